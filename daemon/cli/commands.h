@@ -68,6 +68,7 @@ struct ServeOptions {
   std::vector<std::string> free_inputs;
   std::vector<std::string> max_lengths;
   std::string max_jobs;
+  bool unlimited = false;
 };
 
 struct InitOptions {

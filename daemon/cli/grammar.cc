@@ -271,6 +271,7 @@ class CommandLine {
     Repeated(serve, "--max-length", serve_.max_lengths, "NAME=ROWS", "Refuse a job with longer arrays, like n=1000");
     serve->add_option("--max-jobs", serve_.max_jobs, "Refuse jobs past this many, in all or like 10000/day")
         ->type_name("N[/PERIOD]");
+    serve->add_flag("--unlimited", serve_.unlimited, "Make the offer although it lacks a quota or a bound on a length");
 
     const auto list_offers = [this] { ListOffersCommand(globals_, offers_); };
     CLI::App* offers = Group("offers", "List, show and delete standing offers", list_offers);
