@@ -86,6 +86,8 @@ peers:
     # How oblivious transfers are made: auto, alsz, softspoken or ferret. Ferret sends by far the least, and adds the
     # LPN assumption. auto uses it for refills and large jobs, unless the peer names alsz or softspoken.
     ot: auto
+    # false on BOTH sides gives the papers' unchecked OTs, which hide inputs only from a partner who runs Duet unchanged.
+    checked_ot: true
     # How ring triples are made: auto, 1-of-2, 1-of-2^L or 1-of-4^L. The last two save traffic only under alsz.
     triple_strategy: auto
     # Products that make one triple for spdz: 3, or 4 for a wider margin and 13% more traffic. The larger side's applies.

@@ -24,6 +24,12 @@ std::uint64_t ParseCount(std::string_view text, std::uint64_t least, std::uint64
   return *count;
 }
 
+bool ParseSwitch(std::string_view text) {
+  const std::string lower = Lowercase(text);
+  if (lower != "true" && lower != "false") throw BadInput("'{}' is not true or false", Printable(text));
+  return lower == "true";
+}
+
 mode_t ParseMode(std::string_view text) {
   const std::string_view digits = text.substr(text.starts_with("0o") ? 2 : 0);
   mode_t mode = 0;
@@ -141,7 +147,7 @@ void ReadPeer(const Section& peers, const std::string& name, Config& config) {
   });
   const Section section =
       peers.Child(name, {"address", "fingerprint", "min_security", "programs", "network", "pools", "pool_disk",
-                         "refill_bandwidth", "max_key_age", "ot", "triple_strategy", "mascot_tau"});
+                         "refill_bandwidth", "max_key_age", "ot", "checked_ot", "triple_strategy", "mascot_tau"});
   PeerConfig peer{.name = name};
   section.Read("address", Into(peer.address, ParseAddress));
   section.Read("min_security", Into(peer.min_security, ParseSecurity));
@@ -150,6 +156,7 @@ void ReadPeer(const Section& peers, const std::string& name, Config& config) {
   network.Read("round_trip", Into(peer.network.round_trip_ms, ParseRoundTrip));
   network.Read("bandwidth", Into(peer.network.bits_per_second, ParseBandwidth));
   section.Read("ot", [&](const std::string& value) { peer.pools.ot = peer.network.ot = ParseOtSource(value); });
+  section.Read("checked_ot", Into(peer.pools.checked_ot, ParseSwitch));
   section.Read("triple_strategy", Into(peer.network.strategy, ParseStrategy));
   peer.pools.triples = {peer.network.strategy, peer.network.bits_per_second};
   section.Read("mascot_tau", [&](const std::string& value) {
