@@ -74,6 +74,7 @@ class Database {
     return rows.Next() ? rows.Integer(0) : 0;
   }
 
+  const Path& path() const { return path_; }
   void RunScript(const std::string& sql);
   bool InTransaction() const;
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstddef>
 
 namespace duet {
 namespace {
@@ -13,14 +12,13 @@ constexpr auto kStateNames =
 // A result is this byte, and then each output's header, name and rows.
 constexpr std::uint8_t kResultFormat = 2;
 
-// Format 1 has the fields before `sort`.
 struct OutputHeader {
   std::uint64_t name_size = 0;
   std::uint64_t width = 0;
   std::uint64_t is_array = 0;
   std::uint64_t rows = 0;
-  std::uint64_t sort = static_cast<std::uint64_t>(Sort::kBits);
-  std::uint64_t notation = static_cast<std::uint64_t>(kHex.notation);
+  std::uint64_t sort = 0;
+  std::uint64_t notation = 0;
   std::uint64_t places = 0;
   std::uint64_t share = 0;  // One more than its half, if it is one.
   decltype(ShareLabel::tag) tag{};
@@ -66,10 +64,11 @@ SecretBytes EncodeOutputs(const Outputs& outputs) {
 Outputs DecodeOutputs(Bytes bytes) {
   const std::uint8_t format = TakeBytes(bytes, 1).front();
   if (format > kResultFormat) throw SystemError("a stored result has format {}, from a newer release", format);
+  if (format < kResultFormat) throw SystemError("a stored result has format {}, which no release wrote", format);
   Outputs outputs;
   while (!bytes.empty()) {
     OutputHeader header;
-    std::ranges::copy(TakeBytes(bytes, format == 1 ? offsetof(OutputHeader, sort) : sizeof(header)),
+    std::ranges::copy(TakeBytes(bytes, sizeof(header)),
                       AsMutableBytes(std::span(&header, 1)).begin());
     const std::string name(AsText(TakeBytes(bytes, header.name_size)));
     const auto width = static_cast<std::uint32_t>(header.width);

@@ -1,0 +1,15 @@
+// The database's tables, and the steps from each released format to the next.
+#pragma once
+
+#include "daemon/store/database.h"
+
+namespace duet {
+
+// Throws unless the database is Duet's, in a format that this release reads.
+void CheckFormat(Database& database);
+// In an empty database, in the first released format.
+void CreateTables(Database& database);
+// Brings it to this release's format. Each step is one commit.
+void Migrate(Database& database);
+
+}  // namespace duet
