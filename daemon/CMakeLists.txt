@@ -12,7 +12,7 @@ target_compile_definitions(duet_system PUBLIC DUET_VERSION="${PROJECT_VERSION}")
 duet_library(config SOURCES client.cc config.cc section.cc USES duet_protocols duet_system HIDES yaml-cpp)
 
 duet_library(store SOURCES audit_log.cc database.cc job_record.cc job_store.cc kernel_files.cc offer_store.cc
-                           program_store.cc quota.cc store.cc vault.cc writer.cc
+                           program_store.cc quota.cc schema.cc store.cc vault.cc writer.cc
              USES duet_plan duet_system HIDES OpenSSL::Crypto SQLite::SQLite3)
 
 duet_library(telemetry SOURCES log.cc metrics.cc USES duet_system prometheus-cpp::core
