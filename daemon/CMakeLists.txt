@@ -36,7 +36,7 @@ duet_library(scheduler SOURCES follower.cc job_supply.cc leader.cc pacer.cc para
              USES duet_pools)
 
 duet_library(jobs SOURCES agreement.cc answering.cc clerk.cc execution.cc inquiries.cc job.cc job_table.cc node.cc
-                          offer.cc offers.cc programs.cc terms.cc
+                          offer.cc offer_bounds.cc offers.cc programs.cc terms.cc
              USES duet_scheduler HIDES duet_store_proto)
 
 duet_library(csv SOURCES cell_reader.cc csv_inputs.cc header.cc records.cc row_reader.cc spellings.cc suspicions.cc

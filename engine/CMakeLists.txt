@@ -32,8 +32,8 @@ duet_library(circuit SOURCES adder.cc bit_heap.cc bitwise.cc bristol_reader.cc b
              USES duet_crypto HIDES PkgConfig::gmp)
 
 duet_library(program SOURCES arithmetise.cc column.cc graph.cc graph_arrays.cc graph_tables.cc inputs.cc
-                             lookup.cc lowering.cc network.cc notations.cc ordering.cc shares.cc signature.cc
-                             tables.cc text_hash.cc type.cc wraps.cc
+                             leak_bound.cc lookup.cc lowering.cc network.cc notations.cc ordering.cc shares.cc
+                             signature.cc tables.cc text_hash.cc type.cc wraps.cc
              USES duet_circuit PkgConfig::gmp HIDES PkgConfig::utf8proc)
 
 duet_library(plan SOURCES batches.cc binding.cc draft.cc feed.cc flatten.cc fragment.cc kernel.cc kernel_cache.cc
