@@ -21,7 +21,8 @@ Offer BoundsOf(const v1::OfferSpec& spec, JobRequest& request) {
   Offer offer{
       .display_name = spec.display_name().empty() ? Printable(spec.job().duet().file_name(), 40) : spec.display_name(),
       .names_garbling = !spec.job().garbling().empty(),
-      .quota = {spec.max_jobs()}};
+      .quota = {spec.max_jobs()},
+      .unlimited = spec.unlimited()};
   for (const std::string& name : spec.free_inputs()) request.LeaveFree(name);
   for (const auto& [name, most] : spec.max_lengths()) {
     if (!offer.max_lengths.emplace(request.signature().FindLength(name), most).second)
@@ -49,7 +50,11 @@ void WriteOffer(const OfferStatus& status, v1::Offer& message) {
   message.set_display_name(offer.display_name);
   message.set_party(signature.parties.at(IndexOf(offer.job.party)));
   message.set_security(std::string(SecurityName(offer.job.method.security)));
-  message.set_protocol(offer.job.method.protocol);
+  message.set_protocol(offer.protocol.empty() ? offer.job.method.protocol : offer.protocol);
+  message.set_unlimited(offer.unlimited);
+  if (status.leak.bits_per_job) message.set_leak_bound_bits_per_job(*status.leak.bits_per_job);
+  if (status.leak.bits_per_quota) message.set_leak_bound_bits(*status.leak.bits_per_quota);
+  message.set_leak_description(status.leak.description);
   if (offer.names_garbling) message.set_garbling(offer.job.method.garbling);
   for (const std::string& name : offer.FreeInputs()) message.add_free_inputs(name);
   for (const auto& [index, most] : offer.max_lengths)
@@ -96,7 +101,7 @@ class OffersService final : public v1::Offers::Service {
                           v1::ListOffersResponse* response) override {
     return caller_.Answer(context, request, Role::kReadOnly, [&](const ClientConfig& client) {
       std::size_t room = PageSize(request->page_size());
-      for (const std::string& peer : caller_.PeersUnder(request->parent(), client)) {
+      for (const std::string& peer : HoldersUnder(request->parent(), client)) {
         for (const OfferStatus& status : node_.ListOffers(peer, client)) {
           const std::string place = peer + " " + status.standing->record.id;
           if (place < request->page_token()) continue;
@@ -123,10 +128,17 @@ class OffersService final : public v1::Offers::Service {
     WriteOffer(node_.PutOffer(peer, std::move(offer), client), response);
   }
 
+  std::vector<std::string> HoldersUnder(const std::string& parent, const ClientConfig& client) const {
+    if (std::string peer = PeerOfParent(parent, client); !peer.empty()) return {std::move(peer)};
+    std::vector<std::string> peers = node_.OfferHolders();
+    std::erase_if(peers, [&](const std::string& peer) { return !client.MayUse(peer); });
+    return peers;
+  }
+
   OfferStatus Find(const std::string& name, const ClientConfig& client) const {
     const std::vector<std::string> parts = ParseResourceName(name, "peers/*/offers/*");
     std::vector<OfferStatus> found;
-    for (const std::string& peer : caller_.PeersUnder("peers/" + parts[0], client)) {
+    for (const std::string& peer : HoldersUnder("peers/" + parts[0], client)) {
       std::ranges::copy_if(node_.ListOffers(peer, client), std::back_inserter(found),
                            [&](const OfferStatus& status) { return status.standing->record.id == parts[1]; });
     }

@@ -7,6 +7,7 @@
 #include "daemon/cli/inputs.h"
 #include "daemon/cli/output.h"
 #include "engine/base/text.h"
+#include "engine/program/leak_bound.h"
 #include "engine/protocols/protocol.h"
 
 namespace duet {
@@ -24,6 +25,7 @@ struct Inspection {
   std::vector<std::pair<std::string_view, std::string>> refusals;  // Why the others cannot.
   std::string_view chosen;
   std::string why_unpriced;
+  std::array<std::optional<std::uint64_t>, 2> leak_bits;  // By party, unless the size of its outputs is not known.
 
   bool IsArray(const OutputPort& port) const {
     return signature.is_bristol() ? std::ranges::count(shape.is_array, true) > 0 : port.is_array;
@@ -40,9 +42,13 @@ Inspection Inspect(const LoadedProgram& loaded, const Values& given, const std::
     inspection.shape.lengths[i] = kAssumedRows;
     inspection.assumed.push_back(signature.lengths[i].name);
   }
+  for (const Party party : {Party::k0, Party::k1}) {
+    inspection.leak_bits.at(IndexOf(party)) = ConstantLeakBoundBits(loaded.program->sketch(), party);
+  }
   try {
     KernelCache kernels;
     const Outline outline = MakeOutline(loaded.program->Unroll(signature, inspection.shape, given, kernels));
+    inspection.leak_bits = {LeakBoundBits(*outline.source, Party::k0), LeakBoundBits(*outline.source, Party::k1)};
     const auto choose = [&](const Method& each) {
       return Choose(each, outline, AgreeOnNetwork({.ot = ot}, {}), kernels);
     };
@@ -108,6 +114,8 @@ Json InspectionJson(const Inspection& inspection) {
     json["outputs"].emplace_back(PortJson(port, inspection.IsArray(port)))["to"] =
         port.is_shared ? std::vector<std::string>{"shares"} : signature.Members(port.audience);
   }
+  for (std::size_t i = 0; const std::optional<std::uint64_t>& bits : inspection.leak_bits)
+    json["leak_bound_bits"][signature.parties.at(i++)] = bits ? Json(*bits) : Json();
   if (inspection.choices.empty()) {
     for (const char* figure : {"and_gates", "xor_gates", "depth", "working_set"}) json[figure] = nullptr;
     json["unpriced"] = inspection.why_unpriced;
@@ -178,6 +186,21 @@ void PrintPorts(const Inspection& inspection) {
   PrintTable(table);
 }
 
+void PrintLeakBound(const Inspection& inspection) {
+  const Signature& signature = inspection.signature;
+  for (const Party party : {Party::k0, Party::k1}) {
+    const std::optional<std::uint64_t>& bits = inspection.leak_bits.at(IndexOf(party));
+    fmt::print("With an altered daemon, {} learns at most {} about {}'s inputs in one job.\n", signature.NameOf(party),
+               bits ? Counted(*bits, "bit") : "as many bits as its outputs hold", signature.NameOf(Other(party)));
+  }
+  if (inspection.method.security == Security::kSemiHonest) {
+    fmt::print(
+        "It may choose which bits, and make the other's outputs wrong. There is no bound if both set checked_ot to "
+        "false.\n");
+  }
+  if (inspection.method.security == Security::kCovert) fmt::print("That holds unless it cheats and is not caught.\n");
+}
+
 std::string DescribeCost(const Choice& choice, const Signature& signature) {
   const Cost cost = choice.Price(Party::k0);
   const auto round_trips = [](std::uint64_t flights) { return Counted(DivideRoundingUp(flights, 2), "round trip"); };
@@ -242,6 +265,8 @@ void InspectCommand(const Globals& globals, const ProgramOptions& program, const
   const Inspection inspection = Inspect(loaded, collector.so_far(), program.lengths, method, ParseOtSource(ot));
   if (globals.json) return PrintJson(InspectionJson(inspection));
   PrintPorts(inspection);
+  fmt::print("\n");
+  PrintLeakBound(inspection);
   fmt::print("\n");
   PrintCost(inspection);
 }

@@ -8,6 +8,7 @@
 #include "daemon/cli/own_half.h"
 #include "daemon/system/files.h"
 #include "engine/base/text.h"
+#include "engine/protocols/protocol.h"
 
 namespace duet {
 namespace {
@@ -37,24 +38,34 @@ std::string DescribeQuota(const v1::Offer& offer) {
                      offer.has_quota_period() ? " in " + PeriodOf(offer) : "");
 }
 
+std::string DescribeProtocol(const v1::Offer& offer) {
+  if (offer.protocol() == kAuto) return "the fastest for each job";
+  return offer.protocol() + (offer.protocol() == kYaoName ? ", with this side garbling" : "");
+}
+
 std::map<std::string, std::uint64_t> MaxLengthsOf(const v1::Offer& offer) {
   return {offer.max_lengths().begin(), offer.max_lengths().end()};
 }
 
 Json OfferJson(const v1::Offer& offer) {
-  Json json = {{"offer", offer.offer_id()},
-               {"peer", offer.peer()},
-               {"display_name", offer.display_name()},
-               {"program", offer.program_digest()},
-               {"party", offer.party()},
-               {"security", offer.security()},
-               {"protocol", offer.protocol()},
-               {"free_inputs", std::vector<std::string>(offer.free_inputs().begin(), offer.free_inputs().end())},
-               {"max_lengths", MaxLengthsOf(offer)},
-               {"used_jobs", offer.used_jobs()},
-               {"total_jobs", offer.total_jobs()},
-               {"client", offer.client()},
-               {"create_time", TimeUtil::ToString(offer.create_time())}};
+  Json json = {
+      {"offer", offer.offer_id()},
+      {"peer", offer.peer()},
+      {"display_name", offer.display_name()},
+      {"program", offer.program_digest()},
+      {"party", offer.party()},
+      {"security", offer.security()},
+      {"protocol", offer.protocol()},
+      {"free_inputs", std::vector<std::string>(offer.free_inputs().begin(), offer.free_inputs().end())},
+      {"max_lengths", MaxLengthsOf(offer)},
+      {"unlimited", offer.unlimited()},
+      {"leak_bound_bits", offer.has_leak_bound_bits() ? Json(offer.leak_bound_bits()) : Json()},
+      {"leak_bound_bits_per_job", offer.has_leak_bound_bits_per_job() ? Json(offer.leak_bound_bits_per_job()) : Json()},
+      {"leak_description", offer.leak_description()},
+      {"used_jobs", offer.used_jobs()},
+      {"total_jobs", offer.total_jobs()},
+      {"client", offer.client()},
+      {"create_time", TimeUtil::ToString(offer.create_time())}};
   if (!offer.garbling().empty()) json["garbling"] = offer.garbling();
   if (offer.max_rows() > 0) json["max_rows"] = offer.max_rows();
   if (offer.max_jobs() > 0) json["max_jobs"] = offer.max_jobs();
@@ -73,7 +84,7 @@ void PrintOffer(const v1::Offer& offer, bool as_json) {
                  {"program", fmt::format("{} {}", offer.program_digest(), Printable(offer.display_name()))},
                  {"party", offer.party()},
                  {"security", "at least " + offer.security()},
-                 {"protocol", offer.protocol() == "auto" ? "the peer's choice" : offer.protocol()},
+                 {"protocol", DescribeProtocol(offer)},
                  {"jobs", DescribeQuota(offer)},
                  {"made", fmt::format("{} by {}", TimeUtil::ToString(offer.create_time()), offer.client())}};
   if (!offer.garbling().empty()) table.push_back({"garbling", offer.garbling()});
@@ -82,21 +93,8 @@ void PrintOffer(const v1::Offer& offer, bool as_json) {
   if (offer.max_rows() > 0) table.push_back({"rows", "at most " + Grouped(offer.max_rows())});
   if (!offer.problem().empty()) table.push_back({"problem", offer.problem()});
   PrintTable(table);
-}
-
-void WarnOfOpenEnds(const OwnHalf& half, const v1::OfferSpec& spec) {
-  const std::string& peer = spec.job().peer();
-  if (spec.max_jobs() == 0) {
-    fmt::print(stderr, "warning: with no --max-jobs, {} may ask any number of questions of these inputs\n", peer);
-  }
-  const Signature& signature = half.signature();
-  const Shape own = ShapeOf(signature, half.inputs());
-  for (std::size_t i = 0; i < signature.lengths.size() && spec.job().max_rows() == 0; ++i) {
-    const std::string& name = signature.lengths[i].name;
-    if (signature.lengths[i].fixed || own.lengths[i] || spec.max_lengths().contains(name)) continue;
-    fmt::print(stderr, "warning: with no --max-length {}=ROWS, one job of {}'s may bring any number of rows\n",
-               signature.is_bristol() ? "n" : name, peer);
-  }
+  if (!offer.leak_description().empty())
+    fmt::print("\nWhat {} could learn with an altered daemon:\n{}\n", offer.peer(), offer.leak_description());
 }
 
 // What an operator who makes an offer again may not expect.
@@ -140,13 +138,14 @@ void ServeCommand(const Globals& globals, const ProgramOptions& program, const R
   const OwnHalf half(program, job, options.free_inputs);
   v1::OfferSpec spec;
   *spec.mutable_job() = half.spec();
-  spec.mutable_job()->set_garbling(job.method.garbling);  // Unless it is named, the peer chooses.
+  spec.mutable_job()->set_garbling(job.method.garbling);  // Unless it is named, the peer may name one.
   spec.mutable_free_inputs()->Add(options.free_inputs.begin(), options.free_inputs.end());
   for (const auto& [index, most] :
        Reading("--max-length", [&] { return ParseLengths(half.signature(), options.max_lengths); })) {
     (*spec.mutable_max_lengths())[half.signature().lengths[index].name] = most;
   }
   if (!options.max_jobs.empty()) Reading("--max-jobs", [&] { SetQuota(options.max_jobs, spec); });
+  spec.set_unlimited(options.unlimited);
   spec.set_display_name(Printable(Path(program.file).filename().string(), 40));
   const Client client(globals);
   std::vector<v1::Offer> before = FetchOffers(client, "");
@@ -155,7 +154,6 @@ void ServeCommand(const Globals& globals, const ProgramOptions& program, const R
   PrintOffer(offer, globals.json);
   static_cast<void>(std::fflush(stdout));
   WarnOfChanges(before, offer);
-  WarnOfOpenEnds(half, spec);
 }
 
 void ListOffersCommand(const Globals& globals, const OffersOptions& options) {

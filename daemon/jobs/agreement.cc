@@ -29,7 +29,7 @@ Error BecauseThePeerEnded(const std::string& code) {
     case Code::kTermsMismatch:
       return TermsMismatch("the term 'plan' differs: the two daemons would not run the job in the same way");
     case Code::kRefused:
-      return Refused("the peer refused the job: it has more rows, or less security, than the peer allows");
+      return Refused("the peer refused the job: it has more rows or outputs, or less security, than the peer allows");
     case Code::kLinkLost:
       return LinkLost("the peer lost the job's lane");
     case Code::kRestarted:

@@ -24,12 +24,12 @@ JobPolicy PolicyFor(const PeerConfig& peer, const Config& config) {
 
 }  // namespace
 
-Node::Peer::Peer(Node& node, const PeerConfig& peer, const Config& config)
+Node::Peer::Peer(Node& node, const PeerConfig& peer, const Config& config, std::shared_ptr<Offers> its_offers)
     : metrics(node.metrics_, peer.name),
       pools(node.store_, peer, config.limits, metrics),
-      offers(peer.name, node.store_, node.programs_),
+      offers(std::move(its_offers)),
       jobs(peer.name, PolicyFor(peer, config),
-           {node.job_store_, node.store_.vault(), node.kernels_, node.memory_, node.audit_}, pools, offers, metrics),
+           {node.job_store_, node.store_.vault(), node.kernels_, node.memory_, node.audit_}, pools, *offers, metrics),
       link(node.tls_, peer, config.link, metrics, jobs) {}
 
 Node::Node(const Config& config)
@@ -46,7 +46,9 @@ Node::Node(const Config& config)
   std::set<std::string> names;
   for (const auto& [name, peer] : config.peers) names.insert(name);
   Ledger::ForgetOtherPeers(store_, names);
-  Offers::ForgetOtherPeers(store_, names);
+  for (const std::string& peer : Offers::StoredPeers(store_)) {
+    if (!names.contains(peer)) OffersOf(peer)->SetPeer(nullptr);
+  }
   if (socket) {
     listener_ = std::make_unique<Listener>(
         std::move(socket), Listener::Port{"the link port", tls_, metrics_.refused_connections(),
@@ -71,13 +73,15 @@ void Node::Reload(const Config& config) {
   PeerMap removed = peers();
   PeerMap kept;
   for (const auto& [name, peer] : config.peers) {
+    const std::shared_ptr<Offers> offers = OffersOf(name);
+    offers->SetPeer(&peer);
     if (auto node = removed.extract(name)) {
       node.mapped()->jobs.SetPolicy(PolicyFor(peer, config));
       node.mapped()->pools.Configure(peer.pools, config.limits);
       node.mapped()->link.Reconfigure(peer, config.link);
       kept.insert(std::move(node));
     } else {
-      kept.emplace(name, std::make_shared<Peer>(*this, peer, config));
+      kept.emplace(name, std::make_shared<Peer>(*this, peer, config, offers));
     }
   }
   {
@@ -88,13 +92,13 @@ void Node::Reload(const Config& config) {
   for (const auto& [name, peer] : removed) {
     const Refused reason("peer {} was removed from the configuration", name);
     peer->jobs.Close(reason);
+    peer->offers->SetPeer(nullptr);
     peer->pools.Close(reason);
     peer->jobs.Drain(Clock::now());
     peer->link.Stop("the peer was removed from the configuration");
     peer->pools.EndEpochs(EpochEnd::kRemoved);
     peer->metrics.Retire();
   }
-  for (const auto& [name, peer] : removed) peer->offers.DeleteAll();
 }
 
 void Node::LoadIdentities(const Config& config) {
@@ -184,7 +188,17 @@ std::shared_ptr<Pools> Node::PoolsOf(const std::string& peer) const {
   return {found, &found->pools};
 }
 
+std::vector<std::string> Node::OfferHolders() const {
+  const std::lock_guard lock(mutex_);
+  std::vector<std::string> names;
+  for (const auto& [name, offers] : offers_) {
+    if (peers_.contains(name) || !offers->empty()) names.push_back(name);
+  }
+  return names;
+}
+
 std::vector<OfferStatus> Node::ListOffers(const std::string& peer, const ClientConfig& client) const {
+  if (const std::shared_ptr<Offers> dormant = DormantOffers(peer)) return dormant->List(client);
   return FindPeer(peer, Code::kNotFound)->jobs.ListOffers(client);
 }
 
@@ -193,6 +207,7 @@ OfferStatus Node::PutOffer(const std::string& peer, Offer offer, const ClientCon
 }
 
 void Node::DeleteOffer(const std::string& peer, const std::string& id, const ClientConfig& client) {
+  if (const std::shared_ptr<Offers> dormant = DormantOffers(peer)) return dormant->Delete(id, client);
   FindPeer(peer, Code::kNotFound)->jobs.DeleteOffer(id, client);
 }
 
@@ -264,6 +279,21 @@ std::shared_ptr<Node::Peer> Node::FindPeer(const std::string& name, Code otherwi
   std::string known;
   for (const auto& [other, peer] : peers_) known += (known.empty() ? "" : ", ") + other;
   throw Error(otherwise, "there is no peer '{}'; the daemon has {}", Printable(name), known.empty() ? "none" : known);
+}
+
+std::shared_ptr<Offers> Node::OffersOf(const std::string& peer) {
+  std::unique_lock lock(mutex_);
+  if (const auto found = offers_.find(peer); found != offers_.end()) return found->second;
+  lock.unlock();
+  auto offers = std::make_shared<Offers>(peer, store_, programs_, kernels_);
+  lock.lock();
+  return offers_[peer] = std::move(offers);
+}
+
+std::shared_ptr<Offers> Node::DormantOffers(const std::string& peer) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = offers_.find(peer);
+  return found == offers_.end() || peers_.contains(peer) || found->second->empty() ? nullptr : found->second;
 }
 
 std::shared_ptr<Job> Node::FindExactly(const JobKey& key) {

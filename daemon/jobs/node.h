@@ -59,6 +59,8 @@ class Node {
   // Throws NotFound. Holding them keeps them alive, even if the peer is removed.
   std::shared_ptr<Pools> PoolsOf(const std::string& peer) const;
 
+  // The peers, and those that have left the configuration and still have offers.
+  std::vector<std::string> OfferHolders() const;
   std::vector<OfferStatus> ListOffers(const std::string& peer, const ClientConfig& client) const;
   OfferStatus PutOffer(const std::string& peer, Offer offer, const ClientConfig& client);
   void DeleteOffer(const std::string& peer, const std::string& id, const ClientConfig& client);
@@ -80,11 +82,11 @@ class Node {
 
  private:
   struct Peer {
-    Peer(Node& node, const PeerConfig& peer, const Config& config);
+    Peer(Node& node, const PeerConfig& peer, const Config& config, std::shared_ptr<Offers> its_offers);
 
     PeerMetrics metrics;
     Pools pools;
-    Offers offers;
+    std::shared_ptr<Offers> offers;
     JobTable jobs;
     Link link;
   };
@@ -92,6 +94,10 @@ class Node {
 
   PeerMap peers() const;
   std::shared_ptr<Peer> FindPeer(const std::string& name, Code otherwise = Code::kBadInput) const;
+  // Loads them if need be.
+  std::shared_ptr<Offers> OffersOf(const std::string& peer);
+  // Null unless the peer has left the configuration and still has offers.
+  std::shared_ptr<Offers> DormantOffers(const std::string& peer) const;
   std::shared_ptr<Job> FindExactly(const JobKey& key);
   void LoadIdentities(const Config& config);
   void Route(std::unique_ptr<Connection>& connection, const std::string& host);
@@ -113,6 +119,7 @@ class Node {
   mutable std::mutex mutex_;
   Config config_;
   std::string reload_error_;
+  std::map<std::string, std::shared_ptr<Offers>> offers_;  // By peer, including those that have left.
   PeerMap peers_;
 
   std::unique_ptr<Listener> listener_;

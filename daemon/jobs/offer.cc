@@ -10,20 +10,29 @@
 namespace duet {
 namespace {
 
-constexpr std::uint32_t kOfferFormat = 1;
+constexpr std::uint32_t kOfferFormat = 2;
 
+// The peer may ask for more security than the offer does, and that is all the say that it has in the protocol.
 Method MethodFor(const Offer& offer, const wire::Terms& theirs) {
   const Method& offered = offer.job.method;
-  Method method = ResolveMethod(theirs.security(), theirs.protocol(), theirs.garbling());
-  if (method.security < offered.security) {
+  const Method asked = ResolveMethod(theirs.security(), theirs.protocol(), theirs.garbling());
+  if (asked.security < offered.security) {
     throw Refused("the offer needs --security {}, and the job asks only for {}", SecurityName(offered.security),
-                  SecurityName(method.security));
+                  SecurityName(asked.security));
   }
-  if (offered.protocol != kAuto && method.protocol != offered.protocol)
-    throw Refused("the offer needs --protocol {}", offered.protocol);
-  if (offer.names_garbling && method.garbling != offered.garbling)
+  // Covert security would let the peer garble, and now and then cheat unseen.
+  const bool raised = asked.security > offered.security;
+  const Method picked{raised ? Security::kMalicious : offered.security, raised ? offered.protocol : offer.protocol,
+                      offer.names_garbling ? offered.garbling : asked.garbling};
+  if (asked.protocol != kAuto && asked.protocol != picked.protocol) {
+    throw Refused("the offer picks the protocol{}; leave out --protocol",
+                  picked.protocol == kAuto ? "" : ", and needs --protocol " + picked.protocol);
+  }
+  if (offer.names_garbling && asked.garbling != picked.garbling && !Accepts(asked, picked))
     throw Refused("the offer needs --garbling {}", offered.garbling);
-  return method;
+  if (!Accepts(asked, picked)) throw Refused("the offer needs --security {}", SecurityName(picked.security));
+  return Reading("the offer cannot answer as the job asks",
+                 [&] { return ResolveMethod(SecurityName(picked.security), picked.protocol, picked.garbling); });
 }
 
 Column ChosenValue(const Signature& signature, std::size_t index, const wire::Terms& theirs) {
@@ -109,7 +118,9 @@ void CheckOffer(const Offer& offer) {
 std::pair<Submission, wire::Terms> Complete(const Offer& offer, const wire::Terms& offered, const wire::Terms& theirs) {
   std::pair<Submission, wire::Terms> answer(offer.job, offered);
   auto& [job, terms] = answer;
+  if (offer.protocol.empty()) throw Refused("the offer lacks bounds, and answers nothing until it is made again");
   job.method = MethodFor(offer, theirs);
+  terms.set_from_offer(true);
   SetMethod(job.method, terms);
   SettlePublicInputs(job, terms, theirs);
   try {
@@ -130,10 +141,11 @@ std::string DescribeBounds(const Offer& offer) {
     bounds.push_back(fmt::format("{} at most {}", offer.job.signature.lengths[index].name, most));
   if (offer.job.max_rows < kMaxRows) bounds.push_back(fmt::format("at most {} rows", offer.job.max_rows));
   for (const std::string& name : offer.FreeInputs()) bounds.push_back(name + " free");
+  if (offer.unlimited) bounds.emplace_back("unlimited");
   return fmt::to_string(fmt::join(bounds, "; "));
 }
 
-OfferContents EncodeOffer(const Offer& offer) {
+std::string EncodeTerms(const Offer& offer) {
   const Submission& job = offer.job;
   store::v1::OfferTerms terms;
   terms.set_format(kOfferFormat);
@@ -153,7 +165,17 @@ OfferContents EncodeOffer(const Offer& offer) {
   terms.set_period_ms(offer.quota.period.value_or(Milliseconds(0)).count());
   terms.set_timeout_ms(job.timeout.count());
   terms.set_deadline_ms(job.deadline.value_or(Milliseconds(0)).count());
-  OfferContents contents{terms.SerializeAsString()};
+  terms.set_unlimited(offer.unlimited);
+  terms.set_picked_protocol(offer.protocol);
+  if (job.max_peer_bits) terms.set_max_peer_bits(*job.max_peer_bits);
+  terms.mutable_peer_fingerprints()->Assign(offer.peer_fingerprints.begin(), offer.peer_fingerprints.end());
+  terms.set_dormant(offer.dormant);
+  return terms.SerializeAsString();
+}
+
+OfferContents EncodeOffer(const Offer& offer) {
+  const Submission& job = offer.job;
+  OfferContents contents{EncodeTerms(offer)};
   for (std::size_t i = 0; i < job.inputs->size(); ++i) {
     if (const std::optional<Column>& value = job.inputs->at(i)) contents.inputs.push_back({std::to_string(i), *value});
   }
@@ -162,7 +184,7 @@ OfferContents EncodeOffer(const Offer& offer) {
 
 Offer DecodeOffer(OfferContents contents, SharedProgram program, std::string client) {
   store::v1::OfferTerms terms;
-  if (!terms.ParseFromString(contents.terms) || terms.format() != kOfferFormat)
+  if (!terms.ParseFromString(contents.terms) || terms.format() == 0 || terms.format() > kOfferFormat)
     throw SystemError("its terms have format {}, from a newer release", terms.format());
   Signature signature = program->signature();
   for (std::size_t i = 0; const std::uint32_t owner : terms.owners())
@@ -181,10 +203,15 @@ Offer DecodeOffer(OfferContents contents, SharedProgram program, std::string cli
                   .max_rows = terms.max_rows(),
                   .timeout = Milliseconds(terms.timeout_ms()),
                   .deadline = UnlessZero(terms.deadline_ms()),
-                  .client = std::move(client)},
+                  .client = std::move(client),
+                  .max_peer_bits = terms.has_max_peer_bits() ? std::optional(terms.max_peer_bits()) : std::nullopt},
           .names_garbling = !terms.garbling().empty(),
           .max_lengths = {terms.max_lengths().begin(), terms.max_lengths().end()},
-          .quota = {terms.max_jobs(), UnlessZero(terms.period_ms())}};
+          .quota = {terms.max_jobs(), UnlessZero(terms.period_ms())},
+          .unlimited = terms.unlimited(),
+          .protocol = terms.picked_protocol(),
+          .peer_fingerprints = {terms.peer_fingerprints().begin(), terms.peer_fingerprints().end()},
+          .dormant = terms.dormant()};
 }
 
 }  // namespace duet

@@ -13,9 +13,14 @@ struct Offer {
   std::string display_name;
   // It has no id. Its security is the least that the peer may ask for, and the public inputs that it lacks are free.
   Submission job;
-  bool names_garbling = false;                       // Otherwise the peer chooses, as it does the protocol for "auto".
+  bool names_garbling = false;                       // Otherwise the peer may name one that the protocol has.
   std::map<std::size_t, std::uint64_t> max_lengths;  // By the index of the length.
   QuotaLimit quota;
+  bool unlimited = false;
+  std::string protocol;  // For jobs at its own security. It is empty until ApplyBounds has passed the offer.
+
+  std::vector<std::string> peer_fingerprints;  // When it last stood for the peer.
+  bool dormant = false;                        // The peer has left the configuration since.
 
   std::vector<std::string> FreeInputs() const;
 };
@@ -33,6 +38,7 @@ std::pair<Submission, wire::Terms> Complete(const Offer& offer, const wire::Term
 // Its bounds in words, with no value.
 std::string DescribeBounds(const Offer& offer);
 
+std::string EncodeTerms(const Offer& offer);
 OfferContents EncodeOffer(const Offer& offer);
 // Throws SystemError.
 Offer DecodeOffer(OfferContents contents, SharedProgram program, std::string client);

@@ -10,31 +10,23 @@ namespace {
 
 constexpr std::string_view kStopped = "the offer stopped when a job ended with CHEATING, and must be made again";
 
-void DropWithPeer(OfferStore& store, const OfferRecord& record) {
-  store.Delete(record, "", "the configuration has no such peer");
-  LogPeer(Severity::kWarning, record.peer, "deleted offer {}, because the configuration has no such peer", record.id);
-}
-
 std::uint64_t InputBytesOf(const StandingOffer& standing) {
   return standing.offer ? BytesOf(*standing.offer->job.inputs) : 0;
 }
 
 }  // namespace
 
-OfferStatus Offers::Entry::status() const {
-  return {standing, quota.total, standing->offer ? quota.Used(standing->offer->quota, Now()) : 0,
-          stopped() ? std::string(kStopped) : standing->problem};
-}
-
-Offers::Offers(std::string peer, Store& store, Programs& programs) : peer_(std::move(peer)), store_(store) {
+Offers::Offers(std::string peer, Store& store, Programs& programs, KernelCache& kernels)
+    : peer_(std::move(peer)), store_(store), kernels_(kernels) {
   for (const OfferRecord& record : store_.List()) {
     if (record.peer != peer_) continue;
     const auto standing = std::make_shared<StandingOffer>(StandingOffer{record});
     try {
-      standing->offer = DecodeOffer(store_.ReadContents(record), programs.Get(record.program).program, record.client);
-      standing->terms = TermsOf(standing->offer->job);
+      Offer offer = DecodeOffer(store_.ReadContents(record), programs.Get(record.program).program, record.client);
+      standing->terms = TermsOf(offer.job);
+      Offer& kept = standing->offer.emplace(std::move(offer));
+      if (kept.protocol.empty()) ApplyBounds(kept, {}, kernels_);
     } catch (const std::exception& exception) {
-      standing->offer.reset();
       standing->problem = exception.what();
       LogPeer(Severity::kError, peer_, "offer {} answers nothing until it is made again: {}", record.id,
               exception.what());
@@ -43,17 +35,87 @@ Offers::Offers(std::string peer, Store& store, Programs& programs) : peer_(std::
   }
 }
 
+std::set<std::string> Offers::StoredPeers(Store& store) {
+  std::set<std::string> peers;
+  for (const OfferRecord& record : OfferStore(store).List()) peers.insert(record.peer);
+  return peers;
+}
+
+void Offers::SetPeer(const PeerConfig* config) {
+  const std::lock_guard storing(storing_mutex_);
+  {
+    const std::lock_guard lock(mutex_);
+    config_ = config != nullptr ? std::optional(*config) : std::nullopt;
+  }
+  for (auto& [id, entry] : entries_) {
+    if (entry.standing->offer) FollowPeer(entry);
+  }
+}
+
+void Offers::FollowPeer(Entry& entry) {
+  const SharedOffer before = entry.standing;
+  const Offer& old = before->offer.value();
+  const bool stands =
+      config_ && (!old.dormant || std::ranges::any_of(old.peer_fingerprints,
+                                                      [&](const std::string& key) { return config_->Pins(key); }));
+  const auto after = std::make_shared<StandingOffer>(*before);
+  Offer& offer = after->offer.value();
+  offer.dormant = !stands;
+  if (stands) offer.peer_fingerprints = config_->fingerprints;
+  const bool turns = offer.dormant != old.dormant;
+  if (!turns && offer.peer_fingerprints == old.peer_fingerprints) return;
+  {
+    const std::lock_guard lock(mutex_);
+    entry.standing = after;
+  }
+  const std::string& id = after->record.id;
+  if (turns && stands) LogPeer(Severity::kInfo, peer_, "offer {} stands again, because the peer has returned", id);
+  if (turns && !stands)
+    LogPeer(Severity::kWarning, peer_, "offer {} is dormant, because the configuration has no such peer", id);
+  try {
+    store_.PutTerms(after->record, EncodeTerms(offer), !turns ? "" : stands ? "RESUMED" : "DORMANT");
+  } catch (const SystemError& error) {
+    // A full disk must not stop a reload halfway, and the next start compares the stored terms again.
+    LogPeer(Severity::kError, peer_, "the change to offer {} could not be stored: {}", id, error.what());
+  }
+}
+
+OfferStatus Offers::StatusOf(const Entry& entry) const {
+  const std::optional<Offer>& offer = entry.standing->offer;
+  OfferStatus status{.standing = entry.standing,
+                     .jobs = entry.quota.total,
+                     .used_jobs = offer ? entry.quota.Used(offer->quota, Now()) : 0,
+                     .problem = entry.stopped() ? std::string(kStopped) : entry.standing->problem};
+  if (!offer) return status;
+  if (!offer->protocol.empty()) status.leak = LeakOf(*offer, !config_ || config_->pools.checked_ot);
+  if (!config_) {
+    status.problem = fmt::format("the offer is dormant, because the configuration has no peer {}", peer_);
+  } else if (offer->dormant) {
+    status.problem = fmt::format(
+        "the offer is dormant, because {} left the configuration and has returned with {}; make the offer again if "
+        "this is the same partner",
+        peer_, offer->peer_fingerprints.empty() ? "a key that may be another" : "another key");
+  }
+  return status;
+}
+
 OfferStatus Offers::Put(Offer offer, const ClientConfig& client, std::uint64_t most_input_bytes) {
+  const auto current_config = [this] {
+    const std::lock_guard lock(mutex_);
+    if (!config_) throw Refused("peer {} was removed from the configuration", peer_);
+    return *config_;
+  };
   CheckOffer(offer);
+  ApplyBounds(offer, current_config().network, kernels_);
   const std::string party = offer.job.signature.parties.at(IndexOf(offer.job.party));
   const std::string digest = offer.job.program->digest();
   const auto standing = std::make_shared<StandingOffer>(StandingOffer{
       .record = {0, peer_, OfferId(digest, party), digest, client.name, Now()}, .terms = TermsOf(offer.job)});
-  const Offer& kept = standing->offer.emplace(std::move(offer));
+  Offer& kept = standing->offer.emplace(std::move(offer));
   OfferRecord& record = standing->record;
 
   const std::lock_guard storing(storing_mutex_);
-  if (removed_) throw Refused("peer {} was removed from the configuration", peer_);
+  kept.peer_fingerprints = current_config().fingerprints;
   const bool replaces = CheckRoomFor(*standing, client, most_input_bytes);
   record.number = store_.Put(record, EncodeOffer(kept),
                              {.event = "offer",
@@ -63,7 +125,7 @@ OfferStatus Offers::Put(Offer offer, const ClientConfig& client, std::uint64_t m
                               .offer = record.id,
                               .program = digest,
                               .party = party,
-                              .protocol = kept.job.method.protocol,
+                              .protocol = kept.protocol,
                               .security = std::string(SecurityName(kept.job.method.security)),
                               .detail = DescribeBounds(kept)});
   LogPeer(Severity::kInfo, peer_, "{} {} offer {}", client.name, replaces ? "replaced" : "made", record.id);
@@ -71,7 +133,7 @@ OfferStatus Offers::Put(Offer offer, const ClientConfig& client, std::uint64_t m
   Entry& entry = entries_[record.id];
   entry.standing = standing;
   entry.cheated = false;
-  return entry.status();
+  return StatusOf(entry);
 }
 
 bool Offers::CheckRoomFor(const StandingOffer& standing, const ClientConfig& client,
@@ -106,33 +168,17 @@ bool Offers::CheckRoomFor(const StandingOffer& standing, const ClientConfig& cli
 
 void Offers::Delete(const std::string& id, const ClientConfig& client) {
   const std::lock_guard storing(storing_mutex_);
-  store_.Delete(Get(id, client).standing->record, client.name, "");
+  store_.Delete(Get(id, client).standing->record, client.name);
   LogPeer(Severity::kInfo, peer_, "{} deleted offer {}", client.name, id);
   const std::lock_guard lock(mutex_);
   entries_.erase(id);
-}
-
-void Offers::DeleteAll() {
-  const std::lock_guard storing(storing_mutex_);
-  removed_ = true;
-  std::unique_lock lock(mutex_);
-  const std::map<std::string, Entry> entries = std::exchange(entries_, {});
-  lock.unlock();
-  for (const auto& [id, entry] : entries) DropWithPeer(store_, entry.standing->record);
-}
-
-void Offers::ForgetOtherPeers(Store& store, const std::set<std::string>& peers) {
-  OfferStore offers(store);
-  for (const OfferRecord& record : offers.List()) {
-    if (!peers.contains(record.peer)) DropWithPeer(offers, record);
-  }
 }
 
 std::vector<OfferStatus> Offers::List(const ClientConfig& client) const {
   const std::lock_guard lock(mutex_);
   std::vector<OfferStatus> statuses;
   for (const auto& [id, entry] : entries_) {
-    if (client.Sees(peer_, entry.standing->record.client)) statuses.push_back(entry.status());
+    if (client.Sees(peer_, entry.standing->record.client)) statuses.push_back(StatusOf(entry));
   }
   return statuses;
 }
@@ -142,7 +188,12 @@ OfferStatus Offers::Get(const std::string& id, const ClientConfig& client) const
   const auto found = entries_.find(id);
   if (found == entries_.end() || !client.Sees(peer_, found->second.standing->record.client))
     throw NotFound("there is no offer '{}' to {}", Printable(id), peer_);
-  return found->second.status();
+  return StatusOf(found->second);
+}
+
+bool Offers::empty() const {
+  const std::lock_guard lock(mutex_);
+  return entries_.empty();
 }
 
 bool Offers::Has(std::int64_t number) const {
@@ -157,7 +208,7 @@ SharedOffer Offers::Match(const wire::Terms& theirs) const {
   for (auto entry = entries_.lower_bound(prefix); entry != entries_.end() && entry->first.starts_with(prefix);
        ++entry) {
     const SharedOffer& standing = entry->second.standing;
-    if (standing->offer && standing->record.program == theirs.program_digest() &&
+    if (standing->offer && !standing->offer->dormant && standing->record.program == theirs.program_digest() &&
         standing->terms.party() != theirs.party())
       return standing;
   }

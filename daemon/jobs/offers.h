@@ -1,4 +1,5 @@
-// The standing offers to one peer, in memory and in the store. Thread-safe.
+// The standing offers to one peer, in memory and in the store. They outlast the peer's place in the configuration.
+// Thread-safe.
 #pragma once
 
 #include <map>
@@ -7,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "daemon/jobs/offer.h"
+#include "daemon/jobs/offer_bounds.h"
 #include "daemon/jobs/programs.h"
 
 namespace duet {
@@ -17,8 +18,8 @@ inline constexpr std::size_t kMaxOffers = 256;
 // It never changes: an offer that is made again is another object.
 struct StandingOffer {
   OfferRecord record;
-  std::optional<Offer> offer;  // Nothing if it could not be read,
-  std::string problem;         // and then why.
+  std::optional<Offer> offer;  // Nothing if it could not be read.
+  std::string problem;         // Why that is, or which bounds it lacks.
   wire::Terms terms;
 };
 using SharedOffer = std::shared_ptr<const StandingOffer>;
@@ -28,25 +29,29 @@ struct OfferStatus {
   std::uint64_t jobs;       // Since it was first made.
   std::uint64_t used_jobs;  // Of its quota.
   std::string problem;      // Why it answers nothing; empty if it does.
+  Leak leak;
 };
 
 class Offers {
  public:
   // Loads the stored ones.
-  Offers(std::string peer, Store& store, Programs& programs);
+  Offers(std::string peer, Store& store, Programs& programs, KernelCache& kernels);
+  // Those that have offers in the store.
+  static std::set<std::string> StoredPeers(Store& store);
+
+  // Takes the peer's entry in the configuration, or null if it has none. The offers are then dormant until it returns
+  // with a key that it had, so that nobody who is given an old name inherits them.
+  void SetPeer(const PeerConfig* config);
 
   // These return once the change is on the disk. They touch only an offer that the client sees.
   OfferStatus Put(Offer offer, const ClientConfig& client, std::uint64_t most_input_bytes);
   void Delete(const std::string& id, const ClientConfig& client);
-  // For a peer that has left the configuration. It takes no more.
-  void DeleteAll();
-  // Of all peers but these, so that nobody who is given an old name inherits them.
-  static void ForgetOtherPeers(Store& store, const std::set<std::string>& peers);
 
   // In order of id.
   std::vector<OfferStatus> List(const ClientConfig& client) const;
   // Throws NotFound.
   OfferStatus Get(const std::string& id, const ClientConfig& client) const;
+  bool empty() const;
   bool Has(std::int64_t number) const;
 
   // The one for the other half of the peer's job, or null.
@@ -66,17 +71,23 @@ class Offers {
     bool stopped() const {
       return cheated && standing->offer && standing->offer->job.method.security < Security::kMalicious;
     }
-    OfferStatus status() const;
   };
+
+  // It needs `mutex_`.
+  OfferStatus StatusOf(const Entry& entry) const;
+  // It needs `storing_mutex_`.
+  void FollowPeer(Entry& entry);
 
   // Throws if the offer may not be put. Returns whether it replaces one.
   bool CheckRoomFor(const StandingOffer& standing, const ClientConfig& client, std::uint64_t most_input_bytes) const;
 
   const std::string peer_;
   OfferStore store_;
+  KernelCache& kernels_;
   std::mutex storing_mutex_;  // Held while waiting for the disk, which `mutex_` never is.
-  bool removed_ = false;
   mutable std::mutex mutex_;
+  // Changing either of these takes both mutexes, but for the counts.
+  std::optional<PeerConfig> config_;
   std::map<std::string, Entry> entries_;
 };
 

@@ -5,6 +5,7 @@
 #include "daemon/pools/targets.h"
 #include "engine/base/errors.h"
 #include "engine/base/text.h"
+#include "engine/program/leak_bound.h"
 
 namespace duet {
 namespace {
@@ -37,6 +38,19 @@ void CompareRoles(const Signature& signature, const wire::Terms& theirs) {
     const auto to = [&](Audience who) { return fmt::format("{} to {}", port.name, signature.NameOf(who)); };
     CompareTerm("reveal-to", to(port.audience), to(static_cast<Audience>(audience)));
   }
+}
+
+Method AgreeOnMethod(const Submission& ours, const wire::Terms& terms, const wire::Terms& theirs) {
+  if (terms.from_offer() || theirs.from_offer()) {
+    const Method other = ResolveMethod(theirs.security(), theirs.protocol(), theirs.garbling());
+    Method picked = terms.from_offer() ? ours.method : other;
+    picked.garbler = terms.from_offer() ? ours.party : Other(ours.party);
+    if (Accepts(terms.from_offer() ? other : ours.method, picked)) return picked;
+  }
+  CompareTerm("security", SecurityName(ours.method.security), theirs.security());
+  CompareTerm("protocol", ours.method.protocol, theirs.protocol());
+  CompareTerm("garbling", ours.method.garbling, theirs.garbling());
+  return ours.method;
 }
 
 Shape ShapeIn(const wire::Terms& terms) {
@@ -169,6 +183,13 @@ Digest HashRequest(const std::string& peer, const Submission& submission, const 
   return hasher.Finish();
 }
 
+bool Accepts(const Method& asked, const Method& picked) {
+  if (asked.protocol == kAuto)
+    return picked.security >= asked.security &&
+           (asked.garbling == kDefaultGarbling || asked.garbling == picked.garbling);
+  return asked.protocol == picked.protocol && asked.security == picked.security && asked.garbling == picked.garbling;
+}
+
 Agreed Agree(const Submission& ours, const wire::Terms& terms, const wire::Terms& theirs) {
   const Signature& signature = ours.signature;
   CompareTerm("program", "digest " + terms.program_digest(), "digest " + theirs.program_digest());
@@ -181,9 +202,7 @@ Agreed Agree(const Submission& ours, const wire::Terms& terms, const wire::Terms
     throw TermsMismatch("the term 'context' differs: '{}' here, '{}' at the peer",
                         Printable(terms.context(), kMaxContextBytes), Printable(theirs.context(), kMaxContextBytes));
   }
-  CompareTerm("security", SecurityName(ours.method.security), theirs.security());
-  CompareTerm("protocol", ours.method.protocol, theirs.protocol());
-  CompareTerm("garbling", ours.method.garbling, theirs.garbling());
+  Method method = AgreeOnMethod(ours, terms, theirs);
   Shape shape = Join(signature, ShapeIn(terms), PeersShape(ours, theirs));
   ComparePublicInputs(signature, terms, theirs);
   for (const std::optional<std::uint64_t>& rows : shape.lengths) {
@@ -194,12 +213,17 @@ Agreed Agree(const Submission& ours, const wire::Terms& terms, const wire::Terms
     return Network{side.round_trip_ms(), side.bits_per_second(), StrategyOnWire(side.triple_strategy()),
                    side.mascot_tau(), OtSourceOnWire(side.ot())};
   };
-  return {std::move(shape), AgreeOnNetwork(network(terms), network(theirs))};
+  return {std::move(method), std::move(shape), AgreeOnNetwork(network(terms), network(theirs))};
 }
 
 Choice PlanJob(const Submission& ours, const Agreed& agreed, KernelCache& kernels) {
   const Outline outline = MakeOutline(ours.program->Unroll(ours.signature, agreed.shape, *ours.AllInputs(), kernels));
-  return Choose(ours.method, outline, agreed.network, kernels);
+  const std::uint64_t peer_bits = LeakBoundBits(*outline.source, Other(ours.party));
+  if (ours.max_peer_bits && peer_bits > *ours.max_peer_bits) {
+    throw Refused("the job would give the peer {} bits of output, and the offer's bounds allow {}", peer_bits,
+                  *ours.max_peer_bits);
+  }
+  return Choose(agreed.method, outline, agreed.network, kernels);
 }
 
 std::string PlanHash(const Choice& choice) {

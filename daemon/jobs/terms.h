@@ -33,6 +33,7 @@ struct Submission {
   std::optional<Milliseconds> deadline;
   std::string client{kLocalClient};
   std::string context;
+  std::optional<std::uint64_t> max_peer_bits;  // Of the outputs that the peer learns.
 
   // A copy, if any were chosen.
   std::shared_ptr<const Values> AllInputs() const;
@@ -48,7 +49,11 @@ void SetMethod(const Method& method, wire::Terms& terms);
 // wait.
 Digest HashRequest(const std::string& peer, const Submission& submission, const wire::Terms& terms, Bytes key);
 
+// Whether a job that asks for one method may run under the one that an offer has picked.
+bool Accepts(const Method& asked, const Method& picked);
+
 struct Agreed {
+  Method method;
   Shape shape;
   Network network;
 };
@@ -56,7 +61,7 @@ struct Agreed {
 // Throws TermsMismatch, naming the first term that differs. `terms` are those of `ours`.
 Agreed Agree(const Submission& ours, const wire::Terms& terms, const wire::Terms& theirs);
 
-// Each side gets the same answer, or the same error. It may take seconds.
+// Each side gets the same answer, or the same error, but for a job past `max_peer_bits`. It may take seconds.
 Choice PlanJob(const Submission& ours, const Agreed& agreed, KernelCache& kernels);
 
 // What the two sides compare as a job starts.

@@ -9,6 +9,15 @@ std::string OfferContext(std::string_view part, const OfferRecord& record) {
                      record.client, StoredTime(record.created));
 }
 
+AuditRecord AuditOfOffer(const OfferRecord& record, const std::string& outcome, const std::string& client) {
+  return {.event = "offer",
+          .outcome = outcome,
+          .client = client,
+          .peer = record.peer,
+          .offer = record.id,
+          .program = record.program};
+}
+
 }  // namespace
 
 void WriteUse(Database& database, const OfferUse& use) {
@@ -40,16 +49,18 @@ std::int64_t OfferStore::Put(const OfferRecord& record, const OfferContents& con
   return number;
 }
 
-void OfferStore::Delete(const OfferRecord& record, const std::string& client, const std::string& why) {
+void OfferStore::PutTerms(const OfferRecord& record, const std::string& terms, const std::string& outcome) {
+  const auto sealed = store_.vault().Seal(AsBytes(terms), OfferContext("terms", record));
+  store_.writer().Apply([&](Database& database) {
+    database.Run("UPDATE offer_contents SET sealed_terms = ? WHERE offer = ?", Bytes(sealed), record.number);
+    if (!outcome.empty()) AppendAudit(database, AuditOfOffer(record, outcome, ""));
+  });
+}
+
+void OfferStore::Delete(const OfferRecord& record, const std::string& client) {
   store_.writer().Apply([&](Database& database) {
     database.Run("DELETE FROM offers WHERE number = ?", record.number);
-    AppendAudit(database, {.event = "offer",
-                           .outcome = "DELETED",
-                           .client = client,
-                           .peer = record.peer,
-                           .offer = record.id,
-                           .program = record.program,
-                           .detail = why});
+    AppendAudit(database, AuditOfOffer(record, "DELETED", client));
   });
 }
 

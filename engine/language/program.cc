@@ -107,10 +107,10 @@ std::uint64_t Program::memory() const {
          sketch_.graph.nodes().size_bytes();
 }
 
-Computation Program::Unroll(const Signature& signature, const Shape& shape, const Values& inputs,
-                            KernelCache& cache) const {
+Computation Program::Unroll(const Signature& signature, const Shape& shape, const Values& inputs, KernelCache& cache,
+                            Requirements requirements) const {
   CheckInputSizes(signature, shape);
-  if (syntax_) return Unroller::Unroll(*syntax_, signature, shape, inputs, cache);
+  if (syntax_) return Unroller::Unroll(*syntax_, signature, shape, inputs, cache, requirements);
   return CallOnRows(bristol_, signature, shape);
 }
 

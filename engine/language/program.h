@@ -25,6 +25,9 @@ struct ProgramSource {
   static std::optional<ProgramSource> Decode(std::string_view stored);
 };
 
+// A job obeys its program's `require` statements. One that is unrolled only to learn its size need not.
+enum class Requirements : std::uint8_t { kChecked, kIgnored };
+
 class Program {
  public:
   // These check all that can be checked without lengths and public inputs, and throw BadInput with the place.
@@ -43,7 +46,8 @@ class Program {
   std::uint64_t memory() const;
 
   // `signature` is this program's, with any roles. Of `inputs`, only the public ones are read.
-  Computation Unroll(const Signature& signature, const Shape& shape, const Values& inputs, KernelCache& cache) const;
+  Computation Unroll(const Signature& signature, const Shape& shape, const Values& inputs, KernelCache& cache,
+                     Requirements requirements = Requirements::kChecked) const;
 
   // "FILE:LINE", for a program.
   std::string Where(std::uint32_t line) const;

@@ -21,9 +21,11 @@ Computation Unroller::Check(const Syntax& syntax) {
 }
 
 Computation Unroller::Unroll(const Syntax& syntax, const Signature& signature, const Shape& shape, const Values& inputs,
-                             KernelCache& cache) {
+                             KernelCache& cache, Requirements requirements) {
   Computation computation{signature, shape};
-  Unroller(syntax, computation, &inputs, &cache).Run();
+  Unroller unroller(syntax, computation, &inputs, &cache);
+  unroller.requirements_ = requirements;
+  unroller.Run();
   return computation;
 }
 
@@ -75,6 +77,7 @@ void Unroller::Execute(const Statement& statement) {
 }
 
 void Unroller::Require(const Statement& statement) {
+  if (requirements_ == Requirements::kIgnored) return;
   try {
     if (Condition(statement, "a requirement can test lengths and public inputs") || checking()) return;
   } catch (const Undecided&) {

@@ -11,8 +11,7 @@
 #include <optional>
 #include <vector>
 
-#include "engine/language/syntax.h"
-#include "engine/plan/kernel_cache.h"
+#include "engine/language/program.h"
 
 namespace duet {
 
@@ -23,7 +22,7 @@ class Unroller {
   // Throws BadInput with the place, or Refused if a requirement fails. A job has every public input. To price one, some
   // may be absent: requirements on them are then passed over, and control flow that needs them is an error.
   static Computation Unroll(const Syntax& syntax, const Signature& signature, const Shape& shape, const Values& inputs,
-                            KernelCache& cache);
+                            KernelCache& cache, Requirements requirements);
 
  private:
   // A value made of literals that is no exact integer, such as 1.5, "EUR", [1, 2] or select(c, 1, 0), which waits for a
@@ -176,6 +175,7 @@ class Unroller {
   Graph& graph_;
   const Values* const inputs_;
   KernelCache* const cache_;
+  Requirements requirements_ = Requirements::kChecked;
   std::vector<Variable> variables_;
   std::map<NodeId, Computed> computed_;
   std::vector<const Expression*> calls_;

@@ -70,6 +70,16 @@ BadInput WhyNoneFits(const Method& method) {
                   fmt::join(enough, ", "));
 }
 
+// For a row of the table that is yao's, its twin in which the method's party garbles.
+const Protocol* WithGarbler(const Protocol* protocol, std::optional<Party> garbler) {
+  if (!garbler || protocol->name() != kYaoName) return protocol;
+  const auto schemes = [](Party party) {
+    return std::array{Yao(kHalfGates, party), Yao(kGrr3, party), Yao(kPrfSs, party)};
+  };
+  static const std::array kByGarbler = {schemes(Party::k0), schemes(Party::k1)};
+  return &*std::ranges::find(kByGarbler.at(IndexOf(*garbler)), protocol->garbling(), &Yao::garbling);
+}
+
 Plan PlanIn(Style style, const Outline& outline, KernelCache& cache) {
   if (style.fields) return PlanOnTape(outline.source, cache);
   if (style.bound) return MakePlan(BindInputs(outline), style.family, cache);
@@ -164,13 +174,19 @@ Method ResolveMethod(std::string_view security, std::string_view protocol, std::
   throw WhyNoneFits(method);
 }
 
+bool CanRun(const Method& method, const Computation& computation) {
+  return std::ranges::any_of(Protocols(), [&](const Protocol* protocol) {
+    return Allows(method, *protocol) && protocol->Lack(computation).empty();
+  });
+}
+
 void CheckMethod(const Method& method, const Computation& computation) {
+  if (CanRun(method, computation)) return;
   std::vector<std::string> lacks;
   std::vector<std::string> able;
   for (const Protocol* protocol : Protocols()) {
     const std::string lack = protocol->Lack(computation);
     if (Allows(method, *protocol)) {
-      if (lack.empty()) return;
       const std::string text = fmt::format("{} does not have {}", protocol->name(), lack);
       if (lacks.empty() || lacks.back() != text) lacks.push_back(text);
     } else if (lack.empty() && protocol->garbling() == kDefaultGarbling) {
@@ -202,7 +218,7 @@ Choice Choose(const Method& method, const Outline& outline, const Network& agree
     if (!Allows(method, *protocol) || !protocol->Lack(*outline.source).empty()) continue;
     try {
       for (const Style style : protocol->styles()) {
-        Choice choice{protocol, PlanIn(style, outline, cache), recipe};
+        Choice choice{WithGarbler(protocol, method.garbler), PlanIn(style, outline, cache), recipe};
         const __uint128_t time = TimeOn(agreed, choice.Price(Party::k0));
         if (best && time >= best_time) continue;
         best = std::move(choice);

@@ -110,18 +110,22 @@ class Protocol {
 std::span<const Protocol* const> Protocols();
 
 inline constexpr std::string_view kAuto = "auto";
+inline constexpr std::string_view kYaoName = "yao";
 
 // How a caller asks for a job to be run. Defaults are spelled out, so that equal requests compare equal.
 struct Method {
   Security security;
   std::string protocol;  // Or "auto".
   std::string garbling;
+  std::optional<Party> garbler = std::nullopt;  // Under yao. With none, the party that brings more bits.
 };
 
 // Empty names take their defaults. Throws if no protocol meets the request.
 Method ResolveMethod(std::string_view security, std::string_view protocol, std::string_view garbling);
 
-// Throws BadInput, naming a protocol that could, if none that the method allows can run the computation.
+// Whether a protocol that the method allows can run the computation.
+bool CanRun(const Method& method, const Computation& computation);
+// Throws BadInput, naming a protocol that could, if none can.
 void CheckMethod(const Method& method, const Computation& computation);
 
 struct Choice {

@@ -28,7 +28,7 @@ def report_client(rounds):
     source = EXAMPLES / "millionaires.duet"
     with Pair() as pair, client_of(pair.start().alice) as alice, client_of(pair.bob) as bob:
         pair.await_pools()
-        digest = bob.serve(source, {"wealth": 5}, peer="alice", party="bob").program_digest
+        digest = bob.serve(source, {"wealth": 5}, peer="alice", party="bob", unlimited=True).program_digest
         alice.store(source)
 
         def bare():

@@ -18,6 +18,7 @@ METHODS = [method for service in pb.DESCRIPTOR.services_by_name.values() for met
 PATHS = [f"/{method.containing_service.full_name}/{method.name}" for method in METHODS]
 STANDARD = ["/grpc.health.v1.Health/Check", "/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo"]
 ADMINS_ONLY = {"DeleteProgram", "RekeyPeer", "ListAuditRecords"}
+UNLIMITED = {"unlimited": True}
 DENIED, UNAVAILABLE = grpc.StatusCode.PERMISSION_DENIED, grpc.StatusCode.UNAVAILABLE
 
 
@@ -105,7 +106,7 @@ def test_a_client_sees_only_its_own_jobs_and_offers(api, multiply):
     assert numbers(owner.run(0, {"in0": 6}, "ours", bristol=multiply).outputs["out0"]) == 42
     owner.submit("waits", 0, {"in0": 6}, bristol=multiply)
     adder = example_circuit("add", 8)
-    offer = owner.serve(0, {"in0": 1}, bristol=adder)
+    offer = owner.serve(0, {"in0": 1}, UNLIMITED, bristol=adder)
     api.pair.bob.run(1, {"in1": 2}, "answered", bristol=adder)
 
     for name in (f"peers/{peer}/jobs/{job}" for peer in ("bob", "-") for job in ("ours", "waits", "answered")):
@@ -115,7 +116,7 @@ def test_a_client_sees_only_its_own_jobs_and_offers(api, multiply):
     for call in ("GetOffer", "DeleteOffer"):
         request = pb.GetOfferRequest(name=offer.name).SerializeToString()
         assert status_of(other, f"/duet.v1.Offers/{call}", request) == grpc.StatusCode.NOT_FOUND
-    assert failure(other.serve, 0, {"in0": 9}, bristol=adder)[0] == DENIED
+    assert failure(other.serve, 0, {"in0": 9}, UNLIMITED, bristol=adder)[0] == DENIED
     # A right guess of the inputs fails just as a wrong one does.
     (answer,) = {failure(other.submit, "ours", 0, {"in0": guess}, bristol=multiply) for guess in (5, 6)}
     assert answer[1] == "ID_IN_USE"
@@ -158,7 +159,7 @@ def test_a_client_reaches_only_its_allowed_peers(api, multiply):
 def test_the_command_works_over_tcp(api, tmp_path):
     program = tmp_path / "p.duet"
     program.write_text("parties a, b; input a.x: u8[n]; input b.y: u8; output r = a.x to a; output s = b.y + 1 to a")
-    api.pair.bob.serve("b", {"y": 4}, duet={"text": program.read_bytes()})
+    api.pair.bob.serve("b", {"y": 4}, UNLIMITED, duet={"text": program.read_bytes()})
     rows = [row % 251 for row in range(1_500_000)]  # More than the tunnel holds, in each direction.
     run = "run", program, "--peer=bob", "--job=remote", "--as=a", "--inputs=-", "--json"
     printed = duet(*api.options("admin"), *run, input=json.dumps({"x": rows}))
@@ -249,11 +250,11 @@ def test_a_client_that_loses_its_rights_loses_its_offers_waiting_jobs_and_upload
     api, adder = TcpApi(fresh.alice), example_circuit("add", 8)
     alice, bob = fresh.without_refills().start()
     clients, client, reloaded = alice.settings()["api"]["clients"], api.client("submit"), threading.Event()
-    client.serve(0, {"in0": 1}, bristol=adder)
+    client.serve(0, {"in0": 1}, UNLIMITED, bristol=adder)
     client.submit("waits", 0, {"in0": 1}, bristol=multiply)
 
     def pieces():
-        yield pb.UploadOfferRequest(spec={"job": client.spec("", 1, {}, bristol=adder)})
+        yield pb.UploadOfferRequest(spec={"job": client.spec("", 1, {}, bristol=adder)} | UNLIMITED)
         yield pb.UploadOfferRequest(rows={"name": "in1", "packed": {"element_size": 1, "data": b"1"}})
         reloaded.wait(PATIENCE)
         yield pb.UploadOfferRequest(finish=True)

@@ -19,8 +19,8 @@ SOURCE = {"text": PROGRAM}
 
 def test_jobs_offers_keys_and_refusals_are_recorded_and_outlast_the_jobs(fresh):
     alice, bob = fresh.without_refills().start()
-    offer = alice.serve("a", {"x": 1, "p": 0}, {"max_jobs": 1}, duet=SOURCE)
-    bob.run("b", {"y": packed([1, 2, 3], 8), "p": 0}, "first", duet=SOURCE, protocol="gmw")
+    offer = alice.serve("a", {"x": 1, "p": 0}, {"max_jobs": 1, "max_lengths": {"n": 3}}, duet=SOURCE, protocol="gmw")
+    bob.run("b", {"y": packed([1, 2, 3], 8), "p": 0}, "first", duet=SOURCE)
     alice.ended("first")
     failure(bob.run, "b", {"y": packed([1], 8), "p": 0}, "second", duet=SOURCE)
     alice.json("offers", "delete", offer.offer_id)
@@ -106,8 +106,8 @@ def test_markers_in_inputs_reach_no_log_metric_record_error_or_file(fresh, tmp_p
     fresh.start()
     remote, ours, theirs = api.client("submit"), {"x": x, "p": 0}, {"y": packed([y], 8), "p": 0}
 
-    remote.serve("a", ours, {"max_lengths": {"n": 1}}, duet=SOURCE)
-    for way in (*PROTOCOLS, *GARBLINGS, "spdz"):
+    for way in (*GARBLINGS, "spdz", *PROTOCOLS):
+        remote.serve("a", ours, {"max_jobs": 100, "max_lengths": {"n": 1}}, duet=SOURCE, **fields_of(way))
         assert numbers(bob.run("b", theirs, duet=SOURCE, **fields_of(way)).outputs["mixed"]) == [x ^ y]
     remote.submit("waits", "a", ours, duet=SOURCE)
     remote.submit("differs", "a", ours, duet=SOURCE, protocol="gmw")

@@ -116,7 +116,7 @@ def test_offers_pools_and_peers(fresh):
         with pytest.raises(duet_client.RefusedError):
             alice.run(survey, {"k": 8}, peer="bob", party="a")
         assert [(each.used_jobs, each.display_name) for each in bob.list_offers()] == [(1, "program.duet")]
-        with pytest.raises(duet_client.BadInputError, match="an offer has no context"), pytest.warns(match="max_jobs"):
+        with pytest.raises(duet_client.BadInputError, match="an offer has no context"):
             bob.serve(SUBTRACT, {"y": 1}, peer="alice", party="b", context="x")
         bob.delete_offer(offer)
         assert bob.list_offers() == []

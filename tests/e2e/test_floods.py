@@ -25,7 +25,9 @@ def api(fresh):
     alice = fresh.alice
     port = TcpApi(alice, flooder={"role": "submit"})
     alice.configure(limits={"waiting_jobs": 200, "waiting_inputs": "64MiB", "uploads": "64MiB"})
-    fresh.without_refills().start().bob.serve(1, {"in1": 7}, bristol=example_circuit("multiply", 64))
+    fresh.without_refills().start().bob.serve(
+        1, {"in1": 7}, {"unlimited": True}, bristol=example_circuit("multiply", 64)
+    )
     done = threading.Event()
 
     def enforce():
@@ -75,7 +77,7 @@ def test_a_flood_of_offers(api):
 
     def serve(client, number):
         text = f"parties a, b; input a.x: u8; input b.y: u8; output r = a.x + b.y + {number} to b"
-        return client.serve("a", {"x": 1}, duet={"text": text.encode()})
+        return client.serve("a", {"x": 1}, {"max_jobs": 1}, duet={"text": text.encode()})
 
     for number in range(128):
         serve(flooder, number)
@@ -88,7 +90,7 @@ def test_a_flood_of_results_that_are_never_read(api, fresh):
     source = {
         "text": b"parties a, b; input a.x: u8[n]; input b.y: u8; output r = a.x as u256 to a; output s = b.y to b"
     }
-    fresh.bob.serve("b", {"y": 0}, duet=source)
+    fresh.bob.serve("b", {"y": 0}, {"unlimited": True}, duet=source)
     job = flooder.run("a", {"x": pb.Value(packed={"element_size": 1, "data": bytes(MIB * 7 // 8)})}, duet=source)
     reads = [flooder.jobs.ReadOutputs(pb.ReadOutputsRequest(name=job.name), timeout=PATIENCE) for _ in range(40)]
     eventually(lambda: sum(read.done() for read in reads) >= 38)  # Only two of 28 MiB fit.

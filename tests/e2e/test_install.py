@@ -77,7 +77,7 @@ def machine(booted):
     booted(" ".join([PARTNER, "peers add ours", *theirs[4:]]))
     booted("systemd-run --property=Type=notify duetd --config /srv/partner/duet.yaml")
     booted("systemctl reload duetd && duet status --wait 30s")
-    booted(f"duet serve {MILLIONAIRES} --peer partner --as alice --input wealth=7")
+    booted(f"duet serve {MILLIONAIRES} --peer partner --as alice --input wealth=7 --max-jobs 100/day")
     return booted
 
 

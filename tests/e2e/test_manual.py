@@ -50,6 +50,7 @@ def test_a_walk_through(page, example, tmp_path_factory):
 def test_the_standing_offer(tmp_path_factory):
     printed = run_shell(code_blocks("docs/offers.md", "sh")[0], tmp_path_factory.mktemp("offer"))
     assert printed.stdout.count(code_blocks("docs/offers.md", "text")[0]) == 2
+    assert code_blocks("docs/offers.md", "text")[1] in printed.stdout
     assert (printed.stderr.count("[REFUSED]"), "2 of 2 in 1d" in printed.stdout) == (1, True)
 
 

@@ -106,7 +106,7 @@ def run_jobs(pair):
 def answer_from_an_offer(pair):
     program = EXAMPLES / "millionaires.duet"
     for ran in (
-        pair.bob.cli("serve", program, "--peer=alice", "--as=bob", "--input=wealth=5"),
+        pair.bob.cli("serve", program, "--peer=alice", "--as=bob", "--input=wealth=5", "--max-jobs=100"),
         pair.alice.cli("run", program, "--peer=bob", f"--job={new_id()}", "--as=alice", "--input=wealth=7"),
     ):
         assert ran.returncode == 0, ran.stderr

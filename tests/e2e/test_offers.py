@@ -31,11 +31,13 @@ input owner.secret: u16; input asker.guess: u16[n]; input public.margin: u16; in
 output above = asker.guess * public.scale > owner.secret + public.margin to asker
 output asked = sum(asker.guess) to owner"""
 SOURCE = {"text": LOOKUP.encode()}
+BOUNDS = {"free_inputs": ["scale"], "max_jobs": 1000, "max_lengths": {"n": 10}}
+UNLIMITED = {"unlimited": True}
 
 
 def serve(side, secret=100, fields=None, **bounds):
     inputs = {"secret": secret, "margin": 10}
-    return side.serve("owner", inputs, {"free_inputs": ["scale"]} | bounds, duet=SOURCE, **fields or {})
+    return side.serve("owner", inputs, BOUNDS | bounds, duet=SOURCE, **fields or {})
 
 
 def ask(side, guesses=(110, 111), margin=10, scale=1, **fields):
@@ -68,10 +70,9 @@ def test_ten_thousand_calls_32_at_a_time_are_all_right(idle):
 
 def test_either_side_answers_under_any_protocol_and_keeps_its_own_outputs(idle):
     for owner, asker in (idle, reversed(list(idle))):
-        offer = serve(owner)
         for way in (*PROTOCOLS, *GARBLINGS, "spdz"):
-            job_id = new_id()
-            assert ask(asker, (55, 56, 3), scale=2, job_id=job_id, **fields_of(way)) == [0, 1, 0]
+            offer, job_id = serve(owner, fields=fields_of(way)), new_id()
+            assert ask(asker, (55, 56, 3), scale=2, job_id=job_id, security=offer.security) == [0, 1, 0]
             answer = owner.ended(job_id)
             assert (answer.offer_id, answer.protocol) == (offer.offer_id, fields_of(way)["protocol"])
             assert {name: numbers(value) for name, value in answer.outputs.items()} == {"asked": 114}
@@ -117,7 +118,7 @@ def test_an_offer_and_its_quota_survive_a_kill_and_count_failed_jobs(idle):
 def test_cheating_stops_the_offers_that_rely_on_honesty_until_they_are_made_again(idle):
     serve(idle.bob)
     guarded = {"bristol": example_circuit("add", 8), "security": "malicious"}
-    idle.bob.serve(1, {"in1": 2}, **guarded)
+    idle.bob.serve(1, {"in1": 2}, UNLIMITED, **guarded)
     idle.break_off_a_covert_job()
     for _ in range(2):
         assert "ended with CHEATING" in refusal(idle.alice)
@@ -184,14 +185,16 @@ def test_making_it_again_replaces_the_inputs_and_keeps_the_counts(idle):
 
 def test_two_offers_do_not_answer_each_other(idle):
     serve(idle.bob)
-    idle.alice.serve("asker", {"guess": packed([1], 2), "margin": 10}, {"free_inputs": ["scale"]}, duet=SOURCE)
+    idle.alice.serve("asker", {"guess": packed([1], 2), "margin": 10}, BOUNDS, duet=SOURCE)
     assert ask(idle.alice) == [0, 1]
     assert [side.list_offers()[0].total_jobs for side in idle] == [0, 1]
 
 
 def test_a_circuit_is_offered_with_its_roles(idle, multiply_file):
     common = multiply_file, "--reveal-to", "1"
-    offer = idle.bob.json("serve", *common, "--peer=alice", "--as=0", "--input=in0=6", "--max-length=n=2")
+    offer = idle.bob.json(
+        "serve", *common, "--peer=alice", "--as=0", "--input=in0=6", "--max-length=n=2", "--max-jobs=5"
+    )
     assert offer["max_lengths"] == {"n": 2}
     run = "run", "--peer=bob", "--as=1"
     assert idle.alice.json(*run, *common, "--job=a", "--input=in1=[7,1]")["outputs"] == {"out0": ["0x2a", "0x6"]}
@@ -199,7 +202,7 @@ def test_a_circuit_is_offered_with_its_roles(idle, multiply_file):
     assert "[REFUSED]" in idle.alice.cli(*run, multiply_file, "--job=c", "--input=in1=1").stderr
 
 
-def test_the_commands_show_an_offer_warn_of_open_ends_and_delete_it(idle, tmp_path):
+def test_the_commands_show_an_offer_and_delete_it(idle, tmp_path):
     (tmp_path / "lookup.duet").write_text(LOOKUP)
     command = "serve", tmp_path / "lookup.duet", "--peer=alice", "--as=owner", "--input=secret=100", "--input=margin=10"
     for options, cause in (
@@ -212,7 +215,6 @@ def test_the_commands_show_an_offer_warn_of_open_ends_and_delete_it(idle, tmp_pa
     ):
         printed = idle.bob.cli(*command, *options)
         assert (printed.returncode, cause in printed.stderr) == (2, True), printed.stderr
-    assert idle.bob.cli(*command, "--free=scale").stderr.count("warning: with no --max-") == 2
     assert idle.bob.cli(*command, "--free=scale", "--max-jobs=10k/day", "--max-length=n=9").stderr == ""
     ask(idle.alice, job_id="first")
 
@@ -241,7 +243,7 @@ def test_a_large_table_is_streamed_into_an_offer_within_its_limit(fresh, tmp_pat
     program.write_text("parties a, b; input a.x: u64[n]; input b.y: u64; output r = sum(a.x) + b.y to b")
     table.write_text(json.dumps({"x": list(range(400_000))}))
     fresh.bob.configure(limits__offer_inputs="3MB")
-    command = "serve", program, "--peer=alice", "--as=a", "--inputs", table
+    command = "serve", program, "--peer=alice", "--as=a", "--max-jobs=1", "--inputs", table
     assert "limits.offer_inputs" in fresh.without_refills().start().bob.cli(*command).stderr
     fresh.bob.reload(limits__offer_inputs="4MB")
     for _ in range(2):  # Its own earlier inputs do not count against it.
@@ -261,20 +263,6 @@ def test_a_damaged_offer_answers_nothing_until_it_is_made_again(idle):
     assert failure(ask, idle.alice, timeout={"nanos": 300_000_000})[1] == "PEER_TIMEOUT"
     assert serve(idle.bob).problem == ""
     assert ask(idle.alice) == [0, 1]
-
-
-@pytest.mark.parametrize("while_stopped", [False, True])
-def test_a_new_peer_under_an_old_name_inherits_no_offer(idle, while_stopped):
-    serve(idle.bob)
-    peers = idle.bob.settings()["peers"]
-    if while_stopped:
-        idle.bob.stop()
-        idle.bob.configure(peers={})
-        idle.bob.start()
-    idle.bob.reload(peers={})
-    idle.bob.reload(peers=peers)
-    assert not idle.bob.list_offers()
-    assert [record.outcome for record in idle.bob.records(event="offer")] == ["MADE", "DELETED"]
 
 
 def test_only_approved_programs_run(idle, multiply):

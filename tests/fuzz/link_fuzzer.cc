@@ -61,7 +61,7 @@ Halves OfferedJob(std::string_view protocol) {
 }
 
 Offer FuzzedOffer() {
-  Offer offer{.job = OfferedJob(kAuto)[1]};
+  Offer offer{.job = OfferedJob("gmw")[1], .unlimited = true, .protocol = "gmw"};
   const auto inputs = std::make_shared<Values>(*offer.job.inputs);
   inputs->at(1) = inputs->at(2) = std::nullopt;
   offer.job.inputs = inputs;
@@ -140,7 +140,7 @@ std::vector<Script> LinkSeeds(const std::vector<Halves>& jobs) {
 
   const ScriptStep garbage = {Move::kLaneBytes, std::string(64, '\1')};
   const ScriptStep ask = AnnounceStep(TermsOf(OfferedJob("gmw")[0]));
-  wire::Terms too_long = TermsOf(OfferedJob("yao")[0]);
+  wire::Terms too_long = TermsOf(OfferedJob(kAuto)[0]);
   too_long.set_lengths(1, kMostRowsOffered + 2);
   add({ask, ending, ask});
   add({AnnounceStep(too_long), ask});

@@ -59,8 +59,8 @@ std::span<const Style> Yao::styles() const {
 }
 
 Cost Yao::Price(const Plan& plan, Party party) const {
-  const bool garbles = party == GarblerOf(plan);
-  const Demand ots{garbles ? Kind::kOtSend : Kind::kOtReceive, plan.FedBits(OwnerOf(Other(GarblerOf(plan))))};
+  const bool garbles = party == Garbler(plan);
+  const Demand ots{garbles ? Kind::kOtSend : Kind::kOtReceive, plan.FedBits(OwnerOf(Other(Garbler(plan))))};
   const std::uint64_t tables = scheme_.Tables(plan.and_gates, plan.xor_gates);
   const std::uint64_t from_garbler = JobKeys::kBytes + sizeof(Block) * ots.items + scheme_.table_bytes() * tables;
   const std::uint64_t from_evaluator = DivideRoundingUp(ots.items, 8);
@@ -77,7 +77,7 @@ Cost Yao::Price(const Plan& plan, Party party) const {
 
 // Public bits enter as the garbler's, which cost nothing.
 Values Yao::Run(const Plan& plan, const Values& inputs, const Context& context) const {
-  const bool garbles = context.party == GarblerOf(plan);
+  const bool garbles = context.party == Garbler(plan);
   std::vector supplied = {OwnerOf(context.party)};
   if (garbles) supplied.push_back(Owner::kPublic);
   Feed feed(plan, kGarbledBatching, inputs, supplied, [&] { context.observer.CheckStop(); });

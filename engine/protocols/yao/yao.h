@@ -32,9 +32,11 @@ Party GarblerOf(const Plan& plan);
 
 class Yao final : public Protocol {
  public:
-  explicit Yao(const Scheme& scheme = kHalfGates) : scheme_(scheme) {}
+  // A garbler that has been altered can change the circuit, and an evaluator cannot. So a party may insist on garbling.
+  explicit Yao(const Scheme& scheme = kHalfGates, std::optional<Party> garbler = std::nullopt)
+      : scheme_(scheme), garbler_(garbler) {}
 
-  std::string_view name() const override { return "yao"; }
+  std::string_view name() const override { return kYaoName; }
   Security security() const override { return Security::kSemiHonest; }
   std::string_view garbling() const override { return scheme_.name; }
 
@@ -44,7 +46,10 @@ class Yao final : public Protocol {
   Values Run(const Plan& plan, const Values& inputs, const Context& context) const override;
 
  private:
+  Party Garbler(const Plan& plan) const { return garbler_.value_or(GarblerOf(plan)); }
+
   const Scheme& scheme_;
+  std::optional<Party> garbler_;
 };
 
 }  // namespace duet

@@ -1,12 +1,12 @@
 """Offers, pools and peers. Their records are the API's own messages, which duet.proto describes."""
 
 import itertools
-import warnings
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Unpack
 
 from duet_client import api, arguments, steps
 from duet_client.arguments import Seconds
+from duet_client.errors import BadInputError
 from duet_client.halves import Half, Options
 from duet_client.jobs import with_half
 from duet_client.programs import ProgramLike, Source
@@ -28,21 +28,23 @@ def serve(
     max_lengths: Mapping[str, int] | None = None,
     max_jobs: int | None = None,
     period: Seconds | None = None,
+    unlimited: bool = False,
     **options: Unpack[Options],
 ) -> Steps[api.Offer]:
-    """Makes a standing offer, or replaces one. Without `max_jobs` and `max_lengths`, the peer can read its inputs.
+    """Makes a standing offer, or replaces one. It needs `max_jobs`, and `max_lengths` for each length that the peer
+    chooses, unless it is `unlimited`: the peer can then ask until it knows the inputs.
 
     `free` names the public inputs that the peer chooses. `max_jobs` counts within any `period`, or else in all.
     """
 
     lengths = {name: arguments.count(f"max_lengths[{name!r}]", rows, 0) for name, rows in (max_lengths or {}).items()}
     quota = 0 if max_jobs is None else arguments.count("max_jobs", max_jobs)
-    if max_jobs is None:
-        warnings.warn("without max_jobs, the peer can ask until it knows the offer's inputs", stacklevel=3)
+    if not isinstance(unlimited, bool):
+        raise BadInputError("unlimited is True or False")
 
     def offer(half: Half) -> Steps[api.Offer]:
         names = [free] if isinstance(free, str) else free
-        spec = api.OfferSpec(job=half.spec, free_inputs=names, max_lengths=lengths, max_jobs=quota)
+        spec = api.OfferSpec(job=half.spec, free_inputs=names, max_lengths=lengths, max_jobs=quota, unlimited=unlimited)
         if not isinstance(program, api.Program):
             spec.display_name = (program if isinstance(program, Source) else Source.read(program)).name[-50:]
         if period is not None:

@@ -46,6 +46,7 @@ class CompletingAnOffer : public testing::Test {
     const auto inputs = std::make_shared<Values>(*offer_.job.inputs);
     inputs->at(kChosen).reset();
     offer_.job.inputs = inputs;
+    offer_.protocol = "yao";
   }
 
   std::string Outcome() const {
