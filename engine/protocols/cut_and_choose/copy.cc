@@ -25,6 +25,17 @@ Digest CommitToColours(const TaskId& task, std::uint32_t index, const Bits& colo
   return Hasher("duet garbler's colours").Add(task.digest).Add(index).Add(colours.bytes()).Add(salt).Finish();
 }
 
+SecretArray<Block> HashOtMessages(const Block& seed, const SecretArray<Block>& messages) {
+  SecretArray<Block> hashes(messages.size());
+  std::vector<Block> keys(DivideRoundingUp(messages.size(), kOtsPerCopyKey));
+  Prg(seed).Fill(keys);
+  for (std::size_t first = 0; first < messages.size(); first += kOtsPerCopyKey) {
+    Aes().tweaked_hash(keys[first / kOtsPerCopyKey], {}, {first, 0}, &messages[first], &hashes[first],
+                       std::min(kOtsPerCopyKey, messages.size() - first) / kBlockBits);
+  }
+  return hashes;
+}
+
 InputHash::InputHash(const Layout& layout, Prg coins) : weights_(DivideRoundingUp(layout.garblers_bits(), kBlockBits)) {
   coins.Fill(weights_);
   weights_[0] = kFieldOne;
@@ -58,8 +69,7 @@ Copy::Copy(const Common& common, const Digest& seed_commitment, std::uint64_t be
       label_hash_(keys_[1], sizeof(std::uint64_t) + sizeof(Block)) {}
 
 SecretArray<Block> Copy::HashOts(const SecretArray<Block>& messages) const {
-  SecretArray<Block> hashes(messages.size());
-  Aes().tweaked_hash(keys_[1], {}, {}, messages.data(), hashes.data(), messages.size() / kBlockBits);
+  SecretArray<Block> hashes = HashOtMessages(keys_[1], messages);
   hashes.Truncate(common_.layout.encoded_bits());
   return hashes;
 }

@@ -1,7 +1,7 @@
 // One copy of the circuit, as either side works on it.
 //
 // Its seed gives the offset and the labels of the garbler's input. The label for 0 of an encoded bit is a hash of its
-// OT's first message, under the copy's own key, and a correction takes the second's hash to the label for 1.
+// OT's first message, under the copy's own keys, and a correction takes the second's hash to the label for 1.
 //
 // A copy's body is those corrections, a hash of each of the garbler's labels in the order of their colours, the tables,
 // and the colours of the results' labels for 0. When it is evaluated, the garbler sends that, but with its label in
@@ -37,6 +37,11 @@ using Seed = std::array<Block, 2>;
 
 Digest CommitToSeed(const TaskId& task, std::uint32_t index, const Seed& seed);
 Digest CommitToColours(const TaskId& task, std::uint32_t index, const Bits& colours, const Digest& salt);
+
+// One try at an AES key can hit any input that was hashed under it, so a key serves only this many OTs: 2^12 messages.
+inline constexpr std::size_t kOtsPerCopyKey = 1 << 11;
+// Of one message of each OT, in whole tiles. The keys follow from the seed.
+SecretArray<Block> HashOtMessages(const Block& seed, const SecretArray<Block>& messages);
 
 // The first block's weight is 1, so that it hides the rest.
 class InputHash {

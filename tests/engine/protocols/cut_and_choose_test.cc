@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 
+#include "engine/crypto/aes.h"
 #include "engine/protocols/cut_and_choose/output_mac.h"
 #include "engine/protocols/cut_and_choose/roles.h"
 #include "tests/support/cheating.h"
@@ -296,6 +297,24 @@ TEST(CutAndChoose, MemoryDoesNotFollowTheGates) {
   EXPECT_GT(cost.and_gates, 500'000'000U);
   EXPECT_LT(cost.memory, 16 * kMiB);
   EXPECT_EQ(WordProduct().and_gates, 729U);
+}
+
+// The garbler hashes two messages for each OT.
+TEST(CutAndChoose, NoKeyHashesMoreThan4096OtMessages) {
+  constexpr std::size_t kOts = 2048;
+  SecretArray<Block> messages(2 * kOts + kBlockBits);
+  Prg({1, 2}).Fill(messages);
+  std::array<Block, 3> keys;
+  Prg({3, 4}).Fill(keys);
+  const SecretArray<Block> hashes = HashOtMessages({3, 4}, messages);
+  for (std::size_t i = 0; i < messages.size(); ++i) {
+    const auto encrypted = [&](Block block) {
+      Aes().encrypt(keys.at(i / kOts), &block, &block, 1);
+      return block;
+    };
+    const Block once = encrypted(messages[i]);
+    ASSERT_EQ(hashes[i], encrypted(once ^ Block{i, 0}) ^ once) << i;
+  }
 }
 
 }  // namespace
