@@ -1,22 +1,23 @@
 #include "engine/tape/integers.h"
 
+#include <bit>
 #include <utility>
 
 namespace duet {
 namespace {
 
-// No bound passes this in size. The gap of two numbers then spans at most 2^86, and its sum with a mask is below p.
-constexpr std::uint32_t kBoundBits = 83;
-// A product by limbs is below 2^75, which leaves room to add up this many rows.
-constexpr std::uint32_t kLimbBits = 8;
-constexpr std::uint64_t kSmallestGroup = 256;
+// The sum of such a mask and its number is below p.
+constexpr std::uint32_t kWidestMask = 127;
+// The gap of two numbers, from a multiple of 2^N below it, has up to this many bits more than their size.
+constexpr std::uint32_t kGapBits = 3;
+constexpr std::uint32_t kWidestLimb = 8;
 
 mpz_class Power(std::size_t bits) { return mpz_class(1) << bits; }
 std::uint32_t WidthOf(const mpz_class& number) { return mpz_sizeinbase(number.get_mpz_t(), 2); }
 mpz_class LeastOf(Type type) { return type.is_signed() ? mpz_class(-Power(type.width - 1)) : mpz_class(0); }
 mpz_class MostOf(Type type) { return LeastOf(type) + Power(type.width) - 1; }
 mpz_class SizeOf(const Number& x) { return std::max<mpz_class>(-x.low, x.high); }
-bool Fits(const Number& x) { return SizeOf(x) <= Power(kBoundBits); }
+std::uint32_t BoundBitsFor(std::uint32_t spare_bits) { return kWidestMask - kGapBits - spare_bits; }
 bool IsReduced(const Number& x) { return x.low >= LeastOf(x.type) && x.high <= MostOf(x.type); }
 
 Number BoundsOnceReduced(const Number& x) {
@@ -31,6 +32,11 @@ Number BoundsOfProduct(const Number& x, const Number& y) {
 Number Truth(Spot digit) { return {kBool, digit, 0, 1, {digit}}; }
 
 }  // namespace
+
+Integers::Integers(Recorder& tape, std::uint32_t spare_bits)
+    : tape_(tape), spare_bits_(spare_bits), bound_bits_(BoundBitsFor(spare_bits)) {}
+
+bool Integers::Fits(const Number& x) const { return SizeOf(x) <= Power(bound_bits_); }
 
 Number Integers::Constant(Type type, const mpz_class& number) {
   return {type, tape_.Constant(number, FieldOfType(type)), number, number};
@@ -69,8 +75,12 @@ Integers::Masked Integers::Mask(const Number& x, std::uint32_t bits, const mpz_c
     masked.mask.push_back(is_public ? tape_.Constant(0) : tape_.Random(1, rows));
     sum.emplace_back(masked.mask.back(), Power(i));
   }
-  if (!is_public)
-    sum.emplace_back(tape_.Random(std::max(WidthOf(x.high - base), bits) + kSpareMaskBits - bits, rows), Power(bits));
+  const std::uint32_t width = std::max(WidthOf(x.high - base), bits);
+  if (width + (is_public ? 0 : spare_bits_) > kWidestMask) {
+    throw TooLarge("the job would open too many numbers of {} bits for their masks to hide them all; split it",
+                   x.type.width);
+  }
+  if (!is_public) sum.emplace_back(tape_.Random(width + spare_bits_ - bits, rows), Power(bits));
   const Spot hidden = tape_.Linear(sum, -base);
   const Spot opened = is_public ? hidden : tape_.Open(hidden);
   for (std::uint32_t i = 0; i < bits; ++i) masked.opened.push_back(tape_.BitOf(opened, i));
@@ -143,28 +153,64 @@ Number Integers::Multiply(Number& x, Number& y) {
   Number product{x.type};
   if (!x.type.is_field()) {
     if (!Fits(BoundsOfProduct(x, y)) && !Fits(BoundsOfProduct(BoundsOnceReduced(x), BoundsOnceReduced(y))))
-      return MultiplyByLimbs(x, y);
+      return MultiplyWide(x, y);
     product = Fitted(x, y, [&] { return BoundsOfProduct(x, y); });
   }
   product.value = tape_.Times(x.value, y.value);
   return product;
 }
 
-// Each limb of x meets only the digits of y that stay within the type when they are shifted to its place.
-Number Integers::MultiplyByLimbs(Number& x, Number& y) {
+// Narrower limbs take more triples, and give a smaller number. That leaves room for longer masks, or for a sum of all
+// the rows with one opening.
+Number Integers::MultiplyWide(Number& x, Number& y) {
+  const std::uint64_t rows = std::max(tape_[x.value].rows, tape_[y.value].rows);
+  const std::uint32_t room = std::min(bound_bits_, BoundBitsFor(kLeastSpareMaskBits + std::bit_width(rows - 1)));
   const Digits left = DigitsOf(x);
   const Digits right = DigitsOf(y);
-  const Type whole = Unsigned(x.type.width);
-  Number product{x.type};
+  for (std::uint32_t limb_bits = kWidestLimb; limb_bits > 0; limb_bits /= 2) {
+    const mpz_class most = (Power(limb_bits) - 1) * DivideRoundingUp(x.type.width, limb_bits) << x.type.width;
+    if (most <= Power(room)) return MultiplyByLimbs(x.type, left, right, limb_bits);
+  }
+  return MultiplyByHalves(x.type, left, right);
+}
+
+Number Integers::PartOf(const Digits& digits, std::uint32_t first, std::uint32_t count) {
+  return FromDigits(Unsigned(count), {digits.begin() + first, digits.begin() + first + count});
+}
+
+// Each limb of x meets only the digits of y that stay within the type when they are shifted to its place.
+Number Integers::MultiplyByLimbs(Type type, const Digits& x, const Digits& y, std::uint32_t limb_bits) {
+  Number product{type};
   Recorder::Multiples parts;
-  for (std::uint32_t at = 0; at < whole.width; at += kLimbBits) {
-    const Number limb = FromDigits(whole, {left.begin() + at, left.begin() + std::min(at + kLimbBits, whole.width)});
-    const Number rest = FromDigits(whole, {right.begin(), right.end() - at});
+  for (std::uint32_t at = 0; at < type.width; at += limb_bits) {
+    const Number limb = PartOf(x, at, std::min(limb_bits, type.width - at));
+    const Number rest = PartOf(y, 0, type.width - at);
     parts.emplace_back(tape_.Times(limb.value, rest.value), Power(at));
     product.high += limb.high * rest.high << at;
   }
   product.value = tape_.Linear(parts);
   return product;
+}
+
+// The two products of a low half and a high one are reduced before they are shifted, at the cost of an opening.
+Number Integers::MultiplyByHalves(Type type, const Digits& x, const Digits& y) {
+  const std::uint32_t high_bits = type.width / 2;
+  const std::uint32_t low_bits = type.width - high_bits;
+  const auto product = [&](const Number& a, const Number& b) {
+    return Number{a.type, tape_.Times(a.value, b.value), 0, a.high * b.high};
+  };
+  const auto low_by_high = [&](const Digits& a, const Digits& b) {
+    const Number low = PartOf(a, 0, high_bits);
+    return product(low, PartOf(b, low_bits, high_bits));
+  };
+  const Number x_low = PartOf(x, 0, low_bits);
+  const Number lows = product(x_low, PartOf(y, 0, low_bits));
+  const std::array crossed = {low_by_high(x, y), low_by_high(y, x)};
+  Number middle{Unsigned(high_bits), tape_.Linear({{crossed[0].value, 1}, {crossed[1].value, 1}}), 0,
+                crossed[0].high + crossed[1].high};
+  Reduce(middle);
+  return {type, tape_.Linear({{lows.value, 1}, {middle.value, Power(low_bits)}}), 0,
+          lows.high + (middle.high << low_bits)};
 }
 
 Number Integers::Not(const Number& x) {
@@ -248,11 +294,11 @@ Number Integers::Gather(const std::vector<NumberPiece>& pieces) {
 Number Integers::Sum(Number x, std::uint64_t rows) {
   if (x.type.is_field()) return {x.type, tape_.Sum(x.value, rows, rows)};
   const auto room = [&] {
-    return std::min<mpz_class>(Power(kBoundBits) / std::max<mpz_class>(SizeOf(x), 1), rows).get_ui();
+    return std::min<mpz_class>(Power(bound_bits_) / std::max<mpz_class>(SizeOf(x), 1), rows).get_ui();
   };
   while (rows > 1) {
-    if (room() < std::min(rows, kSmallestGroup)) Reduce(x);
-    const std::uint64_t group = room();
+    if (room() < 2) Reduce(x);
+    const std::uint64_t group = std::max<std::uint64_t>(room(), 2);
     x = {x.type, tape_.Sum(x.value, rows, group), std::min<mpz_class>(x.low, x.low * group),
          std::max<mpz_class>(x.high, x.high * group)};
     rows = DivideRoundingUp(rows, group);

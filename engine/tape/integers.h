@@ -1,7 +1,7 @@
 // Integers that wrap, in a field that does not (Catrina, de Hoogh 2010). A number is an integer between known bounds
 // that equals its value modulo 2^N. It is reduced only when its value is needed, or when its bounds would outgrow the
-// field: it is opened under a random number of shared bits, 40 bits longer than itself, and those bits are then taken
-// away.
+// field: it is opened under a random number of shared bits, and those bits are then taken away. A mask that is s bits
+// longer than its number fails to hide it with a chance of 2^-s, so a job with n openings needs 40 + log2 n.
 //
 // An operation may leave an operand reduced, so that no number is reduced twice.
 #pragma once
@@ -13,7 +13,8 @@
 namespace duet {
 
 inline constexpr std::uint32_t kWidestNumber = 64;
-inline constexpr std::uint32_t kSpareMaskBits = 40;
+// For a job that opens one masked number.
+inline constexpr std::uint32_t kLeastSpareMaskBits = 40;
 
 // Of a field's type, it has no bounds or digits.
 struct Number {
@@ -31,7 +32,8 @@ struct NumberPiece {
 
 class Integers {
  public:
-  explicit Integers(Recorder& tape) : tape_(tape) {}
+  // Each mask is `spare_bits` longer than its number. An operation throws TooLarge if the field cannot hold one.
+  Integers(Recorder& tape, std::uint32_t spare_bits);
 
   Number Constant(Type type, const mpz_class& number);
   // From a public vector of two's complements, of which only `bits` may be set.
@@ -65,11 +67,19 @@ class Integers {
   Spot Remainder(const Number& x, std::uint32_t bits, const mpz_class& origin);
   // Reduces the larger operand, and then the other, while the bounds of the result would be too large.
   Number Fitted(Number& x, Number& y, const std::function<Number()>& bounds);
-  Number MultiplyByLimbs(Number& x, Number& y);
+  bool Fits(const Number& x) const;
+  // Of numbers whose whole product would outgrow the field.
+  Number MultiplyWide(Number& x, Number& y);
+  Number MultiplyByLimbs(Type type, const Digits& x, const Digits& y, std::uint32_t limb_bits);
+  Number MultiplyByHalves(Type type, const Digits& x, const Digits& y);
+  // The number that `count` digits from `first` on make.
+  Number PartOf(const Digits& digits, std::uint32_t first, std::uint32_t count);
   Number Gap(const Number& x, const Number& y);
   bool HasFreeDigits(const Number& x) const;
 
   Recorder& tape_;
+  const std::uint32_t spare_bits_;
+  const std::uint32_t bound_bits_;  // A number whose size would pass this is reduced.
 };
 
 }  // namespace duet

@@ -1,5 +1,6 @@
 #include "engine/tape/translation.h"
 
+#include <bit>
 #include <utility>
 
 #include "engine/program/lowering.h"
@@ -45,8 +46,8 @@ std::string LackOf(const Graph& graph, const Operation& node) {
 
 class Translator {
  public:
-  explicit Translator(const Computation& computation)
-      : from_(computation), graph_(computation.graph), numbers_(graph_.nodes().size()) {}
+  Translator(const Computation& computation, std::uint32_t spare_bits)
+      : from_(computation), graph_(computation.graph), integers_(tape_, spare_bits), numbers_(graph_.nodes().size()) {}
 
   Tape Run(KernelCache& cache) && {
     const std::vector<bool> live = Ancestors(graph_, from_.outputs);
@@ -177,10 +178,28 @@ class Translator {
   const Computation& from_;
   const Graph& graph_;
   Recorder tape_;
-  Integers integers_{tape_};
+  Integers integers_;
   std::vector<std::optional<Number>> numbers_;
   std::vector<NodeId> publics_;
 };
+
+std::uint32_t SpareBitsNeededBy(const Tape& tape) {
+  std::uint64_t openings = 0;
+  for (const Instruction& each : tape.instructions) {
+    if (each.code == Opcode::kOpen && each.detail == 0) openings += each.rows;
+  }
+  return kLeastSpareMaskBits + std::bit_width(std::max<std::uint64_t>(openings, 1) - 1);
+}
+
+// Longer masks leave less room in the field, which may take more openings, and so longer masks again.
+Tape TapeOf(const Computation& computation, KernelCache& cache) {
+  for (std::uint32_t spare_bits = kLeastSpareMaskBits;;) {
+    Tape tape = Translator(computation, spare_bits).Run(cache);
+    const std::uint32_t needed = SpareBitsNeededBy(tape);
+    if (needed <= spare_bits) return tape;
+    spare_bits = needed;
+  }
+}
 
 }  // namespace
 
@@ -199,7 +218,7 @@ std::string WhatTapesLack(const Computation& computation) {
 }
 
 Plan PlanOnTape(const std::shared_ptr<const Computation>& computation, KernelCache& cache) {
-  const auto tape = std::make_shared<const Tape>(Translator(*computation).Run(cache));
+  const auto tape = std::make_shared<const Tape>(TapeOf(*computation, cache));
   return {.computation = computation, .hash = HashOf(*tape), .tape = tape};
 }
 

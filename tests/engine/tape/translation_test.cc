@@ -1,6 +1,8 @@
 // Tapes, read in plain integers: their answers, the size of their masks, and the order of their checks.
 #include "engine/tape/translation.h"
 
+#include <bit>
+
 #include "engine/tape/integers.h"
 #include "engine/tape/schedule.h"
 #include "tests/support/errors.h"
@@ -62,14 +64,22 @@ Values RandomIntegers(Dice& dice, Type type, std::size_t rows) {
   return inputs;
 }
 
+std::uint64_t MaskedOpenings(const Tape& tape) {
+  std::uint64_t openings = 0;
+  for (const Instruction& each : tape.instructions)
+    openings += each.code == Opcode::kOpen && each.detail == 0 ? each.rows : 0;
+  return openings;
+}
+
 // Runs a tape on whole values, with masks that are all zeros, all ones or random. It is far quicker than the protocol.
+// Work that goes row by row can be read in its first rows alone.
 class TapeReader {
  public:
-  TapeReader(const SpdzJob& job, Dice& dice) : job_(job), dice_(dice) {
+  TapeReader(const SpdzJob& job, Dice& dice, std::uint64_t most_rows) : job_(job), dice_(dice), most_rows_(most_rows) {
     const Tape& tape = *job.plan.tape;
     if (tape.clear) publics_ = RunInClear(*tape.clear, job.inputs);
     for (const Instruction& instruction : tape.instructions) {
-      std::vector<mpz_class> rows(instruction.rows);
+      std::vector<mpz_class> rows(std::min(instruction.rows, most_rows_));
       for (std::size_t row = 0; row < rows.size(); ++row) rows[row] = Wrapped(Row(instruction, row), kFp);
       if (instruction.code == Opcode::kOpen && instruction.detail == 0) CheckMask(instruction);
       vectors_.push_back(std::move(rows));
@@ -116,11 +126,13 @@ class TapeReader {
     }
   }
 
-  // The mask is a fresh number with no gaps in its bits, of which it has 40 more than what it hides.
+  // The mask is a fresh number with no gaps in its bits, and long enough that all the job's masks together fail
+  // with a chance of 2^-40.
   void CheckMask(const Instruction& open) const {
     const std::vector<Instruction>& all = job_.plan.tape->instructions;
     const Spot hidden = open.terms[0].spot;
-    for (std::size_t row = 0; row < open.rows; ++row) {
+    const std::uint32_t spare = 40 + std::bit_width(MaskedOpenings(*job_.plan.tape) - 1);
+    for (std::size_t row = 0; row < std::min(open.rows, most_rows_); ++row) {
       mpz_class secret = At(hidden, row);
       std::uint32_t bits = 0;
       for (const auto& [spot, factor] : all[hidden].terms) {
@@ -129,23 +141,24 @@ class TapeReader {
         ASSERT_EQ(all[spot].rows, open.rows);
         secret -= At(spot, row) << std::exchange(bits, bits + all[spot].detail);
       }
-      ASSERT_TRUE(bits <= 126 && secret >= 0 && (secret << 40) < (mpz_class(1) << bits)) << secret << " " << bits;
+      ASSERT_TRUE(bits <= 127 && secret >= 0 && (secret << spare) < (mpz_class(1) << bits)) << secret << " " << bits;
     }
   }
 
   const SpdzJob& job_;
   Dice& dice_;
+  const std::uint64_t most_rows_;
   const int mode_ = static_cast<int>(Roll(dice_, 5));
   Values publics_;
   std::vector<std::vector<mpz_class>> vectors_;
 };
 
-void ExpectTapeAsInClear(const SpdzJob& job, Dice& dice) {
-  const TapeReader reader(job, dice);
+void ExpectTapeAsInClear(const SpdzJob& job, Dice& dice, std::uint64_t most_rows = kMaxRows) {
+  const TapeReader reader(job, dice, most_rows);
   for (std::size_t index = 0; const std::optional<Column>& expected : RunInClear(PlanOf(job.outline), job.inputs)) {
     // Anything else in the opened number would tell more than the output.
     const mpz_class lift = expected->type().is_signed() ? mpz_class(1) << expected->width() : mpz_class(0);
-    for (std::size_t row = 0; row < expected->rows(); ++row)
+    for (std::size_t row = 0; row < std::min(expected->rows(), most_rows); ++row)
       ASSERT_EQ(reader.Output(index, row), NumberAt(*expected, row) + lift);
     ++index;
   }
@@ -179,6 +192,28 @@ TEST(Tapes, AddsUpWideProductsInGroupsThatFitTheField) {
                       dice);
 }
 
+// These rows take limbs of each width in turn, and then halves.
+TEST(Tapes, MasksGrowWithAJobsOpeningsAndProductsStillFitTheField) {
+  Dice dice(2);
+  for (const Type type : {Unsigned(64), Type{Sort::kSigned, 64}, Type{Sort::kSigned, 63}}) {
+    const std::string body = fmt::format(R"(input a.x: {0}[n]; input b.x: {0}[n]; input public.x: {0}[n]
+      input public.k: {0}; let p = a.x * b.x; output p to a; output same = p - a.x == p * public.k to a, b)",
+                                         type.name());
+    for (const std::size_t rows : {1, 100, 600, 1500, 3000, 40'000}) {
+      SCOPED_TRACE(fmt::format("{} rows of {}", rows, type.name()));
+      const SpdzJob job(body, RandomIntegers(dice, type, rows));
+      EXPECT_GE(MaskedOpenings(*job.plan.tape), 2 * rows);
+      ExpectTapeAsInClear(job, dice, 8);
+    }
+  }
+}
+
+TEST(Tapes, AddsUpWideProductsWithOneOpening) {
+  const SharedProgram program = ProgramOf("input a.x: u64[n]; input b.y: u64[n]; output r = dot(a.x, b.y) to a");
+  for (const std::uint64_t rows : {1, 512, 513, 16'000})
+    EXPECT_EQ(MaskedOpenings(*PlanUnder("spdz", OutlineAt(*program, {rows})).tape), 1U) << rows;
+}
+
 TEST(Tapes, ReducesNarrowValuesOnlyWhenItMust) {
   const auto uses = [](const std::string& value) {
     const SpdzJob job("input a.x: u8[n]; input b.y: u8[n]; output r = " + value + " to a",
@@ -188,7 +223,7 @@ TEST(Tapes, ReducesNarrowValuesOnlyWhenItMust) {
   constexpr std::uint64_t kProofs = 2 * 3 * 8;
   EXPECT_EQ(uses("dot(a.x as u32, b.y as u32)"), std::pair(kProofs + 3, std::uint64_t{0}));
   EXPECT_EQ(uses("a.x < b.y").second, 0U);
-  EXPECT_EQ(uses("sum(a.x * b.y * a.x + b.y)").second, 26 + kSpareMaskBits);
+  EXPECT_EQ(uses("sum(a.x * b.y * a.x + b.y)").second, 26 + kLeastSpareMaskBits);
   EXPECT_EQ(uses("sum(a.x as u16)").first, kProofs / 2);
 }
 
@@ -197,6 +232,8 @@ TEST(Tapes, RefusesAJobPastItsLimits) {
     return ErrorOf([&] { PlanUnder("spdz", OutlineAt(*ProgramOf("input a.x: u64[n]\n" + body), {rows})); });
   };
   EXPECT_THAT(error("output r = max(a.x * a.x) to a", 1 << 26), IsError("BAD_INPUT", "field elements; split it"));
+  EXPECT_EQ(error("output r = a.x * a.x to a", 1 << 18), "no error");
+  EXPECT_THAT(error("output r = a.x * a.x to a", 1 << 22), IsError("BAD_INPUT", "hide them all; split it"));
   EXPECT_THAT(error("var s = a.x[0]; for i in 1..n { s = s * s }; output s to a", 5000),
               IsError("BAD_INPUT", "steps in the field"));
 }
