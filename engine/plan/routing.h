@@ -1,6 +1,6 @@
 // A party's sort of its own keys, or its random order, as the swaps of a permuter.
 //
-// Unlike the circuits, this branches on the party's own secrets and indexes memory by them.
+// The partner sees how long this takes. labelled_rows.h says why that does not show the keys or the order.
 #pragma once
 
 #include <cstdint>

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <bit>
 
-#include "engine/base/secret.h"
-
 namespace duet {
 namespace {
 
@@ -75,28 +73,6 @@ std::vector<Layer> ScannerLayers(std::uint64_t rows) {
   return std::move(layers).Finish();
 }
 
-// Gives each row the half of the inner network that it takes, so that the two rows of a pair take different ones both
-// on the way in and on the way out (Waksman 1968). A row without a partner takes the lower half.
-void ChooseHalves(std::span<const std::uint32_t> from, std::span<const std::uint32_t> to, std::uint32_t distance,
-                  SecretBytes& half) {
-  constexpr std::uint8_t kOpen = 2;
-  const auto rows = static_cast<std::uint32_t>(from.size());
-  std::ranges::fill(half, kOpen);
-  const auto follow = [&](std::uint32_t row) {
-    while (half[row] == kOpen) {
-      half[row] = 0;
-      if ((to[row] ^ distance) >= rows) return;
-      const std::uint32_t rival = from[to[row] ^ distance];
-      half[rival] = 1;
-      row = rival ^ distance;
-    }
-  };
-  for (std::uint32_t row = rows - distance; row < rows; ++row) {
-    if ((row ^ distance) >= rows) follow(row);
-  }
-  for (std::uint32_t row = 0; row < rows; ++row) follow(row);
-}
-
 }  // namespace
 
 Layer Layer::After(std::uint64_t done) const {
@@ -122,33 +98,6 @@ std::uint64_t RowNetwork::Pairs() const {
   std::uint64_t pairs = 0;
   for (const Layer& layer : Layers()) pairs += layer.pairs;
   return pairs;
-}
-
-// From the outer layers inward. `from` and `to` are then the order that the layers between must still give.
-void RoutePermuter(std::span<std::uint32_t> from, std::uint64_t* swaps, const std::function<void()>& tick) {
-  const std::vector<Layer> layers = PermuterLayers(from.size());
-  SecretVector<std::uint32_t> to(from.size());
-  SecretBytes half(from.size());
-  const auto set = [&](const Layer& layer, const auto& swaps_at) {
-    const auto distance = static_cast<std::uint32_t>(layer.distance);
-    for (std::uint32_t pair = 0; pair < layer.pairs; ++pair) {
-      const std::uint64_t at = layer.before + pair;
-      swaps[at / 64] |= std::uint64_t{swaps_at(pair + (pair & ~(distance - 1)))} << (at % 64);
-    }
-  };
-  for (std::size_t outer = 0; outer < layers.size() / 2; ++outer) {
-    const auto distance = static_cast<std::uint32_t>(layers[outer].distance);
-    for (std::uint32_t row = 0; row < from.size(); ++row) to[from[row]] = row;
-    ChooseHalves(from, to, distance, half);
-    set(layers[outer], [&](std::uint32_t row) { return half[row]; });
-    set(layers[layers.size() - 1 - outer], [&](std::uint32_t row) { return half[from[row]]; });
-    for (std::uint32_t row = 0; row < from.size(); ++row) {
-      const std::uint32_t taken = half[row] * distance;
-      from[(to[row] & ~distance) | taken] = (row & ~distance) | taken;
-    }
-    tick();
-  }
-  if (!layers.empty()) set(layers[layers.size() / 2], [&](std::uint32_t row) { return from[row] != row; });
 }
 
 }  // namespace duet

@@ -3,8 +3,6 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
-#include <span>
 #include <vector>
 
 namespace duet {
@@ -45,9 +43,5 @@ struct RowNetwork {
   std::vector<Layer> Layers() const;
   std::uint64_t Pairs() const;
 };
-
-// Sets the bit of `swaps`, which start as zeros, for each pair that a permuter must swap to bring row `from[i]` to row
-// i. It uses `from` up. `tick` is called between layers, and may throw.
-void RoutePermuter(std::span<std::uint32_t> from, std::uint64_t* swaps, const std::function<void()>& tick);
 
 }  // namespace duet

@@ -4,6 +4,7 @@
 
 #include <numeric>
 
+#include "engine/plan/labelled_rows.h"
 #include "tests/support/circuits.h"
 
 namespace duet {
@@ -82,8 +83,11 @@ TEST(RowNetwork, APermuterGivesAnyOrderAndUndoesIt) {
     const Numbers wanted = InRandomOrder(count, dice);
     RowNetwork network{Net::kPermuter, count};
     std::vector<std::uint64_t> swaps(network.Pairs() / 64 + 1);
-    Numbers from = wanted;
-    RoutePermuter(from, swaps.data(), [] {});
+    Prg coins({trial, 0});
+    const SecretVector<RowLabel> entering = RandomLabels<SecretVector>(count, coins);
+    SecretVector<RowLabel> leaving;
+    for (const std::uint32_t row : wanted) leaving.push_back(entering[row]);
+    PermuterRouter<SecretVector>(entering, leaving, coins).Route(swaps.data(), [] {});
     const auto follow = [&](auto& low, auto& high, std::uint64_t pair) {
       if (((swaps[pair / 64] >> (pair % 64)) & 1) != 0) std::swap(low, high);
     };
