@@ -3,17 +3,19 @@
 #include <numeric>
 #include <utility>
 
+#include "engine/crypto/field.h"
 #include "engine/plan/bit_string.h"
 #include "engine/plan/routing.h"
 
 namespace duet {
 
 Feed::Feed(const Plan& plan, const Batching& batching, const Values& inputs, std::vector<Owner> supplied,
-           std::function<void()> tick)
+           std::function<void()> tick, const std::optional<TaskId>& task)
     : plan_(plan),
       inputs_(inputs),
       supplied_(std::move(supplied)),
       tick_(std::move(tick)),
+      text_key_(task ? Hasher("duet text key").Add(task->digest).FinishAsBlocks()[0] : kFieldOne),
       machine_(plan, nullptr, true),
       batches_(plan, batching, KeepRegisters(plan, machine_, false)),
       masks_(plan.signature().outputs.size()) {
@@ -97,14 +99,30 @@ const Sheet& Feed::Fetch(const Source& source, RowRun& run) {
     scratch_.Shape(constant.bits, 1);
     for (std::uint32_t bit = 0; bit < constant.bits; ++bit)
       *scratch_[bit] = mpz_tstbit(constant.number.get_mpz_t(), bit);
-  } else if (const std::optional<Column>& input =
-                 source.index < inputs_.size() ? inputs_[source.index] : masks_.at(source.index - inputs_.size())) {
-    scratch_.Slice(input->bytes().subspan(lowest * input->stride(), rows * input->stride()), input->stride(),
-                   input->width());
+  } else if (const Column* input = InputAt(source.index)) {
+    SliceInput(*input, lowest, rows);
   } else {
     scratch_.Shape(0, 0);
   }
   return scratch_;
+}
+
+const Column* Feed::InputAt(std::size_t index) const {
+  const std::size_t first_literal = inputs_.size() + masks_.size();
+  if (index >= first_literal) return &plan_.computation->literals.at(index - first_literal);
+  const std::optional<Column>& input = index < inputs_.size() ? inputs_[index] : masks_[index - inputs_.size()];
+  return input ? &*input : nullptr;
+}
+
+void Feed::SliceInput(const Column& input, std::uint64_t first, std::uint64_t rows) {
+  const Bytes values = input.bytes().subspan(first * input.stride(), rows * input.stride());
+  if (!plan_.computation->keys_texts || !input.type().is_text())
+    return scratch_.Slice(values, input.stride(), input.width());
+  SecretElements texts(rows);
+  SecretElements keyed(rows);
+  std::ranges::copy(values, AsMutableBytes(texts).begin());
+  FieldOf(FieldId::kBinary).MultiplyAdd(keyed, texts, Single(text_key_));
+  scratch_.Slice(AsBytes(keyed), input.stride(), input.width());
 }
 
 }  // namespace duet

@@ -138,7 +138,9 @@ void CountWork(Plan& plan) {
 Digest HashOfPlan(const Plan& plan) {
   Hasher hasher("duet plan");
   for (const SharedKernel& kernel : plan.kernels) hasher.Add(kernel->digest);
+  for (const Column& literal : plan.computation->literals) hasher.Add(literal.bytes());
   std::vector<std::uint64_t> facts;
+  if (plan.computation->keys_texts) hasher.Add("keyed texts");
   for (const OutputPort& port : plan.signature().outputs) facts.push_back(static_cast<std::uint64_t>(port.audience));
   for (const Stage& stage : plan.stages) {
     facts.insert(facts.end(), {stage.rows, stage.columns, stage.tree.size()});

@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "engine/crypto/random.h"
 #include "engine/plan/feed.h"
 
 namespace duet {
@@ -39,7 +40,7 @@ void SlicedMachine::Xor(std::span<const SlotGate> gates) { ApplyGates(slots_, ga
 void SlicedMachine::And(std::span<const SlotGate> gates) { ApplyGates(slots_, gates, std::bit_and()); }
 
 Values RunInClear(const Plan& plan, const Values& inputs, const std::function<void()>& tick) {
-  Feed feed(plan, kSlicedBatching, inputs, {Owner::kPublic, Owner::kParty0, Owner::kParty1}, tick);
+  Feed feed(plan, kSlicedBatching, inputs, {Owner::kPublic, Owner::kParty0, Owner::kParty1}, tick, Random<TaskId>());
   SlicedMachine machine(plan, &feed, true);
   return Execute(plan, kSlicedBatching, machine);
 }

@@ -233,7 +233,8 @@ class Graph {
   std::uint32_t statement_ = 0;
 };
 
-// A graph with its ports. Past the signature's inputs come party 0's random masks, one for each output.
+// A graph with its ports. Past the signature's inputs come party 0's random masks, one for each output,
+// and then the literals.
 struct Computation {
   Signature signature;
   Shape shape;
@@ -241,6 +242,9 @@ struct Computation {
   std::vector<NodeId> outputs;  // Each is a joint copy.
   // The last output is not the program's. It is false, and the others are zeros, if a party's claimed order was wrong.
   bool has_verdict = false;
+  // A lookup cuts its keys short, so every text is multiplied by the job's text key as it enters. See plan/feed.h.
+  bool keys_texts = false;
+  std::vector<Column> literals;  // The program's own texts, which are then public inputs.
 
   // With a port that both parties learn, for work in the clear.
   void AddOutput(NodeId value);

@@ -1,7 +1,5 @@
 #include "engine/program/lookup.h"
 
-#include <bit>
-
 namespace duet {
 namespace {
 
@@ -10,7 +8,7 @@ constexpr std::uint64_t kMostRowsScanned = 64;
 
 class LookupExpander {
  public:
-  LookupExpander(Ordering& ordering, const std::vector<NodeId>& operands)
+  LookupExpander(Ordering& ordering, const std::vector<NodeId>& operands, std::uint32_t key_bits)
       : ordering_(ordering),
         graph_(ordering.graph()),
         keys_(operands[0]),
@@ -18,7 +16,7 @@ class LookupExpander {
         columns_(operands.begin() + 2, operands.end()),
         key_rows_(graph_[keys_].rows),
         table_rows_(graph_[table_].rows),
-        key_type_(KeyType()) {
+        key_type_(Unsigned(std::min(key_bits, std::max({graph_[keys_].bits, graph_[table_].bits, 1U})))) {
     for (const NodeId column : columns_) results_.push_back(NarrowTypeOf(graph_[column]));
   }
 
@@ -28,15 +26,6 @@ class LookupExpander {
   }
 
  private:
-  // Only a key that matches a row by chance gives a wrong result. A cheater could search for one, and work in
-  // the clear, which may steer a job of any security, has nothing to save.
-  Type KeyType() const {
-    const std::uint32_t bits = std::max({graph_[keys_].bits, graph_[table_].bits, 1U});
-    const bool is_joint = (graph_[keys_].owner | graph_[table_].owner) == Owner::kJoint;
-    if (!graph_[keys_].type.is_text() || ordering_.own_rows() != OwnRows::kTrusted || !is_joint) return Unsigned(bits);
-    return Unsigned(kStatisticalKeyBits + std::bit_width(key_rows_ * table_rows_ - 1));
-  }
-
   bool ScanIsCheaper() const {
     const std::uint64_t rows = key_rows_ + table_rows_;
     return std::min(key_rows_, table_rows_) <= kMostRowsScanned &&
@@ -125,8 +114,20 @@ class LookupExpander {
 
 }  // namespace
 
-std::vector<NodeId> ExpandLookup(Ordering& ordering, const std::vector<NodeId>& operands) {
-  return LookupExpander(ordering, operands).Run();
+std::uint64_t RowsWithCutKeys(const Graph& graph, const Operation& lookup) {
+  const Operation& keys = graph[lookup.operands[0]];
+  const Operation& table = graph[lookup.operands[1]];
+  return keys.type.is_text() && (keys.owner | table.owner) == Owner::kJoint ? keys.rows + table.rows : 0;
+}
+
+std::uint32_t CutKeyBits(const Graph& graph, const Operation& lookup, const mpz_class& all_rows) {
+  const mpz_class pairs = graph[lookup.operands[0]].rows * graph[lookup.operands[1]].rows;
+  const mpz_class most = (pairs * all_rows - 1) / RowsWithCutKeys(graph, lookup);
+  return kStatisticalKeyBits + (most > 0 ? mpz_sizeinbase(most.get_mpz_t(), 2) : 0);
+}
+
+std::vector<NodeId> ExpandLookup(Ordering& ordering, const std::vector<NodeId>& operands, std::uint32_t key_bits) {
+  return LookupExpander(ordering, operands, key_bits).Run();
 }
 
 }  // namespace duet

@@ -32,7 +32,6 @@ class Ordering {
   Ordering(Graph& graph, OwnRows own_rows) : graph_(graph), own_rows_(own_rows) {}
 
   Graph& graph() { return graph_; }
-  OwnRows own_rows() const { return own_rows_; }
   // Single bools, which are true if every party gave the swaps that sort its rows.
   const std::vector<NodeId>& checks() const { return checks_; }
 

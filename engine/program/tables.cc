@@ -1,6 +1,7 @@
 #include "engine/program/tables.h"
 
 #include <algorithm>
+#include <map>
 
 #include "engine/program/lookup.h"
 #include "engine/program/ordering.h"
@@ -38,9 +39,10 @@ std::vector<NodeId> SortedColumns(Ordering& ordering, const std::vector<NodeId>&
   return sorted;
 }
 
-NodeId Expanded(Ordering& ordering, const Operation& node, const std::vector<NodeId>& operands) {
+NodeId Expanded(Ordering& ordering, const Operation& node, const std::vector<NodeId>& operands,
+                std::uint32_t key_bits) {
   Graph& graph = ordering.graph();
-  std::vector<NodeId> results = node.op == Op::kLookup ? ExpandLookup(ordering, operands)
+  std::vector<NodeId> results = node.op == Op::kLookup ? ExpandLookup(ordering, operands, key_bits)
                                 : node.op == Op::kSort ? SortedColumns(ordering, operands)
                                                        : ordering.Shuffled(operands);
   // Each has been unsigned, and no wider than it had to be.
@@ -61,6 +63,32 @@ void AddVerdict(const std::vector<NodeId>& checks, Computation& computation) {
   }
   computation.AddOutput(verdict);
   computation.has_verdict = true;
+}
+
+// By lookup, for those that cut their keys.
+std::map<NodeId, std::uint32_t> KeyBitsOfLookups(const Computation& computation, const std::vector<bool>& live) {
+  const Graph& graph = computation.graph;
+  std::map<NodeId, std::uint32_t> key_bits;
+  mpz_class all_rows;
+  for (NodeId id = 0; id < live.size(); ++id) {
+    const std::uint64_t rows = live[id] && graph[id].op == Op::kLookup ? RowsWithCutKeys(graph, graph[id]) : 0;
+    if (rows > 0) key_bits[id] = 0;
+    all_rows += rows;
+  }
+  for (auto& [id, bits] : key_bits) bits = CutKeyBits(graph, graph[id], all_rows * computation.shape.parts);
+  return key_bits;
+}
+
+// The text key is not known until the job starts, and circuits outlive the job, so a literal becomes an input. Zero,
+// which stands for no text, is the same under every key.
+Operation UnderTextKey(Operation text, Computation& computation, std::uint32_t first_literal) {
+  if (text.op == Op::kConstant && text.number == 0) return text;
+  text.bits = text.type.width;
+  if (text.op != Op::kConstant) return text;
+  const auto index = static_cast<std::uint32_t>(first_literal + computation.literals.size());
+  Column& literal = computation.literals.emplace_back(text.type, Format{}, false, 1);
+  mpz_export(literal.bytes().data(), nullptr, -1, 1, 0, 0, text.number.get_mpz_t());
+  return {.op = Op::kInput, .type = text.type, .bits = text.bits, .detail = index};
 }
 
 }  // namespace
@@ -87,17 +115,22 @@ Computation ExpandTables(const Computation& computation, OwnRows own_rows) {
   Computation expanded{computation.signature, computation.shape};
   Ordering ordering(expanded.graph, own_rows);
   const std::vector<bool> live = Ancestors(computation.graph, computation.outputs);
+  std::map<NodeId, std::uint32_t> key_bits;
+  if (own_rows == OwnRows::kTrusted) key_bits = KeyBitsOfLookups(computation, live);
+  expanded.keys_texts = !key_bits.empty();
+  const std::size_t first_literal = computation.signature.inputs.size() + computation.signature.outputs.size();
   std::vector<NodeId> places(live.size());
   for (NodeId id = 0; id < live.size(); ++id) {
     const Operation& node = computation.graph[id];
     if (!live[id]) continue;
     if (!IsOnTables(node.op)) {
-      places[id] = expanded.graph.Adopt(node, places);
+      const bool is_keyed = expanded.keys_texts && node.type.is_text();
+      places[id] = expanded.graph.Adopt(is_keyed ? UnderTextKey(node, expanded, first_literal) : node, places);
       continue;
     }
     std::vector<NodeId> operands = node.operands;
     for (NodeId& operand : operands) operand = places[operand];
-    places[id] = Expanded(ordering, node, operands);
+    places[id] = Expanded(ordering, node, operands, key_bits.contains(id) ? key_bits.at(id) : kMaxIntegerBits);
   }
   for (const NodeId output : computation.outputs) expanded.outputs.push_back(places[output]);
   if (!ordering.checks().empty()) AddVerdict(ordering.checks(), expanded);

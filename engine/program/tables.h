@@ -10,7 +10,7 @@ namespace duet {
 
 // What becomes of rows whose keys one party has in the clear.
 enum class OwnRows : std::uint8_t {
-  kTrusted,   // It sorts them itself, and a text key is cut to the bits that 40-bit statistical security needs.
+  kTrusted,   // It sorts them itself, and a text is keyed and cut to the bits that 40-bit statistical security needs.
   kVerified,  // It gives the swaps that sort them, and a check of the order becomes the computation's verdict.
   kInCircuit  // They go through a sorting network like any others. There is then no shuffle.
 };

@@ -33,7 +33,7 @@ class SharedGates final : public SlicedMachine {
 Feed FeedOfShares(const Plan& plan, const Values& inputs, const Context& context) {
   std::vector supplied = {OwnerOf(context.party)};
   if (context.party == Party::k0) supplied.push_back(Owner::kPublic);
-  return {plan, kSlicedBatching, inputs, supplied, [&context] { context.observer.CheckStop(); }};
+  return {plan, kSlicedBatching, inputs, supplied, [&context] { context.observer.CheckStop(); }, context.task};
 }
 
 // Shallow circuits save rounds, but with many rows their extra gates cost more than those.

@@ -18,7 +18,7 @@ std::span<const Style> BoundGarbling::styles() const {
 
 void TakeFedBits(const Plan& plan, const Values& inputs, Owner owner, const Context& context, Bits& bits,
                  std::uint64_t at) {
-  Feed feed(plan, kGarbledBatching, inputs, {owner}, [&] { context.observer.CheckStop(); });
+  Feed feed(plan, kGarbledBatching, inputs, {owner}, [&] { context.observer.CheckStop(); }, context.task);
   feed.Take(bits.words(), at, feed.total_bits());
 }
 

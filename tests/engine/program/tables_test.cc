@@ -132,19 +132,6 @@ TEST(Tables, OneKeyAndLiteralsAreLookedUp) {
             "true 1.25 true [2,0,0] false 2");
 }
 
-// The hashes of these two agree in their lowest 40 bits.
-TEST(Tables, OnlyATrustedJointLookupCutsItsKeys) {
-  const SharedProgram program = ProgramOf(R"(
-    input a.key: text; input b.table: text[1]; input public.key: text
-    var steered = false
-    if lookup(public.key, ["k67682"]) { steered = true }
-    output steered to a; output joint = lookup(a.key, b.table) to a)");
-  const Values inputs = InputsOf(*program, {{"a.key", "k582352"}, {"public.key", "k582352"}, {"table", "[k67682]"}});
-  const Outline outline = OutlineOf(*program, inputs);
-  EXPECT_THAT(TextsOf(RunInClear(PlanOf(outline), inputs)), testing::ElementsAre("false", "true"));
-  EXPECT_THAT(TextsOf(RunInClear(BoundPlanOf(outline), inputs)), testing::ElementsAre("false", "false"));
-}
-
 const char* const kJoin = R"(
   input a.keys: text[n]; input a.amounts: u16[n]; input b.table: text[m]; input b.rates: u16[m]
   let found, rate = lookup(a.keys, b.table, b.rates)
