@@ -48,6 +48,7 @@ duet_tests(engine_tests USES duet_protocols rapidcheck SOURCES
   engine/ot/one_of_n_test.cc
   engine/ot/soft_spoken_test.cc
   engine/plan/binding_test.cc
+  engine/plan/labelled_rows_test.cc
   engine/plan/plan_test.cc
   engine/plan/sheet_test.cc
   engine/program/column_test.cc
@@ -55,6 +56,7 @@ duet_tests(engine_tests USES duet_protocols rapidcheck SOURCES
   engine/program/network_test.cc
   engine/program/notations_test.cc
   engine/program/tables_test.cc
+  engine/program/text_key_test.cc
   engine/protocols/additive_test.cc
   engine/protocols/authenticated_test.cc
   engine/protocols/cut_and_choose_test.cc
