@@ -92,5 +92,32 @@ TEST_F(CompletingAnOffer, RefusesToHandOverItsOwnInputOrOutput) {
   EXPECT_THAT(Outcome(), IsError("REFUSED", "does not fit the offer"));
 }
 
+TEST_F(CompletingAnOffer, GarblesThoughTheCallerClaimsToBeAnOfferToo) {
+  theirs_.set_from_offer(true);
+  const auto [job, terms] = Complete(offer_, TermsOf(offer_.job), theirs_);
+  EXPECT_EQ(Agree(job, terms, theirs_).method.garbler, Party::k0);
+}
+
+TEST(CallingAnOffer, FollowsItsPickOnlyWhereTheJobLeavesItOpen) {
+  const SharedProgram program = ProgramOf("input a.x: u4; input b.y: u4; output r = a.x - b.y to b");
+  const auto agreed = [&](const Method& asked, const Method& picked, bool from_offer) {
+    Submission ours = HalfOf("job", program, Party::k1, {{"y", "1"}});
+    ours.method = asked;
+    wire::Terms theirs = TermsOf(HalfOf("job", program, Party::k0, {{"x", "2"}}));
+    SetMethod(picked, theirs);
+    theirs.set_from_offer(from_offer);
+    std::string protocol;
+    const std::string error = ErrorOf([&] { protocol = Agree(ours, TermsOf(ours), theirs).method.protocol; });
+    return protocol.empty() ? error : protocol;
+  };
+  const Method gmw = ResolveMethod("", "gmw", "");
+  EXPECT_EQ(agreed(ResolveMethod("", "", ""), gmw, true), "gmw");
+  EXPECT_THAT(agreed(ResolveMethod("", "", ""), gmw, false), IsError("TERMS_MISMATCH", "'protocol'"));
+  EXPECT_THAT(agreed(ResolveMethod("", "yao", ""), gmw, true), IsError("TERMS_MISMATCH", "'protocol'"));
+  EXPECT_THAT(agreed(ResolveMethod("malicious", "", ""), gmw, true), IsError("TERMS_MISMATCH", "'security'"));
+  EXPECT_THAT(agreed(ResolveMethod("", "cut-and-choose", ""), ResolveMethod("covert", "cut-and-choose", ""), true),
+              IsError("TERMS_MISMATCH", "'security'"));
+}
+
 }  // namespace
 }  // namespace duet
