@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "daemon/config/section.h"
+#include "daemon/system/copies.h"
 #include "engine/base/errors.h"
 #include "engine/base/text.h"
 
@@ -143,6 +144,7 @@ void ReadPools(const Section& peer, PoolConfig& config) {
 void ReadPeer(const Section& peers, const std::string& name, Config& config) {
   peers.Check(name, [&] {
     CheckName("the peer's name", name);
+    if (name == kBackupTagFile) throw BadInput("that name is taken by a file among the peers' keys");
     if (config.peers.size() == kMaxPeers) throw BadInput("there are more peers than the limit of {}", kMaxPeers);
   });
   const Section section =

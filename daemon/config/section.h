@@ -1,13 +1,13 @@
 // One YAML mapping of the configuration, which knows its keys and says on which line anything is wrong.
 #pragma once
 
-#include <yaml-cpp/yaml.h>
-
 #include <functional>
 #include <map>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "daemon/config/yaml_tree.h"
 
 namespace duet {
 
@@ -32,16 +32,11 @@ class Section {
   void Check(const std::string& key, const std::function<void()>& check) const;
 
  private:
-  struct Entry {
-    int line;
-    YAML::Node value;
-  };
-
-  Section(const YAML::Node& node, std::string prefix, int line, Keys known);
+  Section(const YamlNode& node, std::string prefix, std::size_t line, Keys known);
 
   std::string prefix_;  // Such as "peers.bob.".
-  int line_;
-  std::map<std::string, Entry> entries_;
+  std::size_t line_;
+  std::map<std::string, YamlEntry> entries_;
 };
 
 }  // namespace duet

@@ -24,7 +24,7 @@ peers:
   bob:
     {{address: "b.example:1", fingerprint: [{}, {}], min_security: covert,
       network: {{round_trip: 80ms, bandwidth: 50Mbit}}, pool_disk: 4MB, refill_bandwidth: 2Mbit, max_key_age: 1d,
-      mascot_tau: 4, ot: softspoken, programs: [{}],
+      mascot_tau: 4, ot: softspoken, checked_ot: false, programs: [{}],
       pools: {{bit-triples: {{low: 16000000, high: 64M}}, ot-send: {{high: 10}}}}}}
 )",
                                                 Pin('A'), Pin('b'), std::string(64, 'C')),
@@ -48,8 +48,8 @@ peers:
   EXPECT_THAT(bob, testing::FieldsAre("bob", Address{"b.example", 1}, testing::ElementsAre(Pin('a'), Pin('b')),
                                       Security::kCovert,
                                       testing::FieldsAre(80, 50'000'000, testing::_, 4, OtSource::kSoftSpoken),
-                                      testing::FieldsAre(testing::_, OtSource::kSoftSpoken, testing::_, 4, 4'000'000,
-                                                         2'000'000, std::chrono::days(1)),
+                                      testing::FieldsAre(testing::_, OtSource::kSoftSpoken, false, testing::_, 4,
+                                                         4'000'000, 2'000'000, std::chrono::days(1)),
                                       std::set{std::string(64, 'c')}));
   EXPECT_THAT(bob.pools.marks[Kind::kBitTriples].value(), testing::FieldsAre(16'000'000, 64'000'000));
   EXPECT_THAT(bob.pools.marks[Kind::kOtSend].value(), testing::FieldsAre(5, 10));
@@ -62,12 +62,12 @@ TEST(Config, NamesTheLineAndTheCauseOfAnError) {
       {"", "key 'name' is missing"},
       {"- a", "line 1: the file must hold"},
       {"name: a\nlink: [", "not valid YAML"},
-      {std::string(100'000, '['), "not valid YAML"},
+      {std::string(100'000, '['), "line 1: this is nested deeper than the limit of 32"},
       {"name: a\nstate-dri: x", "line 2: unknown key 'state-dri'; the nearest known key is 'state_dir'"},
       {"name: a\nlink:\n  lane: 3", "line 3: unknown key 'link.lane'; the nearest known key is 'lanes'"},
       {"name: a\n\nname: b", "line 3: key 'name' is repeated from line 1"},
       {"name: a\nlink:\n\tlanes: 3", "not tabs"},
-      {"name:\u00a0a\nstate_dir: b", "non-breaking space"},
+      {"name:\u00a0a\nstate_dir: b", "line 1 has a non-breaking space"},
       {"name: a\nlink: 5", "line 2: link must hold"},
       {"name: a\nlink:\n  lanes: 1", "line 3: link.lanes: '1' is not a whole number from 2 to 64"},
       {"name: a\nlink:\n  listen: 7451", "link.listen: '7451' is not an address"},
@@ -92,6 +92,8 @@ TEST(Config, NamesTheLineAndTheCauseOfAnError) {
       {peer + "    pools:\n      ot-send: {low: 2, high: 1}",
        "line 5: peers.bob.pools.ot-send: the low mark, 2, is above"},
       {peer + "    pools: {bit-triples: {low: 16,000,000}}", "unknown key 'peers.bob.pools.bit-triples.000'"},
+      {peer + "    checked_ot: flase", "line 4: peers.bob.checked_ot: 'flase' is not true or false"},
+      {"name: a\npeers: {CACHEDIR.TAG: {}}", "that name is taken"},
       {peer + "    refill_bandwidth: 50", "is not a bandwidth"},
       {peer + "    address: b:1", "line 3: key 'peers.bob.fingerprint' is missing"},
       {peer + "    fingerprint: sha256:12", "line 4: peers.bob.fingerprint: 'sha256:12' is not a fingerprint"},
