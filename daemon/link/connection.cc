@@ -170,9 +170,18 @@ void Connection::LimitReceiving(std::optional<std::uint64_t> bytes) { transport_
 void Connection::CountTrafficIn(PeerMetrics& metrics) { transport_->CountTrafficIn(metrics); }
 
 void Connection::Write(Bytes bytes) {
-  std::size_t written = 0;
-  if (!bytes.empty() && SSL_write_ex(ssl_.get(), bytes.data(), bytes.size(), &written) != 1) {
-    throw LinkLost("TLS failed: {}", TakeOpenSslError());
+  constexpr std::uint64_t kRecordBytes = SSL3_RT_MAX_PLAIN_LENGTH;
+  while (!bytes.empty()) {
+    if (records_left_ == 0) {
+      if (SSL_key_update(ssl_.get(), SSL_KEY_UPDATE_NOT_REQUESTED) != 1)
+        throw LinkLost("TLS cannot change its key: {}", TakeOpenSslError());
+      records_left_ = kRecordsPerKey;
+    }
+    std::size_t written = 0;
+    if (SSL_write_ex(ssl_.get(), bytes.data(), std::min(bytes.size(), records_left_ * kRecordBytes), &written) != 1)
+      throw LinkLost("TLS failed: {}", TakeOpenSslError());
+    records_left_ -= DivideRoundingUp(written, kRecordBytes);
+    bytes = bytes.subspan(written);
   }
 }
 

@@ -22,6 +22,8 @@ struct ssl_st;
 namespace duet {
 
 inline constexpr std::uint32_t kMaxFrameBytes = 64 * kKiB;
+// Each end changes its sending key after this many TLS records. RFC 8446, §5.5, allows AES-GCM 2^24.5 of them.
+inline constexpr std::uint64_t kRecordsPerKey = 1 << 18;
 
 using WireMessage = google::protobuf::Message;
 
@@ -77,6 +79,7 @@ class Connection {
   Role role_;
   std::unique_ptr<Transport> transport_;
   std::unique_ptr<ssl_st, void (*)(ssl_st*)> ssl_;
+  std::uint64_t records_left_ = kRecordsPerKey;
   std::string frame_;
   std::size_t frame_filled_ = 0;
 };

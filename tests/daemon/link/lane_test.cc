@@ -2,8 +2,8 @@
 
 #include <future>
 
+#include "tests/support/connections.h"
 #include "tests/support/errors.h"
-#include "tests/support/nodes.h"
 
 namespace duet {
 namespace {
@@ -11,18 +11,7 @@ namespace {
 class Lanes : public testing::Test {
  protected:
   void Open(Milliseconds stall_timeout) {
-    const Descriptor listener = Listen({"127.0.0.1", 0});
-    const Event never;
-    const Patience patience{Clock::now() + 30s, never};
-    auto dialler = std::make_unique<Connection>(tls_, Connect({"127.0.0.1", PortOf(listener)}, patience),
-                                                Connection::Role::kDialler);
-    patience.Await({listener.get(), POLLIN, 0});
-    std::string host;
-    auto acceptor = std::make_unique<Connection>(tls_, Accept(listener, host), Connection::Role::kAcceptor);
-    ASSERT_TRUE(Eventually([&] {
-      const bool dialled = dialler->Handshake();
-      return acceptor->Handshake() && dialled;
-    }));
+    auto [dialler, acceptor] = ConnectedPair(tls_);
     near_ = std::make_unique<Lane>(std::move(dialler), stall_timeout);
     far_ = std::make_unique<Lane>(std::move(acceptor), stall_timeout);
   }
