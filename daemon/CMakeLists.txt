@@ -1,18 +1,19 @@
 find_package(spdlog CONFIG REQUIRED GLOBAL)
-find_package(yaml-cpp CONFIG REQUIRED GLOBAL)
 find_package(prometheus-cpp CONFIG REQUIRED GLOBAL)
 find_package(CLI11 CONFIG REQUIRED GLOBAL)
 find_package(nlohmann_json CONFIG REQUIRED GLOBAL)
 find_package(SQLite3 REQUIRED GLOBAL)
+pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-0.1)
 pkg_check_modules(systemd REQUIRED IMPORTED_TARGET libsystemd)
 
-duet_library(system SOURCES address.cc descriptor.cc files.cc socket.cc USES duet_base Threads::Threads)
+duet_library(system SOURCES address.cc copies.cc descriptor.cc files.cc socket.cc USES duet_base Threads::Threads)
 target_compile_definitions(duet_system PUBLIC DUET_VERSION="${PROJECT_VERSION}")
 
-duet_library(config SOURCES client.cc config.cc section.cc USES duet_protocols duet_system HIDES yaml-cpp)
+duet_library(config SOURCES client.cc config.cc section.cc yaml_tree.cc USES duet_protocols duet_system
+             HIDES PkgConfig::yaml)
 
-duet_library(store SOURCES audit_log.cc database.cc job_record.cc job_store.cc kernel_files.cc offer_store.cc
-                           program_store.cc quota.cc schema.cc store.cc vault.cc writer.cc
+duet_library(store SOURCES audit_log.cc backup.cc database.cc job_record.cc job_store.cc kernel_files.cc offer_store.cc
+                           origin.cc program_store.cc quota.cc schema.cc store.cc vault.cc writer.cc
              USES duet_plan duet_system HIDES OpenSSL::Crypto SQLite::SQLite3)
 
 duet_library(telemetry SOURCES log.cc metrics.cc USES duet_system prometheus-cpp::core
@@ -50,8 +51,8 @@ duet_library(api SOURCES audit_service.cc caller.cc client_server.cc client_tls.
                          program_messages.cc programs_service.cc rpc.cc server.cc tunnel.cc
              USES duet_jobs HIDES duet_values duet_health_proto gRPC::grpc++_reflection OpenSSL::SSL)
 
-duet_library(cli SOURCES arguments.cc audit.cc client.cc config_edit.cc eval.cc export.cc grammar.cc identity.cc inputs.cc
-                         inspect.cc jobs.cc json_inputs.cc main.cc manual.cc offers.cc output.cc own_half.cc
+duet_library(cli SOURCES arguments.cc audit.cc backup.cc client.cc config_edit.cc eval.cc export.cc grammar.cc
+                         identity.cc inputs.cc inspect.cc jobs.cc json_inputs.cc main.cc manual.cc offers.cc output.cc own_half.cc
                          pool_bars.cc pools.cc programs.cc progress.cc results.cc run.cc setup.cc share_files.cc shares.cc status.cc
              HIDES duet_csv duet_values duet_link duet_store CLI11::CLI11 nlohmann_json::nlohmann_json OpenSSL::Crypto)
 

@@ -69,10 +69,12 @@ duet_tests(engine_tests USES duet_protocols rapidcheck SOURCES
   engine/tape/translation_test.cc)
 
 # Refills give way to every other thread on the machine, so other tests would starve those that wait for one.
-duet_tests(daemon_tests ALONE Pooling.* USES duet_jobs OpenSSL::Crypto SOURCES
+duet_tests(daemon_tests ALONE Pooling.* USES duet_jobs OpenSSL::SSL SOURCES
   daemon/config/config_test.cc
+  daemon/config/yaml_test.cc
   daemon/jobs/agreement_test.cc
   daemon/jobs/offer_test.cc
+  daemon/link/key_update_test.cc
   daemon/link/lane_test.cc
   daemon/link/link_test.cc
   daemon/link/record_cipher_test.cc
@@ -82,10 +84,12 @@ duet_tests(daemon_tests ALONE Pooling.* USES duet_jobs OpenSSL::Crypto SOURCES
   daemon/pools/storage_test.cc
   daemon/scheduler/follower_test.cc
   daemon/scheduler/scheduler_test.cc
+  daemon/store/erasure_test.cc
   daemon/store/store_test.cc)
 
 # Apart from the others, because it replaces some of the C library's calls.
-duet_tests(fault_tests USES duet_jobs SOURCES daemon/pools/fault_test.cc support/machines.cc)
+duet_tests(fault_tests USES duet_jobs SOURCES daemon/pools/fault_test.cc daemon/store/start_fault_test.cc
+                                              support/machines.cc)
 
 add_subdirectory(fuzz)
 
