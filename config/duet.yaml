@@ -6,7 +6,8 @@ name: alice
 state_dir: state
 # This daemon's private key, from `duet init`. Partners pin its fingerprint. `duet identity` replaces it.
 identity: identity.key
-# What the state folder is encrypted under. By default, the systemd credential storage.key, or else state/storage.key.
+# What the state folder is encrypted under. Keep it outside that folder, as `duet init` does. By default, the systemd
+# credential storage.key, or else state/storage.key.
 # storage_key: /etc/duet/storage.key
 
 log:

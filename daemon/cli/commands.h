@@ -119,6 +119,7 @@ void InitCommand(const Globals& globals, const InitOptions& options);
 void AddPeerCommand(const Globals& globals, const PeerOptions& options);
 void PinPeerCommand(const Globals& globals, const PeerOptions& options);
 void SandboxCommand(const Globals& globals, const std::string& folder);
+void BackupCommand(const Globals& globals, const std::string& file);
 void StatusCommand(const Globals& globals, const std::string& wait);
 
 void ShowIdentityCommand(const Globals& globals);

@@ -124,8 +124,8 @@ class CommandLine {
   }
 
   void AddSetupCommands() {
-    CLI::App* init =
-        Command(&app_, "init", "Write a configuration and an identity", [this] { InitCommand(globals_, init_); });
+    CLI::App* init = Command(&app_, "init", "Write a configuration, an identity and a storage key",
+                             [this] { InitCommand(globals_, init_); });
     init->add_option("DIR", init_.folder, "The folder to write them in")->required();
     init->add_option("--name", init_.name, "What this side calls itself")->required();
     init->add_option("--listen", init_.listen, "The link port, or 'none' to only dial")
@@ -134,7 +134,7 @@ class CommandLine {
     init->add_option("--metrics", init_.metrics, "The Prometheus endpoint, or 'none'")
         ->type_name("HOST:PORT")
         ->capture_default_str();
-    init->add_flag("--system", init_.system, "For the systemd unit: its folders and its user, and a storage key");
+    init->add_flag("--system", init_.system, "For the systemd unit: its folders and its user");
 
     const auto status = [this] { StatusCommand(globals_, wait_); };
     CLI::App* peers = Group("peers", "Add a partner, change its fingerprint, or show them all", status);
@@ -155,6 +155,10 @@ class CommandLine {
     Command(&app_, "sandbox", "Write two paired configurations for this machine",
             [this] { SandboxCommand(globals_, init_.folder); })
         ->add_option("DIR", init_.folder, "The folder to write them in")
+        ->required();
+    Command(&app_, "backup", "Write a verified copy of the database, while the daemon goes on",
+            [this] { BackupCommand(globals_, output_file_); })
+        ->add_option("FILE", output_file_, "It is replaced only once the copy is whole")
         ->required();
     Command(&app_, "status", "Show the daemon, its kernels and each peer's link", status)
         ->add_option("--wait", wait_, "Wait this long for every link to be up, and fail if one is not")

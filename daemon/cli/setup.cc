@@ -6,7 +6,7 @@
 #include "daemon/cli/config_edit.h"
 #include "daemon/cli/output.h"
 #include "daemon/link/identity.h"
-#include "daemon/store/vault.h"
+#include "daemon/store/store.h"
 #include "daemon/system/socket.h"
 #include "engine/base/text.h"
 #include "engine/crypto/random.h"
@@ -14,7 +14,7 @@
 namespace duet {
 namespace {
 
-// A configuration and an identity that have not been written yet.
+// A configuration and its keys, which have not been written yet.
 struct NewDaemon {
   Path file;
   std::string text;
@@ -29,6 +29,8 @@ struct NewDaemon {
   void Write() const {
     std::filesystem::create_directories(file.parent_path());
     identity.Save(ParseConfig(text, file).identity);
+    const Path storage_key = file.parent_path() / kStorageKeyFile;
+    if (!std::filesystem::exists(storage_key)) Vault::CreateKeyFile(storage_key);
     WriteFileAtomically(file, text, kOrdinaryFile);
   }
 };
@@ -84,8 +86,6 @@ void WriteForService(const NewDaemon& daemon) {
   const Path identity = ParseConfig(daemon.text, daemon.file).identity;
   if (chown(identity.c_str(), user, group) != 0)
     throw SystemError("cannot give {} to {}: {}", identity.string(), kServiceUser, ErrnoText(errno));
-  const Path storage_key = daemon.file.parent_path() / "storage.key";
-  if (!std::filesystem::exists(storage_key)) Vault::CreateKeyFile(storage_key);
 }
 
 std::vector<std::string> FingerprintsOf(const PeerOptions& options) {
@@ -128,7 +128,7 @@ void InitCommand(const Globals& globals, const InitOptions& options) {
     PrintJson({{"name", options.name}, {"config", daemon.file}, {"fingerprint", fingerprint}});
     return;
   }
-  fmt::print("Wrote {} and its identity key. Send your partner this line, in a way that they can trust:\n\n",
+  fmt::print("Wrote {} and its keys. Send your partner this line, in a way that they can trust:\n\n",
              daemon.file.string());
   fmt::print("  {}\n\n", PairingLine(ParseConfig(daemon.text, daemon.file), {fingerprint}));
   if (options.system) {

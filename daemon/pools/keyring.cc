@@ -26,6 +26,7 @@ constexpr auto kEndReasons = std::to_array<EndReason>({
      "is from an old copy"},
     {"identity", Severity::kInfo, "one side's identity key has changed"},
     {"damaged", Severity::kWarning, "their file is missing or damaged"},
+    {"copied", Severity::kWarning, "the state folder was copied or restored, so items may have been used since"},
     {"removed", Severity::kInfo, "the peer was removed from the configuration"},
     {"cheating", Severity::kWarning, "the peer failed a check under them"},
     {"unfinished-check", Severity::kWarning, "a MAC check was left unfinished, and may have given them away"},
@@ -44,6 +45,7 @@ Keyring::Keyring(Ledger& ledger, Stock& stock, Herald& herald, PeerMetrics& metr
   for (const EndReason& reason : kEndReasons)
     metrics_.EpochsEnded(reason.label);  // So that a first one shows as a rise.
   if (ledger_.IsAtRisk() && ledger_.DeleteEpoch()) Report(EpochEnd::kAtRisk, "their pools");
+  if (ledger_.IsCopied() && ledger_.DeleteEpoch()) Report(EpochEnd::kCopied, "their pools");
   if (std::optional<Epoch> stored = ledger_.ReadEpoch()) epoch_ = Watched(*std::move(stored));
   if (!epoch_ && ledger_.DeleteEpoch()) Report(EpochEnd::kDamaged, "their pools");
   stock_.Load(epoch_ ? std::optional(epoch_->id) : std::nullopt);

@@ -19,6 +19,7 @@ enum class EpochEnd : std::uint8_t {
   kMismatch,
   kIdentity,
   kDamaged,
+  kCopied,
   kRemoved,
   kCheating,
   kUnfinishedCheck,

@@ -4,15 +4,12 @@
 #include <utility>
 
 #include "daemon/store/audit_log.h"
+#include "daemon/system/copies.h"
 #include "daemon/telemetry/log.h"
 #include "engine/base/text.h"
 
 namespace duet {
 namespace {
-
-constexpr const char* kPoolsFolder = "pools";
-
-constexpr const char* kKeysFolder = "keys";
 
 // A file of keys is this line, and then, sealed, for each set: delta, the sender's seeds, and the receiver's seeds for
 // 0 and for 1.
@@ -82,7 +79,8 @@ void Ledger::ForgetOtherPeers(Store& store, const std::set<std::string>& peers) 
   std::error_code ignored;
   for (const char* folder : {kPoolsFolder, kKeysFolder}) {
     for (const auto& entry : std::filesystem::directory_iterator(store.folder() / folder, ignored)) {
-      if (!peers.contains(PeerOfScope(entry.path().filename()))) std::filesystem::remove_all(entry, ignored);
+      const std::string name = entry.path().filename();
+      if (name != kBackupTagFile && !peers.contains(PeerOfScope(name))) std::filesystem::remove_all(entry, ignored);
     }
   }
 }
@@ -114,12 +112,12 @@ std::optional<Epoch> Ledger::ReadEpoch() {
 void Ledger::PutEpoch(const Epoch& epoch) {
   const auto sealed = vault().Seal(EncodeKeys(epoch.keys),
                                    KeysContext(scope_, epoch.id.digest, epoch.own_fingerprint, epoch.peer_fingerprint));
-  MakeFolder(keys_file().parent_path());
+  MakeFolderThatBackupsSkip(keys_file().parent_path());
   WriteFileAtomically(keys_file(), fmt::format("{}{}", kKeysHeader, AsText(sealed)), kPrivateFile);
   store_.writer().Apply([&](Database& database) {
     database.Run("DELETE FROM epochs WHERE peer = ?", scope_);
-    database.Run("INSERT INTO epochs VALUES (?, ?, ?, ?, ?, 0)", Bytes(epoch.id.digest), scope_, epoch.own_fingerprint,
-                 epoch.peer_fingerprint, epoch.created.time_since_epoch().count());
+    database.Run("INSERT INTO epochs VALUES (?, ?, ?, ?, ?, 0, 0)", Bytes(epoch.id.digest), scope_,
+                 epoch.own_fingerprint, epoch.peer_fingerprint, epoch.created.time_since_epoch().count());
   });
 }
 
@@ -154,6 +152,11 @@ void Ledger::PostAudit(const std::string& outcome, const std::string& detail) {
   const AuditRecord record{.event = "keys", .outcome = outcome, .peer = peer_, .detail = detail};
   store_.writer().Post([record](Database& database) { AppendAudit(database, record); }, Durability::kWritten,
                        LogFailure(peer_));
+}
+
+bool Ledger::IsCopied() {
+  return store_.lookups()(
+      [&](Database& database) { return database.Number("SELECT copied FROM epochs WHERE peer = ?", scope_) != 0; });
 }
 
 bool Ledger::IsAtRisk() {

@@ -67,6 +67,9 @@ class Ledger {
   // For the audit record. The peer can cause these at will, so past a rate they are only counted.
   void PostKeysEvent(const std::string& outcome, const std::string& detail);
 
+  // Whether the state folder was copied or restored since the epoch began.
+  bool IsCopied();
+
   bool IsAtRisk();
   void MarkAtRisk(const TaskId& epoch);
   void PostSafe(const TaskId& epoch);

@@ -7,6 +7,8 @@
 namespace duet {
 namespace {
 
+constexpr int kBusyMilliseconds = 5000;
+
 void ResetStatement(sqlite3_stmt* statement) {
   sqlite3_reset(statement);
   sqlite3_clear_bindings(statement);
@@ -49,7 +51,6 @@ void Rows::Bind(int index, Bytes bytes) {
 }
 
 Database::Database(const Path& path, Access access) : path_(path), connection_(nullptr, sqlite3_close) {
-  constexpr int kBusyMilliseconds = 5000;
   const int flags = access == Access::kWrite ? SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE : SQLITE_OPEN_READONLY;
   sqlite3* connection = nullptr;
   const int result = sqlite3_open_v2(path.c_str(), &connection, flags | SQLITE_OPEN_NOMUTEX, nullptr);
@@ -63,6 +64,23 @@ void Database::RunScript(const std::string& sql) {
 }
 
 bool Database::InTransaction() const { return sqlite3_get_autocommit(connection_.get()) == 0; }
+
+// SQLite reports a row that is replaced only as an insertion.
+void Database::FlagDeletedSecrets(bool* flag) {
+  const auto hook = [](void* raised, int change, const char* /*schema*/, const char* name, sqlite3_int64 /*row*/) {
+    const std::string_view table = name;
+    if (table == "offer_contents" || (table == "results" && change == SQLITE_DELETE))
+      *static_cast<bool*>(raised) = true;
+  };
+  sqlite3_update_hook(connection_.get(), flag == nullptr ? nullptr : +hook, flag);
+}
+
+bool Database::EmptyLog(Milliseconds patience) {
+  sqlite3_busy_timeout(connection_.get(), static_cast<int>(patience.count()));
+  const int result = sqlite3_wal_checkpoint_v2(connection_.get(), "main", SQLITE_CHECKPOINT_TRUNCATE, nullptr, nullptr);
+  sqlite3_busy_timeout(connection_.get(), kBusyMilliseconds);
+  return result == SQLITE_OK;
+}
 
 sqlite3_stmt* Database::Prepare(const std::string& sql) {
   auto found = statements_.find(sql);

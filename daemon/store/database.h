@@ -74,9 +74,14 @@ class Database {
     return rows.Next() ? rows.Integer(0) : 0;
   }
 
-  const Path& path() const { return path_; }
   void RunScript(const std::string& sql);
   bool InTransaction() const;
+
+  // Sets `flag` whenever this connection deletes a result, or deletes or writes an offer's contents.
+  void FlagDeletedSecrets(bool* flag);
+  // Moves the write-ahead log into the file and cuts it to nothing. Returns false if a reader needs it for longer than
+  // `patience`, or the disk fails.
+  bool EmptyLog(Milliseconds patience);
 
  private:
   friend class Rows;

@@ -146,6 +146,21 @@ constexpr std::array kMigrations = {R"(
   -- Format 4 made keys and pools with unchecked OTs. Their files are deleted at start-up, as files with no row.
   DELETE FROM blocks;
   DELETE FROM epochs;
+  -- The state folder was copied or restored since the epoch began.
+  ALTER TABLE epochs ADD COLUMN copied INTEGER NOT NULL DEFAULT 0;
+  -- One row, by which that is noticed.
+  CREATE TABLE origin (stamp TEXT NOT NULL, hash TEXT NOT NULL) STRICT;
+  -- SQLite moves rows between pages and can leave their old bytes behind. The padding puts the inputs on overflow
+  -- pages, which never move and are zeroed when they are freed.
+  ALTER TABLE offer_contents RENAME TO unpadded;
+  CREATE TABLE offer_contents (
+    offer INTEGER PRIMARY KEY REFERENCES offers ON DELETE CASCADE,
+    sealed_terms BLOB NOT NULL,
+    padding BLOB GENERATED ALWAYS AS (zeroblob(4096)) STORED,
+    sealed_inputs BLOB NOT NULL
+  ) STRICT;
+  INSERT INTO offer_contents SELECT * FROM unpadded;
+  DROP TABLE unpadded;
   -- The checks that a peer left unfinished, each of which was a free try for a cheater.
   CREATE TABLE unfinished_checks (
     peer TEXT PRIMARY KEY,
@@ -162,10 +177,19 @@ void RunAsFormat(Database& database, const char* sql, std::int64_t format) {
 
 }  // namespace
 
-void CheckFormat(Database& database) {
-  const std::string path = database.path().string();
+// Read-only, since closing a connection that can write would fold the write-ahead log into the file.
+Database OpenToRead(const Path& file) {
+  constexpr const char* kRemedy = "restore a backup, or move the state folder away to start anew";
+  const std::string& path = file.native();
+  std::error_code error;
+  const std::uint64_t size = std::filesystem::file_size(file, error);
+  if (error) throw SystemError("cannot read {}: {}", path, error.message());
+  // SQLite would take it for a new database, and delete its write-ahead log.
+  if (size == 0) throw SystemError("{} is empty; {}", path, kRemedy);
+  Database database(file, Database::Access::kRead);
   const std::int64_t format = database.Number("PRAGMA user_version");
-  if (database.Number("PRAGMA application_id") != kApplicationId) throw SystemError("{} is not Duet's database", path);
+  if (database.Number("PRAGMA application_id") != kApplicationId)
+    throw SystemError("{} is not Duet's database; {}", path, kRemedy);
   if (format > kFormat) {
     throw SystemError("{} has format {}, from a newer release; this one reads up to format {}", path, format, kFormat);
   }
@@ -173,6 +197,7 @@ void CheckFormat(Database& database) {
     throw SystemError("{} has format {}, which no release wrote; this one reads formats {} to {}", path, format,
                       kFirstFormat, kFormat);
   }
+  return database;
 }
 
 void CreateTables(Database& database) { RunAsFormat(database, kFirstSchema, kFirstFormat); }

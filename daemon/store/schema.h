@@ -5,8 +5,8 @@
 
 namespace duet {
 
-// Throws unless the database is Duet's, in a format that this release reads.
-void CheckFormat(Database& database);
+// Throws, changing nothing, unless the file is Duet's database, in a format that this release reads.
+Database OpenToRead(const Path& path);
 // In an empty database, in the first released format.
 void CreateTables(Database& database);
 // Brings it to this release's format. Each step is one commit.

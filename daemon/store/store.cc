@@ -1,15 +1,14 @@
 #include "daemon/store/store.h"
 
 #include <cstdlib>
+#include <optional>
 
 #include "daemon/store/schema.h"
+#include "daemon/system/copies.h"
 #include "engine/base/errors.h"
 
 namespace duet {
 namespace {
-
-constexpr const char* kDatabaseFile = "duet.db";
-constexpr const char* kKeyFile = "storage.key";
 
 Descriptor LockFolder(const Path& folder) {
   std::error_code error;
@@ -19,59 +18,71 @@ Descriptor LockFolder(const Path& folder) {
   return LockFile(folder / "lock", "the state folder " + folder.string());
 }
 
-// Opened read-only, since closing a connection that can write would fold the write-ahead log into the file.
-bool HasTables(const Path& path) {
-  if (!std::filesystem::exists(path)) return false;
-  Database database(path, Database::Access::kRead);
-  if (database.Number("SELECT count(*) FROM sqlite_schema") == 0) return false;
-  CheckFormat(database);
-  return true;
-}
-
 Path KeyFileOf(const Path& folder, const Path& configured) {
   if (!configured.empty()) return configured;
   const char* credentials = secure_getenv("CREDENTIALS_DIRECTORY");
-  const bool supplied = credentials != nullptr && std::filesystem::exists(Path(credentials) / kKeyFile);
-  return (supplied ? Path(credentials) : folder) / kKeyFile;
+  const bool supplied = credentials != nullptr && std::filesystem::exists(Path(credentials) / kStorageKeyFile);
+  return (supplied ? Path(credentials) : folder) / kStorageKeyFile;
 }
 
 Digest MarkOf(const Vault& vault) { return Hasher("duet storage key mark", vault.hash_key()).Finish(); }
 
+// Nothing for a folder that has never had one. To start anew without a word would forget quotas and used job ids.
+std::optional<Database> OpenStored(const Path& folder) {
+  const Path path = folder / kDatabaseFile;
+  if (std::filesystem::exists(path)) return OpenToRead(path);
+  for (const Path& trace : {Path(path.string() + "-wal"), folder / kKeysFolder, folder / kPoolsFolder}) {
+    if (!std::filesystem::exists(trace)) continue;
+    throw SystemError("{} is missing, though its folder has been used; restore a backup, or move {} away to start anew",
+                      path.string(), folder.string());
+  }
+  return std::nullopt;
+}
+
 // Under another key, every pool and epoch would be taken for damaged and deleted.
-bool CheckedFormat(const Path& folder, const Path& key_file) {
-  const bool format = HasTables(folder / kDatabaseFile);
+void CheckState(const Path& folder, const Path& key_file) {
+  std::optional<Database> database = OpenStored(folder);
   if (!std::filesystem::exists(key_file)) {
-    if (!format) return format;
+    if (!database) return;
     throw SystemError(
         "{} is missing, and the stored results and keys need it; if it is lost, move {} away to start anew",
         key_file.string(), folder.string());
   }
   const Digest mark = MarkOf(Vault(key_file));
-  if (format && Database(folder / kDatabaseFile, Database::Access::kRead)
-                             .Number("SELECT count(*) FROM storage_key WHERE mark != ?", Bytes(mark)) > 0) {
+  if (database && database->Number("SELECT count(*) FROM storage_key WHERE mark != ?", Bytes(mark)) > 0)
     throw SystemError("{} is not the storage key that the state folder was written with", key_file.string());
-  }
-  return format;
+}
+
+// It gets its name only when it has its tables, so no crash leaves an empty one. SQLite gives its other files this
+// one's mode.
+void CreateDatabase(const Path& path) {
+  MakePrivateFileAtomically(path, [](const Path& empty) {
+    Database database(empty, Database::Access::kWrite);
+    database.RunScript("PRAGMA journal_mode = MEMORY");
+    CreateTables(database);
+  });
 }
 
 Database OpenDatabase(const Path& folder, const Path& key_file) {
   const Path path = folder / kDatabaseFile;
-  const bool has_tables = CheckedFormat(folder, key_file);
-  if (!std::filesystem::exists(key_file)) {
-    Vault::CreateKeyFile(key_file);
-  }
-  // SQLite gives its other files this one's mode.
-  if (!std::filesystem::exists(path)) WriteFileAtomically(path, "", kPrivateFile);
+  CheckState(folder, key_file);
+  if (!std::filesystem::exists(key_file)) Vault::CreateKeyFile(key_file);
+  if (!std::filesystem::exists(path)) CreateDatabase(path);
   Database database(path, Database::Access::kWrite);
-  database.RunScript("PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 67108864");
-  if (!has_tables) CreateTables(database);
+  // The change to WAL mode is one write. A journal for it, left by a crash, would stop the next start's read-only
+  // check.
+  if (database.Number("SELECT journal_mode != 'wal' FROM pragma_journal_mode") != 0)
+    database.RunScript("PRAGMA journal_mode = MEMORY");
+  database.RunScript(
+      "PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; "
+      "PRAGMA journal_size_limit = 67108864");
   Migrate(database);
   return database;
 }
 
 }  // namespace
 
-void Store::Check(const Path& folder, const Path& key_file) { CheckedFormat(folder, KeyFileOf(folder, key_file)); }
+void Store::Check(const Path& folder, const Path& key_file) { CheckState(folder, KeyFileOf(folder, key_file)); }
 
 Store::Store(const Path& folder, const Path& key_file)
     : folder_(folder),
@@ -80,7 +91,9 @@ Store::Store(const Path& folder, const Path& key_file)
       vault_(KeyFileOf(folder, key_file)),
       lookups_(folder / kDatabaseFile),
       bulk_reads_(folder / kDatabaseFile),
-      writer_(database_) {
+      writer_(database_),
+      origin_(folder / kDatabaseFile, writer_) {
+  for (const char* name : {kKeysFolder, kPoolsFolder}) MakeFolderThatBackupsSkip(folder / name);
   writer_.Apply([mark = MarkOf(vault_)](Database& database) {
     database.Run("INSERT INTO storage_key SELECT ? WHERE NOT EXISTS (SELECT * FROM storage_key)", Bytes(mark));
   });

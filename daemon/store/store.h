@@ -6,10 +6,16 @@
 #include <mutex>
 
 #include "daemon/store/database.h"
+#include "daemon/store/origin.h"
 #include "daemon/store/vault.h"
 #include "daemon/store/writer.h"
 
 namespace duet {
+
+inline constexpr const char* kDatabaseFile = "duet.db";
+inline constexpr const char* kKeysFolder = "keys";
+inline constexpr const char* kPoolsFolder = "pools";
+inline constexpr const char* kStorageKeyFile = "storage.key";
 
 using Timestamp = std::chrono::sys_time<Milliseconds>;
 inline Timestamp Now() { return std::chrono::floor<Milliseconds>(std::chrono::system_clock::now()); }
@@ -33,11 +39,11 @@ class Reader {
 
 class Store {
  public:
-  // Makes the folder if it is new. Throws, changing nothing, if another daemon has it or a newer release wrote it.
+  // Makes the folder if it is new. Throws, changing nothing, if another daemon has it or Check would.
   // With no `key_file`, the key is the systemd credential storage.key if there is one, and else in the folder.
   explicit Store(const Path& folder, const Path& key_file = {});
 
-  // Throws as the constructor would for a newer format, or a missing or wrong key.
+  // Throws for a database that is lost, empty, foreign or of another format, and for a missing or wrong key.
   static void Check(const Path& folder, const Path& key_file);
 
   const Path& folder() const { return folder_; }
@@ -55,6 +61,7 @@ class Store {
   Reader lookups_;
   Reader bulk_reads_;
   Writer writer_;
+  Origin origin_;
 };
 
 }  // namespace duet

@@ -4,6 +4,8 @@
 #include <future>
 #include <utility>
 
+#include "engine/base/scope_exit.h"
+
 namespace duet {
 
 Writer::Writer(Database& database) : database_(database), thread_([this] { Work(); }) {}
@@ -34,17 +36,30 @@ void Writer::Apply(Change change) {
 }
 
 void Writer::Work() {
+  database_.FlagDeletedSecrets(&log_has_secrets_);
+  const ScopeExit unflag([&] { database_.FlagDeletedSecrets(nullptr); });
   for (;;) {
+    EmptyLogIfDue();
     std::vector<Entry> batch;
     {
       std::unique_lock lock(mutex_);
-      posted_.wait(lock, [&] { return stopping_ || !queue_.empty(); });
+      const auto has_work = [&] { return stopping_ || !queue_.empty(); };
+      if (!log_has_secrets_) posted_.wait(lock, has_work);
+      if (!posted_.wait_until(lock, next_emptying_, has_work)) continue;
       if (queue_.empty()) return;
       batch.swap(queue_);
     }
     const std::optional<Error> failure = Commit(batch);
+    EmptyLogIfDue();
     for (const Entry& entry : batch) entry.done(failure && batch.size() > 1 ? Commit({&entry, 1}) : failure);
   }
+}
+
+void Writer::EmptyLogIfDue() {
+  constexpr Milliseconds kPatience(20);  // For lookups to end. Jobs' commits wait meanwhile.
+  if (!log_has_secrets_ || Clock::now() < next_emptying_) return;
+  log_has_secrets_ = !database_.EmptyLog(kPatience);
+  if (log_has_secrets_) next_emptying_ = Clock::now() + std::chrono::seconds(1);
 }
 
 std::optional<Error> Writer::Commit(std::span<const Entry> entries) {

@@ -1,4 +1,7 @@
 // The one thread that writes the database. Changes apply in order, and those that arrive together share a commit.
+//
+// The write-ahead log keeps old versions of pages, so it is emptied after a commit that deletes a secret. While a
+// reader such as a backup prevents that, it is tried again every second.
 #pragma once
 
 #include <condition_variable>
@@ -44,9 +47,12 @@ class Writer {
 
   void Work();
   std::optional<Error> Commit(std::span<const Entry> entries);
+  void EmptyLogIfDue();
 
   Database& database_;
   std::optional<Durability> durability_;  // What the connection is set to.
+  bool log_has_secrets_ = true;           // At first too, since a crash may have come before it was emptied.
+  Clock::time_point next_emptying_;
   std::mutex mutex_;
   std::condition_variable posted_;
   std::vector<Entry> queue_;

@@ -31,6 +31,27 @@ void SyncNameOf(const Path& path) {
   if (folder && fsync(folder.get()) != 0) throw SystemError("cannot sync {}: {}", path.string(), ErrnoText(errno));
 }
 
+// `fill` gets a private file beside `path`, and the status of the file that it will replace, if there is one.
+void ReplaceFile(const Path& path,
+                 const std::function<void(const Descriptor& file, const Path& name, const struct stat* old)>& fill) {
+  const Path target = std::filesystem::weakly_canonical(std::filesystem::absolute(path));
+  struct stat old{};
+  const bool replaces = stat(target.c_str(), &old) == 0;
+  if (replaces && !S_ISREG(old.st_mode)) throw BadInput("cannot write {}: it is not a regular file", path.string());
+
+  std::string temporary = target.string() + ".XXXXXX";
+  const Descriptor file(mkostemp(temporary.data(), O_CLOEXEC));
+  if (!file) throw Unwritable(path);
+  try {
+    fill(file, temporary, replaces ? &old : nullptr);
+    if (fsync(file.get()) != 0 || rename(temporary.c_str(), target.c_str()) != 0) throw Unwritable(path);
+  } catch (...) {
+    unlink(temporary.c_str());
+    throw;
+  }
+  SyncNameOf(target);
+}
+
 }  // namespace
 
 std::string ReadFile(const Path& path, std::uint64_t limit) {
@@ -64,27 +85,24 @@ void WriteFileAtomically(const Path& path, std::string_view bytes, mode_t mode) 
 }
 
 void StreamFileAtomically(const Path& path, mode_t mode, const std::function<void(const TextSink&)>& produce) {
-  const Path target = std::filesystem::weakly_canonical(std::filesystem::absolute(path));
-  struct stat old{};
-  const bool replaces = stat(target.c_str(), &old) == 0;
-  if (replaces && !S_ISREG(old.st_mode)) throw BadInput("cannot write {}: it is not a regular file", path.string());
-
-  std::string temporary = target.string() + ".XXXXXX";
-  const Descriptor file(mkostemp(temporary.data(), O_CLOEXEC));
-  if (!file) throw Unwritable(path);
   const auto check = [&](bool done) {
     if (!done) throw Unwritable(path);
   };
-  try {
-    check(!replaces || fchown(file.get(), old.st_uid, old.st_gid) == 0 || errno == EPERM);
-    check(fchmod(file.get(), replaces ? old.st_mode & ACCESSPERMS : mode) == 0);
+  ReplaceFile(path, [&](const Descriptor& file, const Path& /*name*/, const struct stat* old) {
+    check(old == nullptr || fchown(file.get(), old->st_uid, old->st_gid) == 0 || errno == EPERM);
+    check(fchmod(file.get(), old != nullptr ? old->st_mode & ACCESSPERMS : mode) == 0);
     produce([&](std::string_view bytes) { check(WriteAll(file, bytes)); });
-    check(fsync(file.get()) == 0 && rename(temporary.c_str(), target.c_str()) == 0);
-  } catch (...) {
-    unlink(temporary.c_str());
-    throw;
-  }
-  SyncNameOf(target);
+  });
+}
+
+void MakePrivateFileAtomically(const Path& path, const std::function<void(const Path& empty)>& fill) {
+  ReplaceFile(path, [&](const Descriptor& /*file*/, const Path& name, const struct stat* /*old*/) { fill(name); });
+}
+
+void CreateEmptyFile(const Path& path) {
+  const Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, kPrivateFile));
+  if (!file || fsync(file.get()) != 0) throw Unwritable(path);
+  SyncNameOf(path);
 }
 
 void RenameFile(const Path& from, const Path& to) {

@@ -30,6 +30,10 @@ void WriteFileAtomically(const Path& path, std::string_view bytes, mode_t mode);
 // Likewise, for what `produce` writes in pieces. If it throws, the file stays as it was.
 using TextSink = std::function<void(std::string_view)>;
 void StreamFileAtomically(const Path& path, mode_t mode, const std::function<void(const TextSink&)>& produce);
+// Likewise, for what `fill` writes to the empty file that it is given. The result is always private to this user.
+void MakePrivateFileAtomically(const Path& path, const std::function<void(const Path& empty)>& fill);
+// A private one, which must not exist. Its name and its times survive the machine's crash.
+void CreateEmptyFile(const Path& path);
 // Replaces `to`, in a way that survives the machine's crash.
 void RenameFile(const Path& from, const Path& to);
 

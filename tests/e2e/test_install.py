@@ -53,7 +53,7 @@ def booted():
     with tempfile.TemporaryDirectory(prefix="duet-root-", dir="/var/tmp") as folder:
         os.chmod(folder, 0o755)
         root, copy = Path(folder) / "root", shutil.copy(package, Path(folder) / "duet.deb")
-        include = f"--include=systemd,sqlite3,{copy}", "--hook-dir=/usr/share/mmdebstrap/hooks/file-mirror-automount"
+        include = f"--include=systemd,{copy}", "--hook-dir=/usr/share/mmdebstrap/hooks/file-mirror-automount"
         subprocess.run(["mmdebstrap", "--variant=apt", *include, "bookworm", root], check=True)
         shutil.copy(package, root / "duet.deb")
         options = "--boot", "--private-network", "--register=no", "--keep-unit", "--console=passive"

@@ -2,11 +2,10 @@ import platform
 import random
 import shutil
 import signal
-import subprocess
 
 import pytest
 
-from daemons import BIN, EXAMPLES, PATIENCE, SANITIZED, Pair, eventually, example_circuit, numbers, packed
+from daemons import EXAMPLES, PATIENCE, SANITIZED, Pair, eventually, example_circuit, numbers, packed
 from stubs import ROOT, pb
 
 
@@ -116,10 +115,7 @@ def test_an_old_cpu_computes_with_a_new_one(fresh, multiply, cpu, aes, field):
 
 
 def test_check_validates_the_annotated_configuration(fresh):
-    def check():
-        command = [BIN / "duetd", "--config", fresh.bob.config, "--check"]
-        return subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE, check=False)
-
+    check = fresh.bob.check
     example = (ROOT / "config" / "duet.yaml").read_text()
     fresh.bob.config.write_text(example)
     assert check().returncode == 0

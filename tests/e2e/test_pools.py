@@ -1,9 +1,11 @@
 """Keys and pools as an operator meets them."""
 
 import concurrent.futures
+import contextlib
 import json
 import shutil
 import signal
+import sqlite3
 
 import grpc
 import pytest
@@ -69,7 +71,7 @@ def test_a_crash_forfeits_only_the_rest_of_a_lease(fresh):
 
 
 @pytest.mark.parametrize("who", ["alice", "bob"])
-def test_a_side_restored_from_an_old_copy_reuses_nothing(fresh, who):
+def test_a_side_that_cannot_tell_that_its_pools_went_back_reuses_nothing(fresh, who):
     side = getattr(fresh.without_refills().start(), who)
     for count in (12_800, 25_600):
         side.fill("bit-triples", count)
@@ -79,8 +81,11 @@ def test_a_side_restored_from_an_old_copy_reuses_nothing(fresh, who):
     side.start()
     assert use_triples(fresh.await_link(), 19_200)
     side.stop()
-    shutil.rmtree(side.folder / "state")
-    (side.folder / "copy").rename(side.folder / "state")
+    # As a snapshot of the disk would take them back.
+    shutil.copytree(side.folder / "copy/pools", side.folder / "state/pools", dirs_exist_ok=True)
+    with contextlib.closing(sqlite3.connect(side.folder / "state/duet.db")) as database:
+        database.execute("ATTACH ? AS old", [str(side.folder / "copy/duet.db")])
+        database.executescript("DELETE FROM blocks; INSERT INTO blocks SELECT * FROM old.blocks")
     side.start()
     assert fresh.await_pools()["bit-triples"] == 6400
     side.await_log("dropped 12800 bit-triples, because the peer does not hold their blocks")
@@ -195,6 +200,7 @@ def test_keys_rotate_by_age_under_jobs(fresh):
 
 
 def test_a_credential_supplies_the_storage_key(fresh, tmp_path):
+    fresh.bob.unset("storage_key")
     levels = fresh.start().await_pools()
     fresh.bob.stop()
     shutil.move(fresh.bob.folder / "state/storage.key", tmp_path)

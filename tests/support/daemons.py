@@ -193,6 +193,13 @@ class Daemon(Client):
             place[key] = value
         self.config.write_text(yaml.safe_dump(settings))
 
+    def unset(self, key):
+        self.config.write_text(yaml.safe_dump({name: value for name, value in self.settings().items() if name != key}))
+
+    def check(self):
+        command = [BIN / "duetd", "--config", self.config, "--check"]
+        return subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE, check=False)
+
     def reload(self, **changes):
         before = self.log().count("reloaded")
         self.configure(**changes)

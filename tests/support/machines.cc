@@ -3,10 +3,12 @@
 #include <dlfcn.h>
 #include <netinet/in.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <cerrno>
+#include <cstdio>
 #include <fstream>
 #include <sstream>
 
@@ -72,6 +74,7 @@ void WriteImage(const DiskImage& image, const Path& folder) {
 void Machines::Machine::TakeAsSynced() {
   synced = ReadImage(folder);
   synced_names.clear();
+  renamed.clear();
   for (const auto& [path, bytes] : synced) {
     for (Path name = path; !name.empty(); name = name.parent_path()) synced_names[name.parent_path()].insert(name);
   }
@@ -150,6 +153,9 @@ int Machines::OnSync(int descriptor) {
     std::set<Path>& names = machine.synced_names[path] = {};
     for (const auto& entry : fs::directory_iterator(machine.folder / path))
       names.insert(path / entry.path().filename());
+    for (const Path& name : names) {
+      if (auto moved = machine.renamed.extract(name)) machine.synced[name] = std::move(moved.mapped());
+    }
   } else if (const auto bytes = ContentsOf(machine.folder / path)) {
     machine.synced[path] = *bytes;
   }
@@ -166,9 +172,20 @@ int Machines::OnSend(int descriptor) {
   return machine.corpse ? EPIPE : 0;
 }
 
+void Machines::OnRename(const Path& from, const Path& to) {
+  const std::lock_guard lock(mutex_);
+  const auto file = FileAt(from);
+  if (!file) return;
+  Machine& machine = machines_.at(file->first);
+  machine.renamed[FileAt(to).value().second] = machine.synced[file->second];
+}
+
 std::optional<std::pair<std::size_t, Path>> Machines::FileOf(int descriptor) const {
   std::error_code closed;
-  const std::string path = fs::read_symlink("/proc/self/fd/" + std::to_string(descriptor), closed);
+  return FileAt(fs::read_symlink("/proc/self/fd/" + std::to_string(descriptor), closed));
+}
+
+std::optional<std::pair<std::size_t, Path>> Machines::FileAt(const std::string& path) const {
   for (const std::size_t side : {0, 1}) {
     const std::string& folder = machines_.at(side).folder.native();
     if (path.starts_with(folder)) return std::pair(side, Path(path.substr(std::min(path.size(), folder.size() + 1))));
@@ -252,5 +269,16 @@ int fsync(int descriptor) {
 }
 
 int fdatasync(int descriptor) { return fsync(descriptor); }
+
+int rename(const char* from, const char* to) noexcept {
+  static auto* const kReal = duet::Real<int(const char*, const char*)>("rename");
+  if (duet::Machines* const machines = duet::running_machines) machines->OnRename(from, to);
+  return kReal(from, to);
+}
+
+int statx(int folder, const char* path, int flags, unsigned int /*mask*/, struct statx* status) noexcept {
+  *status = {};
+  return faccessat(folder, path, F_OK, flags);
+}
 }
 // NOLINTEND(readability-identifier-naming, readability-inconsistent-declaration-parameter-name)

@@ -1,5 +1,7 @@
 // Two simulated machines under real code. A program that links machines.cc has its writes, syncs and sends pass through
 // here: each is a step at which a fault can strike, and what was never synced is remembered so that it can be lost.
+// Their files have no inodes or times, so a disk that is written again from an image is like a snapshot that was rolled
+// back: the daemon cannot tell it from the original.
 #pragma once
 
 #include <array>
@@ -57,6 +59,7 @@ class Machines {
   int OnWrite(int descriptor);
   int OnSync(int descriptor);
   int OnSend(int descriptor);
+  void OnRename(const Path& from, const Path& to);
   std::recursive_mutex& mutex() const { return mutex_; }
 
  private:
@@ -67,6 +70,7 @@ class Machines {
     std::optional<DiskImage> corpse;
     DiskImage synced;
     std::map<Path, std::set<Path>> synced_names;  // By folder.
+    DiskImage renamed;                            // What these will hold once their folders are synced.
     std::set<int> sockets;
     int last_socket = -1;
 
@@ -75,6 +79,7 @@ class Machines {
   };
 
   std::optional<std::pair<std::size_t, Path>> FileOf(int descriptor) const;
+  std::optional<std::pair<std::size_t, Path>> FileAt(const std::string& path) const;
   std::optional<std::size_t> SideOfSocket(int descriptor) const;
   void Step(std::size_t side);
   void Kill(std::size_t side, bool loses_power);

@@ -117,6 +117,8 @@ TEST_F(Guarding, SoDoesACrash) {
   std::filesystem::copy(configs_[1].state_dir, crashed, std::filesystem::copy_options::recursive);
   lane_->Interrupt();
   Stop(1);
+  // The copy stands for the folder itself.
+  Store(crashed).writer().Apply([](Database& database) { database.Run("UPDATE epochs SET copied = 0"); });
   configs_[1].state_dir = crashed;
   Start(1);
   ExpectEpochEnded();

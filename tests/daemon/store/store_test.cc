@@ -37,8 +37,9 @@ class StateFolder : public testing::Test {
 
   std::map<Path, std::string> Files() const {
     std::map<Path, std::string> files;
-    for (const auto& file : std::filesystem::directory_iterator(folder_.path()))
-      files[file.path().filename()] = ReadFile(file, kGiB);
+    for (const auto& file : std::filesystem::recursive_directory_iterator(folder_.path())) {
+      if (file.is_regular_file()) files[file.path()] = ReadFile(file, kGiB);
+    }
     return files;
   }
 
@@ -127,12 +128,26 @@ TEST_F(StateFolder, AFailingChangeDoesNotTakeOthersWithIt) {
   for (int i = 0; i < 50; ++i) EXPECT_EQ(jobs_->SpentState({"bob", std::to_string(i)}).has_value(), i % 10 != 0);
 }
 
-TEST_F(StateFolder, RefusesANewerFormatUntouched) {
-  Change("PRAGMA user_version = 99");
+TEST_F(StateFolder, RefusesEveryOtherFormatUntouched) {
   Close();
-  const std::map<Path, std::string> before = Files();
-  EXPECT_THAT(ErrorOf([&] { Reopen(); }), IsError("SYSTEM", "format 99, from a newer release"));
-  for (const auto& [name, bytes] : before) EXPECT_TRUE(Files().at(name) == bytes) << name;
+  for (const auto& [format, cause] : std::map<int, std::string>{{0, "format 0, which no release wrote"},
+                                                                {1, "format 1, which no release wrote"},
+                                                                {3, "format 3, which no release wrote"},
+                                                                {99, "format 99, from a newer release"}}) {
+    Database(folder_.path() / kDatabaseFile, Database::Access::kWrite)
+        .RunScript(fmt::format("PRAGMA user_version = {}", format));
+    const std::map<Path, std::string> before = Files();
+    EXPECT_THAT(ErrorOf([&] { Reopen(); }), IsError("SYSTEM", cause));
+    for (const auto& [name, bytes] : before) EXPECT_TRUE(Files().at(name) == bytes) << name;
+  }
+}
+
+TEST_F(StateFolder, RefusesAResultOfAnotherFormat) {
+  SecretBytes bytes = EncodeOutputs(outputs_);
+  bytes[0] = 1;
+  EXPECT_THAT(ErrorOf([&] { DecodeOutputs(bytes); }), IsError("SYSTEM", "format 1, which no release wrote"));
+  bytes[0] = 3;
+  EXPECT_THAT(ErrorOf([&] { DecodeOutputs(bytes); }), IsError("SYSTEM", "format 3, from a newer release"));
 }
 
 TEST_F(StateFolder, RefusesAMissingWrongOrNewerKey) {
