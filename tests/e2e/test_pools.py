@@ -315,6 +315,8 @@ def test_three_daemons_in_a_triangle_do_not_deadlock(multiply):
 
         with concurrent.futures.ThreadPoolExecutor(24) as callers:
             assert all(callers.map(run, range(180)))
-        folders = [{path.name for path in (daemons["a"].folder / "state/pools" / peer).glob("*")} for peer in "bc"]
-        assert all(folders)
-        assert not folders[0] & folders[1]
+
+        def blocks_with(peer):
+            return eventually(lambda: {path.name for path in (daemons["a"].folder / "state/pools" / peer).glob("*")})
+
+        assert not blocks_with("b") & blocks_with("c")

@@ -41,6 +41,7 @@ def test_offers_and_their_quotas_still_hold(released):
     alice, bob = released.start()
     unbounded, program, circuit = sorted(alice.list_offers(), key=lambda offer: offer.max_jobs)
     assert (unbounded.max_jobs, circuit.max_jobs, circuit.max_rows) == (0, 7, 3)
+    assert ("no quota" in unbounded.problem, program.problem, circuit.problem) == (True, "", "")
     assert (program.max_jobs, program.used_jobs, program.display_name) == (3, 2, "kept.duet")
 
     def ask(*rows):

@@ -51,7 +51,7 @@ TEST_F(Erasure, OfAnOfferThatIsReplacedOrDeleted) {
     const std::string second = Put(record, rows / 2);
     EXPECT_FALSE(Holds(Files(), first));
     EXPECT_TRUE(Holds(Files(), second));
-    offers_.Delete(record, "local", "");
+    offers_.Delete(record, "local");
     EXPECT_FALSE(Holds(Files(), second));
   }
 }
@@ -72,7 +72,7 @@ TEST_F(Erasure, WaitsForAReaderWithoutHoldingUpChanges) {
   const std::string sealed = Put(record, 16);
   Database reader(folder_.path() / kDatabaseFile, Database::Access::kRead);
   reader.RunScript("BEGIN; SELECT * FROM offers");
-  offers_.Delete(record, "local", "");
+  offers_.Delete(record, "local");
   EXPECT_TRUE(Holds(Files(), sealed));
   reader.RunScript("COMMIT");
   EXPECT_TRUE(Eventually([&] { return !Holds(Files(), sealed); }));
