@@ -30,7 +30,7 @@ if(IPSEC_MB_LIBRARY)
 endif()
 
 duet_library(pools SOURCES allotment.cc block_file.cc ferret_shelf.cc keyring.cc leases.cc ledger.cc pools.cc
-                           reconciliation.cc sentry.cc stock.cc targets.cc
+                           reconciliation.cc sentry.cc stock.cc targets.cc unfinished_checks.cc
              USES duet_link duet_store)
 
 duet_library(scheduler SOURCES follower.cc job_supply.cc leader.cc pacer.cc parallel.cc refill_planner.cc scheduler.cc

@@ -46,6 +46,7 @@ duet_tests(engine_tests USES duet_protocols rapidcheck SOURCES
   engine/ot/ferret_test.cc
   engine/ot/kernels_test.cc
   engine/ot/one_of_n_test.cc
+  engine/ot/ot_hash_test.cc
   engine/ot/soft_spoken_test.cc
   engine/plan/binding_test.cc
   engine/plan/labelled_rows_test.cc
@@ -78,6 +79,7 @@ duet_tests(daemon_tests ALONE Pooling.* USES duet_jobs OpenSSL::SSL SOURCES
   daemon/link/lane_test.cc
   daemon/link/link_test.cc
   daemon/link/record_cipher_test.cc
+  daemon/pools/altered_peer_test.cc
   daemon/pools/orders_test.cc
   daemon/pools/pools_test.cc
   daemon/pools/sentry_test.cc

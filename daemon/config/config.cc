@@ -159,6 +159,7 @@ void ReadPeer(const Section& peers, const std::string& name, Config& config) {
   network.Read("bandwidth", Into(peer.network.bits_per_second, ParseBandwidth));
   section.Read("ot", [&](const std::string& value) { peer.pools.ot = peer.network.ot = ParseOtSource(value); });
   section.Read("checked_ot", Into(peer.pools.checked_ot, ParseSwitch));
+  peer.network.checks = peer.pools.checks();
   section.Read("triple_strategy", Into(peer.network.strategy, ParseStrategy));
   peer.pools.triples = {peer.network.strategy, peer.network.bits_per_second};
   section.Read("mascot_tau", [&](const std::string& value) {

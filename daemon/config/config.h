@@ -59,6 +59,8 @@ struct PoolConfig {
   ByKind<std::optional<Marks>> marks;  // Those that are not given follow from the source of OTs.
   OtSource ot = OtSource::kAuto;
   bool checked_ot = true;  // The OTs of semi-honest jobs go unchecked only if both sides turn this off.
+
+  OtChecks checks() const { return checked_ot ? OtChecks::kOn : OtChecks::kOff; }
   TriplePreference triples;
   std::uint32_t tau = kLeastTau;
   std::uint64_t disk = kGiB;

@@ -109,6 +109,7 @@ std::shared_ptr<Job> JobTable::Admit(Submission submission, wire::Terms terms, J
   terms.set_bits_per_second(policy_.network.bits_per_second);
   terms.set_triple_strategy(WireStrategy(policy_.network.strategy));
   terms.set_mascot_tau(policy_.network.tau);
+  terms.set_allows_unchecked_ot(policy_.network.checks == OtChecks::kOff);
   terms.set_ot(static_cast<std::uint32_t>(policy_.network.ot));
 
   record.key = {peer_, submission.id};

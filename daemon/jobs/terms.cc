@@ -210,8 +210,8 @@ Agreed Agree(const Submission& ours, const wire::Terms& terms, const wire::Terms
       throw Refused("the job would have {} rows, and max_rows allows at most {}", rows.value_or(0), ours.max_rows);
   }
   const auto network = [](const wire::Terms& side) {
-    return Network{side.round_trip_ms(), side.bits_per_second(), StrategyOnWire(side.triple_strategy()),
-                   side.mascot_tau(), OtSourceOnWire(side.ot())};
+    return Network{side.round_trip_ms(), side.bits_per_second(),    StrategyOnWire(side.triple_strategy()),
+                   side.mascot_tau(),    OtSourceOnWire(side.ot()), OtChecksOnWire(side.allows_unchecked_ot())};
   };
   return {std::move(method), std::move(shape), AgreeOnNetwork(network(terms), network(theirs))};
 }

@@ -28,8 +28,9 @@ constexpr auto kEndReasons = std::to_array<EndReason>({
     {"damaged", Severity::kWarning, "their file is missing or damaged"},
     {"copied", Severity::kWarning, "the state folder was copied or restored, so items may have been used since"},
     {"removed", Severity::kInfo, "the peer was removed from the configuration"},
+    {"checked-ot", Severity::kInfo, "checked_ot has changed, here or at the peer"},
     {"cheating", Severity::kWarning, "the peer failed a check under them"},
-    {"unfinished-check", Severity::kWarning, "a MAC check was left unfinished, and may have given them away"},
+    {"unfinished-check", Severity::kWarning, "a check was left unfinished, and may have given them away"},
     {"at-risk", Severity::kWarning, "the last stop was not clean, and came while checks were running under them"},
 });
 
@@ -40,8 +41,8 @@ constexpr std::chrono::hours kLossesForgottenAfter(1);
 
 }  // namespace
 
-Keyring::Keyring(Ledger& ledger, Stock& stock, Herald& herald, PeerMetrics& metrics)
-    : ledger_(ledger), stock_(stock), herald_(herald), metrics_(metrics) {
+Keyring::Keyring(Ledger& ledger, Stock& stock, UnfinishedChecks& unfinished, Herald& herald, PeerMetrics& metrics)
+    : ledger_(ledger), stock_(stock), unfinished_(unfinished), herald_(herald), metrics_(metrics) {
   for (const EndReason& reason : kEndReasons)
     metrics_.EpochsEnded(reason.label);  // So that a first one shows as a rise.
   if (ledger_.IsAtRisk() && ledger_.DeleteEpoch()) Report(EpochEnd::kAtRisk, "their pools");
@@ -57,8 +58,30 @@ SharedEpoch Keyring::epoch() const {
 }
 
 Clock::time_point Keyring::not_before() const {
+  if (ledger_.realm() != Realm::kSemiHonest && unfinished_.has_reached_limit()) return kNever;
   const std::lock_guard lock(mutex_);
   return not_before_;
+}
+
+void Keyring::RequireKeysToCome() const {
+  if (!epoch() && not_before() == kNever) throw Refused("{}", unfinished_.WhyNoKeys());
+}
+
+OtChecks Keyring::own_checks() const {
+  const std::lock_guard lock(mutex_);
+  return own_checks_;
+}
+
+void Keyring::SetOwnChecks(OtChecks checks) {
+  const std::lock_guard lock(mutex_);
+  own_checks_ = checks;
+  EndIfUnchecked();
+}
+
+void Keyring::EndIfUnchecked() {
+  if (own_checks_ == OtChecks::kOff || !epoch_ || epoch_->keys.checks() == OtChecks::kOn) return;
+  ledger_.PostDeleteEpoch(epoch_->id);
+  EndLocked(EpochEnd::kCheckedOt);
 }
 
 void Keyring::Begin(Epoch epoch) {
@@ -68,7 +91,9 @@ void Keyring::Begin(Epoch epoch) {
   stock_.Reset(epoch.id);
   epoch_ = Watched(std::move(epoch));
   ledger_.PostKeysEvent("MADE", fmt::format("{} keys", RealmName(ledger_.realm())));
-  LogPeer(Severity::kInfo, ledger_.peer(), "made new {}", KeysInWords());
+  LogPeer(Severity::kInfo, ledger_.peer(), "made new {}{}", KeysInWords(),
+          epoch_->keys.checks() == OtChecks::kOff ? ", for unchecked OTs, since both sides say checked_ot: false" : "");
+  EndIfUnchecked();  // A reload may have come during the base OTs.
 }
 
 SharedEpoch Keyring::Watched(Epoch epoch) {
@@ -83,6 +108,8 @@ void Keyring::Lose(const TaskId& id, const Error& cause) {
   if (cheated) {
     metrics_.cheating.Increment();
     LogPeer(Severity::kError, ledger_.peer(), "CHEATING: {}", cause.what());
+  } else {
+    unfinished_.Count(Now());
   }
   {
     const std::lock_guard lock(mutex_);

@@ -9,6 +9,7 @@
 #include "daemon/pools/ferret_shelf.h"
 #include "daemon/pools/sentry.h"
 #include "daemon/pools/stock.h"
+#include "daemon/pools/unfinished_checks.h"
 
 namespace duet {
 
@@ -21,6 +22,7 @@ enum class EpochEnd : std::uint8_t {
   kDamaged,
   kCopied,
   kRemoved,
+  kCheckedOt,
   kCheating,
   kUnfinishedCheck,
   kAtRisk
@@ -29,13 +31,19 @@ enum class EpochEnd : std::uint8_t {
 class Keyring {
  public:
   // Loads the stored epoch, and has the stock load its blocks.
-  Keyring(Ledger& ledger, Stock& stock, Herald& herald, PeerMetrics& metrics);
+  Keyring(Ledger& ledger, Stock& stock, UnfinishedChecks& unfinished, Herald& herald, PeerMetrics& metrics);
 
   // Null if there is none.
   SharedEpoch epoch() const;
 
-  // After keys are lost, no new ones are made until then.
+  // After keys are lost, no new ones are made until then. It is kNever after too many unfinished checks.
   Clock::time_point not_before() const;
+  // For a new job. Throws Refused if there are no keys, and none will be made without an operator.
+  void RequireKeysToCome() const;
+
+  // What this side's configuration asks for. While that is kOn, no unchecked epoch is live.
+  OtChecks own_checks() const;
+  void SetOwnChecks(OtChecks checks);
 
   // Returns once it is stored.
   void Begin(Epoch epoch);
@@ -50,12 +58,14 @@ class Keyring {
  private:
   SharedEpoch Watched(Epoch epoch);
   void Lose(const TaskId& id, const Error& cause);
+  void EndIfUnchecked();
   void EndLocked(EpochEnd reason);
   std::string KeysInWords() const;
   void Report(EpochEnd reason, const std::string& items);
 
   Ledger& ledger_;
   Stock& stock_;
+  UnfinishedChecks& unfinished_;
   Herald& herald_;
   PeerMetrics& metrics_;
 
@@ -63,6 +73,7 @@ class Keyring {
   std::mutex storing_mutex_;
   mutable std::mutex mutex_;
   SharedEpoch epoch_;
+  OtChecks own_checks_ = OtChecks::kOn;
   Milliseconds pause_{0};
   Clock::time_point not_before_;
 };

@@ -11,9 +11,9 @@
 namespace duet {
 namespace {
 
-// A file of keys is this line, and then, sealed, for each set: delta, the sender's seeds, and the receiver's seeds for
-// 0 and for 1.
-constexpr std::string_view kKeysHeader = "duet keys 1\n";
+// A file of keys is this line, and then, sealed: a byte that is 1 if they are unchecked, and for each set delta, the
+// sender's seeds, and the receiver's seeds for 0 and for 1.
+constexpr std::string_view kKeysHeader = "duet keys 2\n";
 constexpr std::size_t kKeySetBytes = (1 + 3 * kBaseOts) * sizeof(Block);
 
 // No peer's name has this.
@@ -26,7 +26,7 @@ std::string ScopeOf(const std::string& peer, Realm realm) {
 std::string PeerOfScope(const std::string& scope) { return scope.substr(0, scope.find(kRealmSeparator)); }
 
 SecretBytes EncodeKeys(const RealmKeys& all) {
-  SecretBytes bytes;
+  SecretBytes bytes = {static_cast<std::uint8_t>(all.checks())};
   for (const EpochKeys& keys : all.sets()) {
     for (const Bytes part : {AsBytes(std::span(&*keys.sender.delta, 1)), AsBytes(keys.sender.seeds),
                              AsBytes(keys.receiver.zero_seeds), AsBytes(keys.receiver.one_seeds)}) {
@@ -37,6 +37,8 @@ SecretBytes EncodeKeys(const RealmKeys& all) {
 }
 
 RealmKeys DecodeKeys(Realm realm, Bytes bytes) {
+  const auto checks = static_cast<OtChecks>(bytes[0]);
+  bytes = bytes.subspan(1);
   const auto take = [&](std::size_t count) {
     SecretArray<Block> blocks(count);
     std::copy_n(bytes.begin(), count * sizeof(Block), AsMutableBytes(blocks).begin());
@@ -45,7 +47,7 @@ RealmKeys DecodeKeys(Realm realm, Bytes bytes) {
   };
   std::vector<EpochKeys> sets;
   while (!bytes.empty()) sets.push_back({{Secret(take(1)[0]), take(kBaseOts)}, {take(kBaseOts), take(kBaseOts)}});
-  return {realm, std::move(sets)};
+  return {realm, checks, std::move(sets)};
 }
 
 std::string KeysContext(const std::string& peer, Bytes id, const std::string& own, const std::string& theirs) {
@@ -95,7 +97,7 @@ std::optional<Epoch> Ledger::ReadEpoch() {
     if (!row.Next()) return std::nullopt;
     SecretBytes plain;
     try {
-      std::vector<std::uint8_t> file(kKeysHeader.size() + KeySetsOf(realm_) * kKeySetBytes + Vault::kOverhead);
+      std::vector<std::uint8_t> file(kKeysHeader.size() + 1 + KeySetsOf(realm_) * kKeySetBytes + Vault::kOverhead);
       ReadFileAt(keys_file(), 0, file);
       if (!AsText(file).starts_with(kKeysHeader)) return std::nullopt;
       plain = vault().Open(Bytes(file).subspan(kKeysHeader.size()),

@@ -10,8 +10,8 @@
 namespace duet {
 
 Pools::Pools(Store& store, const PeerConfig& peer, const Limits& limits, PeerMetrics& metrics)
-    : targets_(herald_, metrics) {
-  for (const Realm realm : kRealms) realms_.emplace_back(store, peer.name, realm, herald_, metrics);
+    : unfinished_(store, peer.name, metrics), targets_(herald_, metrics) {
+  for (const Realm realm : kRealms) realms_.emplace_back(store, peer.name, realm, unfinished_, herald_, metrics);
   Configure(peer.pools, limits);
   EndOldEpochs();
   scrubber_ = std::jthread([this](const std::stop_token& stop) {
@@ -40,6 +40,7 @@ void Pools::Configure(const PoolConfig& config, const Limits& limits) {
     max_key_age_ = config.max_key_age;
     free_disk_ = limits.free_disk;
   }
+  keyring(Realm::kSemiHonest).SetOwnChecks(config.checks());
   targets_.Configure(config);
 }
 
@@ -52,6 +53,12 @@ void Pools::EndOldEpochs() {
     if (epoch) epoch->ferrets->DropIdleSince(Clock::now() - kFerretIdleTime);
     if (epoch && epoch->created <= oldest) each.keyring.End(epoch->wire_id(), EpochEnd::kAge);
   }
+  Keyring& usual = keyring(Realm::kSemiHonest);
+  if (const SharedEpoch epoch = usual.epoch();
+      epoch && epoch->keys.checks() == OtChecks::kOn && targets().recipe.checks == OtChecks::kOff) {
+    usual.End(epoch->wire_id(), EpochEnd::kCheckedOt);
+  }
+  unfinished_.ForgetOld(Now());
 }
 
 void Pools::EndEpochs(EpochEnd reason) {
@@ -61,6 +68,7 @@ void Pools::EndEpochs(EpochEnd reason) {
 }
 
 void Pools::Rekey() {
+  unfinished_.Clear();
   for (OfRealm& each : realms_) each.keyring.EndDurably(EpochEnd::kRekey);
 }
 
@@ -87,8 +95,10 @@ PoolStatus Pools::Status(Kind kind) const {
     const std::lock_guard lock(mutex_);
     status.problem = refill_problem_;
     if (targets.RoomInUnits(kind, levels) == 0) status.problem = "pool_disk, here or at the peer, leaves no room";
-    if (Clock::now() < realms_.at(static_cast<std::size_t>(Describe(kind).realm)).keyring.not_before())
+    const Clock::time_point keys = realms_.at(static_cast<std::size_t>(Describe(kind).realm)).keyring.not_before();
+    if (Clock::now() < keys)
       status.problem = "a check failed or was left unfinished, and new keys follow after a pause";
+    if (keys == kNever) status.problem = unfinished_.WhyNoKeys();
     if (!targets.agreed) status.problem = "the link is down";
   }
   if (status.problem.empty() && targets.marks_cut)

@@ -34,11 +34,12 @@ class Pools {
   PoolTargets targets() const { return targets_.current(); }
 
   void Configure(const PoolConfig& config, const Limits& limits);
-  // It also frees the Ferrets that have been idle.
+  // And those that are checked although neither side still asks for that. It also frees the Ferrets that have been
+  // idle.
   void EndOldEpochs();
   // Without waiting for the disk.
   void EndEpochs(EpochEnd reason);
-  // Returns once no keys are stored.
+  // Returns once no keys are stored. It also allows new ones after too many unfinished checks.
   void Rekey();
   void NoteUse(Kind kind) { targets_.NoteUse(kind); }
 
@@ -68,8 +69,11 @@ class Pools {
 
  private:
   struct OfRealm {
-    OfRealm(Store& store, const std::string& peer, Realm realm, Herald& herald, PeerMetrics& metrics)
-        : ledger(store, peer, realm), stock(ledger, herald, metrics), keyring(ledger, stock, herald, metrics) {}
+    OfRealm(Store& store, const std::string& peer, Realm realm, UnfinishedChecks& unfinished, Herald& herald,
+            PeerMetrics& metrics)
+        : ledger(store, peer, realm),
+          stock(ledger, herald, metrics),
+          keyring(ledger, stock, unfinished, herald, metrics) {}
 
     Ledger ledger;
     Stock stock;
@@ -77,6 +81,7 @@ class Pools {
   };
 
   Herald herald_;
+  UnfinishedChecks unfinished_;
   std::deque<OfRealm> realms_;
   Targets targets_;
 

@@ -10,11 +10,13 @@ constexpr int kBlocksPerMessage = 1024;
 struct Inventory {
   std::string epoch;  // Empty if there is none.
   Holdings blocks;
+  OtChecks checks = OtChecks::kOn;  // What its configuration asks for.
 };
 
 void SendInventory(Lane& lane, const Inventory& inventory) {
   wire::Holdings page;
   page.set_epoch(inventory.epoch);
+  page.set_allows_unchecked_ot(inventory.checks == OtChecks::kOff);
   page.set_more(true);
   for (const auto& [id, used] : inventory.blocks) {
     if (page.blocks_size() == kBlocksPerMessage) {
@@ -39,29 +41,36 @@ Inventory ReceiveInventory(Lane& lane) {
     for (const wire::Holdings::Block& block : page.blocks()) inventory.blocks[block.id()] = block.used();
   }
   inventory.epoch = page.epoch();
+  inventory.checks = OtChecksOnWire(page.allows_unchecked_ot());
   return inventory;
 }
 
 }  // namespace
 
-bool Reconcile(Pools& pools, Realm realm, const Session& session, Lane& lane) {
+std::optional<OtChecks> Reconcile(Pools& pools, Realm realm, const Session& session, Lane& lane) {
   Keyring& keyring = pools.keyring(realm);
   if (const SharedEpoch epoch = keyring.epoch(); epoch && (epoch->own_fingerprint != session.own_fingerprint() ||
                                                            epoch->peer_fingerprint != session.peer_fingerprint())) {
     keyring.End(epoch->wire_id(), EpochEnd::kIdentity);
   }
-  Inventory ours;
-  if (const SharedEpoch epoch = keyring.epoch()) ours = {std::string(epoch->wire_id()), pools.stock(realm).holdings()};
+  Inventory ours{.checks = keyring.own_checks()};
+  const SharedEpoch epoch = keyring.epoch();
+  if (epoch) {
+    ours.epoch = epoch->wire_id();
+    ours.blocks = pools.stock(realm).holdings();
+  }
   if (session.leads()) SendInventory(lane, ours);
   const Inventory theirs = ReceiveInventory(lane);
   if (!session.leads()) SendInventory(lane, ours);
 
-  if (!ours.epoch.empty() && ours.epoch == theirs.epoch) {
+  const OtChecks agreed = AgreeOnOtChecks(ours.checks, theirs.checks);
+  const bool is_shared = epoch && ours.epoch == theirs.epoch;
+  if (is_shared && epoch->keys.checks() == agreed) {
     pools.stock(realm).Reconcile(theirs.blocks);
-    return true;
+    return std::nullopt;
   }
-  keyring.End(ours.epoch, EpochEnd::kMismatch);
-  return false;
+  keyring.End(ours.epoch, is_shared ? EpochEnd::kCheckedOt : EpochEnd::kMismatch);
+  return agreed;
 }
 
 }  // namespace duet

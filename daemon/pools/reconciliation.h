@@ -2,12 +2,14 @@
 // the end of an epoch.
 #pragma once
 
+#include <optional>
+
 #include "daemon/pools/pools.h"
 
 namespace duet {
 
-// If both have the same epoch of that realm, they keep the blocks that both hold, and this returns true. Otherwise
-// neither keeps any.
-bool Reconcile(Pools& pools, Realm realm, const Session& session, Lane& lane);
+// If both have the same epoch of that realm, and it is checked as they now ask, they keep the blocks that both hold.
+// Otherwise neither keeps any, and this returns the checks that new keys are to have.
+std::optional<OtChecks> Reconcile(Pools& pools, Realm realm, const Session& session, Lane& lane);
 
 }  // namespace duet

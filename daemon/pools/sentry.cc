@@ -1,11 +1,17 @@
 #include "daemon/pools/sentry.h"
 
+#include "daemon/telemetry/log.h"
+
 namespace duet {
 namespace {
 
 // A task that has gone on, or ended, has heard from the peer after the peer's own verdict.
 constexpr std::chrono::seconds kWaitForTasks(2);
 constexpr std::chrono::seconds kWaitForCheck(10);
+
+Error UnfinishedCheck() {
+  return Error(Code::kPeerFailed, "the keys were dropped, because a check under them was left unfinished");
+}
 
 }  // namespace
 
@@ -51,12 +57,20 @@ void TaskGuard::Mark() {
   marked_ = true;
 }
 
+// While a failure goes to the disk, no other task gets a verdict.
 void TaskGuard::Judge(bool passed, std::string_view otherwise) {
-  Mark();
-  std::unique_lock lock(sentry_.mutex_);
-  sentry_.ThrowIfLost();
+  std::unique_lock marking(sentry_.marking_mutex_);
+  RequireKeys();
   if (passed) return;
   const Cheating cause("the peer cheated: {}", otherwise);
+  try {
+    sentry_.ledger_.MarkAtRisk(sentry_.epoch_);
+  } catch (const Error& error) {
+    // The keys' file is still deleted before the peer is told, which needs no room on the disk.
+    LogPeer(Severity::kError, sentry_.ledger_.peer(), "a failed check could not be recorded: {}", error.what());
+  }
+  std::unique_lock lock(sentry_.mutex_);
+  marking.unlock();
   sentry_.Lose(lock, cause);
   throw Cheating(cause);
 }
@@ -64,6 +78,11 @@ void TaskGuard::Judge(bool passed, std::string_view otherwise) {
 void TaskGuard::RequireKeys() {
   const std::lock_guard lock(sentry_.mutex_);
   sentry_.ThrowIfLost();
+}
+
+void TaskGuard::Unanswered() noexcept {
+  std::unique_lock lock(sentry_.mutex_);
+  sentry_.Lose(lock, UnfinishedCheck());
 }
 
 void TaskGuard::Enter() {
@@ -92,9 +111,7 @@ void TaskGuard::Leave() noexcept {
   std::unique_lock lock(sentry_.mutex_);
   sentry_.checking_ = false;
   sentry_.changed_.notify_all();
-  if (awaits_verdict_)
-    sentry_.Lose(lock,
-                 Error(Code::kPeerFailed, "the keys were dropped, because a MAC check under them was left unfinished"));
+  if (awaits_verdict_) sentry_.Lose(lock, UnfinishedCheck());
 }
 
 }  // namespace duet

@@ -72,7 +72,8 @@ void Targets::Hear(const wire::PoolDemand& demand) {
                                                                       : std::nullopt,
                         demand.link_bits_per_second()},
             .tau = std::min(demand.mascot_tau(), kMostTau),
-            .ot = static_cast<OtSource>(std::min(demand.ot(), static_cast<std::uint32_t>(OtSource::kFerret)))};
+            .ot = static_cast<OtSource>(std::min(demand.ot(), static_cast<std::uint32_t>(OtSource::kFerret))),
+            .checks = OtChecksOnWire(demand.allows_unchecked_ot())};
   for (const wire::PoolDemand::Pool& pool : demand.pools()) {
     const KindInfo* kind = FindKind(pool.kind());
     if (kind == nullptr) continue;
@@ -92,7 +93,8 @@ void Targets::Update(bool announce, const std::function<void()>& change) {
             .bits_per_second = config_.bits_per_second,
             .triples = config_.triples,
             .tau = config_.tau,
-            .ot = config_.ot};
+            .ot = config_.ot,
+            .checks = config_.checks()};
     for (const KindInfo& kind : Kinds()) {
       own_.marks[kind.kind] = config_.marks[kind.kind].value_or(Marks{});
       own_.has_default_marks[kind.kind] = !config_.marks[kind.kind] && (used_[kind.kind] || !kind.is_costly);
@@ -126,6 +128,7 @@ void Targets::Announce() const {
   demand.set_link_bits_per_second(own_.triples.bits_per_second);
   demand.set_mascot_tau(own_.tau);
   demand.set_ot(static_cast<std::uint32_t>(own_.ot));
+  demand.set_allows_unchecked_ot(own_.checks == OtChecks::kOff);
   herald_.Tell(message);
 }
 
@@ -134,14 +137,16 @@ PoolTargets Targets::Combine() const {
   const std::uint64_t limit = LowerLimit(own_.bits_per_second, peers.bits_per_second);
   const TriplePreference preferred{own_.triples.named, LowerLimit(own_.triples.bits_per_second, limit)};
   const OtSource ot = AgreeOnOtSource(own_.ot, peers.ot);
-  PoolTargets targets{
-      .agreed = peers_.has_value(),
-      .own_disk = closed_ ? 0 : own_.disk,
-      .peers_disk = peers.disk,
-      .bits_per_second = limit,
-      .recipe = {AgreeOnStrategy(preferred, peers.triples, ot), std::max(own_.tau, peers.tau), SourceForRefills(ot)},
-      .own_tau = own_.tau,
-      .own_ot = own_.ot};
+  PoolTargets targets{.agreed = peers_.has_value(),
+                      .own_disk = closed_ ? 0 : own_.disk,
+                      .peers_disk = peers.disk,
+                      .bits_per_second = limit,
+                      .recipe = {.strategy = AgreeOnStrategy(preferred, peers.triples, ot),
+                                 .tau = std::max(own_.tau, peers.tau),
+                                 .ot = SourceForRefills(ot),
+                                 .checks = AgreeOnOtChecks(own_.checks, peers.checks)},
+                      .own_tau = own_.tau,
+                      .own_ot = own_.ot};
   double own_bytes = 0;
   double peers_bytes = 0;
   for (const KindInfo& kind : Kinds()) {

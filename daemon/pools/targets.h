@@ -30,6 +30,7 @@ struct PoolTargets {
 // As the link's messages have it. Reading throws PeerMisbehaved.
 std::uint32_t WireStrategy(std::optional<TripleStrategy> strategy);
 std::optional<TripleStrategy> StrategyOnWire(std::uint32_t number);
+constexpr OtChecks OtChecksOnWire(bool allows_unchecked) { return allows_unchecked ? OtChecks::kOff : OtChecks::kOn; }
 
 class Targets {
  public:
@@ -64,6 +65,7 @@ class Targets {
     TriplePreference triples;
     std::uint32_t tau = kLeastTau;
     OtSource ot = OtSource::kAuto;
+    OtChecks checks = OtChecks::kOn;
   };
 
   // Applies a change under the mutex, and passes on what follows from it.

@@ -38,6 +38,11 @@ std::uint64_t BlockShelf::MemoryFor(const std::vector<Demand>& demands) {
         std::min(2 * demand.units(), (kBlocksAheadOfFollower + 1) * kind.Units(demand.block_items())) * kind.unit_bytes;
     if (demand.uses_ferret())
       bytes += (IsWorthHelping(demand) ? kBlocksAhead + 1 : 1) * Ferret::Memory(demand.ResolvedRecipe().ferret);
+    if (kind.realm == Realm::kSemiHonest && demand.checks() == OtChecks::kOn && !demand.uses_ferret()) {
+      // A checked extension holds a block's rows, in both directions, until its check.
+      const std::uint64_t tiles = kind.tiles(std::min(demand.items, demand.block_items()), demand.recipe);
+      bytes += std::min(demand.blocks(), kBlocksAhead + 1) * 2 * tiles * kBlockBits * sizeof(Block);
+    }
   }
   return bytes;
 }

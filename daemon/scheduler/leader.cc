@@ -72,10 +72,14 @@ SharedEpoch Leader::EpochOf(Realm realm) {
   return reconciling_.contains(realm) ? nullptr : pools().keyring(realm).epoch();
 }
 
-// Semi-honest keys are always made, and others once a job or a pool needs them.
+// Semi-honest keys are always made, and others once a job or a pool needs them. Jobs under other keys go on while a
+// failed check puts off the semi-honest ones.
 std::optional<Leader::Task> Leader::PickTask() {
   awaits_keys_ = false;
-  if (!ready() || !EpochOf(Realm::kSemiHonest)) return PickReconciliation(Realm::kSemiHonest);
+  if (!ready()) return PickReconciliation(Realm::kSemiHonest);
+  if (!EpochOf(Realm::kSemiHonest)) {
+    if (std::optional<Task> keys = PickReconciliation(Realm::kSemiHonest)) return keys;
+  }
   const bool may_be_bulk = bulk_lanes_ + 1 < environment().session->lane_count();
   if (std::optional<Task> job = PickJob(may_be_bulk); job || !may_be_bulk) return job;
   if (std::optional<Task> block = PickBlock()) return block;
@@ -87,8 +91,9 @@ std::optional<Leader::Task> Leader::PickTask() {
 }
 
 std::optional<Leader::Task> Leader::PickReconciliation(Realm realm) {
-  if (realm != Realm::kSemiHonest && Clock::now() < std::max(keys_not_before_, pools().keyring(realm).not_before())) {
-    awaits_keys_ = true;
+  if (const Clock::time_point not_before = std::max(keys_not_before_[realm], pools().keyring(realm).not_before());
+      Clock::now() < not_before) {
+    awaits_keys_ |= not_before != kNever;
     return std::nullopt;
   }
   return reconciling_.insert(realm).second ? std::optional(ReconciliationTask{realm}) : std::nullopt;
@@ -169,14 +174,13 @@ void Leader::Lead(Lane& lane, const ReconciliationTask& task) {
   const ScopeExit finish([&] {
     const std::lock_guard lock(queue_mutex_);
     reconciling_.erase(task.realm);
-    if (!keyed) keys_not_before_ = Clock::now() + kKeysRetryPause;
+    if (!keyed) keys_not_before_[task.realm] = Clock::now() + kKeysRetryPause;
     changed_.notify_all();
   });
   wire::Order order;
   order.mutable_reconcile()->set_realm(static_cast<std::uint32_t>(task.realm));
   wire::Answer answer;
   keyed = SendOrder(lane, nullptr, {}, std::move(order), answer);
-  if (!keyed && task.realm == Realm::kSemiHonest) throw PeerMisbehaved("the peer refused to agree on keys");
   if (keyed) RunReconciliation(lane, keyed->id, task.realm);
 }
 

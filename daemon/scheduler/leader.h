@@ -3,6 +3,7 @@
 
 #include <condition_variable>
 #include <list>
+#include <map>
 #include <set>
 #include <variant>
 
@@ -73,8 +74,8 @@ class Leader final : public Scheduler {
   std::size_t bulk_lanes_ = 0;
   std::size_t job_lanes_ = 0;
   std::set<Realm> reconciling_;
-  Clock::time_point keys_not_before_;  // After the follower has put off new keys.
-  bool awaits_keys_ = false;           // Some are wanted, and may be made after a pause.
+  std::map<Realm, Clock::time_point> keys_not_before_;  // After the follower has put off new keys.
+  bool awaits_keys_ = false;                            // Some are wanted, and may be made after a pause.
   bool stopping_ = false;
 };
 

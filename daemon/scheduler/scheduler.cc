@@ -92,9 +92,9 @@ void Scheduler::RunReconciliation(Lane& lane, const TaskId& task, Realm realm) {
     for (const Realm other : kRealms) {
       if (other != realm && !ready_) Reconcile(pools(), other, session, lane);
     }
-    if (!Reconcile(pools(), realm, session, lane)) {
+    if (const std::optional<OtChecks> checks = Reconcile(pools(), realm, session, lane)) {
       pools().keyring(realm).Begin({task, session.own_fingerprint(), session.peer_fingerprint(), Now(),
-                                    RealmKeys(realm, lane, task, session.leads(), SplitOverThreads)});
+                                    RealmKeys(realm, lane, task, session.leads(), SplitOverThreads, *checks)});
       environment_.metrics.base_ots.Increment(static_cast<double>(2 * kBaseOts * KeySetsOf(realm)));
     }
     EndTask(lane, session.leads(), [&] {

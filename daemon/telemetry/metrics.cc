@@ -28,6 +28,11 @@ prometheus::Family<prometheus::Gauge>& PeersUp(prometheus::Registry& registry) {
   return Gauges(registry, "duet_peer_up", "1 if the link to the peer is ready for jobs.");
 }
 
+std::array<prometheus::Family<prometheus::Gauge>*, 2> CheckGauges(prometheus::Registry& registry) {
+  return {&Gauges(registry, "duet_unfinished_checks", "Recent checks against cheating that were left unfinished."),
+          &Gauges(registry, "duet_rekeying_stopped", "1 if unfinished checks have stopped new keys.")};
+}
+
 std::array<prometheus::Family<prometheus::Gauge>*, 4> PoolGauges(prometheus::Registry& registry) {
   return {&Gauges(registry, "duet_pool_available", "Items in the pool."),
           &Gauges(registry, "duet_pool_low_mark", "The level at which a refill starts."),
@@ -156,6 +161,12 @@ prometheus::Counter& PeerMetrics::EpochsEnded(std::string_view reason) {
       .Add({{"peer", peer_}, {"reason", std::string(reason)}});
 }
 
+void PeerMetrics::SetUnfinishedChecks(std::int64_t count, bool stops_keys) {
+  const auto [unfinished, stopped] = CheckGauges(registry_);
+  unfinished->Add({{"peer", peer_}}).Set(static_cast<double>(count));
+  stopped->Add({{"peer", peer_}}).Set(stops_keys ? 1 : 0);
+}
+
 PoolMetrics& PeerMetrics::Pool(std::string_view kind) {
   if (const auto found = pools_.find(kind); found != pools_.end()) return found->second;
   const prometheus::Labels labels = {{"peer", peer_}, {"kind", std::string(kind)}};
@@ -176,6 +187,7 @@ PoolMetrics& PeerMetrics::Pool(std::string_view kind) {
 
 void PeerMetrics::Retire() {
   PeersUp(registry_).Remove(&up);
+  for (auto* family : CheckGauges(registry_)) family->Remove(&family->Add({{"peer", peer_}}));
   const auto [available, low, high, disk] = PoolGauges(registry_);
   for (const auto& [kind, pool] : pools_) {
     available->Remove(&pool.available);

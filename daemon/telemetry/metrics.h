@@ -64,6 +64,7 @@ class PeerMetrics {
   prometheus::Counter& Jobs(std::string_view protocol, std::string_view state);
   prometheus::Counter& JobErrors(std::string_view code);
   prometheus::Counter& EpochsEnded(std::string_view reason);
+  void SetUnfinishedChecks(std::int64_t count, bool stops_keys);
   // Thread-safe once the kind has been asked for.
   PoolMetrics& Pool(std::string_view kind);
   // For a peer that left the configuration: the gauges of its link and pools leave the page, so that no alert fires

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "engine/correlations/commitments.h"
-#include "engine/crypto/aes.h"
 
 namespace duet {
 namespace {
@@ -65,7 +64,7 @@ class TripleMaker {
   // Returns S.
   SecretArray<Block> Multiply() {
     auto [sending, receiving] = streams_.NextBothWays(keying_.leads);
-    const std::array hashes = {sending.Consume(), receiving.Consume()};
+    const std::array hashes = {OtHash(sending.Consume()), OtHash(receiving.Consume())};
     SecretArray<Block> sums(buckets_.leaky());
     std::ranges::fill(sums, Block{});
     SecretVector<Block> buffer(4 * kHalfGatesPerPiece);
@@ -85,10 +84,9 @@ class TripleMaker {
             of_keys[i] = x.key;
             of_macs[i] = x.mac;
           }
-          const auto hash = [&](const StreamId::Parameters& stream, const Block& offset, Elements in,
-                                MutableElements out) {
-            Aes().tweaked_hash(stream.hash_key, offset, {sent, stream.nonce.high}, in.data(), out.data(),
-                               DivideRoundingUp(in.size(), kBlockBits));
+          const auto hash = [&](const OtHash& of, const Block& offset, Elements in, MutableElements out) {
+            of.Messages(sent / kBlockBits, offset, {in.data(), DivideRoundingUp(in.size(), kBlockBits) * kBlockBits},
+                        out.data());
           };
           hash(hashes[0], key_.delta(), of_keys, gates);
           hash(hashes[0], {}, of_keys, of_keys);

@@ -1,7 +1,5 @@
 #include "engine/correlations/bit_triples.h"
 
-#include "engine/crypto/aes.h"
-
 namespace duet {
 
 BitTriples MakeBitTriples(const OtTask& task, std::size_t count) {
@@ -11,7 +9,7 @@ BitTriples MakeBitTriples(const OtTask& task, std::size_t count) {
   SecretArray<Block> x0(tiles);
   SecretArray<Block> x1(tiles);
   const auto hash = [](const OtRows& piece, const Block& offset, SecretArray<Block>& bits) {
-    Aes().hash_to_bits(piece.hash_key, offset, piece.rows.data(), &bits[piece.first], piece.tiles());
+    piece.hash.Bits(piece.first, offset, piece.rows, &bits[piece.first]);
   };
   MakeOts(
       task, tiles, a,

@@ -2,6 +2,7 @@
 // or a protocol belongs to one, so that semi-honest material never reaches a malicious job.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <memory>
@@ -23,13 +24,23 @@ std::string_view RealmName(Realm realm);
 // Each is from 128 base OTs in each direction.
 std::size_t KeySetsOf(Realm realm);
 
+// Whether OTs hold against a peer that cheats. Unchecked ones are the papers' semi-honest protocols, and only the
+// semi-honest realm can have them.
+enum class OtChecks : std::uint8_t { kOn, kOff };
+
+// One side alone never turns them off.
+constexpr OtChecks AgreeOnOtChecks(OtChecks ours, OtChecks theirs) { return std::min(ours, theirs); }
+
 class RealmKeys {
  public:
-  RealmKeys(Realm realm, std::vector<EpochKeys> sets) : realm_(realm), sets_(std::move(sets)) {}
+  RealmKeys(Realm realm, OtChecks checks, std::vector<EpochKeys> sets);
   // Runs the base OTs. Exactly one side `leads`.
-  RealmKeys(Realm realm, Channel& peer, const TaskId& task, bool leads, const ParallelFor& parallel_for);
+  RealmKeys(Realm realm, Channel& peer, const TaskId& task, bool leads, const ParallelFor& parallel_for,
+            OtChecks checks = OtChecks::kOn);
 
   Realm realm() const { return realm_; }
+  // Every OT under these keys follows this, whatever an order or a job's terms say.
+  OtChecks checks() const { return checks_; }
   const std::vector<EpochKeys>& sets() const { return sets_; }
 
   // These throw in any other realm than their own.
@@ -45,6 +56,7 @@ class RealmKeys {
   const EpochKeys& Set(Realm realm, std::size_t index) const;
 
   Realm realm_;
+  OtChecks checks_;
   std::vector<EpochKeys> sets_;
 };
 

@@ -82,9 +82,10 @@ Correlations UnpackBitTriples(Bytes units, std::size_t count) {
 
 constexpr std::size_t kTileBytes = kBlockBits * sizeof(Block);
 
-std::uint64_t MatrixTraffic(std::uint64_t count, Recipe recipe) {
-  return OtTraffic(recipe.ot, TilesOfItems(count, recipe));
-}
+// The matrix's own flight is shared with what follows it.
+constexpr std::uint64_t kFlightsOfChecks = kCheckedExtensionFlights - 1;
+
+std::uint64_t BothWaysTraffic(Recipe recipe, std::uint64_t tiles) { return OtTraffic(recipe, tiles, tiles); }
 
 template <typename Ots, auto kUnpack>
 constexpr KindInfo OtKind(Kind kind, std::string_view name, Kind counterpart) {
@@ -95,7 +96,12 @@ constexpr KindInfo OtKind(Kind kind, std::string_view name, Kind counterpart) {
           .unit_items = kBlockBits,
           .unit_bytes = kTileBytes + (kSends ? kTileBytes : sizeof(Block)),
           .tiles = TilesOfItems,
-          .traffic = [](std::uint64_t count, Recipe recipe) { return kSends ? 0 : MatrixTraffic(count, recipe); },
+          .traffic =
+              [](std::uint64_t count, Recipe recipe) {
+                const std::uint64_t tiles = TilesOfItems(count, recipe);
+                return OtTraffic(recipe, kSends ? tiles : 0, kSends ? 0 : tiles);
+              },
+          .flights = kFlightsOfChecks,
           .job_block_items = 1 << 16,
           .pool_block_items = 1 << 18,
           .refill_step_items = 1 << 16,
@@ -129,7 +135,7 @@ constexpr std::size_t kRingTriplesPerUnit = 8;
 template <typename Word>
 Correlations MakeRingBlock(Channel& peer, const Keying& keying, StreamIds& streams, std::size_t count, Recipe recipe) {
   const OtTask task{peer, keying, streams, recipe};
-  if (recipe.strategy == TripleStrategy::kOneOfTwo) return MakeRingTriples<Word>(task, count);
+  if (!recipe.UsesOneOfN(keying.keys.checks())) return MakeRingTriples<Word>(task, count);
   const RingTriples<std::uint64_t> wide = MakeWideRingTriples(task, 8 * sizeof(Word), recipe.strategy, count);
   RingTriples<Word> triples(count);
   std::ranges::copy(wide.a, triples.a.begin());
@@ -167,16 +173,14 @@ constexpr KindInfo RingKind(Kind kind, std::string_view name) {
           .counterpart = kind,
           .unit_items = kRingTriplesPerUnit,
           .unit_bytes = 3 * kRingTriplesPerUnit * sizeof(Word),
-          .tiles =
-              [](std::uint64_t count, Recipe recipe) {
-                return recipe.strategy == TripleStrategy::kOneOfTwo ? RingTripleTiles(kWidth, count) : 0;
-              },
+          .tiles = [](std::uint64_t count,
+                      Recipe recipe) { return recipe.UsesOneOfN(recipe.checks) ? 0 : RingTripleTiles(kWidth, count); },
           .traffic =
               [](std::uint64_t count, Recipe recipe) {
-                if (recipe.strategy != TripleStrategy::kOneOfTwo)
-                  return WideRingTripleTraffic(kWidth, recipe.strategy, count);
-                return OtTraffic(recipe.ot, RingTripleTiles(kWidth, count)) + RingCorrectionBytes(kWidth, count);
+                if (recipe.UsesOneOfN(recipe.checks)) return WideRingTripleTraffic(kWidth, recipe.strategy, count);
+                return BothWaysTraffic(recipe, RingTripleTiles(kWidth, count)) + RingCorrectionBytes(kWidth, count);
               },
+          .flights = kFlightsOfChecks,
           .job_block_items = (1 << 18) / kWidth,
           .pool_block_items = (1 << 23) / kWidth,
           .refill_step_items = (1 << 19) / kWidth,
@@ -199,7 +203,8 @@ constexpr std::array<KindInfo, kKindCount> kKinds = {{
      .unit_items = kBlockBits,
      .unit_bytes = 3 * sizeof(Block),
      .tiles = TilesOfItems,
-     .traffic = MatrixTraffic,
+     .traffic = [](std::uint64_t count, Recipe recipe) { return BothWaysTraffic(recipe, TilesOfItems(count, recipe)); },
+     .flights = kFlightsOfChecks,
      .job_block_items = 1 << 18,
      .pool_block_items = 1 << 24,
      .refill_step_items = 1 << 20,

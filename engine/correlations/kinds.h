@@ -19,7 +19,7 @@
 
 namespace duet {
 
-// Random OTs from a checked extension.
+// Random OTs under the keys of cut-and-choose.
 template <typename Ots>
 struct Checked {
   Ots ots;
@@ -75,7 +75,7 @@ struct KindInfo {
   // without Ferret's.
   std::uint64_t (*tiles)(std::uint64_t count, Recipe recipe);
   std::uint64_t (*traffic)(std::uint64_t count, Recipe recipe);
-  std::uint64_t flights = 0;  // To make a block. Those of the semi-honest kinds are too few to count.
+  std::uint64_t flights = 0;  // To make a block. Of a semi-honest kind, only those that the checks add.
 
   std::size_t job_block_items;    // In a full block for a running job.
   std::size_t pool_block_items;   // In the largest block of a pool.
@@ -94,7 +94,10 @@ struct KindInfo {
   void (*pack)(const Correlations& block, MutableBytes units);
   Correlations (*unpack)(Bytes units, std::size_t count);
 
-  constexpr Recipe ForRefill(Recipe recipe) const { return {recipe.strategy, recipe.tau, recipe.ot, refill_ferret}; }
+  constexpr Recipe ForRefill(Recipe recipe) const {
+    recipe.ferret = refill_ferret;
+    return recipe;
+  }
   constexpr Marks DefaultMarks(OtSource agreed) const {
     return AllowsFerret(agreed) ? default_marks_with_ferret : default_marks;
   }

@@ -12,13 +12,15 @@ namespace {
 
 constexpr std::size_t kTilesPerFerretPiece = 8;
 
+bool IsChecked(const OtTask& task) { return task.keying.keys.checks() == OtChecks::kOn; }
+
 Extension ExtensionOf(OtSource source, Extension soft_spoken) {
   if (source == OtSource::kAuto) throw InternalError("no source of OTs was chosen");
   return source == OtSource::kAlsz ? Extension::kAlsz : soft_spoken;
 }
 
-void Extend(const OtTask& task, std::size_t sent_tiles, std::span<Block> choices, const OtVisitor& sent,
-            const OtVisitor& received) {
+void ExtendUnchecked(const OtTask& task, std::size_t sent_tiles, std::span<Block> choices, const OtVisitor& sent,
+                     const OtVisitor& received) {
   const EpochKeys& keys = task.keying.keys.semi_honest();
   const Extension extension = ExtensionOf(task.recipe.ot, Extension::kSoftSpoken);
   auto [sending, receiving] = task.streams.NextBothWays(task.keying.leads);
@@ -26,7 +28,8 @@ void Extend(const OtTask& task, std::size_t sent_tiles, std::span<Block> choices
   SenderMatrix sender(keys.sender, extension, std::move(sending), sent_tiles);
   ReceiverMatrix receiver(keys.receiver, extension, std::move(receiving), choices);
   const auto step = [&](auto& matrix, const OtVisitor& visit) {
-    if (matrix.tiles() > 0) visit({matrix.first(), matrix.Rows(), matrix.stream().hash_key, *keys.sender.delta});
+    if (matrix.tiles() > 0)
+      visit({matrix.first(), matrix.Rows(), OtHash(matrix.stream(), OtHash::Form::kPlain), *keys.sender.delta});
     return matrix.NextPiece();
   };
   const auto next_out = [&] { return step(receiver, received); };
@@ -37,9 +40,24 @@ void Extend(const OtTask& task, std::size_t sent_tiles, std::span<Block> choices
   for (MutableBytes piece = next_in(); !piece.empty(); piece = next_in()) task.peer.Receive(piece);
 }
 
+void ExtendChecked(const OtTask& task, std::size_t sent_tiles, std::span<Block> choices, const OtVisitor& sent,
+                   const OtVisitor& received) {
+  const CheckedOts ots = MakeCheckedOts(task, task.keying.keys.semi_honest(), sent_tiles, choices.size());
+  std::ranges::copy(ots.choices, choices.begin());
+  // In pieces, so that a visitor which reads its rows twice finds them in the cache.
+  const auto visit_all = [&](const CheckedOts::Direction& direction, const OtVisitor& visit) {
+    constexpr std::size_t kRows = OtHash::kTilesPerKey * kBlockBits;
+    const std::span<const Block> rows = direction.rows;
+    for (std::size_t at = 0; at < rows.size(); at += kRows)
+      visit({at / kBlockBits, rows.subspan(at, std::min(kRows, rows.size() - at)), direction.hash, *ots.delta});
+  };
+  visit_all(ots.sent, sent);
+  visit_all(ots.received, received);
+}
+
 Ferret::Task FerretTaskOf(const OtTask& task) {
-  const bool is_checked = task.keying.keys.realm() != Realm::kSemiHonest;
-  return {task.peer, task.streams, task.keying.leads, is_checked ? &task.keying.guard : nullptr, task.recipe.ferret};
+  return {task.peer, task.streams, task.keying.leads, IsChecked(task) ? &task.keying.guard : nullptr,
+          task.recipe.ferret};
 }
 
 void StartFerret(const OtTask& task, const Block& delta, const Block& matrix_key, std::span<Block> sent_rows,
@@ -54,7 +72,7 @@ void StartFerret(const OtTask& task, const Block& delta, const Block& matrix_key
                             });
 }
 
-void StartSemiHonestFerret(const OtTask& task, const EpochKeys& keys) {
+void StartUncheckedFerret(const OtTask& task, const EpochKeys& keys) {
   SecretArray<Block> choices(Ferret::kFirstBaseTiles);
   SecretArray<Block> sent(choices.size() * kBlockBits);
   SecretArray<Block> received(sent.size());
@@ -64,8 +82,8 @@ void StartSemiHonestFerret(const OtTask& task, const EpochKeys& keys) {
   const auto ours = Random<Block>();
   Block theirs{};
   task.peer.Exchange(AsBytes(Single(ours)), AsMutableBytes(std::span(&theirs, 1)));
-  Extend({task.peer, task.keying, task.streams, {.ot = OtSource::kSoftSpoken}}, choices.size(), choices, keep_in(sent),
-         keep_in(received));
+  ExtendUnchecked({task.peer, task.keying, task.streams, {.ot = OtSource::kSoftSpoken}}, choices.size(), choices,
+                  keep_in(sent), keep_in(received));
   StartFerret(task, *keys.sender.delta, ours ^ theirs, sent, received, choices);
 }
 
@@ -81,26 +99,29 @@ void StartCheckedFerret(const OtTask& task, const EpochKeys& keys) {
 
 void MakeOts(const OtTask& task, std::size_t sent_tiles, std::span<Block> choices, const OtVisitor& sent,
              const OtVisitor& received) {
-  if (task.recipe.ot != OtSource::kFerret) return Extend(task, sent_tiles, choices, sent, received);
+  if (task.recipe.ot != OtSource::kFerret)
+    return (IsChecked(task) ? ExtendChecked : ExtendUnchecked)(task, sent_tiles, choices, sent, received);
   const EpochKeys& keys = task.keying.keys.semi_honest();
   Ferret& ferret = *task.keying.ferret;
-  if (!ferret.has_started()) StartSemiHonestFerret(task, keys);
+  if (!ferret.has_started()) (IsChecked(task) ? StartCheckedFerret : StartUncheckedFerret)(task, keys);
   auto [sending, receiving] = task.streams.NextBothWays(task.keying.leads);
-  const std::array hash_keys = {sending.Consume().hash_key, receiving.Consume().hash_key};
+  const OtHash::Form form = IsChecked(task) ? OtHash::Form::kTweaked : OtHash::Form::kPlain;
+  const std::array hashes = {OtHash(sending.Consume(), form), OtHash(receiving.Consume(), form)};
   SecretArray<Block> ours(kTilesPerFerretPiece * kBlockBits);
   SecretArray<Block> theirs(ours.size());
   for (std::size_t first = 0, end = std::max(sent_tiles, choices.size()); first < end; first += kTilesPerFerretPiece) {
     for (SecretArray<Block>* rows : {&ours, &theirs}) rows->Truncate((end - first) * kBlockBits);
     ferret.Take(FerretTaskOf(task), ours, theirs);
-    if (sent_tiles > 0) sent({first, ours, hash_keys[0] ^ Block{first, 0}, ferret.delta()});
+    if (sent_tiles > 0) sent({first, ours, hashes[0], ferret.delta()});
     if (choices.empty()) continue;
     OtKernels().lowest_bits(theirs.data(), &choices[first], theirs.size() / kBlockBits);
-    received({first, theirs, hash_keys[1] ^ Block{first, 0}, ferret.delta()});
+    received({first, theirs, hashes[1], ferret.delta()});
   }
 }
 
 CheckedOts MakeCheckedOts(const OtTask& task, const EpochKeys& keys, std::size_t sent_tiles,
                           std::size_t received_tiles) {
+  if (!IsChecked(task)) throw InternalError("checked OTs were asked of unchecked keys");
   if (task.recipe.ot != OtSource::kFerret) {
     return ExtendWithChecks(task.peer, keys, ExtensionOf(task.recipe.ot, Extension::kSoftSpokenWithTreeCheck),
                             task.streams.NextBothWays(task.keying.leads), sent_tiles, received_tiles,
@@ -111,8 +132,8 @@ CheckedOts MakeCheckedOts(const OtTask& task, const EpochKeys& keys, std::size_t
   auto [sending, receiving] = task.streams.NextBothWays(task.keying.leads);
   const std::size_t count = std::max(sent_tiles, received_tiles) * kBlockBits;
   CheckedOts ots{Secret(ferret.delta()),
-                 {SecretArray<Block>(count), sending.Consume()},
-                 {SecretArray<Block>(count), receiving.Consume()},
+                 {SecretArray<Block>(count), OtHash(sending.Consume())},
+                 {SecretArray<Block>(count), OtHash(receiving.Consume())},
                  SecretArray<Block>(received_tiles)};
   for (std::size_t first = 0; first < count; first += kTilesPerFerretPiece * kBlockBits) {
     const std::size_t now = std::min(kTilesPerFerretPiece * kBlockBits, count - first);
@@ -127,14 +148,14 @@ CheckedOts MakeCheckedOts(const OtTask& task, const EpochKeys& keys, std::size_t
 
 OtVisitor HashSentInto(SenderOts& ots) {
   return [&ots](const OtRows& piece) {
-    Aes().hash(piece.hash_key, {}, piece.rows.data(), &ots.zero[piece.first * kBlockBits], piece.rows.size());
-    Aes().hash(piece.hash_key, piece.delta, piece.rows.data(), &ots.one[piece.first * kBlockBits], piece.rows.size());
+    piece.hash.Messages(piece.first, {}, piece.rows, &ots.zero[piece.first * kBlockBits]);
+    piece.hash.Messages(piece.first, piece.delta, piece.rows, &ots.one[piece.first * kBlockBits]);
   };
 }
 
 OtVisitor HashReceivedInto(SecretArray<Block>& messages) {
   return [&messages](const OtRows& piece) {
-    Aes().hash(piece.hash_key, {}, piece.rows.data(), &messages[piece.first * kBlockBits], piece.rows.size());
+    piece.hash.Messages(piece.first, {}, piece.rows, &messages[piece.first * kBlockBits]);
   };
 }
 
@@ -166,10 +187,10 @@ ReceiverOts MakeCheckedReceiverOts(const OtTask& task, const EpochKeys& keys, st
   return {Choices(std::move(ots.choices), count), std::move(ots.received.rows)};
 }
 
-std::uint64_t OtTraffic(OtSource source, std::uint64_t received_tiles) {
-  return source == OtSource::kFerret
-             ? 0
-             : MatrixPieces::Traffic(ExtensionOf(source, Extension::kSoftSpoken), received_tiles);
+std::uint64_t OtTraffic(Recipe recipe, std::uint64_t sent_tiles, std::uint64_t received_tiles) {
+  if (recipe.checks == OtChecks::kOn) return CheckedOtTraffic(recipe.ot, sent_tiles, received_tiles);
+  if (recipe.ot == OtSource::kFerret) return 0;
+  return MatrixPieces::Traffic(ExtensionOf(recipe.ot, Extension::kSoftSpoken), received_tiles);
 }
 
 std::uint64_t CheckedOtTraffic(OtSource source, std::uint64_t sent_tiles, std::uint64_t received_tiles) {
@@ -177,13 +198,12 @@ std::uint64_t CheckedOtTraffic(OtSource source, std::uint64_t sent_tiles, std::u
   return CheckedExtensionTraffic(ExtensionOf(source, Extension::kSoftSpokenWithTreeCheck), sent_tiles, received_tiles);
 }
 
-std::uint64_t FerretTraffic(Realm realm, FerretSize size, std::uint64_t tiles) {
+std::uint64_t FerretTraffic(OtChecks checks, FerretSize size, std::uint64_t tiles) {
   constexpr std::uint64_t kBase = Ferret::kFirstBaseTiles;
   if (tiles == 0) return 0;
-  const bool is_checked = realm != Realm::kSemiHonest;
-  const std::uint64_t start = is_checked
-                                  ? CheckedOtTraffic(OtSource::kSoftSpoken, kBase, kBase) + Commitments::kTossBytes
-                                  : OtTraffic(OtSource::kSoftSpoken, kBase) + sizeof(Block);
+  const bool is_checked = checks == OtChecks::kOn;
+  const std::uint64_t start = OtTraffic({.ot = OtSource::kSoftSpoken, .checks = checks}, kBase, kBase) +
+                              (is_checked ? Commitments::kTossBytes : sizeof(Block));
   return start + Ferret::Traffic(size, tiles * kBlockBits, is_checked);
 }
 

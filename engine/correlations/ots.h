@@ -25,23 +25,21 @@ struct OtTask {
 struct OtRows {
   std::size_t first;  // In tiles.
   std::span<const Block> rows;
-  const Block& hash_key;  // Public, and this block's own, or with Ferret this piece's.
-  const Block& delta;     // This side's.
-
-  std::size_t tiles() const { return rows.size() / kBlockBits; }
+  const OtHash& hash;
+  const Block& delta;  // This side's.
 };
 using OtVisitor = std::function<void(const OtRows&)>;
 
-// Semi-honest, in constant memory. It receives a tile for each block of `choices`, which it fills before it visits
-// those rows. The two directions are of one size, or one is empty.
+// Under the semi-honest realm's keys, and checked if those are: no row is visited before its check has passed. It
+// receives a tile for each block of `choices`, which it fills before it visits those rows. The two directions are of
+// one size, or one is empty.
 void MakeOts(const OtTask& task, std::size_t sent_tiles, std::span<Block> choices, const OtVisitor& sent,
              const OtVisitor& received);
-// Malicious, under the first keys of a realm that is. The same holds for the sizes.
+// Checked, and all at once, under the first keys of the task's realm. The same holds for the sizes.
 CheckedOts MakeCheckedOts(const OtTask& task, const EpochKeys& keys, std::size_t sent_tiles,
                           std::size_t received_tiles);
 
-// Semi-honest random OTs (Asharov, Lindell, Schneider, Zohner 2013, §5.4). The paper's H(j, x) is AES(key, x) ^ x here,
-// under the block's key (Guo, Katz, Wang, Yu 2020).
+// Random OTs (Asharov, Lindell, Schneider, Zohner 2013, §5.4).
 OtVisitor HashSentInto(SenderOts& ots);
 OtVisitor HashReceivedInto(SecretArray<Block>& messages);
 
@@ -52,9 +50,9 @@ SenderOts MakeCheckedSenderOts(const OtTask& task, const EpochKeys& keys, std::s
 ReceiverOts MakeCheckedReceiverOts(const OtTask& task, const EpochKeys& keys, std::size_t count);
 
 // The bytes that this side sends, but for Ferret's, which do not follow the blocks.
-std::uint64_t OtTraffic(OtSource source, std::uint64_t received_tiles);
+std::uint64_t OtTraffic(Recipe recipe, std::uint64_t sent_tiles, std::uint64_t received_tiles);
 std::uint64_t CheckedOtTraffic(OtSource source, std::uint64_t sent_tiles, std::uint64_t received_tiles);
 // Those that each side sends to start a Ferret and take this many from it.
-std::uint64_t FerretTraffic(Realm realm, FerretSize size, std::uint64_t tiles);
+std::uint64_t FerretTraffic(OtChecks checks, FerretSize size, std::uint64_t tiles);
 
 }  // namespace duet

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 
+#include "engine/correlations/keys.h"
 #include "engine/correlations/ot_source.h"
 #include "engine/correlations/triple_strategy.h"
 #include "engine/ot/ferret.h"
@@ -19,6 +20,12 @@ struct Recipe {
   std::uint32_t tau = kLeastTau;
   OtSource ot = OtSource::kAlsz;
   FerretSize ferret = FerretSize::kSmall;
+  OtChecks checks = OtChecks::kOn;  // For prices. A generator asks its keys.
+
+  // 1-of-N OT has no check.
+  constexpr bool UsesOneOfN(OtChecks under) const {
+    return under == OtChecks::kOff && strategy != TripleStrategy::kOneOfTwo;
+  }
 };
 
 }  // namespace duet

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "engine/base/bit_stream.h"
-#include "engine/crypto/aes.h"
 #include "engine/crypto/random.h"
 
 namespace duet {
@@ -43,7 +42,7 @@ class RingTripleMaker {
   void ForEachTriple(const OtRows& piece, const auto& hash, const auto& visit) const {
     for (std::size_t at = 0; at < piece.rows.size(); at += kHashedAtOnce) {
       const std::size_t now = std::min(kHashedAtOnce, piece.rows.size() - at);
-      hash(&piece.rows[at], now);
+      hash(piece.first + at / kBlockBits, piece.rows.subspan(at, now));
       const std::size_t first = (piece.first * kBlockBits + at) / kWidth;
       for (std::size_t i = 0; i < std::min(now / kWidth, count_ - std::min(first, count_)); ++i)
         visit(first + i, i * kWidth);
@@ -59,9 +58,9 @@ class RingTripleMaker {
 
   void Send(const OtRows& piece) {
     BitStream::Writer out(ours_);
-    const auto hash = [&](const Block* rows, std::size_t count) {
-      Aes().hash(piece.hash_key, {}, rows, zero_.data(), count);
-      Aes().hash(piece.hash_key, piece.delta, rows, one_.data(), count);
+    const auto hash = [&](std::size_t first, std::span<const Block> rows) {
+      piece.hash.Messages(first, {}, rows, zero_.data());
+      piece.hash.Messages(first, piece.delta, rows, one_.data());
     };
     ForEachTriple(piece, hash, [&](std::size_t triple, std::size_t at) {
       const auto correction = [zero = &zero_[at], one = &one_[at], a = triples_.a[triple]](unsigned place) {
@@ -77,8 +76,8 @@ class RingTripleMaker {
   }
 
   void Receive(const OtRows& piece) {
-    const auto hash = [&](const Block* rows, std::size_t count) {
-      Aes().hash(piece.hash_key, {}, rows, zero_.data(), count);
+    const auto hash = [&](std::size_t first, std::span<const Block> rows) {
+      piece.hash.Messages(first, {}, rows, zero_.data());
     };
     ForEachTriple(piece, hash,
                   [&](std::size_t triple, std::size_t at) { triples_.c[triple] += SumByPlace(&zero_[at]); });

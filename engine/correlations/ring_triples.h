@@ -1,4 +1,5 @@
-// Multiplication triples modulo 2^8, 2^16, 2^32 and 2^64 by Gilboa's method (Siim 2016, §4.2). Semi-honest.
+// Multiplication triples modulo 2^8, 2^16, 2^32 and 2^64 by Gilboa's method (Siim 2016, §4.2). On checked OTs, a
+// cheater can make a triple wrong, but learns nothing of this side's a and b.
 //
 //   both                     an OT in each direction for each bit of each triple
 //   each side -> the other   for each of those, m0 - m1 + a, packed to the bit

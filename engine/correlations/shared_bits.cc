@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "engine/crypto/aes.h"
-
 namespace duet {
 namespace {
 
@@ -13,15 +11,15 @@ constexpr std::size_t kMacsPerPiece = 4 * kBlockBits;
 }  // namespace
 
 Tally::Tally(StreamId stream, const Block* delta, std::uint64_t count)
-    : stream_(stream.Consume()), delta_(delta), piece_(kMacsPerPiece) {
+    : hash_(stream.Consume()), delta_(delta), piece_(kMacsPerPiece) {
   std::ranges::fill(piece_, Block{});
   if (delta != nullptr) changes_.reserve(count);
 }
 
 void Tally::HashPiece() {
   const auto hash = [&](const Block& offset, Block* out) {
-    Aes().tweaked_hash(stream_.hash_key, offset, {hashed_, stream_.nonce.high}, piece_.data(), out,
-                       DivideRoundingUp(waiting_, kBlockBits));
+    hash_.Messages(hashed_ / kBlockBits, offset, {piece_.data(), DivideRoundingUp(waiting_, kBlockBits) * kBlockBits},
+                   out);
   };
   SecretArray<Block> of_ones(delta_ != nullptr ? kMacsPerPiece : 0);
   if (delta_ != nullptr) hash(*delta_, of_ones.data());

@@ -11,6 +11,7 @@
 #include "engine/channel/channel.h"
 #include "engine/correlations/keys.h"
 #include "engine/crypto/bits.h"
+#include "engine/ot/ot_hash.h"
 
 namespace duet {
 
@@ -65,7 +66,7 @@ class Tally {
  private:
   void HashPiece();
 
-  const StreamId::Parameters stream_;
+  const OtHash hash_;
   const Block* const delta_;
   SecretArray<Block> piece_;
   std::size_t waiting_ = 0;

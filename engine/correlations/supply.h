@@ -19,9 +19,12 @@ struct Demand {
   std::uint64_t tiles() const { return SumOverBlocks(Describe(kind).tiles, recipe, Describe(kind).job_block_items); }
   // With the source of OTs that suits this many items.
   Recipe ResolvedRecipe() const {
-    return {recipe.strategy, recipe.tau, SourceForShortfall(recipe.ot, tiles()),
-            std::max(recipe.ferret, Describe(kind).job_ferret)};
+    Recipe resolved = recipe;
+    resolved.ot = SourceForShortfall(recipe.ot, tiles());
+    resolved.ferret = std::max(recipe.ferret, Describe(kind).job_ferret);
+    return resolved;
   }
+  OtChecks checks() const { return Describe(kind).realm == Realm::kSemiHonest ? recipe.checks : OtChecks::kOn; }
   bool uses_ferret() const { return ResolvedRecipe().ot == OtSource::kFerret && tiles() > 0; }
 
   std::uint64_t block_items() const {
@@ -32,8 +35,7 @@ struct Demand {
 
   // The bytes that the side which holds `of` sends to make them all. Ferret's are those of one new generator.
   std::uint64_t BytesSent(Kind of) const {
-    const std::uint64_t ferrets =
-        FerretTraffic(Describe(of).realm, ResolvedRecipe().ferret, uses_ferret() ? tiles() : 0);
+    const std::uint64_t ferrets = FerretTraffic(checks(), ResolvedRecipe().ferret, uses_ferret() ? tiles() : 0);
     return BytesSentBesideFerret(of) + ferrets;
   }
   std::uint64_t BytesSentBesideFerret(Kind of) const {

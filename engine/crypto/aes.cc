@@ -21,11 +21,15 @@ void HashPortably(const Block& key, const Block& offset, const Block* in, Block*
   for (std::size_t i = 0; i < count; ++i) out[i] ^= shifted[i];
 }
 
+void KeepDiagonals(const SecretArray<Block>& hashes, Block* out) {
+  std::fill_n(out, hashes.size() / kBlockBits, Block{});
+  for (std::size_t i = 0; i < hashes.size(); ++i) out[i / kBlockBits] ^= hashes[i] & OnlyBit(i % kBlockBits);
+}
+
 void HashToBitsPortably(const Block& key, const Block& offset, const Block* in, Block* out, std::size_t tiles) {
   SecretArray<Block> hashes(tiles * kBlockBits);
   HashPortably(key, offset, in, hashes.data(), hashes.size());
-  std::fill_n(out, tiles, Block{});
-  for (std::size_t i = 0; i < hashes.size(); ++i) out[i / kBlockBits] ^= hashes[i] & OnlyBit(i % kBlockBits);
+  KeepDiagonals(hashes, out);
 }
 
 void TweakedHashPortably(const Block& key, const Block& offset, const Block& tweak, const Block* in, Block* out,
@@ -36,6 +40,13 @@ void TweakedHashPortably(const Block& key, const Block& offset, const Block& twe
   for (std::size_t i = 0; i < once.size(); ++i) out[i] = once[i] ^ Block { tweak.low + i, tweak.high };
   EncryptPortably(key, out, out, once.size());
   for (std::size_t i = 0; i < once.size(); ++i) out[i] ^= once[i];
+}
+
+void TweakedHashToBitsPortably(const Block& key, const Block& offset, const Block& tweak, const Block* in, Block* out,
+                               std::size_t tiles) {
+  SecretArray<Block> hashes(tiles * kBlockBits);
+  TweakedHashPortably(key, offset, tweak, in, hashes.data(), tiles);
+  KeepDiagonals(hashes, out);
 }
 
 void ExpandPortably(const Block* keys, const Block& first, Block* out, std::size_t counters) {
@@ -56,7 +67,8 @@ void TwiceUnderEachPortably(const Block* keys, const Block* in, Block* out, std:
 
 std::vector<AesKernel> DetectAesKernels() {
   std::vector<AesKernel> kernels = {{AesIsa::kPortable, "portable", EncryptPortably, HashPortably, HashToBitsPortably,
-                                     TweakedHashPortably, ExpandPortably, TwiceUnderEachPortably}};
+                                     TweakedHashPortably, TweakedHashToBitsPortably, ExpandPortably,
+                                     TwiceUnderEachPortably}};
 #ifdef __x86_64__
   if (!__builtin_cpu_supports("aes") || !__builtin_cpu_supports("ssse3")) return kernels;
   kernels.push_back(aesni::kAes);

@@ -29,38 +29,65 @@ void Encrypt(const Block& key, const Block* in, Block* out, std::size_t count) {
   UnderOneKey<false>(key, Block{}, in, out, count);
 }
 
-void HashToBits(const Block& key, const Block& offset, const Block* in, Block* out, std::size_t tiles) {
+using Batch = std::array<Vector, kInFlight>;
+
+// Hashes one batch of inputs after another.
+template <bool kTweaked>
+class BatchHash {
+ public:
+  BatchHash(const Block& key, const Block& offset, const Block& tweak)
+      : schedule_(Broadcast(key)), shift_(Broadcast(offset)), first_index_(Broadcast(tweak) + kLaneNumbers) {}
+
+  // Of the inputs from `row` on.
+  [[gnu::always_inline]] Batch operator()(const Block* in, std::size_t row) const {
+    Batch inputs;
+    for (std::size_t i = 0; i < kInFlight; ++i) inputs[i] = Load(in + row + i * kLanes) ^ shift_;
+    Batch states = schedule_.Encrypt(inputs);
+    if (kTweaked) {
+      inputs = states;
+      Vector index = first_index_ + Broadcast({row, 0});
+      for (std::size_t i = 0; i < kInFlight; ++i, index += Broadcast({kLanes, 0})) states[i] ^= index;
+      states = schedule_.Encrypt(states);
+    }
+    for (std::size_t i = 0; i < kInFlight; ++i) states[i] ^= inputs[i];
+    return states;
+  }
+
+ private:
+  const KeySchedule schedule_;
+  const Vector shift_;
+  const Vector first_index_;
+};
+
+template <bool kTweaked>
+void KeepBits(const Block& key, const Block& offset, const Block& tweak, const Block* in, Block* out,
+              std::size_t tiles) {
   alignas(Vector) static constexpr auto kDiagonal = [] {
     std::array<Block, kBlockBits> diagonal{};
     for (std::size_t i = 0; i < kBlockBits; ++i) diagonal[i] = OnlyBit(i);
     return diagonal;
   }();
-  const KeySchedule schedule(Broadcast(key));
-  const Vector shift = Broadcast(offset);
-  for (; tiles > 0; --tiles, in += kBlockBits, ++out) {
+  const BatchHash<kTweaked> hash(key, offset, tweak);
+  for (std::size_t tile = 0; tile < tiles; ++tile) {
     Vector bits{};
     for (std::size_t row = 0; row < kBlockBits; row += kInFlight * kLanes) {
-      std::array<Vector, kInFlight> inputs;
-      for (std::size_t i = 0; i < kInFlight; ++i) inputs[i] = Load(in + row + i * kLanes) ^ shift;
-      const auto outputs = schedule.Encrypt(inputs);
-      for (std::size_t i = 0; i < kInFlight; ++i) bits ^= (inputs[i] ^ outputs[i]) & Load(&kDiagonal[row + i * kLanes]);
+      const Batch hashes = hash(in, tile * kBlockBits + row);
+      for (std::size_t i = 0; i < kInFlight; ++i) bits ^= hashes[i] & Load(&kDiagonal[row + i * kLanes]);
     }
-    *out = XorOfLanes(bits);
+    out[tile] = XorOfLanes(bits);
   }
+}
+
+void HashToBits(const Block& key, const Block& offset, const Block* in, Block* out, std::size_t tiles) {
+  KeepBits<false>(key, offset, {}, in, out, tiles);
 }
 
 void TweakedHash(const Block& key, const Block& offset, const Block& tweak, const Block* in, Block* out,
                  std::size_t tiles) {
-  const KeySchedule schedule(Broadcast(key));
-  const Vector shift = Broadcast(offset);
-  Vector index = Broadcast(tweak) + kLaneNumbers;
+  const BatchHash<true> hash(key, offset, tweak);
   for (std::size_t row = 0; row < tiles * kBlockBits; row += kInFlight * kLanes) {
-    std::array<Vector, kInFlight> states;
-    for (std::size_t i = 0; i < kInFlight; ++i) states[i] = Load(in + row + i * kLanes) ^ shift;
-    const auto once = schedule.Encrypt(states);
-    for (std::size_t i = 0; i < kInFlight; ++i, index += Broadcast({kLanes, 0})) states[i] = once[i] ^ index;
-    states = schedule.Encrypt(states);
-    for (std::size_t i = 0; i < kInFlight; ++i) Store(out + row + i * kLanes, states[i] ^ once[i]);
+    const Batch hashes = hash(in, row);
+    for (std::size_t i = 0; i < kInFlight; ++i) Store(out + row + i * kLanes, hashes[i]);
   }
 }
 
@@ -101,14 +128,14 @@ void TwiceUnderEach(const Block* keys, const Block* in, Block* out, std::size_t 
 }  // namespace
 
 #if defined(__AVX512F__)
-const AesKernel kAes = {AesIsa::kVaes512, "vaes-512",  Encrypt, UnderOneKey<true>,
-                        HashToBits,       TweakedHash, Expand,  TwiceUnderEach};
+const AesKernel kAes = {AesIsa::kVaes512, "vaes-512",     Encrypt, UnderOneKey<true>, HashToBits,
+                        TweakedHash,      KeepBits<true>, Expand,  TwiceUnderEach};
 #elif defined(__AVX2__)
-const AesKernel kAes = {AesIsa::kVaes256, "vaes-256",  Encrypt, UnderOneKey<true>,
-                        HashToBits,       TweakedHash, Expand,  TwiceUnderEach};
+const AesKernel kAes = {AesIsa::kVaes256, "vaes-256",     Encrypt, UnderOneKey<true>, HashToBits,
+                        TweakedHash,      KeepBits<true>, Expand,  TwiceUnderEach};
 #else
-const AesKernel kAes = {AesIsa::kAesNi, "aes-ni",    Encrypt, UnderOneKey<true>,
-                        HashToBits,     TweakedHash, Expand,  TwiceUnderEach};
+const AesKernel kAes = {AesIsa::kAesNi, "aes-ni",       Encrypt, UnderOneKey<true>, HashToBits,
+                        TweakedHash,    KeepBits<true>, Expand,  TwiceUnderEach};
 #endif
 
 }  // namespace duet::DUET_ISA

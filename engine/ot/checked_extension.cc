@@ -17,9 +17,7 @@ constexpr std::size_t kTilesWeighedAtOnce = 8;
 // One direction's rows, and the sums for its check.
 struct Weighing {
   explicit Weighing(std::size_t wanted_tiles)
-      : tiles(wanted_tiles > 0 ? wanted_tiles + 1 : 0),
-        rows(tiles * kBlockBits),
-        sums(tiles > 0 ? kBlockBits + 1 : 0) {}
+      : tiles(wanted_tiles > 0 ? wanted_tiles + 1 : 0), rows(tiles * kBlockBits), sums(kBlockBits) {}
 
   void DrawWeights(const Block& seed) {
     weights.resize(tiles);
@@ -45,12 +43,21 @@ struct Weighing {
   std::size_t tiles;  // With the last one, if there are any.
   SecretArray<Block> rows;
   std::vector<Block> weights;
-  SecretVector<Block> sums;  // Of each column, and then of the choices.
+  SecretVector<Block> sums;  // Of each column.
 };
 
+// What the receiver sends for its check.
+struct ColumnProof {
+  Block choices;  // Their weighted sum.
+  Digest columns;
+};
+
+Digest HashOfSums(const StreamId::Parameters& stream, const SecretVector<Block>& sums) {
+  return Hasher("duet column sums").Add(AsBytes(std::span(&stream, 1))).Add(AsBytes(sums)).Finish();
+}
+
 void HashRows(const CheckedOts::Direction& of, std::size_t first, const Block& offset, std::span<Block> out) {
-  Aes().tweaked_hash(of.stream.hash_key, offset, {first * kBlockBits, of.stream.nonce.high},
-                     &of.rows[first * kBlockBits], out.data(), out.size() / kBlockBits);
+  of.hash.Messages(first, offset, std::span(of.rows).subspan(first * kBlockBits, out.size()), out.data());
 }
 
 }  // namespace
@@ -90,28 +97,27 @@ CheckedOts ExtendWithChecks(Channel& peer, const EpochKeys& keys, Extension exte
       });
   peer.Exchange(AsBytes(our_seed), AsMutableBytes(their_seed));
 
+  std::vector<ColumnProof> ours;
   if (received_tiles > 0) {
     received.DrawWeights(their_seed[0]);
     received.AbsorbAll();
-    received.sums.back() = FieldOf(FieldId::kBinary).Dot(choices, received.weights);
+    ours.push_back(
+        {FieldOf(FieldId::kBinary).Dot(choices, received.weights), HashOfSums(receiver.stream(), received.sums)});
   }
-  SecretElements theirs(sent.sums.size());
-  peer.Exchange(AsBytes(received.sums), AsMutableBytes(theirs));
+  std::vector<ColumnProof> theirs(our_seed.size());
+  peer.Exchange(AsBytes(ours), AsMutableBytes(theirs));
   if (sent_tiles > 0) {
     if (extension != Extension::kAlsz) guard.Judge(sender.HasConsistentTrees(), "its OT trees are inconsistent");
-    std::uint64_t wrong = 0;
-    for (std::size_t column = 0; column < kBlockBits; ++column) {
-      const Block gap = sent.sums[column] ^ theirs[column] ^ Times(BitOf(delta, column), theirs.back());
-      wrong |= gap.low | gap.high;
-    }
-    guard.Judge(wrong == 0, "its OT matrix is inconsistent");
+    for (std::size_t column = 0; column < kBlockBits; ++column)
+      sent.sums[column] ^= Times(BitOf(delta, column), theirs[0].choices);
+    guard.Judge(AreEqual(HashOfSums(sender.stream(), sent.sums), theirs[0].columns), "its OT matrix is inconsistent");
   }
   sent.rows.Truncate(sent_tiles * kBlockBits);
   received.rows.Truncate(received_tiles * kBlockBits);
   choices.Truncate(received_tiles);
   return {Secret(delta),
-          {std::move(sent.rows), sender.stream()},
-          {std::move(received.rows), receiver.stream()},
+          {std::move(sent.rows), OtHash(sender.stream())},
+          {std::move(received.rows), OtHash(receiver.stream())},
           std::move(choices)};
 }
 

@@ -3,10 +3,10 @@
 //
 //   receiver -> sender   the matrix of matrix.h, with one more tile, of random choices
 //   sender -> receiver   a seed for one element of gf128 for each tile; the last tile's is 1
-//   receiver -> sender   under those weights, the sum x of its choices, and the sum t of each of its 128 columns
+//   receiver -> sender   under those weights, the sum x of its choices, and a hash of the sums t of its 128 columns
 //
-// The sender checks t = q + delta_i * x for every column i. The last tile hides the choices in x, whatever the seed,
-// and is then dropped.
+// The sender checks t = q + delta_i * x for every column i, by hashing the right-hand sides. The last tile hides the
+// choices in x, whatever the seed, and is then dropped.
 #pragma once
 
 #include <array>
@@ -16,17 +16,15 @@
 #include "engine/crypto/stream.h"
 #include "engine/ot/guard.h"
 #include "engine/ot/matrix.h"
+#include "engine/ot/ot_hash.h"
 
 namespace duet {
 
 // Correlated OTs that have passed their checks: the receiver's row is the sender's ^ choice * delta.
-//
-// A message is p(p(row) ^ i) ^ p(row) (Guo, Katz, Wang, Yu 2020), where p is AES under the stream's key, and i is the
-// OT's index beside the stream's nonce.
 struct CheckedOts {
   struct Direction {
     SecretArray<Block> rows;
-    StreamId::Parameters stream;
+    OtHash hash;
   };
 
   // These fill their spans with the messages of whole tiles, from `first` on.
@@ -48,7 +46,7 @@ inline constexpr std::uint64_t kCheckedExtensionFlights = 3;
 constexpr std::uint64_t CheckedExtensionTraffic(Extension extension, std::uint64_t sent_tiles,
                                                 std::uint64_t received_tiles) {
   const std::uint64_t as_receiver =
-      MatrixPieces::Traffic(extension, received_tiles + 1) + (kBlockBits + 1) * sizeof(Block);
+      MatrixPieces::Traffic(extension, received_tiles + 1) + sizeof(Block) + sizeof(Digest);
   return (received_tiles > 0 ? as_receiver : 0) + (sent_tiles > 0 ? sizeof(Block) : 0);
 }
 

@@ -56,7 +56,7 @@ class Ferret {
     Channel& peer;
     StreamIds& streams;
     bool leads;
-    Guard* guard;     // Null if the peer is semi-honest.
+    Guard* guard;     // Null if the rounds go unchecked.
     FerretSize size;  // Of the next round, unless too little is left of this one for its base.
   };
   // Fills both spans with the next rows: a whole number of tiles, as many of each.

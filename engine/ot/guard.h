@@ -12,10 +12,13 @@ class Guard {
  public:
   virtual ~Guard() = default;
 
-  // The verdict of any check. If it failed, the keys are lost before the peer can tell, and this throws Cheating.
+  // The verdict of any check. If it failed, the keys are lost, durably, before the peer can tell, and this throws
+  // Cheating.
   virtual void Judge(bool passed, std::string_view otherwise) = 0;
   // For work that rests on an earlier check. It only throws if the keys are lost.
   virtual void RequireKeys() = 0;
+  // The peer has seen a challenge and has not answered it, which would give a cheater a free try. The keys are lost.
+  virtual void Unanswered() noexcept = 0;
 
   // A MAC check is Enter, Opening, Passed and Leave. Enter returns once no other is under way, and the keys are marked
   // as at risk, durably.

@@ -116,8 +116,10 @@ std::array<std::uint64_t, 2> Cost::UnpooledTraffic() const {
 
 std::uint64_t Cost::UnpooledFlights() const {
   std::uint64_t all = flights;
-  for (const Demand& demand : demands)
-    all += Describe(demand.kind).flights + (demand.uses_ferret() ? kFlightsToStartFerret : 0);
+  for (const Demand& demand : demands) {
+    if (demand.checks() == OtChecks::kOn) all += Describe(demand.kind).flights;
+    if (demand.uses_ferret()) all += kFlightsToStartFerret;
+  }
   return all;
 }
 
@@ -125,9 +127,12 @@ Network AgreeOnNetwork(const Network& ours, const Network& theirs) {
   const std::uint32_t delay = std::max(ours.round_trip_ms, theirs.round_trip_ms);
   const std::uint64_t given = LowerLimit(ours.bits_per_second, theirs.bits_per_second);
   const OtSource ot = AgreeOnOtSource(ours.ot, theirs.ot);
-  return {delay > 0 ? delay : kDefaultNetwork.round_trip_ms, given > 0 ? given : kDefaultNetwork.bits_per_second,
+  return {delay > 0 ? delay : kDefaultNetwork.round_trip_ms,
+          given > 0 ? given : kDefaultNetwork.bits_per_second,
           AgreeOnStrategy({ours.strategy, ours.bits_per_second}, {theirs.strategy, theirs.bits_per_second}, ot),
-          std::clamp(std::max(ours.tau, theirs.tau), kLeastTau, kMostTau), ot};
+          std::clamp(std::max(ours.tau, theirs.tau), kLeastTau, kMostTau),
+          ot,
+          AgreeOnOtChecks(ours.checks, theirs.checks)};
 }
 
 std::string_view SecurityName(Security security) { return kSecurityNames.at(static_cast<std::size_t>(security)); }
@@ -208,7 +213,10 @@ Cost Choice::Price(Party party) const {
 
 Choice Choose(const Method& method, const Outline& outline, const Network& agreed, KernelCache& cache) {
   CheckMethod(method, *outline.source);
-  const Recipe recipe{agreed.strategy.value_or(TripleStrategy::kOneOfTwo), agreed.tau, agreed.ot};
+  const Recipe recipe{.strategy = agreed.strategy.value_or(TripleStrategy::kOneOfTwo),
+                      .tau = agreed.tau,
+                      .ot = agreed.ot,
+                      .checks = agreed.checks};
   std::optional<Choice> best;
   __uint128_t best_time = 0;
   std::optional<BadInput> past_limit;

@@ -50,6 +50,7 @@ struct Network {
   std::optional<TripleStrategy> strategy;
   std::uint32_t tau = kLeastTau;
   OtSource ot = OtSource::kAuto;
+  OtChecks checks = OtChecks::kOn;
 };
 
 // The same on both sides: the worse of the two descriptions' figures, and a default for one that neither gives.

@@ -25,19 +25,19 @@ constexpr std::size_t kBlocks = 1024;
 struct Form {
   std::string_view name;
   OtSource source;
-  Realm realm;
+  OtChecks checks;
   FerretSize size = FerretSize::kSmall;
 };
 
 constexpr auto kForms = std::to_array<Form>({
-    {"alsz", OtSource::kAlsz, Realm::kSemiHonest},
-    {"softspoken", OtSource::kSoftSpoken, Realm::kSemiHonest},
-    {"ferret", OtSource::kFerret, Realm::kSemiHonest},
-    {"ferret-medium", OtSource::kFerret, Realm::kSemiHonest, FerretSize::kMedium},
-    {"ferret-large", OtSource::kFerret, Realm::kSemiHonest, FerretSize::kLarge},
-    {"alsz-malicious", OtSource::kAlsz, Realm::kCutAndChoose},
-    {"softspoken-malicious", OtSource::kSoftSpoken, Realm::kCutAndChoose},
-    {"ferret-malicious", OtSource::kFerret, Realm::kCutAndChoose},
+    {"alsz", OtSource::kAlsz, OtChecks::kOff},
+    {"softspoken", OtSource::kSoftSpoken, OtChecks::kOff},
+    {"ferret", OtSource::kFerret, OtChecks::kOff},
+    {"ferret-medium", OtSource::kFerret, OtChecks::kOff, FerretSize::kMedium},
+    {"ferret-large", OtSource::kFerret, OtChecks::kOff, FerretSize::kLarge},
+    {"alsz-malicious", OtSource::kAlsz, OtChecks::kOn},
+    {"softspoken-malicious", OtSource::kSoftSpoken, OtChecks::kOn},
+    {"ferret-malicious", OtSource::kFerret, OtChecks::kOn},
 });
 
 std::unique_ptr<Lane> OpenLane(const TlsContext& tls, Descriptor socket, Connection::Role role,
@@ -73,7 +73,7 @@ double BytesPerSecond(Lane& lane, bool leads) {
 // after the clock has stopped.
 std::string Measure(Lane& lane, bool leads, const Form& form) {
   const TaskId id{Hasher("bench").Add(lane.exporter()).Add(form.name).Finish()};
-  const RealmKeys keys(form.realm, lane, id, leads, OneByOne);
+  const RealmKeys keys(Realm::kSemiHonest, lane, id, leads, OneByOne, form.checks);
   RecordingGuard guard;
   const Keying keying{keys, leads, guard};
   StreamIds streams(id);
@@ -83,16 +83,11 @@ std::string Measure(Lane& lane, bool leads, const Form& form) {
   SecretArray<Block> choices(is_both_ways || leads ? kTilesPerBlock : 0);
   std::vector<std::array<Block, 2>> sent;
   std::vector<std::array<Block, 2>> received;  // With the choice.
-  const auto keep_sent = [&](const Block& row, const Block& delta) { sent.push_back({row, row ^ delta}); };
   const double seconds = Time(lane, [&] {
-    if (form.realm == Realm::kSemiHonest) {
-      return MakeOts(
-          task, sent_tiles, choices, [&](const OtRows& piece) { keep_sent(piece.rows[0], piece.delta); },
-          [&](const OtRows& piece) { received.push_back({piece.rows[0], choices[piece.first]}); });
-    }
-    const CheckedOts ots = MakeCheckedOts(task, keys.cut_and_choose(), sent_tiles, choices.size());
-    if (sent_tiles > 0) keep_sent(ots.sent.rows[0], *ots.delta);
-    if (choices.size() > 0) received.push_back({ots.received.rows[0], ots.choices[0]});
+    MakeOts(
+        task, sent_tiles, choices,
+        [&](const OtRows& piece) { sent.push_back({piece.rows[0], piece.rows[0] ^ piece.delta}); },
+        [&](const OtRows& piece) { received.push_back({piece.rows[0], choices[piece.first]}); });
   });
   const Traffic traffic = lane.TakeTraffic();
   std::vector<std::array<Block, 2>> pairs(received.size());

@@ -84,11 +84,13 @@ inline Submission HalfOf(const std::string& id, const SharedProgram& program, Pa
           std::make_shared<Values>(InputsOf(*program, inputs, party))};
 }
 
-// With a node whose source of OTs is alsz, as a scripted peer needs.
-inline Choice ChoiceOf(const Submission& ours, const Submission& theirs) {
+// With a node that has that source of OTs.
+inline Choice ChoiceOf(const Submission& ours, const Submission& theirs, OtSource source = OtSource::kAlsz,
+                       OtChecks checks = OtChecks::kOn) {
   KernelCache kernels;
   Agreed agreed = Agree(ours, TermsOf(ours), TermsOf(theirs));
-  agreed.network.ot = OtSource::kAlsz;
+  agreed.network.ot = source;
+  agreed.network.checks = checks;
   return PlanJob(ours, agreed, kernels);
 }
 

@@ -11,7 +11,7 @@ namespace duet {
 class ScriptedLeader : public TwoNodes, private LinkHandler {
  protected:
   void Connect() {
-    PeerOf(1).network.ot = OtSource::kAlsz;
+    PeerOf(1).network.ot = source_;
     Start(1);
     link_ = std::make_unique<Link>(tls_, PeerOf(0), configs_[0].link, metrics_, static_cast<LinkHandler&>(*this));
     ASSERT_TRUE(Eventually([&] { return session() != nullptr; }));
@@ -23,23 +23,34 @@ class ScriptedLeader : public TwoNodes, private LinkHandler {
     MakeKeys();
   }
 
+  // Before Connect.
+  void TurnChecksOffOnBothSides() {
+    PeerOf(1).pools.checked_ot = false;
+    PeerOf(1).network.checks = checks_ = OtChecks::kOff;
+  }
+
   static wire::Order ReconcileOrder(Realm realm) {
     wire::Order order;
     order.mutable_reconcile()->set_realm(static_cast<std::uint32_t>(realm));
     return order;
   }
 
-  // Says that this side has no keys. Later orders are under the new ones.
-  void MakeKeys(Realm realm = Realm::kSemiHonest) {
+  // Says that this side has no keys, up to where the base OTs begin. Later orders are under the new ones.
+  void AskForKeys(Realm realm) {
     epoch_ = {};
     ASSERT_TRUE(Eventually([&] { return Order(ReconcileOrder(realm)); }));
     for (std::size_t left = keys_ ? 1 : kRealms.size(); left > 0; --left) {
       wire::Holdings holdings;
+      holdings.set_allows_unchecked_ot(checks_ == OtChecks::kOff);
       lane_->SendMessage(holdings);
       lane_->ReceiveMessage(holdings, Lane::Waiting::kBusy);
     }
     epoch_ = LastTask();
-    keys_.emplace(realm, *lane_, epoch_, true, OneByOne);
+  }
+
+  void MakeKeys(Realm realm = Realm::kSemiHonest) {
+    AskForKeys(realm);
+    keys_.emplace(realm, *lane_, epoch_, true, OneByOne, realm == Realm::kSemiHonest ? checks_ : OtChecks::kOn);
     EndTask();
   }
 
@@ -102,7 +113,9 @@ class ScriptedLeader : public TwoNodes, private LinkHandler {
   wire::Order Agreed(const std::array<Submission, 2>& halves) {
     const std::string& id = halves[0].id;
     job_ = Submit(1, halves[1]);
-    Announce(id, TermsOf(halves[0]));
+    wire::Terms terms = TermsOf(halves[0]);
+    terms.set_allows_unchecked_ot(checks_ == OtChecks::kOff);
+    Announce(id, terms);
     wire::Order order;
     order.set_epoch(std::string(AsText(epoch_.digest)));
     wire::JobOrder& job = *order.mutable_job();
@@ -113,8 +126,12 @@ class ScriptedLeader : public TwoNodes, private LinkHandler {
       job.set_follower_submission(submissions_[id]);
       return !job.follower_submission().empty();
     }));
-    job.set_plan_hash(PlanHash(ChoiceOf(halves[0], halves[1])));
+    job.set_plan_hash(PlanHash(AgreedChoice(halves)));
     return order;
+  }
+
+  Choice AgreedChoice(const std::array<Submission, 2>& halves) {
+    return ChoiceOf(halves[0], halves[1], source_, AgreeOnOtChecks(checks_, PeerOf(1).network.checks));
   }
 
   // Why the follower closed the link.
@@ -139,6 +156,8 @@ class ScriptedLeader : public TwoNodes, private LinkHandler {
   Metrics registry_;
   PeerMetrics metrics_{registry_, "peer"};
   std::shared_ptr<Lane> lane_;
+  OtSource source_ = OtSource::kAlsz;  // The follower's, for jobs.
+  OtChecks checks_ = OtChecks::kOn;    // What this side asks for.
   TaskId epoch_{};
   std::optional<RealmKeys> keys_;
   RecordingGuard guard_;

@@ -102,26 +102,31 @@ inline void OneByOne(std::size_t count, const std::function<void(std::size_t)>& 
 inline TaskId NewTask() { return {Random<Digest>()}; }
 
 // From real base OTs, run once per process. Side 0 leads.
-template <Realm kRealm>
+template <Realm kRealm, OtChecks kChecks = OtChecks::kOn>
 const RealmKeys& KeysInRealm(std::size_t side) {
   static const auto kKeys = [] {
     std::array<std::optional<RealmKeys>, 2> keys;
     Taps taps;
     const TaskId task = NewTask();
-    RunBoth(taps,
-            [&](std::size_t who, Channel& peer) { keys.at(who).emplace(kRealm, peer, task, who == 0, OneByOne); });
+    RunBoth(taps, [&](std::size_t who, Channel& peer) {
+      keys.at(who).emplace(kRealm, peer, task, who == 0, OneByOne, kChecks);
+    });
     return keys;
   }();
   return *kKeys.at(side);
 }
 
-inline const RealmKeys& KeysIn(Realm realm, std::size_t side) {
+inline const RealmKeys& KeysIn(Realm realm, std::size_t side, OtChecks checks = OtChecks::kOn) {
+  if (realm == Realm::kSemiHonest && checks == OtChecks::kOff)
+    return KeysInRealm<Realm::kSemiHonest, OtChecks::kOff>(side);
   constexpr std::array kOfRealm = {KeysInRealm<kRealms[0]>, KeysInRealm<kRealms[1]>, KeysInRealm<kRealms[2]>,
                                    KeysInRealm<kRealms[3]>};
   return kOfRealm.at(static_cast<std::size_t>(realm))(side);
 }
 
-inline const EpochKeys& KeysOfSide(std::size_t side) { return KeysIn(Realm::kSemiHonest, side).semi_honest(); }
+// For the papers' own protocols.
+inline const RealmKeys& UncheckedKeys(std::size_t side) { return KeysIn(Realm::kSemiHonest, side, OtChecks::kOff); }
+inline const EpochKeys& KeysOfSide(std::size_t side) { return UncheckedKeys(side).semi_honest(); }
 
 // Writes a letter for each call.
 struct RecordingGuard final : Guard {
@@ -132,6 +137,7 @@ struct RecordingGuard final : Guard {
   void RequireKeys() override {
     if (has_lost_keys) throw Cheating("the keys are lost");
   }
+  void Unanswered() noexcept override { calls += 'U'; }
   void Enter() override { calls += '('; }
   void Opening() override {
     calls += 'o';

@@ -64,8 +64,8 @@ class CopyEvaluator {
     }
   }
 
-  // Returns the copies to evaluate. A covert garbler that could break off unblamed would do so whenever it was about to
-  // be caught.
+  // Returns the copies to evaluate. A garbler that could break off unnoticed would do so whenever it was about to be
+  // caught.
   std::vector<std::uint32_t> ChallengeAndCheck(Commitments& commitments, const InputHash& input_hash) {
     bool challenged = false;
     try {
@@ -75,10 +75,10 @@ class CopyEvaluator {
       for (std::size_t i = 0; i < seeds.size(); ++i) CheckOpened(challenge.opened[i], seeds[i], input_hash);
       return challenge.evaluated;
     } catch (const Error& error) {
-      if (challenged && layout_.odds.security == Security::kCovert && error.code() != Code::kCheating &&
-          !context_.observer.StoppedHere()) {
+      if (!challenged || error.code() == Code::kCheating) throw;
+      if (layout_.odds.security == Security::kCovert && !context_.observer.StoppedHere())
         guard_.Judge(false, "it broke off when it was to open its copies, or the link failed just then");
-      }
+      guard_.Unanswered();
       throw;
     }
   }

@@ -77,7 +77,7 @@ TEST_F(Pooling, AJobTakesWhatThePoolHasAndMakesTheRest) {
 }
 
 TEST_F(Pooling, RefillsAndJobsGoOnWithOneFerretUntilEitherSideDropsIt) {
-  const std::uint64_t start = FerretTraffic(Realm::kSemiHonest, FerretSize::kSmall, 1);
+  const std::uint64_t start = FerretTraffic(OtChecks::kOn, FerretSize::kSmall, 1);
   int jobs = 0;
   // The leader keeps a Ferret a moment after its task has shown as ended.
   const auto bytes_for_ferret = [&](std::optional<std::size_t> dropping) {

@@ -139,6 +139,33 @@ TEST_F(Guarding, SoDoesHangingUpAndNoOtherJobGetsThroughMeanwhile) {
   ExpectEpochEnded();
 }
 
+TEST_F(Guarding, HangingUpInACheckIsCountedAcrossRestarts) {
+  ConnectWithPool();
+  TakeOpening();
+  lane_->Interrupt();
+  ExpectEpochEnded();
+  Stop(1);
+  EXPECT_EQ(Database(configs_[1].state_dir / "duet.db", Database::Access::kRead)
+                .Number("SELECT count FROM unfinished_checks WHERE peer = 'peer'"),
+            1);
+}
+
+// This side opens nothing in these, so a hang-up there is no free try, and an honest one must not cost the pools.
+TEST_F(Guarding, HangingUpInTheCheckOfOtsCostsNothing) {
+  ConnectWithKeys();
+  Refill(Kind::kBitTriples, 2);
+  const SharedEpoch epoch = PoolsOf(1)->keyring(Realm::kSemiHonest).epoch();
+  ASSERT_TRUE(Order(RefillOrder(Kind::kBitTriples, 1)));
+  std::vector<Block> matrix(2 * kBlockBits);
+  lane_->Exchange(AsBytes(std::vector(matrix)), AsMutableBytes(matrix));
+  Receive(sizeof(Block));
+  EXPECT_EQ(EpochsAtRisk(configs_[1]), 0);
+  lane_->Interrupt();
+  ASSERT_TRUE(Eventually([&] { return !PoolsOf(1)->Status(Kind::kBitTriples).refilling; }));
+  EXPECT_EQ(PoolsOf(1)->keyring(Realm::kSemiHonest).epoch(), epoch);
+  EXPECT_EQ(Level(1, Kind::kBitTriples), 2 * kBlockBits);
+}
+
 TEST_F(Guarding, HangingUpBetweenChecksCostsNothing) {
   ConnectWithPool();
   ASSERT_TRUE(Order(Agreed(ProductHalves("job"))));
@@ -243,6 +270,44 @@ TEST_F(LostKeys, EachFailedCheckEndsItsEpochIsCountedAndDoublesThePause) {
   }
 }
 
+TEST_F(LostKeys, AreMarkedOnTheDiskBeforeAFailedCheckHasAnyOtherEffect) {
+  Ledger ledger(store_, "peer", Realm::kSpdz);
+  bool was_marked = false;
+  Sentry sentry(ledger, Begin()->id, [&](const Error& /*cause*/) { was_marked = ledger.IsAtRisk(); });
+  TaskGuard guard(sentry);
+  guard.Judge(true, "");
+  EXPECT_FALSE(ledger.IsAtRisk());
+  ErrorOf([&] { guard.Judge(false, ""); });
+  EXPECT_TRUE(was_marked);
+}
+
+TEST_F(LostKeys, AreNotMadeAgainAfterFiveUnfinishedChecksUntilARekey) {
+  for (int unfinished = 0; unfinished < 5; ++unfinished) {
+    EXPECT_NE(keyring_.not_before(), kNever);
+    const SharedEpoch epoch = Begin();
+    TaskGuard(*epoch->sentry).Unanswered();
+  }
+  store_.writer().Apply([](Database& /*after the earlier writes*/) {});
+  Pools restarted(store_, {.name = "peer"}, {}, metrics_);
+  for (const Realm realm : kRealms)
+    EXPECT_EQ(restarted.keyring(realm).not_before() == kNever, realm != Realm::kSemiHonest);
+  restarted.Rekey();
+  EXPECT_NE(restarted.keyring(Realm::kSpdz).not_before(), kNever);
+  EXPECT_FALSE(UnfinishedChecks(store_, "peer", metrics_).has_reached_limit());
+}
+
+TEST_F(LostKeys, AWeekWithoutAnUnfinishedCheckForgetsTheCountUnlessItHasReachedItsLimit) {
+  UnfinishedChecks checks(store_, "other", metrics_);
+  const auto count_then_wait = [&](int count, int days) {
+    for (int i = 0; i < count; ++i) checks.Count(Now());
+    checks.ForgetOld(Now() + std::chrono::days(days));
+    return checks.has_reached_limit();
+  };
+  EXPECT_FALSE(count_then_wait(4, 8));
+  EXPECT_FALSE(count_then_wait(4, 6));
+  EXPECT_TRUE(count_then_wait(1, 8));
+}
+
 // As if the daemon died before it could delete them.
 TEST_F(LostKeys, KeepTheirMark) {
   Ledger ledger(store_, "peer", Realm::kSpdz);
@@ -274,6 +339,71 @@ TEST_F(GuardedNodes, KeepTheirKeysThroughCleanStopsAmidRefillsAndJobs) {
     Start(turn % 2);
     AwaitUp();
     for (const std::size_t side : {0, 1}) ASSERT_TRUE(epoch(side) && epoch(side)->id.digest == first) << turn;
+  }
+}
+
+TEST_F(GuardedNodes, RefuseMaliciousJobsAfterTooManyUnfinishedChecksAndRunTheOthers) {
+  for (const std::size_t side : {0, 1}) {
+    Start();
+    Stop(side);
+    Database(configs_.at(side).state_dir / "duet.db", Database::Access::kWrite)
+        .Run("INSERT INTO unfinished_checks VALUES ('peer', 5, 0)");
+    Start(side);
+    AwaitUp();
+    const auto submit = [&](const std::string& id) {
+      const auto halves = ProductHalves(fmt::format("{}-{}", id, side));
+      return std::array{Submit(0, halves[0]), Submit(1, halves[1])};
+    };
+    EXPECT_THAT(EndOf(submit("stopped").at(side)), IsError("REFUSED", "duet rekey --peer peer"));
+    ExpectRight(SubmitBoth(fmt::format("default-{}", side)));
+    PoolsOf(side)->Rekey();
+    EXPECT_EQ(EndOf(submit("allowed").at(side)), "SUCCEEDED");
+    PoolsOf(0)->Rekey();
+    PoolsOf(1)->Rekey();
+    Stop(0);
+    Stop(1);
+  }
+}
+
+TEST_F(GuardedNodes, MakeDefaultKeysAgainAfterAFailedCheckOnEitherSide) {
+  Start();
+  for (const std::size_t side : {0, 1}) {
+    Keyring& keyring = PoolsOf(side)->keyring(Realm::kSemiHonest);
+    const SharedEpoch epoch = keyring.epoch();
+    ErrorOf([&] { TaskGuard(*epoch->sentry).Judge(false, ""); });
+    ExpectRight(SubmitBoth(fmt::format("after-{}", side)));
+    EXPECT_GE(Clock::now(), keyring.not_before());
+    EXPECT_NE(keyring.epoch(), epoch);
+  }
+}
+
+TEST_F(GuardedNodes, HaveUncheckedKeysOnlyWhileBothConfigurationsSaySo) {
+  Start();
+  const auto configure = [&](std::size_t side, bool checked) {
+    PeerOf(side).pools.checked_ot = checked;
+    PeerOf(side).network.checks = PeerOf(side).pools.checks();
+    NodeOf(side).Reload(configs_.at(side));
+  };
+  const auto has = [&](std::size_t side, OtChecks checks) {
+    const SharedEpoch epoch = PoolsOf(side)->keyring(Realm::kSemiHonest).epoch();
+    return epoch && epoch->keys.checks() == checks;
+  };
+  for (const std::size_t side : {0, 1}) {
+    configure(side, false);
+    PoolsOf(side)->Rekey();
+    ExpectRight(SubmitBoth(fmt::format("one-{}", side)));
+    EXPECT_TRUE(has(0, OtChecks::kOn) && has(1, OtChecks::kOn));
+    configure(1 - side, false);
+    ASSERT_TRUE(Eventually([&] { return has(0, OtChecks::kOff) && has(1, OtChecks::kOff); }));
+    Stop(side);
+    Start(side);
+    EXPECT_TRUE(has(side, OtChecks::kOff));
+    AwaitUp();
+    ExpectRight(SubmitBoth(fmt::format("both-{}", side)));
+    configure(side, true);
+    EXPECT_FALSE(has(side, OtChecks::kOff));
+    ExpectRight(SubmitBoth(fmt::format("back-{}", side)));
+    configure(1 - side, true);
   }
 }
 

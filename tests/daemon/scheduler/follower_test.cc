@@ -88,6 +88,7 @@ TEST_F(Following, FailsAJobThatMakesNoProgress) {
 }
 
 TEST_F(Following, RefusesABlockThatWasNeverMade) {
+  TurnChecksOffOnBothSides();
   ConnectWithKeys();
   ASSERT_TRUE(Order(Agreed("job", 1025)));
   // All that a garbler sends for the first 1,024 rows, and then the claim that the next block was made ahead.
@@ -100,6 +101,7 @@ TEST_F(Following, RefusesABlockThatWasNeverMade) {
 
 // If two blocks shared a stream, the same column of their matrices would differ only by the choices, in every column.
 TEST_F(Following, NoTwoBlocksShareAStream) {
+  TurnChecksOffOnBothSides();
   constexpr std::size_t kBits = std::size_t{1024} * 64;
   std::set<std::string> differences;
   const auto receive_matrix = [&] {
@@ -127,6 +129,7 @@ TEST_F(Following, NoTwoBlocksShareAStream) {
 }
 
 TEST_F(Following, SaysThatAPeerWhoTookItsOutputAndLeftMayHaveIt) {
+  TurnChecksOffOnBothSides();
   ConnectWithKeys();
   ASSERT_TRUE(Order(Agreed("job", 1, Audience::kParty0)));
   Receive(128 * 16 + 8);

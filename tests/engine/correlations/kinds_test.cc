@@ -21,9 +21,14 @@ std::array<std::optional<Correlations>, 2> MakeBoth(Taps& taps, Kind kind, std::
     StreamIds streams(task);
     RecordingGuard guard;
     const KindInfo& own = Describe(side == 0 ? kind : Describe(kind).counterpart);
-    blocks.at(side) = own.generate(peer, {KeysIn(own.realm, side), side == 0, guard}, streams, count, recipe);
+    blocks.at(side) =
+        own.generate(peer, {KeysIn(own.realm, side, recipe.checks), side == 0, guard}, streams, count, recipe);
   });
   return blocks;
+}
+
+Recipe WithoutChecks(TripleStrategy strategy = TripleStrategy::kOneOfTwo) {
+  return {.strategy = strategy, .checks = OtChecks::kOff};
 }
 
 TEST(Kinds, EachRowIsInItsPlaceAndAgreesWithItsCounterpart) {
@@ -67,6 +72,42 @@ TEST(Kinds, EveryKindIsCorrelatedFromEveryOtherSourceAndCostsWhatItsDemandSays) 
       }
     }
   }
+}
+
+TEST(Kinds, TheSemiHonestKindsAreCheckedUnlessTheirKeysAreNot) {
+  for (const KindInfo& kind : Kinds()) {
+    if (kind.realm != Realm::kSemiHonest) continue;
+    for (const OtSource source : {OtSource::kAlsz, OtSource::kSoftSpoken, OtSource::kFerret}) {
+      for (const OtChecks checks : {OtChecks::kOn, OtChecks::kOff}) {
+        Taps taps;
+        std::array<RecordingGuard, 2> guards;
+        std::array<std::optional<Correlations>, 2> blocks;
+        RunBoth(taps, [&, task = NewTask()](std::size_t side, Channel& peer) {
+          StreamIds streams(task);
+          const Recipe recipe{.ot = source, .checks = OtChecks::kOff};
+          blocks.at(side) = Describe(side == 0 ? kind.kind : kind.counterpart)
+                                .generate(peer, {KeysIn(kind.realm, side, checks), side == 0, guards.at(side)}, streams,
+                                          2500, recipe);
+        });
+        EXPECT_TRUE(Correlated(*blocks[0], *blocks[1])) << kind.name;
+        EXPECT_EQ((guards[0].calls + guards[1].calls).empty(), checks == OtChecks::kOff) << kind.name;
+        EXPECT_EQ(taps[0].sent.size(),
+                  (Demand{kind.kind, 2500, {.ot = source, .checks = checks}}.BytesSent(kind.kind)));
+      }
+    }
+  }
+}
+
+TEST(Kinds, CheckedKeysNeverRunOneOfN) {
+  Taps taps;
+  RunBoth(taps, [&, task = NewTask()](std::size_t side, Channel& peer) {
+    StreamIds streams(task);
+    RecordingGuard guard;
+    Describe(Kind::kRing8Triples)
+        .generate(peer, {KeysIn(Realm::kSemiHonest, side), side == 0, guard}, streams, 1000,
+                  WithoutChecks(TripleStrategy::kOneOfPowerOfFour));
+  });
+  EXPECT_EQ(taps[0].sent.size(), Describe(Kind::kRing8Triples).traffic(1000, {}));
 }
 
 TEST(Kinds, WithFerretATripleTakesTheseBytes) {
@@ -143,7 +184,7 @@ TEST(BitTriples, NoXorOfTheFiveFreeSharesIsBiased) {
 TEST(BitTriples, EachDirectionHashesItsOwnStream) {
   const TaskId task = NewTask();
   Taps taps;
-  const auto blocks = MakeBoth(taps, Kind::kBitTriples, kBlockBits, task);
+  const auto blocks = MakeBoth(taps, Kind::kBitTriples, kBlockBits, task, WithoutChecks());
   StreamIds streams(task);
   for (const std::size_t side : {0, 1}) {
     const SenderKeys& keys = KeysOfSide(side).sender;
@@ -178,10 +219,10 @@ TEST_P(EveryStrategy, MakesTriplesAtItsPriceInBothDirectionsAtOnce) {
   for (const Kind kind : kRingKinds) {
     for (const std::size_t count : {1, 2, 3, 127, 128, 129, 1025}) {
       Taps taps;
-      const auto blocks = MakeBoth(taps, kind, count, NewTask(), {GetParam()});
+      const auto blocks = MakeBoth(taps, kind, count, NewTask(), WithoutChecks(GetParam()));
       EXPECT_TRUE(Correlated(*blocks[0], *blocks[1])) << Describe(kind).name << " " << count;
       for (const Tap& tap : taps) {
-        EXPECT_EQ(tap.sent.size(), Describe(kind).traffic(count, {GetParam()}));
+        EXPECT_EQ(tap.sent.size(), Describe(kind).traffic(count, WithoutChecks(GetParam())));
         EXPECT_EQ(tap.traffic.flights, GetParam() == TripleStrategy::kOneOfTwo ? 2U : 3U);
       }
     }
@@ -192,7 +233,7 @@ TEST_P(EveryStrategy, MakesTriplesAtItsPriceInBothDirectionsAtOnce) {
 TEST_P(EveryStrategy, TheSharesAndAllThatIsSentLookRandom) {
   constexpr std::size_t kCount = 1 << 13;
   Taps taps;
-  const auto blocks = MakeBoth(taps, Kind::kRing8Triples, kCount, {}, {GetParam()});
+  const auto blocks = MakeBoth(taps, Kind::kRing8Triples, kCount, {}, WithoutChecks(GetParam()));
   const auto& ours = std::get<RingTriples<std::uint8_t>>(*blocks[0]);
   const auto& theirs = std::get<RingTriples<std::uint8_t>>(*blocks[1]);
   const std::array shares = {&ours.a, &ours.b, &ours.c, &theirs.a, &theirs.b};
@@ -209,8 +250,11 @@ TEST_P(EveryStrategy, TheSharesAndAllThatIsSentLookRandom) {
     EXPECT_TRUE(LooksUniform(Bytes(tap.sent).last(corrections)));
   }
   Taps again;
-  EXPECT_NE(std::get<RingTriples<std::uint64_t>>(*MakeBoth(again, Kind::kRing64Triples, 2, {}, {GetParam()})[0]).a[0],
-            std::get<RingTriples<std::uint64_t>>(*MakeBoth(again, Kind::kRing64Triples, 2, {}, {GetParam()})[0]).a[0]);
+  EXPECT_NE(
+      std::get<RingTriples<std::uint64_t>>(*MakeBoth(again, Kind::kRing64Triples, 2, {}, WithoutChecks(GetParam()))[0])
+          .a[0],
+      std::get<RingTriples<std::uint64_t>>(*MakeBoth(again, Kind::kRing64Triples, 2, {}, WithoutChecks(GetParam()))[0])
+          .a[0]);
 }
 
 TEST(RingTriples, TakeTheseBitsOfTraffic) {
@@ -218,7 +262,7 @@ TEST(RingTriples, TakeTheseBitsOfTraffic) {
     std::vector<std::uint64_t> each;
     for (const Kind kind : kRingKinds) {
       const std::size_t count = Describe(kind).job_block_items;
-      each.push_back(DivideRoundingUp(16 * Describe(kind).traffic(count, {strategy}), count));
+      each.push_back(DivideRoundingUp(16 * Describe(kind).traffic(count, WithoutChecks(strategy)), count));
     }
     return each;
   };

@@ -189,7 +189,7 @@ TEST_P(Mascot, CatchesAChangedKeyShare) {
     sets.push_back({{Secret(*sender.delta ^ Times(sets.empty() ? 0 : 1, OnlyBit(9))), copy(sender.seeds)},
                     {copy(receiver.zero_seeds), copy(receiver.one_seeds)}});
   }
-  const RealmKeys changed(Realm::kSpdz, std::move(sets));
+  const RealmKeys changed(Realm::kSpdz, OtChecks::kOn, std::move(sets));
   cheaters_keys_ = &changed;
   EXPECT_THAT(Outcome(MakeOneTriple, nullptr), IsError("CHEATING", "under another key"));
 }

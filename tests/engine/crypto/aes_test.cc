@@ -79,6 +79,20 @@ TEST(Aes, EveryKernelKeepsTheSameBitOfEachHash) {
   }
 }
 
+TEST(Aes, EveryKernelKeepsTheSameBitOfEachTweakedHash) {
+  const std::vector<Block> keys = SeededBlocks(3, 1);
+  const std::vector<Block> input = SeededBlocks(3 * kBlockBits, 4);
+  std::vector<Block> hashed(input.size());
+  AesKernels().front().tweaked_hash(keys[0], keys[1], keys[2], input.data(), hashed.data(), 3);
+  for (const AesKernel& kernel : AesKernels()) {
+    std::vector<Block> bits(3);
+    kernel.tweaked_hash_to_bits(keys[0], keys[1], keys[2], input.data(), bits.data(), 3);
+    for (std::size_t i = 0; i < input.size(); ++i)
+      ASSERT_EQ(BitOf(bits[i / kBlockBits], i % kBlockBits), BitOf(hashed[i], i % kBlockBits))
+          << kernel.name << " " << i;
+  }
+}
+
 TEST(Aes, EveryKernelRunsCounterModeUnderManyKeys) {
   const std::vector<Block> keys = SeededBlocks(kBlockBits, 3);
   const Block first{0xfffffffd, 77};

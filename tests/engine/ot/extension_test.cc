@@ -20,7 +20,7 @@ Taps Extend(const TaskId& task, std::size_t count, const std::function<void(Chan
   RunBoth(taps, [&](std::size_t side, Channel& peer) {
     StreamIds streams(task);
     RecordingGuard guard;
-    const Keying keying{KeysIn(Realm::kSemiHonest, side), side == 0, guard};
+    const Keying keying{UncheckedKeys(side), side == 0, guard};
     if (side == 0) sender(peer, MakeSenderOts({peer, keying, streams}, count));
     if (side == 1) receiver(peer, MakeReceiverOts({peer, keying, streams}, count));
   });

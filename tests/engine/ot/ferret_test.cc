@@ -20,13 +20,16 @@ class Ferrets : public testing::TestWithParam<Realm> {
   // What each side sends in a checked start.
   enum Message : std::uint8_t { kSeedOpening = 15, kTrees, kChallenge, kHash };
 
+  // The semi-honest realm stands for the unchecked form here. Its checked one is that of every other realm.
+  static const RealmKeys& KeysOf(std::size_t side) { return KeysIn(GetParam(), side, OtChecks::kOff); }
+
   // Returns whether the OTs were right, and new.
   bool Take(std::size_t tiles, FerretSize size = FerretSize::kSmall, const TaskId& id = NewTask()) {
     std::array<std::vector<Block>, 2> sent;
     std::array<std::vector<Block>, 2> received;
     RunBoth(taps_, [&](std::size_t side, Channel& peer) {
       StreamIds streams(id);
-      const Keying keying{KeysIn(GetParam(), side), side == 0, guards_.at(side), ferrets_.at(side)};
+      const Keying keying{KeysOf(side), side == 0, guards_.at(side), ferrets_.at(side)};
       const OtTask task{peer, keying, streams, {.ot = OtSource::kFerret, .ferret = size}};
       const auto keep_in = [](std::vector<Block>& all) {
         return [&all](const OtRows& piece) { all.insert(all.end(), piece.rows.begin(), piece.rows.end()); };
@@ -41,7 +44,7 @@ class Ferrets : public testing::TestWithParam<Realm> {
     });
     bool are_right = true;
     for (const std::size_t side : {0, 1}) {
-      const Block delta = WithLowestBit(*KeysIn(GetParam(), side).sets()[0].sender.delta, 1);
+      const Block delta = WithLowestBit(*KeysOf(side).sets()[0].sender.delta, 1);
       // One OT in 37 is enough: a wrong base OT or tree spoils thousands.
       for (std::size_t i = 0; i < tiles * kBlockBits; i += 37) {
         are_right &=
@@ -85,7 +88,7 @@ TEST_P(Ferrets, GoOnFromTaskToTaskThroughEverySize) {
   std::size_t tiles = 0;
   for (const std::size_t more : {1, 31, 33, 8851, 1}) {  // The first round ends before the last of these.
     ASSERT_TRUE(Take(more));
-    EXPECT_EQ(taps_[0].sent.size(), FerretTraffic(GetParam(), FerretSize::kSmall, tiles += more));
+    EXPECT_EQ(taps_[0].sent.size(), FerretTraffic(KeysOf(0).checks(), FerretSize::kSmall, tiles += more));
   }
   ASSERT_TRUE(Take(8000, FerretSize::kLarge));
   EXPECT_EQ(ferrets_[0]->size(), FerretSize::kLarge);
@@ -123,7 +126,7 @@ TEST_P(Ferrets, HashEachBlockUnderItsOwnStream) {
   RunBoth(taps_, [&](std::size_t side, Channel& peer) {
     StreamIds streams(id);
     StreamIds expected(id);
-    const Keying keying{KeysIn(GetParam(), side), side == 0, guards_.at(side), ferrets_.at(side)};
+    const Keying keying{KeysOf(side), side == 0, guards_.at(side), ferrets_.at(side)};
     const OtTask task{peer, keying, streams, {.ot = OtSource::kFerret}};
     for (int block = 0; block < 2; ++block) {
       auto [sending, receiving] = expected.NextBothWays(side == 0);
@@ -131,11 +134,11 @@ TEST_P(Ferrets, HashEachBlockUnderItsOwnStream) {
       std::array<Block, 1> choices{};
       if (GetParam() == Realm::kSemiHonest) {
         MakeOts(
-            task, 1, choices, [&](const OtRows& piece) { keys[0] = piece.hash_key; },
-            [&](const OtRows& piece) { keys[1] = piece.hash_key; });
+            task, 1, choices, [&](const OtRows& piece) { keys[0] = piece.hash.stream().hash_key; },
+            [&](const OtRows& piece) { keys[1] = piece.hash.stream().hash_key; });
       } else {
         const CheckedOts ots = MakeCheckedOts(task, keying.keys.cut_and_choose(), 1, 1);
-        keys = {ots.sent.stream.hash_key, ots.received.stream.hash_key};
+        keys = {ots.sent.hash.stream().hash_key, ots.received.hash.stream().hash_key};
       }
       EXPECT_TRUE(keys[0] == sending.Consume().hash_key && keys[1] == receiving.Consume().hash_key);
     }

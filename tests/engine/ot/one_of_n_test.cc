@@ -14,7 +14,7 @@ namespace {
 
 WideKeys WideKeysOf(std::size_t side, Channel& peer, StreamIds& streams) {
   RecordingGuard guard;
-  return MakeWideKeys({peer, {KeysIn(Realm::kSemiHonest, side), side == 0, guard}, streams});
+  return MakeWideKeys({peer, {UncheckedKeys(side), side == 0, guard}, streams});
 }
 
 TEST(OneOfN, TheCodesHaveDistance128AtThePlotkinBound) {

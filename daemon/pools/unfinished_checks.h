@@ -1,0 +1,45 @@
+// The count of checks that were left unfinished with one peer. Each is a free try for a cheater, so after a few no more
+// keys are made for covert and malicious jobs until an operator allows it. It outlasts restarts. Thread-safe.
+#pragma once
+
+#include <cstdint>
+#include <mutex>
+#include <string>
+
+#include "daemon/store/store.h"
+#include "daemon/telemetry/metrics.h"
+
+namespace duet {
+
+class UnfinishedChecks {
+ public:
+  static constexpr std::int64_t kLimit = 5;
+  // A lost link leaves a check unfinished too, so a count below the limit is forgotten after this long without one.
+  static constexpr std::chrono::days kForgottenAfter{7};
+
+  UnfinishedChecks(Store& store, std::string peer, PeerMetrics& metrics);
+
+  bool has_reached_limit() const;
+  // For an operator, once it has.
+  std::string WhyNoKeys() const;
+
+  // These do not wait for the disk.
+  void Count(Timestamp now);
+  void ForgetOld(Timestamp now);
+  // Returns once it is stored.
+  void Clear();
+
+ private:
+  // Needs the mutex.
+  void Show();
+
+  Store& store_;
+  const std::string peer_;
+  PeerMetrics& metrics_;
+
+  mutable std::mutex mutex_;
+  std::int64_t count_ = 0;
+  Timestamp last_;
+};
+
+}  // namespace duet
