@@ -60,6 +60,27 @@ groups:
           description: "{{ $labels.instance }} caught {{ $labels.peer }} failing a check. Run no more jobs with it until you know why."
           runbook: docs/runbook.md#duetcheatingdetected
 
+      # The count outlasts restarts, so this fires for an hour after each rise.
+      - alert: DuetCheckUnfinished
+        expr: |
+          duet_unfinished_checks > 0
+          unless duet_unfinished_checks == last_over_time(duet_unfinished_checks[1d] offset 1h)
+        labels:
+          severity: warning
+        annotations:
+          summary: A check with {{ $labels.peer }} was left unfinished
+          description: "{{ $labels.instance }} has counted {{ $value }} such checks with {{ $labels.peer }}. At 5, covert and malicious jobs stop."
+          runbook: docs/runbook.md#duetcheckunfinished
+
+      - alert: DuetRekeyingStopped
+        expr: duet_rekeying_stopped == 1
+        labels:
+          severity: critical
+        annotations:
+          summary: Covert and malicious jobs with {{ $labels.peer }} have stopped
+          description: "{{ $labels.instance }} makes no keys for them, because too many checks were left unfinished."
+          runbook: docs/runbook.md#duetrekeyingstopped
+
       # The first part is for a busy daemon: 3 failures, and over a tenth of the jobs. The second is for a quiet one:
       # 2 failures, and no success. increase() extrapolates, hence the halves. Refused and cancelled jobs count on
       # neither side, and DuetPeerDown speaks for the failures of an outage.

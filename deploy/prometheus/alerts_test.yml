@@ -119,6 +119,33 @@ tests:
           - {labels: '{peer="during-gap"}', value: 1}
           - {labels: '{peer="again-after-restart"}', value: 1}
 
+  - name: an unfinished check warns for an hour, and the fifth needs an operator
+    interval: 1m
+    input_series:
+      - {series: 'duet_unfinished_checks{instance="a", peer="bob"}', values: 0x69 1x79 5x29 0x20}
+      - {series: 'duet_rekeying_stopped{instance="a", peer="bob"}', values: 0x149 1x29 0x20}
+    alert_rule_test:
+      - {alertname: DuetCheckUnfinished, eval_time: 69m, exp_alerts: []}
+      - alertname: DuetCheckUnfinished
+        eval_time: 70m
+        exp_alerts:
+          - exp_labels: {instance: a, peer: bob, severity: warning}
+            exp_annotations:
+              summary: A check with bob was left unfinished
+              description: a has counted 1 such checks with bob. At 5, covert and malicious jobs stop.
+              runbook: docs/runbook.md#duetcheckunfinished
+      - {alertname: DuetCheckUnfinished, eval_time: 131m, exp_alerts: []}
+      - {alertname: DuetRekeyingStopped, eval_time: 149m, exp_alerts: []}
+      - alertname: DuetRekeyingStopped
+        eval_time: 150m
+        exp_alerts:
+          - exp_labels: {instance: a, peer: bob, severity: critical}
+            exp_annotations:
+              summary: Covert and malicious jobs with bob have stopped
+              description: a makes no keys for them, because too many checks were left unfinished.
+              runbook: docs/runbook.md#duetrekeyingstopped
+      - {alertname: DuetRekeyingStopped, eval_time: 181m, exp_alerts: []}
+
   - name: failures add up over codes, and successes over protocols
     interval: 1m
     input_series:

@@ -45,12 +45,12 @@ peers:
                                                 std::chrono::days(2), Milliseconds(1000)));
   EXPECT_EQ(config.storage_key, "/etc/duet/storage.key");
   const PeerConfig& bob = config.peers.at("bob");
-  EXPECT_THAT(bob, testing::FieldsAre("bob", Address{"b.example", 1}, testing::ElementsAre(Pin('a'), Pin('b')),
-                                      Security::kCovert,
-                                      testing::FieldsAre(80, 50'000'000, testing::_, 4, OtSource::kSoftSpoken),
-                                      testing::FieldsAre(testing::_, OtSource::kSoftSpoken, false, testing::_, 4,
-                                                         4'000'000, 2'000'000, std::chrono::days(1)),
-                                      std::set{std::string(64, 'c')}));
+  EXPECT_THAT(bob, testing::FieldsAre(
+                       "bob", Address{"b.example", 1}, testing::ElementsAre(Pin('a'), Pin('b')), Security::kCovert,
+                       testing::FieldsAre(80, 50'000'000, testing::_, 4, OtSource::kSoftSpoken, OtChecks::kOff),
+                       testing::FieldsAre(testing::_, OtSource::kSoftSpoken, false, testing::_, 4, 4'000'000, 2'000'000,
+                                          std::chrono::days(1)),
+                       std::set{std::string(64, 'c')}));
   EXPECT_THAT(bob.pools.marks[Kind::kBitTriples].value(), testing::FieldsAre(16'000'000, 64'000'000));
   EXPECT_THAT(bob.pools.marks[Kind::kOtSend].value(), testing::FieldsAre(5, 10));
   EXPECT_FALSE(bob.pools.marks[Kind::kOtReceive].has_value());
