@@ -78,8 +78,8 @@ struct ProtocolRun {
       Side& side = sides.at(index);
       side.tap = &taps.at(index);
       Cost cost = protocol.Price(plan, party);
-      for (Demand& demand : cost.demands) demand.recipe.ot = source;
-      InlineSupply supply(peer, *side.tap, {KeysIn(cost.realm, index), index == leader, side.guard}, task,
+      for (Demand& demand : cost.demands) demand.recipe = {.ot = source, .checks = checks};
+      InlineSupply supply(peer, *side.tap, {KeysIn(cost.realm, index, checks), index == leader, side.guard}, task,
                           cost.demands);
       side.outputs = protocol.Run(side.plan.value_or(plan), own.at(index), {party, task, peer, supply, side});
       side.first_pads = supply.first_pads;
@@ -96,6 +96,7 @@ struct ProtocolRun {
   TaskId task = NewTask();
   std::size_t leader = 0;
   OtSource source = OtSource::kAlsz;
+  OtChecks checks = OtChecks::kOn;
   std::function<std::array<Column, 2>(const Column&)> split = SplitIntoShares;
   Taps taps;
   std::array<Side, 2> sides;

@@ -62,7 +62,7 @@ class AlteredPeer : public ScriptedLeader, public testing::WithParamInterface<st
   std::array<Submission, 2> Halves() const {
     const std::map<std::string, std::string> formulas = {
         {"yao", victim_garbles_ ? "(a.x & 255) + b.y" : "(a.x & b.y) + a.z"},
-        {"gmw", "(a.x & b.y) ^ (b.y | a.z)"},
+        {"gmw", "(a.x ^ b.y) & (a.z ^ b.y)"},
         {"additive", "a.x * b.y + b.y * a.z"}};
     const SharedProgram program = ProgramOf(
         fmt::format("input a.x: u64; input a.z: u64; input b.y: u64; output r = {} to b", formulas.at(GetParam())));

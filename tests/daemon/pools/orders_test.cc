@@ -134,7 +134,8 @@ TEST_F(PoolOrders, ARefillIsOfAPossibleSize) {
 
 TEST_F(PoolOrders, ARefillCountsOnlyOnceThePeerHasStoredIt) {
   ASSERT_TRUE(Order(RefillOrder(Kind::kOtReceive, 1)));
-  lane_->Send(std::vector<std::uint8_t>(kBlockBits * sizeof(Block)));
+  StreamIds streams(LastTask());
+  MakeReceiverOts({*lane_, {*keys_, true, guard_}, streams}, kBlockBits);
   lane_->ReceiveEnd();
   EXPECT_EQ(Level(1, Kind::kOtSend), 0U);
   lane_->Interrupt();

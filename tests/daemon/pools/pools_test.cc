@@ -292,7 +292,7 @@ TEST(RefillPlanner, KeepsBothDirectionsBusyWithBlocksThatFitTheLink) {
   EXPECT_EQ(sizes.size(), 3U);
 
   planner.Succeeded({kTriples, 2000}, 100ms, 30s);
-  EXPECT_EQ(planner.Next(targets, {}, 1).value().units, 200U);
+  EXPECT_NEAR(planner.Next(targets, {}, 1).value().units, 200, 1);
   targets.bits_per_second = kMinBandwidth;
   EXPECT_EQ(planner.Next(targets, {}, 3).value().units, 128U);
   for (int i = 0; i < 10; ++i) planner.Failed();

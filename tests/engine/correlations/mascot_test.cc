@@ -224,7 +224,7 @@ TEST_P(Mascot, WhatAChecksSumsShowIsHiddenByFreshRandomness) {
 
 TEST(MascotCosts, ATripleTakesUnder46KilobytesAndFourProductsTakeMore) {
   const std::uint64_t block = Describe(Kind::kFpTriples).job_block_items;
-  EXPECT_EQ(2 * FieldTripleTraffic({}, block) / block, 45'114U);
+  EXPECT_EQ(2 * FieldTripleTraffic({}, block) / block, 45'106U);
   for (const Kind kind : {Kind::kFpTriples, Kind::kGf128Triples, Kind::kFpBits}) {
     Taps taps;
     std::array<std::optional<Correlations>, 2> blocks;

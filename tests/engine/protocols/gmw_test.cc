@@ -19,7 +19,7 @@ TEST(Gmw, SendsFourBitsPerAndInOneFlightPerLevel) {
     run.Run(Gmw(), plan, inputs);
     EXPECT_EQ(run.sides.at(0).online.size(), plan.and_gates * 2 / 8 + DivideRoundingUp(rows, 8));
     EXPECT_EQ(run.sides.at(1).online.size(), plan.and_gates * 2 / 8);
-    EXPECT_EQ(run.taps[0].traffic.flights, 1 + plan.depth + 1);
+    EXPECT_EQ(run.taps[0].traffic.flights, kCheckedExtensionFlights + plan.depth + 1);
     EXPECT_EQ(Gmw().Price(plan, Party::k0).flights, plan.depth + 1);
     // Only the side that sends a share of an output says so, just before it does.
     EXPECT_EQ(run.sides[0].released_at, run.taps[0].sent.size() - DivideRoundingUp(rows, 8));

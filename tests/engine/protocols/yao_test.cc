@@ -20,7 +20,7 @@ Block OffsetOf(const ProtocolRun& run) { return run.taps[0].BlocksAt(0, 1)[0] ^ 
 Values TwoValues() { return {ColumnOf(16, false, {1234}), ColumnOf(16, false, {77})}; }
 
 TEST(Yao, CostsTwoBlocksPerAndInThreeFlights) {
-  ProtocolRun run;
+  ProtocolRun run{.checks = OtChecks::kOff};
   run.Run(Yao(), PlanOf(Comparison(16), TwoValues()), TwoValues());
   EXPECT_EQ(run.taps[0].sent.size(), 16 * 16 + kSeedBytes + 16 * 32 + 1);
   EXPECT_EQ(run.taps[1].sent.size(), 128 * 16 + 2 + 1U);
@@ -45,7 +45,7 @@ TEST(Yao, APartyThatIsNotToLearnAnOutputIsSentNothingForIt) {
   };
   for (const Case& each : {Case{{Audience::kParty0}, 0, 3}, Case{{Audience::kParty1}, 3, 0},
                            Case{{Audience::kParty0, Audience::kParty1}, 2, 1}}) {
-    ProtocolRun run;
+    ProtocolRun run{.checks = OtChecks::kOff};
     run.Run(Yao(), VerbatimPlanOf(circuit, TwoValues(), {}, each.audiences), TwoValues());
     EXPECT_EQ(run.taps[0].sent.size(), garbler_always + each.to_evaluator);
     EXPECT_EQ(run.taps[1].sent.size(), evaluator_always + each.to_garbler);
@@ -62,7 +62,7 @@ TEST(Yao, TheEvaluatorsChoicesAndColoursLookRandom) {
   builder.Output(builder.Input(0));
   builder.Output(Add(builder, builder.Input(0), builder.Input(1)));
   const Values zeros = {Column(kBits, false, 1), Column(kBits, false, 1)};
-  ProtocolRun run;
+  ProtocolRun run{.checks = OtChecks::kOff};
   run.Run(Yao(), PlanOf(std::move(builder).Finish(), zeros, {}, {Audience::kParty0}), zeros);
   ASSERT_EQ(run.taps[1].sent.size(), kBits * 16 + 3 * kBits / 8);
   for (std::size_t part = 0; part < 3; ++part) {
@@ -74,7 +74,7 @@ TEST(Yao, TheEvaluatorsChoicesAndColoursLookRandom) {
 TEST(Yao, TheOffsetAndTheSeedAreFreshEvenUnderOneTaskId) {
   std::set<std::uint64_t> seen;
   for (int i = 0; i < 8; ++i) {
-    ProtocolRun run{.task = {}};
+    ProtocolRun run{.task = {}, .checks = OtChecks::kOff};
     run.Run(Yao(), PlanOf(Comparison(16), TwoValues()), TwoValues());
     const Block offset = OffsetOf(run);
     EXPECT_EQ(BitOf(offset, 0), 1U);
@@ -86,7 +86,7 @@ TEST(Yao, TheOffsetAndTheSeedAreFreshEvenUnderOneTaskId) {
 TEST(Yao, TheHashKeyAndTheLabelsFollowFromTheTaskAndTheSeed) {
   const Circuit circuit{.widths = {{1, 1}, {1}}, .gates = {{GateKind::kAnd, 2, 2}}, .outputs = {4}};
   const Values inputs = {ColumnOf(1, false, {1}), ColumnOf(1, false, {0})};
-  ProtocolRun run;
+  ProtocolRun run{.checks = OtChecks::kOff};
   run.Run(Yao(), VerbatimPlanOf(circuit, inputs), inputs);
   const Bytes seed = Bytes(run.taps[0].sent).subspan(16, kSeedBytes);
   const auto [hash_key, label_seed] = Hasher("duet yao").Add(run.task.digest).Add(seed).FinishAsBlocks();
@@ -158,7 +158,7 @@ TEST(Yao, AJobCutBeforeItsLastGateReleasesNothing) {
 }
 
 TEST(Yao, RefusesColoursBeyondAnOutputsWidth) {
-  ProtocolRun run;
+  ProtocolRun run{.checks = OtChecks::kOff};
   run.taps[1].alter = [](std::size_t position, std::uint8_t& byte) { byte |= position == 128 * 16 + 2 ? 2 : 0; };
   EXPECT_THAT(ErrorOf([&] { run.Run(Yao(), PlanOf(Comparison(16), TwoValues()), TwoValues()); }),
               IsError("PEER_MISBEHAVED", "out0"));
