@@ -88,7 +88,7 @@ def test_a_job_outside_the_offer_is_refused_and_costs_no_quota(idle):
     assert not idle.bob.jobs.ListJobs(pb.ListJobsRequest()).jobs
     assert ask(idle.alice, **covert) == [0, 1]
     assert "quota of 1 jobs is used up" in refusal(idle.alice, **covert)
-    assert [record.outcome for record in idle.bob.records(event="refusal")] == ["REFUSED"] * 5
+    eventually(lambda: [record.outcome for record in idle.bob.records(event="refusal")] == ["REFUSED"] * 5)
     assert not any(job.error.peer_may_have_output for job in idle.alice.jobs.ListJobs(pb.ListJobsRequest()).jobs)
 
 
