@@ -6,7 +6,7 @@
 namespace duet {
 
 // Throws, changing nothing, unless the file is Duet's database, in a format that this release reads.
-Database OpenToRead(const Path& path);
+Database OpenToRead(const Path& file);
 // In an empty database, in the first released format.
 void CreateTables(Database& database);
 // Brings it to this release's format. Each step is one commit.
