@@ -41,7 +41,7 @@ def report_triples(rounds):
     for name, (slow, thesis) in LINKS.items():
         print(f"\n{f'{TRIPLES:,} triples into the pool, {name}':52}" + "".join(f"{width:>8}" for width in WIDTHS))
         with Pair() as pair, Relay(pair.bob.link_address(), *slow) if slow else contextlib.nullcontext() as relay:
-            alice = pair.without_refills().alice
+            alice = pair.without_refills().without_ot_checks().alice
             if slow:
                 alice.configure_peer(address=relay.address)
             pair.start()

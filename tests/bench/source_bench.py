@@ -45,7 +45,7 @@ def measure_source(source, aes_file):
     figures = json.loads(subprocess.check_output([BIN / "link_bench", source, f"{source}-malicious"]))
     rows = {
         f"correlated OTs{words}": (figures[source + suffix], figures[f"{source}{suffix}_bytes"])
-        for words, suffix in (("", ""), (", malicious", "-malicious"))
+        for words, suffix in (("", "-malicious"), (", unchecked", ""))
     }
     with Pair() as pair:
         pair.without_refills().alice.configure_peer(ot=source)

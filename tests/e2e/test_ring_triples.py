@@ -41,7 +41,7 @@ def test_marks_in_the_configuration_apply_at_once(fresh):
 @pytest.mark.parametrize("strategy", STRATEGIES)
 def test_either_side_names_the_strategy_of_refills_and_of_jobs(fresh, strategy):
     making = {"1-of-2": 9248, "1-of-2^L": 7262, "1-of-4^L": 7253}[strategy]
-    fresh.without_refills().bob.configure_peer(triple_strategy=strategy, ot="alsz")
+    fresh.without_refills().without_ot_checks().bob.configure_peer(triple_strategy=strategy, ot="alsz")
     fresh.start()
     assert multiply(fresh, 32, 20_000) == pytest.approx(making + 4 * 32, rel=0.005)
     before = fresh.alice.link_bits()
@@ -54,8 +54,18 @@ def test_either_side_names_the_strategy_of_refills_and_of_jobs(fresh, strategy):
 
 
 def test_a_slow_link_gets_one_of_n_under_alsz(fresh):
-    fresh.without_refills().alice.configure_peer(ot="alsz")
+    fresh.without_refills().without_ot_checks().alice.configure_peer(ot="alsz")
     fresh.start()
     assert multiply(fresh, 8, 20_000) > 2120
     fresh.bob.reload(peers__alice__network={"bandwidth": "70Mbit"})
     assert multiply(fresh, 8, 20_000) < 1440 + 4 * 8
+
+
+@pytest.mark.parametrize("side", ["alice", "bob"])
+def test_one_side_alone_gets_no_unchecked_triples(fresh, side):
+    getattr(fresh.without_refills(), side).configure_peer(triple_strategy="1-of-4^L", ot="alsz", checked_ot=False)
+    fresh.start()
+    assert multiply(fresh, 8, 20_000) > 2120
+    before = fresh.alice.link_bits()
+    fresh.alice.fill("ring8-triples", 20_000)
+    assert (fresh.alice.link_bits() - before) / 20_000 > 2120

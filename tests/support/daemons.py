@@ -337,6 +337,12 @@ class Pair:
             side.configure_peer(pools={kind: {"high": 0} for kind in COUNTERPARTS})
         return self
 
+    def without_ot_checks(self):
+        """Before the start: the papers' own protocols."""
+        for side in self:
+            side.configure_peer(checked_ot=False)
+        return self
+
     def await_pools(self):
         """Returns alice's levels once no refill is due and bob's agree with them."""
 
