@@ -58,7 +58,7 @@ limits:
   program_storage: 4GiB
   # Refills of pools leave this much of the disk free.
   free_disk: 512MiB
-  # How long an ended job and its result are kept.
+  # How long an ended job and its result are kept. A lower value applies only to jobs that end after the change.
   job_retention: 30d
   # How long running jobs may go on after SIGTERM.
   shutdown_grace: 30s

@@ -10,7 +10,7 @@ duet_library(crypto SOURCES aes.cc field.cc hash.cc portable_aes.cc prime_field.
 # For SHA256_Transform. EVP allocates for each digest, which takes longer than one compression.
 target_compile_definitions(duet_crypto PRIVATE OPENSSL_SUPPRESS_DEPRECATED)
 duet_kernels(duet_crypto crypto/aes_x86.cc aesni vaes256 vaes512)
-duet_kernels(duet_crypto crypto/field_x86.cc pclmul vpclmul256)
+duet_kernels(duet_crypto crypto/field_x86.cc pclmul vpclmul256 vpclmul512)
 duet_kernels(duet_crypto crypto/transpose_x86.cc sse2 avx2 gfni512)
 
 duet_library(channel SOURCES channel.cc memory_channel.cc USES duet_base)

@@ -331,7 +331,7 @@ void Node::ExpireJobs() {
   lock.unlock();
   const Milliseconds pause = std::clamp<Milliseconds>(retention / 4, std::chrono::seconds(1), std::chrono::minutes(1));
   housekeeper_.At(Clock::now() + pause, [this] { ExpireJobs(); });
-  job_store_.DeleteEndedBefore(Now() - retention);
+  job_store_.DeleteExpired(Now(), retention);
 }
 
 void Node::CountHeldRefusals() {

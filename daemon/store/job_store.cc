@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <limits>
 #include <utility>
 
 #include "daemon/store/offer_store.h"
@@ -211,13 +212,23 @@ void JobStore::Delete(const JobRecord& record) {
   });
 }
 
-void JobStore::DeleteEndedBefore(Timestamp time) {
+void JobStore::DeleteExpired(Timestamp now, Milliseconds retention) {
+  store_.writer().Apply([&](Database& database) {
+    database.Run("DELETE FROM retention WHERE keep_ms < ?1 OR until_ms < ?2 - keep_ms", retention.count(), Stored(now));
+    database.Run("UPDATE retention SET until_ms = ?2 WHERE keep_ms > ?1 AND until_ms > ?2", retention.count(), Stored(now));
+    database.Run("INSERT INTO retention VALUES (?1, ?2) ON CONFLICT (keep_ms) DO UPDATE SET until_ms = ?1 WHERE until_ms != ?1",
+                 std::numeric_limits<std::int64_t>::max(), retention.count());
+  });
   // In small steps, so that jobs' commits get in between.
   constexpr std::int64_t kStep = 256;
   for (std::int64_t deleted = kStep; deleted == kStep;) {
     store_.writer().Apply([&](Database& database) {
-      deleted = database.Run("DELETE FROM jobs WHERE number IN (SELECT number FROM jobs WHERE end_ms < ? LIMIT ?)",
-                             Stored(time), kStep);
+      deleted = database.Run(R"(
+        DELETE FROM jobs WHERE number IN (
+          SELECT number FROM jobs WHERE end_ms < ?1 - ?2
+            AND NOT EXISTS (SELECT 1 FROM retention WHERE end_ms <= until_ms AND end_ms >= ?1 - keep_ms)
+          LIMIT ?3))",
+                             Stored(now), retention.count(), kStep);
     });
   }
 }

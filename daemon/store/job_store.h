@@ -48,7 +48,8 @@ class JobStore {
 
   // Deletes the record only if it is still the one that was read.
   void Delete(const JobRecord& record);
-  void DeleteEndedBefore(Timestamp time);
+  // A job is kept for the longest retention that has been set since it ended, so that no reload deletes a result.
+  void DeleteExpired(Timestamp now, Milliseconds retention);
 
  private:
   Store& store_;

@@ -161,6 +161,8 @@ constexpr std::array kMigrations = {R"(
   ) STRICT;
   INSERT INTO offer_contents SELECT * FROM unpadded;
   DROP TABLE unpadded;
+  -- A job that ended before `until_ms` is kept for at least `keep_ms`.
+  CREATE TABLE retention (until_ms INTEGER NOT NULL, keep_ms INTEGER NOT NULL UNIQUE) STRICT;
   -- The checks that a peer left unfinished, each of which was a free try for a cheater.
   CREATE TABLE unfinished_checks (
     peer TEXT PRIMARY KEY,

@@ -10,8 +10,8 @@ namespace duet {
 // arena, the lanes share those pages. Call it before the first thread starts.
 inline void KeepFreedPages() {
   mallopt(M_ARENA_MAX, 1);               // NOLINT(concurrency-mt-unsafe)
-  mallopt(M_MMAP_THRESHOLD, 4 * kMiB);   // NOLINT(concurrency-mt-unsafe)
-  mallopt(M_TRIM_THRESHOLD, 16 * kMiB);  // NOLINT(concurrency-mt-unsafe)
+  mallopt(M_MMAP_THRESHOLD, 8 * kMiB);   // NOLINT(concurrency-mt-unsafe)
+  mallopt(M_TRIM_THRESHOLD, 32 * kMiB);  // NOLINT(concurrency-mt-unsafe)
 }
 
 }  // namespace duet

@@ -10,7 +10,7 @@
 namespace duet {
 namespace {
 
-constexpr std::size_t kTilesPerFerretPiece = 8;
+constexpr std::size_t kTilesPerFerretPiece = OtHash::kTilesPerKey;
 
 bool IsChecked(const OtTask& task) { return task.keying.keys.checks() == OtChecks::kOn; }
 

@@ -54,7 +54,9 @@ std::vector<FieldKernel> DetectFieldKernels() {
 #ifdef __x86_64__
   if (!__builtin_cpu_supports("pclmul") || !__builtin_cpu_supports("ssse3")) return kernels;
   kernels.push_back(pclmul::kField);
-  if (__builtin_cpu_supports("vpclmulqdq") && __builtin_cpu_supports("avx2")) kernels.push_back(vpclmul256::kField);
+  if (!__builtin_cpu_supports("vpclmulqdq") || !__builtin_cpu_supports("avx2")) return kernels;
+  kernels.push_back(vpclmul256::kField);
+  if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw")) kernels.push_back(vpclmul512::kField);
 #endif
   return kernels;
 }

@@ -83,5 +83,8 @@ extern const FieldKernel kField;
 namespace vpclmul256 {
 extern const FieldKernel kField;
 }
+namespace vpclmul512 {
+extern const FieldKernel kField;
+}
 
 }  // namespace duet

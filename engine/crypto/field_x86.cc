@@ -35,28 +35,31 @@ FieldKernel::LimbSums CombineLimbs(const Block* run, Block bits) {
 
 template <int kHalves>
 Vector Carryless(Vector a, Vector b) {
-#ifdef __AVX2__
+#if defined(__AVX512F__)
+  return Wrap(_mm512_clmulepi64_epi128(Raw(a), Raw(b), kHalves));
+#elif defined(__AVX2__)
   return Wrap(_mm256_clmulepi64_epi128(Raw(a), Raw(b), kHalves));
 #else
   return Wrap(_mm_clmulepi64_si128(Raw(a), Raw(b), kHalves));
 #endif
 }
 
+// A sum of products, each from three multiplications of halves (Karatsuba).
 struct Unreduced {
   void AddProduct(Vector a, Vector b) {
     low ^= Carryless<0x00>(a, b);
-    middle ^= Carryless<0x01>(a, b) ^ Carryless<0x10>(a, b);
+    mixed ^= Carryless<0x00>(a ^ SwapHalves(a), b ^ SwapHalves(b));
     high ^= Carryless<0x11>(a, b);
   }
 
   Vector Reduced() const {
     const Vector offset = Broadcast({kBinaryOffset, 0});
-    const Vector swapped = SwapHalves(middle ^ Carryless<0x01>(high, offset));
+    const Vector swapped = SwapHalves(mixed ^ low ^ high ^ Carryless<0x01>(high, offset));
     return low ^ (swapped & Broadcast({0, ~std::uint64_t{0}})) ^ Carryless<0x00>(high ^ swapped, offset);
   }
 
   Vector low{};
-  Vector middle{};
+  Vector mixed{};
   Vector high{};
 };
 
@@ -67,9 +70,9 @@ void MultiplyAdd(Block* sum, const Block* a, std::size_t a_step, const Block* b,
     const auto at = [&](auto* array, std::size_t step) {
       return [=](std::size_t lane) { return array + step * std::min(done + lane, count - 1); };
     };
-    Unreduced product{.low = Gather(at(sum, 1))};
+    Unreduced product;
     product.AddProduct(Gather(at(a, a_step)), Gather(at(b, b_step)));
-    Scatter(at(sum, 1), product.Reduced());
+    Scatter(at(sum, 1), Gather(at(sum, 1)) ^ product.Reduced());
   }
 }
 
@@ -84,21 +87,23 @@ Block Dot(const Block* a, const Block* b, std::size_t count) {
 
 // Some runs at a time, which stay in the cache and share a reduction.
 void WeighRuns(Block* sums, const Block* runs, const Block* weights, std::size_t count) {
-  constexpr std::size_t kRuns = 8;
+  constexpr std::size_t kRuns = 16;
   for (std::size_t first = 0; first < count; first += kRuns) {
     const std::size_t end = std::min(first + kRuns, count);
     for (std::size_t i = 0; i < kBlockBits; i += kLanes) {
-      Unreduced products{.low = Load(sums + i)};
+      Unreduced products;
       for (std::size_t run = first; run < end; ++run)
         products.AddProduct(Load(runs + run * kBlockBits + i), Broadcast(weights[run]));
-      Store(sums + i, products.Reduced());
+      Store(sums + i, Load(sums + i) ^ products.Reduced());
     }
   }
 }
 
+constexpr const char* kName = std::array{"pclmul", "vpclmul-256", "vpclmul-512"}[kLanes / 2];
+
 }  // namespace
 
 const FieldKernel kField = {
-    kLanes == 1 ? "pclmul" : "vpclmul-256", CombineLimbs<true>, CombineLimbs<false>, MultiplyAdd, Dot, WeighRuns};
+    kName, CombineLimbs<true>, CombineLimbs<false>, MultiplyAdd, Dot, WeighRuns};
 
 }  // namespace duet::DUET_ISA

@@ -12,7 +12,7 @@
 namespace duet {
 namespace {
 
-constexpr std::size_t kTilesWeighedAtOnce = 8;
+constexpr std::size_t kTilesWeighedAtOnce = 16;
 
 // One direction's rows, and the sums for its check.
 struct Weighing {

@@ -1,6 +1,7 @@
 #include "engine/plan/machine.h"
 
 #include "engine/plan/bit_string.h"
+#include "engine/program/leak_bound.h"
 
 namespace duet {
 
@@ -67,12 +68,7 @@ Values Execute(const Plan& plan, const Batching& batching, Machine& machine) {
 }
 
 std::uint64_t OutputBits(const Plan& plan, Party party) {
-  std::uint64_t bits = 0;
-  for (std::size_t i = 0; const OutputPort& port : plan.signature().outputs) {
-    const std::uint64_t rows = plan.computation->graph[plan.computation->outputs[i++]].rows;
-    if (Includes(port.audience, party)) bits += port.type.width * rows;
-  }
-  return bits;
+  return LeakBoundBits(*plan.computation, party);
 }
 
 Values OutputsFrom(const Bits& bits, const Plan& plan, const Batching& batching, Party party) {

@@ -73,13 +73,31 @@ TEST_F(StateFolder, FailsWhatARestartInterrupted) {
   }
 }
 
+TEST_F(StateFolder, ALowerRetentionAppliesOnlyToLaterJobs) {
+  const auto kept_after = [&](std::chrono::days wait, std::chrono::days retention) {
+    jobs_->DeleteExpired(Now() + wait, retention);
+    return jobs_->List({}, 0, 10).records.size();
+  };
+  using std::chrono::days;
+  EXPECT_EQ(kept_after(days(0), days(365)), 0U);
+  Put("before", JobState::kSucceeded, true, outputs_);
+  Reopen();
+  EXPECT_EQ(kept_after(days(0), days(30)), 1U);
+  std::this_thread::sleep_for(2ms);
+  Put("after", JobState::kSucceeded, true, outputs_);
+  EXPECT_EQ(kept_after(days(29), days(30)), 2U);
+  EXPECT_EQ(kept_after(days(364), days(30)), 1U);
+  EXPECT_TRUE(jobs_->Find({"bob", "before"}).has_value());
+  EXPECT_EQ(kept_after(days(366), days(30)), 0U);
+}
+
 TEST_F(StateFolder, AnIdThatStartedStaysSpentAfterItsRecordGoes) {
   Put("deleted", JobState::kSucceeded, true, outputs_);
   Put("expired", JobState::kFailed, true);
   Put("unstarted", JobState::kFailed, false);
   Put("running", JobState::kRunning, true);
   jobs_->Delete(*jobs_->Find({"bob", "deleted"}));
-  jobs_->DeleteEndedBefore(Now() + 1s);
+  jobs_->DeleteExpired(Now() + 2s, 1s);
   EXPECT_EQ(jobs_->List({}, 0, 10).records.size(), 1U);
   EXPECT_EQ(store_->lookups()([](Database& database) { return database.Number("SELECT count(*) FROM results"); }), 0);
   EXPECT_EQ(jobs_->SpentState({"bob", "deleted"}), JobState::kSucceeded);
