@@ -70,15 +70,15 @@ Array<RowLabel> LabelsByKey(const Column& keys, const Array<RowLabel>& labels) {
 template <template <typename> class Array>
 class PermuterRouter {
  public:
-  static constexpr std::uint64_t kBytesPerRow = 7 * sizeof(RowLabel);
+  static constexpr std::uint64_t kBytesPerRow = 6 * sizeof(RowLabel);
 
   // The labels by row, as they enter the network and as they are to leave it.
   PermuterRouter(Array<RowLabel> entering, Array<RowLabel> leaving, Prg& coins)
       : rows_(static_cast<RowLabel>(entering.size())),
         in_{std::move(entering), Array<RowLabel>(rows_ + 1)},
         out_{std::move(leaving), Array<RowLabel>(rows_ + 1)},
-        candidates_(RandomLabels<Array>(rows_, coins)),
-        starts_(rows_ + rows_ / 2 + 2),
+        pairs_in_turn_(RandomLabels<Array>(rows_ / 2, coins)),
+        starts_(rows_ + 2 * kMostWalkers),
         halves_(rows_ + 1) {
     in_.mates[nobody()] = out_.mates[nobody()] = nobody();
   }
@@ -106,6 +106,16 @@ class PermuterRouter {
     Array<RowLabel> mates;   // By label: the other of its pair in the outermost of those layers.
   };
 
+  struct Walker {
+    RowLabel first = 0;  // The place of its starts in `starts_`.
+    RowLabel starts = 0;
+    RowLabel tried = 0;
+    RowLabel start = 0;  // Of the walk that it is on.
+    RowLabel label = 0;
+  };
+
+  // They take turns, so that their waits for memory overlap.
+  static constexpr RowLabel kMostWalkers = 16;
   // A label's half of the inner network is 0 for the lower, 1 for the higher, or this.
   static constexpr std::uint8_t kUndecided = 2;
 
@@ -118,10 +128,14 @@ class PermuterRouter {
     return if_clear ^ ((if_set ^ if_clear) & -bit);
   }
 
+  static RowLabel Differ(RowLabel a, RowLabel b) { return (std::uint64_t{0} - (a ^ b)) >> 63; }
+
+  static RowLabel LowerRowOf(const Layer& layer, std::uint64_t pair) { return pair + (pair & ~(layer.distance - 1)); }
+
   static void SetSwaps(const Layer& layer, std::uint64_t* swaps, const auto& swaps_at) {
     for (std::uint64_t pair = 0; pair < layer.pairs; ++pair) {
       const std::uint64_t at = layer.before + pair;
-      swaps[at / 64] |= std::uint64_t{swaps_at(pair + (pair & ~(layer.distance - 1)))} << (at % 64);
+      swaps[at / 64] |= std::uint64_t{swaps_at(LowerRowOf(layer, pair))} << (at % 64);
     }
   }
 
@@ -130,41 +144,53 @@ class PermuterRouter {
       end.mates[end.labels[row]] = (row ^ distance) < rows_ ? end.labels[row ^ distance] : nobody();
   }
 
-  // A row without a pair must take the lower half, so walks start from those first. Returns how many there are in all.
-  std::size_t ListStarts(RowLabel distance) {
-    std::size_t count = 0;
+  // Rows that differ modulo the distance never meet, so each walker has its own. Its starts are one row of each pair,
+  // and before those each row without a pair, which must take the lower half.
+  SecretVector<Walker> ListStarts(const Layer& layer) {
+    const auto distance = static_cast<RowLabel>(layer.distance);
+    const RowLabel count = std::min(distance, kMostWalkers);
+    SecretVector<Walker> walkers(count);
+    for (RowLabel i = 0; i < count; ++i) walkers[i].first = i * ((rows_ + distance) / 2 / count + 2);
+    const auto add = [&](RowLabel row) {
+      Walker& walker = walkers[row & (count - 1)];
+      starts_[walker.first + walker.starts++] = in_.labels[row];
+    };
     for (RowLabel row = rows_ - distance; row < rows_; ++row) {
-      if ((row ^ distance) >= rows_) starts_[count++] = in_.labels[row];
+      if ((row ^ distance) >= rows_) add(row);
     }
-    for (RowLabel index = 0; index < rows_; ++index) starts_[count++] = candidates_[index];
-    starts_[count] = nobody();
-    return count;
+    for (std::size_t index = 0; index < pairs_in_turn_.size(); ++index) {
+      if (pairs_in_turn_[index] < layer.pairs) add(LowerRowOf(layer, pairs_in_turn_[index]));
+    }
+    for (Walker& walker : walkers) walker.label = walker.start = starts_[walker.first];
+    return walkers;
   }
 
   // Mates take different halves, both on the way in and on the way out. A walk follows mates until it is back at its
-  // start, or at nobody. How long the walks are depends on the order, so one loop makes them all: each step either
-  // decides two mates or tries the next start, and does the same work on nobody in place of the other.
+  // start, or at nobody. How long the walks are depends on the order, so the walkers take as many steps as any order
+  // could need: for each start, one that decides two mates, and one that finds them decided.
   void ChooseHalves(const Layer& layer) {
     std::ranges::fill(halves_, kUndecided);
-    const std::size_t steps = ListStarts(layer.distance) + rows_ - layer.pairs;
-    std::size_t tried = 0;
-    RowLabel start = nobody();
-    RowLabel label = nobody();
-    for (std::size_t step = 0; step < steps; ++step) {
-      const RowLabel is_between_walks = label == nobody() ? 1 : 0;
-      const RowLabel candidate = Chosen(is_between_walks, starts_[tried], nobody());
-      const RowLabel rival = out_.mates[label];
-      const RowLabel next = in_.mates[rival];
-      const RowLabel may_start = halves_[candidate] / kUndecided;
-      // A walk's start has just been read, so another place is fetched for it. Short walks would otherwise miss less.
-      __builtin_prefetch(&halves_[Chosen(label == start ? 1 : 0, rows_ - label, label)], 1);
-      halves_[label] = 0;
-      halves_[rival] = 1;
-      tried += is_between_walks;
-      label = Chosen(is_between_walks, Chosen(may_start, candidate, nobody()),
-                     Chosen(next == start ? 1 : 0, nobody(), next));
-      start = Chosen(is_between_walks, candidate, start);
+    SecretVector<Walker> walkers = ListStarts(layer);
+    const RowLabel most = std::ranges::max(walkers, {}, &Walker::starts).starts;
+    for (RowLabel step = 0; step < 2 * most; ++step) {
+      for (Walker& walker : walkers) {
+        if (step < 2 * walker.starts) Advance(walker);
+      }
     }
+  }
+
+  // Mates that are decided already get the same halves again, so that both kinds of step do the same work.
+  void Advance(Walker& walker) {
+    const RowLabel rival = out_.mates[walker.label];
+    const RowLabel next = in_.mates[rival];
+    const std::uint8_t half = halves_[walker.label];
+    halves_[walker.label] = half % kUndecided;
+    halves_[rival] = 1 - half % kUndecided;
+    const RowLabel goes_on = half / kUndecided & Differ(next, walker.start) & Differ(next, nobody());
+    walker.tried += 1 - goes_on;
+    walker.tried = Chosen(Differ(walker.tried, walker.starts), walker.tried, 0);
+    walker.start = starts_[walker.first + walker.tried];
+    walker.label = Chosen(goes_on, next, walker.start);
   }
 
   // Moves the labels through the layer.
@@ -182,7 +208,7 @@ class PermuterRouter {
   const RowLabel rows_;
   End in_;
   End out_;
-  const Array<RowLabel> candidates_;  // Every label, in an order of their own.
+  const Array<RowLabel> pairs_in_turn_;  // Every pair that a layer can have, in a random order.
   Array<RowLabel> starts_;
   Array<std::uint8_t> halves_;
 };

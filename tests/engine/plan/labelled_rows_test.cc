@@ -3,9 +3,7 @@
 
 #include <gtest/gtest.h>
 
-#include <array>
 #include <map>
-#include <numeric>
 
 #include "tests/support/circuits.h"
 
@@ -21,7 +19,7 @@ inline CountedWork& WorkSoFar() {
   return work;
 }
 
-// Has a small cache of its own, of the lines that were used last.
+// Has a small cache of its own, with eight elements to a line, of the lines that its last accesses used.
 template <typename T>
 class WatchedArray : public std::vector<T> {
  public:
@@ -32,18 +30,16 @@ class WatchedArray : public std::vector<T> {
 
  private:
   std::size_t Watched(std::size_t index) const {
-    const std::size_t line = 1 + index * sizeof(T) / 64;
+    const std::size_t before = std::exchange(last_used_.at(index / 8), ++clock_);
     ++WorkSoFar().accesses;
-    std::size_t moved = line;
-    for (std::size_t& held : lines_) {
-      std::swap(held, moved);
-      if (moved == line) return index;
-    }
-    ++WorkSoFar().misses;
+    WorkSoFar().misses += clock_ - before > kRemembered ? 1 : 0;
     return index;
   }
 
-  mutable std::array<std::size_t, 8> lines_{};
+  static constexpr std::size_t kRemembered = 128;
+
+  mutable std::vector<std::size_t> last_used_ = std::vector<std::size_t>(this->size());
+  mutable std::size_t clock_ = kRemembered;
 };
 
 namespace {
