@@ -21,6 +21,14 @@ void CompareTerm(std::string_view term, std::string_view ours, std::string_view 
     throw TermsMismatch("the term '{}' differs: {} here, {} at the peer", term, ours, Printable(theirs));
 }
 
+// A job in N parts gives each, and the job that adds them up, a context that starts with "N parts,".
+std::uint64_t PartsNamedIn(std::string_view context) {
+  constexpr std::uint64_t kMostParts = 100'000;
+  const std::size_t end = context.find(" parts,");
+  const auto parts = end == std::string_view::npos ? std::nullopt : ParseUnsigned(context.substr(0, end));
+  return parts && *parts <= kMostParts ? *parts + 1 : 1;
+}
+
 void CompareRoles(const Signature& signature, const wire::Terms& theirs) {
   if (theirs.owners().size() != signature.inputs.size() || theirs.audiences().size() != signature.outputs.size()) {
     throw PeerMisbehaved("the peer's terms do not fit the program");
@@ -204,6 +212,7 @@ Agreed Agree(const Submission& ours, const wire::Terms& terms, const wire::Terms
   }
   Method method = AgreeOnMethod(ours, terms, theirs);
   Shape shape = Join(signature, ShapeIn(terms), PeersShape(ours, theirs));
+  shape.parts = PartsNamedIn(terms.context());
   ComparePublicInputs(signature, terms, theirs);
   for (const std::optional<std::uint64_t>& rows : shape.lengths) {
     if (ours.max_rows < kMaxRows && rows > ours.max_rows)

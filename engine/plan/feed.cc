@@ -10,12 +10,12 @@
 namespace duet {
 
 Feed::Feed(const Plan& plan, const Batching& batching, const Values& inputs, std::vector<Owner> supplied,
-           std::function<void()> tick, const std::optional<TaskId>& task)
+           std::function<void()> tick, const TaskId& task)
     : plan_(plan),
       inputs_(inputs),
       supplied_(std::move(supplied)),
       tick_(std::move(tick)),
-      text_key_(task ? Hasher("duet text key").Add(task->digest).FinishAsBlocks()[0] : kFieldOne),
+      text_key_(Hasher("duet text key").Add(task.digest).FinishAsBlocks()[0]),
       machine_(plan, nullptr, true),
       batches_(plan, batching, KeepRegisters(plan, machine_, false)),
       masks_(plan.signature().outputs.size()) {

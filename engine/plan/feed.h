@@ -18,7 +18,7 @@ class Feed {
  public:
   // An input that is absent reads as zeros. `tick` is called after each batch, and may throw.
   Feed(const Plan& plan, const Batching& batching, const Values& inputs, std::vector<Owner> supplied,
-       std::function<void()> tick, const std::optional<TaskId>& task = std::nullopt);
+       std::function<void()> tick, const TaskId& task);
 
   bool Supplies(Owner owner) const { return std::ranges::find(supplied_, owner) != supplied_.end(); }
   // Of all that it supplies.

@@ -80,7 +80,7 @@ Values Yao::Run(const Plan& plan, const Values& inputs, const Context& context) 
   const bool garbles = context.party == Garbler(plan);
   std::vector supplied = {OwnerOf(context.party)};
   if (garbles) supplied.push_back(Owner::kPublic);
-  Feed feed(plan, kGarbledBatching, inputs, supplied, [&] { context.observer.CheckStop(); });
+  Feed feed(plan, kGarbledBatching, inputs, supplied, [&] { context.observer.CheckStop(); }, context.task);
   return OpenOutputs(plan, (garbles ? RunGarbler : RunEvaluator)(plan, scheme_, feed, context), feed, context);
 }
 

@@ -28,6 +28,20 @@ TEST_F(Agreement, BothSidesAreToldWhichTermDiffersAndMayTryAgain) {
   ExpectRight(SubmitBoth("job"));
 }
 
+TEST(Terms, AContextThatNamesPartsWidensTheKeysOfLookups) {
+  const SharedProgram program = ProgramOf("input a.k: text; input b.t: text[1]; output r = lookup(a.k, b.t) to shares");
+  const auto key_bits = [&](const std::string& context) {
+    std::array halves = {HalfOf("job", program, Party::k0, {{"k", "x"}}),
+                         HalfOf("job", program, Party::k1, {{"t", "[y]"}})};
+    for (Submission& half : halves) half.context = context;
+    return ChoiceOf(halves[0], halves[1]).plan.FedBits(Owner::kParty1);
+  };
+  for (const char* context : {"", "50", "spare parts, April", "18446744073709551615 parts, 1 pairs"})
+    EXPECT_EQ(key_bits(context), 40U) << context;
+  EXPECT_EQ(key_bits("50 parts, 3 pairs, 3 attempts, by ranges"), 46U);
+  EXPECT_EQ(key_bits("100000 parts, 1 pairs"), 57U);
+}
+
 TEST_F(Agreement, ComparesPublicInputsAndSharedLengthsAndExchangesTheOthers) {
   Start();
   const SharedProgram program = ProgramOf(R"(

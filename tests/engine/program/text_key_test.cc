@@ -11,8 +11,7 @@ const char* const kOneLookup = "input a.keys: text[n]; input b.table: text[m]; o
 std::vector<const Protocol*> ProtocolsThatCutKeys() {
   std::vector<const Protocol*> cutting;
   for (const Protocol* protocol : Protocols()) {
-    if (protocol->security() == Security::kSemiHonest && protocol->garbling() == kDefaultGarbling &&
-        protocol->name() != "yao")
+    if (protocol->security() == Security::kSemiHonest && protocol->garbling() == kDefaultGarbling)
       cutting.push_back(protocol);
   }
   return cutting;

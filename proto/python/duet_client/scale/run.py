@@ -168,7 +168,10 @@ def _kinds_of_columns(program: api.Program, plan: Plan, frame: Any, by: ByKey | 
 
 
 def _describe(parts: int, pairs: int, attempts: int, by: ByKey | None, kinds: Mapping[str, Kind]) -> str:
-    """A term of every job, since two sides that split in different ways would get a wrong answer."""
+    """A term of every job, since two sides that split in different ways would get a wrong answer.
+
+    The daemons read the number of parts from its start, to keep the chance of a false match small over all of them.
+    """
     how = "ranges"
     if by is not None:
         kind = kinds[by.column]
