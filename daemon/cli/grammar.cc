@@ -171,6 +171,9 @@ class CommandLine {
              "A number, true, false, a date like 2026-03-01, text, or an array like [1,2,3]");
     Repeated(command, "--inputs", program_.input_files, "[PARTY=]FILE",
              "A CSV file with a column for each name, or a JSON object of names and values");
+    Repeated(command, "--as-written", program_.as_written, "NAME",
+             "Take this text input as it is, although it looks like a float, a missing value or has invisible "
+             "characters");
     CsvOptions& csv = program_.csv;
     Repeated(command, "--column", csv.columns, "NAME=HEADER", "The CSV column of an input, if it has another name");
     command->add_option("--decimal-mark", csv.decimal_mark, "For CSV in which 1,250 could be either")
