@@ -31,8 +31,8 @@ duet_library(circuit SOURCES adder.cc bit_heap.cc bitwise.cc bristol_reader.cc b
                              words.cc
              USES duet_crypto HIDES PkgConfig::gmp)
 
-duet_library(program SOURCES arithmetise.cc column.cc graph.cc graph_arrays.cc graph_tables.cc inputs.cc
-                             leak_bound.cc lookup.cc lowering.cc network.cc notations.cc ordering.cc shares.cc
+duet_library(program SOURCES arithmetise.cc column.cc graph.cc graph_arrays.cc graph_tables.cc input_checks.cc
+                             inputs.cc leak_bound.cc lookup.cc lowering.cc network.cc notations.cc ordering.cc shares.cc
                              signature.cc tables.cc text_hash.cc type.cc wraps.cc
              USES duet_circuit PkgConfig::gmp HIDES PkgConfig::utf8proc)
 
@@ -44,7 +44,7 @@ duet_library(plan SOURCES batches.cc binding.cc draft.cc feed.cc flatten.cc frag
 duet_library(tape SOURCES digits.cc integers.cc recorder.cc schedule.cc translation.cc USES duet_plan)
 
 duet_library(language SOURCES builtins.cc declarations.cc expressions.cc lexer.cc operators.cc parser.cc program.cc
-                              statements.cc table_functions.cc values.cc
+                              row_flow.cc statements.cc table_functions.cc values.cc
              USES duet_plan)
 
 duet_library(protocols SOURCES additive/additive.cc additive/exchange.cc additive/words.cc
