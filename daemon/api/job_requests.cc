@@ -8,6 +8,7 @@
 #include "daemon/values/messages.h"
 #include "engine/base/text.h"
 #include "engine/crypto/random.h"
+#include "engine/program/input_checks.h"
 
 namespace duet {
 namespace {
@@ -66,6 +67,7 @@ JobRequest::JobRequest(Caller& caller, const ClientConfig& client, const v1::Job
       submission_(SubmissionOf(node_, client, spec)),
       upload_(caller.uploads()),
       inputs_(submission_.signature, submission_.party, [this](std::uint64_t bytes) { Reserve(bytes); }) {
+  for (const std::string& name : spec.as_written()) Reading("as_written", [&] { inputs_.TakeAsWritten(name); });
   for (const auto& [name, value] : spec.inputs()) AddInput(name, value);
 }
 
@@ -73,17 +75,20 @@ void JobRequest::AddRows(const v1::InputRows& rows) {
   const std::size_t index =
       rows.has_share() ? inputs_.OpenShare(rows.name(), ReadKind(rows, true)) : inputs_.Continue(rows.name());
   if (!rows.has_texts()) AddPacked(index, rows.packed());
-  for (const std::string& text : rows.texts().values()) inputs_.AddText(index, text);
+  AddTexts(index, rows.texts());
 }
 
-Submission JobRequest::Finish() && {
+Submission JobRequest::Finish(Warnings& warnings) && {
   const auto inputs = std::make_shared<Values>(std::move(inputs_).Finish());
+  for (std::string& warning : InputWarnings(submission_.program->sketch(), *inputs)) warnings.Add(std::move(warning));
   if (submission_.msb_first) ReverseBits(*inputs);
   submission_.inputs = inputs;
   return std::move(submission_);
 }
 
-std::shared_ptr<Job> JobRequest::Submit() && { return node_.Submit(peer_, std::move(*this).Finish()); }
+std::shared_ptr<Job> JobRequest::Submit(v1::Job& response) && {
+  return node_.Submit(peer_, std::move(*this).Finish(*response.mutable_warnings()));
+}
 
 void JobRequest::Reserve(std::uint64_t bytes) {
   const std::uint64_t before = std::exchange(input_bytes_, input_bytes_ + bytes);
@@ -96,7 +101,11 @@ void JobRequest::AddInput(const std::string& name, const v1::Value& value) {
                                               : inputs_.Open(name, !value.has_text());
   if (value.has_text()) inputs_.AddText(index, value.text());
   if (value.has_packed()) AddPacked(index, value.packed());
-  for (const std::string& text : value.texts().values()) inputs_.AddText(index, text);
+  AddTexts(index, value.texts());
+}
+
+void JobRequest::AddTexts(std::size_t index, const v1::TextArray& texts) {
+  inputs_.AddTexts(index, std::vector<std::string_view>(texts.values().begin(), texts.values().end()));
 }
 
 void JobRequest::AddPacked(std::size_t index, const v1::PackedArray& packed) {

@@ -21,6 +21,8 @@ auto ReadSpec(grpc::ServerReader<Part>& reader) {
 
 class JobRequest {
  public:
+  using Warnings = google::protobuf::RepeatedPtrField<std::string>;
+
   // Checks the spec, and takes the inputs in it.
   JobRequest(Caller& caller, const ClientConfig& client, const v1::JobSpec& spec);
   JobRequest(const JobRequest&) = delete;
@@ -40,12 +42,14 @@ class JobRequest {
   }
 
   // The inputs count as an upload for as long as this object lives.
-  Submission Finish() &&;
-  std::shared_ptr<Job> Submit() &&;
+  Submission Finish(Warnings& warnings) &&;
+  // Writes only the warnings into `response`.
+  std::shared_ptr<Job> Submit(v1::Job& response) &&;
 
  private:
   void AddRows(const v1::InputRows& rows);
   void AddInput(const std::string& name, const v1::Value& value);
+  void AddTexts(std::size_t index, const v1::TextArray& texts);
   void AddPacked(std::size_t index, const v1::PackedArray& packed);
   void Reserve(std::uint64_t bytes);
 

@@ -5,6 +5,8 @@
 #include "daemon/api/rpc.h"
 #include "daemon/api/services.h"
 #include "engine/base/text.h"
+#include "engine/program/input_checks.h"
+#include "engine/program/text_hash.h"
 
 namespace duet {
 namespace {
@@ -12,6 +14,8 @@ namespace {
 // How often a waiting call reports progress, and sees whether its client has left.
 constexpr Milliseconds kWatchInterval(100);
 constexpr std::size_t kOutputPieceBytes = kMiB;
+// Their hashes fit in one response.
+constexpr int kMaxHashedTexts = 200'000;
 
 JobView AwaitEnd(const grpc::ServerContext& context, const Job& job) {
   for (;;) {
@@ -21,13 +25,31 @@ JobView AwaitEnd(const grpc::ServerContext& context, const Job& job) {
   }
 }
 
+std::string HashesOf(const v1::HashTextsRequest& request) {
+  if (request.texts_size() > kMaxHashedTexts)
+    throw BadInput("there are more texts than the limit of {} in one call", kMaxHashedTexts);
+  std::string hashes;
+  hashes.reserve(request.texts_size() * sizeof(TextHash));
+  for (std::uint64_t index = request.first_index(); const std::string& text : request.texts()) {
+    try {
+      if (!request.as_written()) CheckTextIsMeant(text, request.caseless(), request.name());
+      hashes += AsText(HashText(text, request.caseless()));
+      CheckCharactersAreKnown(text);
+    } catch (const BadInput& error) {
+      throw BadInput("input {} at index {} {}", Printable(request.name()), index, error.what());
+    }
+    ++index;
+  }
+  return hashes;
+}
+
 class JobsService final : public v1::Jobs::Service {
  public:
   explicit JobsService(Caller& caller) : caller_(caller), node_(caller.node()) {}
 
   grpc::Status RunJob(grpc::ServerContext* context, const v1::RunJobRequest* request, v1::Job* response) override {
     return caller_.Answer(context, request, Role::kSubmit, [&](const ClientConfig& client) {
-      const std::shared_ptr<Job> job = Submit(client, request->spec());
+      const std::shared_ptr<Job> job = JobRequest(caller_, client, request->spec()).Submit(*response);
       const JobView view = AwaitEnd(*context, *job);
       if (const std::optional<Error>& error = view.record.error) {
         context->AddTrailingMetadata("duet-job", JobName(view.record.key));
@@ -41,7 +63,7 @@ class JobsService final : public v1::Jobs::Service {
   grpc::Status CreateJob(grpc::ServerContext* context, const v1::CreateJobRequest* request,
                          v1::Job* response) override {
     return caller_.Answer(context, request, Role::kSubmit, [&](const ClientConfig& client) {
-      WriteJob(node_, Submit(client, request->spec())->view(), *response);
+      WriteJob(node_, JobRequest(caller_, client, request->spec()).Submit(*response)->view(), *response);
     });
   }
 
@@ -51,7 +73,7 @@ class JobsService final : public v1::Jobs::Service {
       JobRequest request(caller_, client, ReadSpec(*reader));
       request.ReadRows(*reader);
       caller_.Authorize(Role::kSubmit).CheckMayUse(request.peer());
-      WriteJob(node_, std::move(request).Submit()->view(), *response);
+      WriteJob(node_, std::move(request).Submit(*response)->view(), *response);
     });
   }
 
@@ -137,11 +159,13 @@ class JobsService final : public v1::Jobs::Service {
                           [&](const ClientConfig& client) { node_.DeleteJob(ParseJobName(request->name()), client); });
   }
 
- private:
-  std::shared_ptr<Job> Submit(const ClientConfig& client, const v1::JobSpec& spec) {
-    return JobRequest(caller_, client, spec).Submit();
+  grpc::Status HashTexts(grpc::ServerContext* context, const v1::HashTextsRequest* request,
+                         v1::HashTextsResponse* response) override {
+    return caller_.Answer(context, request, Role::kSubmit,
+                          [&](const ClientConfig& /*client*/) { response->set_hashes(HashesOf(*request)); });
   }
 
+ private:
   Caller& caller_;
   Node& node_;
 };

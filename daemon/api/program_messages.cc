@@ -1,11 +1,14 @@
 #include "daemon/api/program_messages.h"
 
 #include "daemon/api/rpc.h"
+#include "engine/language/row_flow.h"
 
 namespace duet {
 namespace {
 
 constexpr std::size_t kMaxFileName = 4096;
+// Well within a response.
+constexpr std::size_t kMaxRowFlowBytes = kMiB;
 
 v1::Port& AddPort(const auto& port, const Signature& signature, Audience parties,
                   google::protobuf::RepeatedPtrField<v1::Port>& messages) {
@@ -17,6 +20,50 @@ v1::Port& AddPort(const auto& port, const Signature& signature, Audience parties
   message.set_is_shared(port.is_shared);
   for (const std::string& party : signature.Members(parties)) message.add_parties(party);
   return message;
+}
+
+void WriteLengths(const LengthSet& lengths, const Signature& signature,
+                  google::protobuf::RepeatedPtrField<std::string>& names) {
+  for (std::size_t i = 0; i < signature.lengths.size(); ++i) {
+    if (lengths[i]) *names.Add() = signature.lengths[i].name;
+  }
+}
+
+void WriteKeys(const RowFlow::Keys& keys, const Signature& signature, v1::Lookup::Side& message) {
+  if (keys.input) message.set_input(signature.NameOf(signature.inputs[*keys.input]));
+  WriteLengths(keys.lengths, signature, *message.mutable_lengths());
+}
+
+void WriteRowFlow(const Program& program, v1::Program& message) {
+  const Signature& signature = program.signature();
+  std::array<LengthSet, 2> own_lengths;
+  for (const InputPort& port : signature.inputs) {
+    if (port.owner && port.rows == InputPort::Rows::kArray) own_lengths.at(IndexOf(*port.owner)).set(port.length);
+  }
+  WriteLengths(own_lengths[0] & own_lengths[1], signature, *message.mutable_shared_lengths());
+  const RowFlow flow = program.TraceRows();
+  std::size_t bytes = 0;
+  const auto has_room = [&](const google::protobuf::Message& added) {
+    return (bytes += added.ByteSizeLong()) <= kMaxRowFlowBytes;
+  };
+  const auto add_relation = [&](const RowFlow::Relation& relation) {
+    v1::RowRelation& added = *message.add_row_relations();
+    added.set_line(relation.line);
+    added.set_description(std::string(relation.description));
+    WriteLengths(relation.lengths, signature, *added.mutable_lengths());
+    return has_room(added);
+  };
+  const auto add_lookup = [&](const RowFlow::Lookup& lookup) {
+    v1::Lookup& added = *message.add_lookups();
+    added.set_line(lookup.line);
+    WriteKeys(lookup.keys, signature, *added.mutable_keys());
+    WriteKeys(lookup.table, signature, *added.mutable_table());
+    return has_room(added);
+  };
+  if (!std::ranges::all_of(flow.lookups, add_lookup) || !std::ranges::all_of(flow.relations, add_relation))
+    add_relation({.line = 1,
+                  .description = "starts a program that relates rows in too many places to list",
+                  .lengths = LengthSet().set()});
 }
 
 }  // namespace
@@ -55,6 +102,7 @@ void WriteProgram(const StoredProgram& stored, v1::Program& message) {
   }
   for (const OutputPort& port : signature.outputs)
     AddPort(port, signature, port.audience, *message.mutable_outputs()).set_is_array(port.is_array);
+  WriteRowFlow(*stored.program, message);
 }
 
 }  // namespace duet

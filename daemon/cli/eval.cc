@@ -4,8 +4,10 @@
 
 #include "daemon/cli/arguments.h"
 #include "daemon/cli/inputs.h"
+#include "daemon/cli/kept_columns.h"
 #include "daemon/cli/results.h"
 #include "engine/plan/sliced_machine.h"
+#include "engine/program/input_checks.h"
 #include "engine/program/wraps.h"
 
 namespace duet {
@@ -27,7 +29,7 @@ void WarnOfWraps(const Program& program, Computation computation, const Values& 
       if (wrapped[index++].value().Bit(0, 0) == 1) lines.insert(line);
     }
   } catch (const BadInput&) {
-    fmt::print(stderr, "warning: the program is too large to check for arithmetic that wraps\n");
+    PrintWarning("the program is too large to check for arithmetic that wraps");
   }
   for (const std::uint32_t line : lines) {
     fmt::print(stderr,
@@ -44,11 +46,12 @@ void EvalCommand(const Globals& globals, const ProgramOptions& program, const st
   const LoadedProgram loaded = LoadProgram(program);
   Signature signature = loaded.signature;
   signature.is_opened = true;
-  CheckKeep(program.csv, output_file, loaded.program->sketch(), std::nullopt);
+  CheckKeep(program.csv, output_file);
   InputCollector collector(signature, std::nullopt);
   const std::vector<KeptColumn> kept = CollectInputs(program, collector);
   Values inputs = std::move(collector).Finish();
-  WarnOfEmptyKeys(*loaded.program, inputs);
+  CheckKeptColumns(kept, *loaded.program, inputs, std::nullopt);
+  for (const std::string& warning : InputWarnings(loaded.program->sketch(), inputs)) PrintWarning(warning);
   if (program.msb_first) ReverseBits(inputs);
   KernelCache kernels;
   Computation computation = loaded.program->Unroll(signature, ShapeOf(signature, inputs), inputs, kernels);

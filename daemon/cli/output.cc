@@ -11,6 +11,8 @@ namespace duet {
 
 std::string JsonLine(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n"; }
 
+void PrintWarning(std::string_view warning) { fmt::print(stderr, "warning: {}\n", warning); }
+
 void PrintJson(const Json& json) { fmt::print("{}", JsonLine(json)); }
 
 Json ErrorJson(std::string_view code, std::string_view message, bool peer_may_have_output) {

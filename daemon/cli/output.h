@@ -13,6 +13,7 @@ using Json = nlohmann::ordered_json;
 using Table = std::vector<std::vector<std::string>>;
 
 std::string JsonLine(const Json& json);
+void PrintWarning(std::string_view warning);
 void PrintJson(const Json& json);
 Json ErrorJson(std::string_view code, std::string_view message, bool peer_may_have_output);
 // With aligned columns.

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "daemon/cli/inputs.h"
+#include "daemon/cli/output.h"
 #include "daemon/values/messages.h"
 #include "engine/base/text.h"
 #include "engine/protocols/protocol.h"
@@ -88,8 +89,8 @@ OwnHalf::OwnHalf(const ProgramOptions& program, const RunOptions& options, const
   collector.KeepTexts(texts_);
   kept_ = CollectInputs(program, collector);
   inputs_ = std::move(collector).Finish();
-  WarnOfEmptyKeys(*loaded_.program, inputs_);
   spec_ = SpecOf(loaded_, inputs_, texts_, options, program.msb_first);
+  spec_.mutable_as_written()->Assign(program.as_written.begin(), program.as_written.end());
 }
 
 void OwnHalf::StoreProgram(const Client& client) const {
@@ -147,6 +148,7 @@ Response OwnHalf::Upload(const Client& client,
   part.set_finish(true);
   if (open) writer->WriteLast(part, {});
   client.Check(writer->Finish(), context);
+  for (const std::string& warning : response.warnings()) PrintWarning(warning);
   return response;
 }
 

@@ -16,13 +16,13 @@ class OwnHalf {
   OwnHalf(const ProgramOptions& program, const RunOptions& options, const std::vector<std::string>& free_inputs = {});
 
   const std::vector<KeptColumn>& kept() const { return kept_; }
-  const Computation& sketch() const { return loaded_.program->sketch(); }
+  const Program& program() const { return *loaded_.program; }
   const Signature& signature() const { return loaded_.signature; }
   const Values& inputs() const { return inputs_; }
   // With the single values. Arrays follow it in pieces.
   const v1::JobSpec& spec() const { return spec_; }
 
-  // These store the program first, unless the daemon has it.
+  // These store the program first, unless the daemon has it, and print the daemon's warnings.
   v1::Job Submit(const Client& client) const;
   v1::Offer Offer(const Client& client, const v1::OfferSpec& spec) const;
 

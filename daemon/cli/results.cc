@@ -48,19 +48,8 @@ std::string CsvCell(std::string_view text) {
   return is_negative ? std::string(text) : CsvText(text);
 }
 
-void CheckKeptRows(const Outputs& outputs, const std::vector<KeptColumn>& kept) {
-  for (const KeptColumn& own : kept) {
-    if (std::ranges::any_of(outputs, [&](const auto* output) { return output->second.rows() == own.cells.size(); }))
-      continue;
-    throw BadInput(
-        "--keep: '{}' has {} rows and no output has as many; the same command without --keep gives the outputs",
-        Printable(own.header), own.cells.size());
-  }
-}
-
 // A shorter column ends in blanks.
 void WriteCsv(const Outputs& outputs, const std::vector<KeptColumn>& kept, const std::string& file) {
-  CheckKeptRows(outputs, kept);
   std::size_t rows = 0;
   std::string text;
   for (const KeptColumn& own : kept) text += CsvText(own.header) + ',';
@@ -116,19 +105,9 @@ void CheckOutputFile(const std::string& file, const std::vector<std::string>& in
   CheckWritable(SharesApartFrom(file), inputs);
 }
 
-void CheckKeep(const CsvOptions& options, const std::string& file, const Computation& sketch,
-               std::optional<Party> party) {
-  if (options.kept.empty()) return;
-  if (!IsCsv(file)) throw BadInput("--keep copies a column into the results; add --output FILE.csv");
-  const Signature& signature = sketch.signature;
-  const bool learns_rows = std::ranges::any_of(signature.outputs, [&](const OutputPort& port) {
-    return port.is_array && (!party || (Includes(port.audience, *party) && !port.is_shared));
-  });
-  if (!learns_rows && !signature.is_bristol())
-    throw BadInput("--keep is for results by row, and this side learns no array");
-  if (std::ranges::any_of(sketch.graph.nodes(),
-                          [](const Operation& node) { return node.op == Op::kSort || node.op == Op::kShuffle; }))
-    fmt::print(stderr, "warning: the program sorts or shuffles, and --keep leaves its columns in the file's order\n");
+void CheckKeep(const CsvOptions& options, const std::string& file) {
+  if (!options.kept.empty() && !IsCsv(file))
+    throw BadInput("--keep copies a column into the results; add --output FILE.csv");
 }
 
 void DeliverOutputs(const NamedColumns& outputs, const std::string& file, Json* json,

@@ -5,6 +5,7 @@
 
 #include "daemon/cli/inputs.h"
 #include "daemon/cli/jobs.h"
+#include "daemon/cli/kept_columns.h"
 #include "daemon/cli/own_half.h"
 #include "daemon/cli/progress.h"
 #include "engine/base/text.h"
@@ -54,8 +55,9 @@ void RunCommand(const Globals& globals, const ProgramOptions& program, const Run
                 const std::string& output_file) {
   CheckOutputFile(output_file, InputFiles(program));
   CheckName("the job id", options.job);
+  CheckKeep(program.csv, output_file);
   const OwnHalf half(program, options);
-  CheckKeep(program.csv, output_file, half.sketch(), half.signature().ParseParty(options.party));
+  CheckKeptColumns(half.kept(), half.program(), half.inputs(), half.signature().ParseParty(options.party));
 
   const Client client(globals);
   v1::Job job;

@@ -4,6 +4,7 @@
 #include <yaml.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <new>
 #include <utility>
@@ -34,6 +35,28 @@ std::string WithoutTabsBeforeComments(const std::string& text) {
       line = Trim(line);
   }
   return fmt::to_string(fmt::join(lines, "\n"));
+}
+
+// Web pages and word processors put these in place of spaces, and YAML takes them for letters.
+constexpr auto kNoBreakSpaces = std::to_array<std::string_view>({"\u00a0", "\u2007", "\u202f"});
+
+bool HasNoBreakSpace(std::string_view text) {
+  return std::ranges::any_of(kNoBreakSpaces, [&](auto space) { return text.find(space) != std::string_view::npos; });
+}
+
+// Within a value it may be meant, as in a file's name. Elsewhere it stands for a space that YAML needs.
+bool HasMisplacedNoBreakSpace(std::string_view plain) {
+  return std::ranges::any_of(kNoBreakSpaces, [&](std::string_view space) {
+    const auto has = [&](const std::string& part) { return plain.find(part) != std::string_view::npos; };
+    const std::string text(space);
+    return plain.starts_with(space) || plain.ends_with(space) || plain.starts_with("-" + text) || has(":" + text) ||
+           has(text + "#") || has(" " + text);
+  });
+}
+
+std::string BlameNoBreakSpace(std::size_t line) {
+  return fmt::format("line {} has a non-breaking space, which looks like a space and is none; type a space there",
+                     line);
 }
 
 class YamlReader {
@@ -91,8 +114,9 @@ class YamlReader {
   std::string InvisibleCause(std::size_t line) const {
     if (line <= lines_.size() && lines_[line - 1].find('\t') < lines_[line - 1].find_first_not_of(" \t"))
       return "; YAML is indented with spaces, not tabs";
-    const std::size_t space = text_.find("\xc2\xa0");
-    return space == std::string::npos ? "" : fmt::format("; line {} has a non-breaking space", LineAt(space));
+    const auto suspect = std::ranges::find_if(
+        lines_, [](std::string_view each) { return HasNoBreakSpace(each.substr(0, each.find('#'))); });
+    return suspect == lines_.end() ? "" : "; " + BlameNoBreakSpace(suspect - lines_.begin() + 1);
   }
 
   std::size_t LineAt(std::size_t offset) const {
@@ -156,6 +180,11 @@ class YamlReader {
     const auto& scalar = event_.data.scalar;
     node.text.assign(reinterpret_cast<const char*>(scalar.value), scalar.length);
     if (node.text.find('\0') != std::string::npos) throw BadInput("line {}: a value holds a zero byte", node.line);
+    if (scalar.style == YAML_PLAIN_SCALAR_STYLE && HasMisplacedNoBreakSpace(node.text)) {
+      std::size_t line = node.line;
+      while (line < std::min(node.last_line, lines_.size()) && !HasNoBreakSpace(lines_[line - 1])) ++line;
+      throw BadInput("{}", BlameNoBreakSpace(line));
+    }
     const bool is_null = scalar.plain_implicit != 0 && (node.text.empty() || node.text == "~" || node.text == "null" ||
                                                         node.text == "Null" || node.text == "NULL");
     node.shape = is_null ? YamlNode::Shape::kNull : YamlNode::Shape::kScalar;

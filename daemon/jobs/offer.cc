@@ -118,6 +118,7 @@ void CheckOffer(const Offer& offer) {
 std::pair<Submission, wire::Terms> Complete(const Offer& offer, const wire::Terms& offered, const wire::Terms& theirs) {
   std::pair<Submission, wire::Terms> answer(offer.job, offered);
   auto& [job, terms] = answer;
+  if (offer.has_outdated_hashes) throw Refused("{}", kOutdatedHashes);
   if (offer.protocol.empty()) throw Refused("the offer lacks bounds, and answers nothing until it is made again");
   job.method = MethodFor(offer, theirs);
   terms.set_from_offer(true);
@@ -170,6 +171,7 @@ std::string EncodeTerms(const Offer& offer) {
   if (job.max_peer_bits) terms.set_max_peer_bits(*job.max_peer_bits);
   terms.mutable_peer_fingerprints()->Assign(offer.peer_fingerprints.begin(), offer.peer_fingerprints.end());
   terms.set_dormant(offer.dormant);
+  terms.set_folds_compatibility_forms(!offer.has_outdated_hashes);
   return terms.SerializeAsString();
 }
 
@@ -193,6 +195,8 @@ Offer DecodeOffer(OfferContents contents, SharedProgram program, std::string cli
     signature.outputs.at(i++).audience = static_cast<Audience>(audience);
   const auto inputs = std::make_shared<Values>(signature.inputs.size());
   for (auto& [index, value] : contents.inputs) inputs->at(ParseUnsigned(index).value()) = std::move(value);
+  const bool has_caseless = std::ranges::any_of(
+      *inputs, [](const std::optional<Column>& value) { return value && value->type() == kCaselessText; });
   return {.display_name = terms.display_name(),
           .job = {.program = std::move(program),
                   .signature = std::move(signature),
@@ -210,6 +214,7 @@ Offer DecodeOffer(OfferContents contents, SharedProgram program, std::string cli
           .quota = {terms.max_jobs(), UnlessZero(terms.period_ms())},
           .unlimited = terms.unlimited(),
           .protocol = terms.picked_protocol(),
+          .has_outdated_hashes = has_caseless && !terms.folds_compatibility_forms(),
           .peer_fingerprints = {terms.peer_fingerprints().begin(), terms.peer_fingerprints().end()},
           .dormant = terms.dormant()};
 }

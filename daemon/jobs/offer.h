@@ -9,6 +9,9 @@
 
 namespace duet {
 
+inline constexpr std::string_view kOutdatedHashes =
+    "the offer holds caseless text as an earlier release hashed it, and must be made again";
+
 struct Offer {
   std::string display_name;
   // It has no id. Its security is the least that the peer may ask for, and the public inputs that it lacks are free.
@@ -18,6 +21,8 @@ struct Offer {
   QuotaLimit quota;
   bool unlimited = false;
   std::string protocol;  // For jobs at its own security. It is empty until ApplyBounds has passed the offer.
+
+  bool has_outdated_hashes = false;  // Of caseless text, which no job's would match reliably.
 
   std::vector<std::string> peer_fingerprints;  // When it last stood for the peer.
   bool dormant = false;                        // The peer has left the configuration since.

@@ -26,6 +26,7 @@ Offers::Offers(std::string peer, Store& store, Programs& programs, KernelCache& 
       standing->terms = TermsOf(offer.job);
       Offer& kept = standing->offer.emplace(std::move(offer));
       if (kept.protocol.empty()) ApplyBounds(kept, {}, kernels_);
+      if (kept.has_outdated_hashes) throw Refused("{}", kOutdatedHashes);
     } catch (const std::exception& exception) {
       standing->problem = exception.what();
       LogPeer(Severity::kError, peer_, "offer {} answers nothing until it is made again: {}", record.id,

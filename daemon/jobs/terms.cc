@@ -112,6 +112,14 @@ void ComparePublicInputs(const Signature& signature, const wire::Terms& ours, co
   }
 }
 
+// Stored hashes of requests have a public input in hex without its leading zeros.
+std::string WithShortestHex(std::string term) {
+  const std::size_t prefix = term.find("0x");
+  if (prefix == std::string::npos) return term;
+  const std::size_t digits = prefix + 2;
+  return term.erase(digits, std::min(term.find_first_not_of('0', digits), term.size() - 1) - digits);
+}
+
 // The smallest first, as long as there is room.
 void AddPublicValues(const Submission& submission, wire::Terms& terms) {
   constexpr std::size_t kRestOfMessage = 2 * kKiB;
@@ -186,7 +194,7 @@ Digest HashRequest(const std::string& peer, const Submission& submission, const 
       .Add(terms.arrays())
       .Add(submission.msb_first ? 1 : 0);
   for (const auto& input : *submission.inputs) hasher.Add(input ? input->bytes() : Bytes());
-  for (const std::string& term : terms.public_inputs()) hasher.Add(term);
+  for (const std::string& term : terms.public_inputs()) hasher.Add(WithShortestHex(term));
   if (!terms.context().empty()) hasher.Add(terms.context());
   return hasher.Finish();
 }

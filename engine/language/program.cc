@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "engine/base/text.h"
+#include "engine/language/row_flow.h"
 #include "engine/language/unroller.h"
 
 namespace duet {
@@ -112,6 +113,11 @@ Computation Program::Unroll(const Signature& signature, const Shape& shape, cons
   CheckInputSizes(signature, shape);
   if (syntax_) return Unroller::Unroll(*syntax_, signature, shape, inputs, cache, requirements);
   return CallOnRows(bristol_, signature, shape);
+}
+
+RowFlow Program::TraceRows() const {
+  if (syntax_) return duet::TraceRows(*syntax_);
+  return {.outputs = std::vector(signature().outputs.size(), LengthSet().set(0))};
 }
 
 std::string Program::Where(std::uint32_t line) const {

@@ -28,6 +28,8 @@ struct ProgramSource {
 // A job obeys its program's `require` statements. One that is unrolled only to learn its size need not.
 enum class Requirements : std::uint8_t { kChecked, kIgnored };
 
+struct RowFlow;
+
 class Program {
  public:
   // These check all that can be checked without lengths and public inputs, and throw BadInput with the place.
@@ -48,6 +50,9 @@ class Program {
   // `signature` is this program's, with any roles. Of `inputs`, only the public ones are read.
   Computation Unroll(const Signature& signature, const Shape& shape, const Values& inputs, KernelCache& cache,
                      Requirements requirements = Requirements::kChecked) const;
+
+  // See row_flow.h.
+  RowFlow TraceRows() const;
 
   // "FILE:LINE", for a program.
   std::string Where(std::uint32_t line) const;

@@ -57,6 +57,7 @@ void Column::AppendText(std::string_view text) {
   try {
     if (type_.is_text()) {
       value = HashText(text, type_ == kCaselessText);
+      CheckCharactersAreKnown(text);
     } else {
       const std::uint64_t bits = ParseFloat(Trim(text), type_);
       std::memcpy(value.data(), &bits, sizeof(bits));
@@ -214,7 +215,8 @@ std::string Column::IntegerText(std::size_t row) const {
   digits.resize(used == 0 ? 0 : mpn_get_str(AsMutableBytes(digits).data(), base, limbs.data(), used));
   digits.erase(0, digits.find_first_not_of('\0'));
   for (char& digit : digits) digit = static_cast<char>(digit + (digit < 10 ? '0' : 'a' - 10));
-  if (digits.size() <= format_.places) digits.insert(0, format_.places + 1 - digits.size(), '0');
+  const std::size_t least = std::max<std::size_t>(format_.places + 1, base == 16 ? DivideRoundingUp(width(), 4) : 0);
+  if (digits.size() < least) digits.insert(0, least - digits.size(), '0');
   if (format_.places > 0) digits.insert(digits.end() - format_.places, '.');
   return fmt::format("{}{}{}", negative ? "-" : "", base == 16 ? "0x" : "", digits);
 }

@@ -62,6 +62,8 @@ class Column {
   // width.
   void AppendText(std::string_view text);
   void AppendPacked(Bytes elements, std::size_t element_size, bool is_signed);
+  // Throws BadInput for the row that would come next.
+  [[noreturn]] void Fail(std::string_view problem) const;
 
   // Whether the bits above the width are zero in every row, and an fp is below its prime.
   bool IsCanonical() const { return AreCanonical(data_); }
@@ -71,7 +73,7 @@ class Column {
   void Canonicalise();
   // Makes each value's most significant bit its least.
   void ReverseBits();
-  // It reads back as the same value, except that a text gives its hash.
+  // It reads back as the same value, except that a text gives its hash. Hex has every digit of the width.
   std::string Text(std::size_t row) const;
   // Elements of `stride` bytes, with a signed type's sign extended.
   std::string Packed(std::size_t first, std::size_t rows) const;
@@ -87,7 +89,6 @@ class Column {
   SecretBytes Scaled(std::string_view text) const;
   bool AreCanonical(Bytes rows) const;
   void AppendTwosComplement(Bytes value, std::uint8_t fill, std::string_view hint = "");
-  [[noreturn]] void Fail(std::string_view problem) const;
   [[noreturn]] void FailTooWide(std::string_view hint = "") const;
   std::uint8_t TopByteMask() const { return width() == 0 ? 0 : 0xff >> ((8 - width() % 8) % 8); }
 

@@ -7,6 +7,7 @@
 
 #include "engine/base/errors.h"
 #include "engine/base/text.h"
+#include "engine/program/input_checks.h"
 #include "engine/program/shares.h"
 
 namespace duet {
@@ -171,6 +172,14 @@ std::size_t InputCollector::LeaveFree(std::string_view name) {
   return index;
 }
 
+void InputCollector::TakeAsWritten(std::string_view name) {
+  if (!Knows(name)) FailUnknown(name);
+  for (std::size_t i = 0; i < signature_.inputs.size(); ++i) {
+    const InputPort& port = signature_.inputs[i];
+    if (port.name == name || signature_.NameOf(port) == name) as_written_.insert(i);
+  }
+}
+
 bool InputCollector::Knows(std::string_view name) const {
   return std::ranges::any_of(
       signature_.inputs, [&](const InputPort& port) { return port.name == name || signature_.NameOf(port) == name; });
@@ -182,9 +191,22 @@ std::size_t InputCollector::Continue(std::string_view name) {
   return value && value->is_array() ? index : Open(name, true);
 }
 
-void InputCollector::AddText(std::size_t index, std::string_view text) {
-  Add(index, 1, [&](Column& column) { column.AppendText(text); });
-  if (texts_ != nullptr && signature_.inputs[index].type.is_text()) (*texts_)[index].Add(text);
+void InputCollector::AddTexts(std::size_t index, std::span<const std::string_view> texts) {
+  const InputPort& port = signature_.inputs.at(index);
+  const bool is_checked = port.type.is_text() && !IsAsWritten(index);
+  const auto append = [&](Column& column) {
+    for (const std::string_view text : texts) {
+      try {
+        if (is_checked) CheckTextIsMeant(text, port.type == kCaselessText, port.name);
+      } catch (const BadInput& error) {
+        column.Fail(error.what());
+      }
+      column.AppendText(text);
+    }
+  };
+  Add(index, texts.size(), std::cref(append));
+  if (texts_ == nullptr || !port.type.is_text()) return;
+  for (const std::string_view text : texts) (*texts_)[index].Add(text);
 }
 
 void InputCollector::AddPacked(std::size_t index, Bytes elements, std::size_t element_size, bool is_signed) {

@@ -48,6 +48,9 @@ class InputCollector {
   std::size_t OpenShare(std::string_view name, const Column& share);
   // Lets Finish leave out a public input, for the peer to choose. Returns its index.
   std::size_t LeaveFree(std::string_view name);
+  // Stops the checks for texts that are probably mistakes, in each input that has this name.
+  void TakeAsWritten(std::string_view name);
+  bool IsAsWritten(std::size_t index) const { return as_written_.contains(index); }
   bool Knows(std::string_view name) const;
   const InputPort& PortOf(std::string_view name, std::optional<Party> giver) const {
     return signature_.inputs[Find(name, giver)];
@@ -59,7 +62,8 @@ class InputCollector {
   void KeepTexts(std::map<std::size_t, TextRows>& texts) { texts_ = &texts; }
   // The index of an array to add rows to, started now if it is new.
   std::size_t Continue(std::string_view name);
-  void AddText(std::size_t index, std::string_view text);
+  void AddText(std::size_t index, std::string_view text) { AddTexts(index, {&text, 1}); }
+  void AddTexts(std::size_t index, std::span<const std::string_view> texts);
   void AddPacked(std::size_t index, Bytes elements, std::size_t element_size, bool is_signed);
   void AddColumn(std::size_t index, const Column& rows) {
     AddPacked(index, AsBytes(rows.Packed(0, rows.rows())), rows.stride(), rows.type().is_signed());
@@ -82,6 +86,7 @@ class InputCollector {
   Values values_;
   std::map<std::size_t, TextRows>* texts_ = nullptr;
   std::set<std::size_t> free_;
+  std::set<std::size_t> as_written_;
   std::map<std::size_t, Party> public_givers_;
   std::map<std::size_t, Column> given_before_;  // Public inputs that the other party has now given too.
   std::map<std::pair<std::size_t, decltype(ShareLabel::tag)>, std::uint8_t> halves_;  // Of the shares so far.

@@ -139,7 +139,7 @@ def test_a_client_reaches_only_its_allowed_peers(api, multiply):
     names |= {"Outputs": names["Job"], "Peer": "peers/bob"}
     spec = fenced.spec("", 0, {"in0": 1}, bristol=multiply)
     for method, path in zip(METHODS, PATHS, strict=True):
-        if method.containing_service.name == "Programs" or method.name in ("GetDaemon", "ListPeers"):
+        if method.containing_service.name == "Programs" or method.name in ("GetDaemon", "ListPeers", "HashTexts"):
             continue
         fields = method.input_type.fields_by_name
         if "spec" in fields:

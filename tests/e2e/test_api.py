@@ -35,7 +35,10 @@ def test_grpcurl_runs_a_job_through_reflection(pair, multiply):
     spec = {"peer": "bob", "job_id": job_id, "program_digest": digest, "party": "0", "inputs": {"in0": {"text": "6"}}}
     target = f"unix://{pair.alice.folder / 'duet.sock'}"
     command = ["grpcurl", "-plaintext", "-d", json.dumps({"spec": spec}), target, "duet.v1.Jobs/RunJob"]
-    assert json.loads(subprocess.check_output(command, timeout=PATIENCE))["outputs"]["out0"]["text"] == "0x2a"
+    assert (
+        json.loads(subprocess.check_output(command, timeout=PATIENCE))["outputs"]["out0"]["text"]
+        == "0x000000000000002a"
+    )
 
 
 def test_health_and_reflection_are_on(pair):
@@ -175,7 +178,7 @@ def test_lists_are_paged_and_programs_are_resources(fresh):
     alice.programs.DeleteProgram(pb.DeleteProgramRequest(name=program.name))
     assert failure(alice.programs.GetProgram, request)[0] == Status.NOT_FOUND
     fresh.bob.submit("job4", 1, {"in1": 2}, bristol=example_circuit("add", 5))
-    assert alice.ended("job4").outputs["out0"].text == "0x3"
+    assert alice.ended("job4").outputs["out0"].text == "0x03"
 
 
 def test_the_socket_has_the_configured_mode_and_the_state_is_private(fresh):

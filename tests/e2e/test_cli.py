@@ -19,7 +19,7 @@ def test_run_prints_this_partys_outputs(pair, multiply_file, tmp_path):
     )
     assert (status0, status1) == (0, 0)
     assert job0["outputs"] == {}
-    assert job1["outputs"] == {"out0": ["0x6", "0x30", "0xfffffffffffffffd"]}
+    assert job1["outputs"] == {"out0": ["0x0000000000000006", "0x0000000000000030", "0xfffffffffffffffd"]}
     assert (job0["protocol"], job0["security"], job0["stats"]["and_gates"]) == ("yao", "semi-honest", 3 * PRODUCT_GATES)
     assert job0["stats"]["bytes_sent"] == job1["stats"]["bytes_received"]
     assert job1["outputs"]["out0"][0] in pair.bob.cli("jobs", "show", job1["job"]).stdout
@@ -38,9 +38,9 @@ def test_an_interrupted_run_is_rejoined_by_the_same_command(pair, multiply_file,
     first.send_signal(signal.SIGINT)
     first.communicate(timeout=PATIENCE)
     pair.bob.submit(job_id, 1, {"in1": 7}, bristol=multiply)
-    assert pair.alice.cli(*command).stdout == "out0 = 0x2a\n"
+    assert pair.alice.cli(*command).stdout == "out0 = 0x000000000000002a\n"
     assert pair.alice.cli(*command, "--output", tmp_path / "out.json").stdout == ""
-    assert json.loads((tmp_path / "out.json").read_text()) == {"out0": "0x2a"}
+    assert json.loads((tmp_path / "out.json").read_text()) == {"out0": "0x000000000000002a"}
     other = pair.alice.cli(*command[:-1], "in0=5", "--json")
     error = json.loads(other.stdout)["error"]
     assert (other.returncode, error["code"], error["peer_may_have_output"]) == (1, "ID_IN_USE", True)
@@ -114,16 +114,19 @@ def test_bad_input_exits_with_2(pair, multiply_file, arguments, cause):
 @pytest.mark.parametrize(
     ("content", "expected"),
     [
-        (b'{"in0": 18446744073709551616, "in1": true}', "out0 = 0x10000000000000001"),
-        (b'\xef\xbb\xbf{"0.in0": [" 1", -1],\r\n "in1": "2"}\r\n', "out0 = [0x3, 0x1]"),
-        ('{"in0": 1, "in1": 2}'.encode("utf-16"), "out0 = 0x3"),
+        (b'{"in0": 18446744073709551616, "in1": true}', "out0 = 0x00010000000000000001"),
+        (
+            b'\xef\xbb\xbf{"0.in0": [" 1", -1],\r\n "in1": "2"}\r\n',
+            "out0 = [0x00000000000000000003, 0x00000000000000000001]",
+        ),
+        ('{"in0": 1, "in1": 2}'.encode("utf-16"), "out0 = 0x00000000000000000003"),
         (b'{"in0": [], "in1": 2}', "out0 = []"),
         (b'{"in0": 1, "in0": 2}', "in0 is given twice"),
         (b'{"in0": 987654.5}', "in0 is not an integer"),
         (b'{"in0": [1, null]}', "'in0' holds null at index 1"),
         (b'{"in0": ' + b"[" * 100_000, "an array within an array"),
         (b"[1, 2]", "one JSON object"),
-        (b'{"in0": [1200.0, -3.00], "in1": 3}', "out0 = [0x4b3, 0x0]"),
+        (b'{"in0": [1200.0, -3.00], "in1": 3}', "out0 = [0x000000000000000004b3, 0x00000000000000000000]"),
         (b'{"in0": 9007199254740993.0}', "in0 is not an integer"),
         (b'{"in0": [NaN]}', "JSON has no NaN or Infinity"),
         (b'{"in0": 1,\n}', "a comma comes before the bracket"),

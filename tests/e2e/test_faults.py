@@ -71,14 +71,20 @@ def test_different_circuits(pair, multiply):
     for side in pair:
         assert error_of(side, job_id) == ("TERMS_MISMATCH", False)
         assert "the term 'program' differs" in side.job(job_id).error.message
-    assert pair.run({"in0": 2}, {"in1": 3}, job_id=job_id, bristol=multiply)[0].outputs["out0"].text == "0x6"
+    assert (
+        pair.run({"in0": 2}, {"in1": 3}, job_id=job_id, bristol=multiply)[0].outputs["out0"].text
+        == "0x0000000000000006"
+    )
 
 
 def test_a_peer_that_never_submits(pair, multiply):
     job_id = new_id()
     pair.alice.submit(job_id, 0, {"in0": 1}, bristol=multiply, timeout={"nanos": 200_000_000})
     assert error_of(pair.alice, job_id) == ("PEER_TIMEOUT", False)
-    assert pair.run({"in0": 2}, {"in1": 3}, job_id=job_id, bristol=multiply)[0].outputs["out0"].text == "0x6"
+    assert (
+        pair.run({"in0": 2}, {"in1": 3}, job_id=job_id, bristol=multiply)[0].outputs["out0"].text
+        == "0x0000000000000006"
+    )
 
 
 def test_a_deadline_ends_both_sides(pair):

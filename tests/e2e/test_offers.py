@@ -197,7 +197,9 @@ def test_a_circuit_is_offered_with_its_roles(idle, multiply_file):
     )
     assert offer["max_lengths"] == {"n": 2}
     run = "run", "--peer=bob", "--as=1"
-    assert idle.alice.json(*run, *common, "--job=a", "--input=in1=[7,1]")["outputs"] == {"out0": ["0x2a", "0x6"]}
+    assert idle.alice.json(*run, *common, "--job=a", "--input=in1=[7,1]")["outputs"] == {
+        "out0": ["0x000000000000002a", "0x0000000000000006"]
+    }
     assert "allows at most 2 [REFUSED]" in idle.alice.cli(*run, *common, "--job=b", "--input=in1=[7,1,2]").stderr
     assert "[REFUSED]" in idle.alice.cli(*run, multiply_file, "--job=c", "--input=in1=1").stderr
 

@@ -43,14 +43,17 @@ def test_sighup_adds_and_removes_peers_without_ending_other_jobs(fresh, multiply
         carol.submit(job_id, 0, {"in0": 2}, bristol=multiply)
         spec = fresh.bob.spec(job_id, 1, {"in1": 5}, bristol=multiply)
         spec.peer = "carol"
-        assert fresh.bob.jobs.RunJob(pb.RunJobRequest(spec=spec), timeout=PATIENCE).outputs["out0"].text == "0xa"
+        assert (
+            fresh.bob.jobs.RunJob(pb.RunJobRequest(spec=spec), timeout=PATIENCE).outputs["out0"].text
+            == "0x000000000000000a"
+        )
         assert "name the peer" in fresh.bob.cli("jobs", "show", job_id).stderr
         fresh.bob.reload(peers=peers)
         eventually(lambda: not carol.link().up)
     assert 'duet_peer_up{peer="carol"}' not in fresh.bob.metrics()
     assert 'duet_pool_available{kind="ot-send",peer="carol"}' not in fresh.bob.metrics()
     assert not list((fresh.bob.folder / "state/pools/carol").glob("*"))
-    assert "0xa" in fresh.bob.cli("jobs", "show", job_id, "--peer", "carol").stdout
+    assert "0x000000000000000a" in fresh.bob.cli("jobs", "show", job_id, "--peer", "carol").stdout
 
     fresh.bob.reload(lanes=3)
     fresh.bob.await_log("not reloaded")

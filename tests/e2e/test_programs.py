@@ -277,7 +277,10 @@ def test_an_exported_circuit_runs_with_the_roles_that_export_prints(pair, ledger
     (_, bank), (_, broker) = pair.run_cli(
         circuit, *halves, "--owners", roles["owners"], "--reveal-to", roles["reveal_to"]
     )
-    assert (bank["outputs"], broker["outputs"]) == ({"out0": "0x7fff", "out1": "0x6", "out2": "0x2"}, {"out2": "0x2"})
+    assert (bank["outputs"], broker["outputs"]) == (
+        {"out0": "0x007fff", "out1": "0x006", "out2": "0x2"},
+        {"out2": "0x2"},
+    )
 
 
 @pytest.mark.parametrize(

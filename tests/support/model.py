@@ -129,4 +129,7 @@ def written(value, of, form=None):
         whole, part = divmod(abs(x), 10**form)
         return f"{'-' * (x < 0)}{whole}.{part:0{form}}"
 
-    return each(bool if of == BOOL else hex if form == "hex" else decimal if form else str, value)
+    def full_hex(x):
+        return f"{'-' * (x < 0)}0x{abs(x):0{(of.bits + 3) // 4}x}"
+
+    return each(bool if of == BOOL else full_hex if form == "hex" else decimal if form else str, value)

@@ -13,9 +13,9 @@ std::string ReadAs(std::uint32_t width, std::string_view text) {
 
 TEST(Column, ReadsEverySpellingOfANumber) {
   EXPECT_EQ(ReadAs(8, " 200 "), "0xc8");
-  EXPECT_EQ(ReadAs(8, "+0007"), "0x7");
+  EXPECT_EQ(ReadAs(8, "+0007"), "0x07");
   EXPECT_EQ(ReadAs(8, "0XfF"), "0xff");
-  EXPECT_EQ(ReadAs(8, "-0"), "0x0");
+  EXPECT_EQ(ReadAs(8, "-0"), "0x00");
   EXPECT_EQ(ReadAs(8, "-0x10"), "0xf0");
   EXPECT_EQ(ReadAs(1, "TRUE"), "0x1");
   EXPECT_EQ(ReadAs(1, "false"), "0x0");
@@ -37,8 +37,9 @@ TEST(Column, TakesExactlyTheValuesThatFit) {
       Column packed(width, true);
       const std::string error = ErrorOf([&] { packed.AppendPacked(AsBytes(std::span(&value, 1)), 2, true); });
       if (value >= -limit / 2 && value < limit) {
-        ASSERT_EQ(ReadAs(width, std::to_string(value)), fmt::format("{:#x}", value & (limit - 1))) << width;
-        ASSERT_EQ(packed.Text(0), fmt::format("{:#x}", value & (limit - 1))) << width;
+        const std::string hex = fmt::format("0x{:0{}x}", value & (limit - 1), std::max((width + 3) / 4, 1U));
+        ASSERT_EQ(ReadAs(width, std::to_string(value)), hex) << width;
+        ASSERT_EQ(packed.Text(0), hex) << width;
       } else {
         ASSERT_THAT(ReadAs(width, std::to_string(value)), IsError("BAD_INPUT", "too wide")) << width << " " << value;
         ASSERT_THAT(error, IsError("BAD_INPUT", "at index 0 is too wide")) << width << " " << value;
@@ -51,7 +52,7 @@ TEST(Column, ExtendsNarrowElementsBySignOnlyIfAsked) {
   Column column(20, true);
   column.AppendPacked(std::array<std::uint8_t, 1>{0x80}, 1, false);
   column.AppendPacked(std::array<std::uint8_t, 1>{0x80}, 1, true);
-  EXPECT_EQ(column.Text(0), "0x80");
+  EXPECT_EQ(column.Text(0), "0x00080");
   EXPECT_EQ(column.Text(1), "0xfff80");
   EXPECT_THAT(ErrorOf([&] { column.AppendPacked(std::array<std::uint8_t, 3>{}, 2, false); }),
               IsError("BAD_INPUT", "whole number"));
@@ -108,7 +109,7 @@ TEST(Column, ReadsAndWritesFormats) {
   EXPECT_THAT(ReadAs(Signed(16), cents, "1.234"), IsError("BAD_INPUT", "more decimal places"));
   for (const char* bad : {"", ".", "1,5", "1.2.3", "0x10", "1e2"})
     EXPECT_THAT(ReadAs(Signed(16), cents, bad), IsError("BAD_INPUT", "not a decimal")) << bad;
-  EXPECT_EQ(ReadAs(Signed(70), kHex, "-255"), "-0xff");
+  EXPECT_EQ(ReadAs(Signed(70), kHex, "-255"), "-0x0000000000000000ff");
   EXPECT_EQ(ReadAs(kBool, {}, "TRUE"), "true");
   EXPECT_THAT(ReadAs(kBool, {}, "2"), IsError("BAD_INPUT", "not a bool"));
   EXPECT_THAT(ReadAs(Unsigned(8), {}, "true"), IsError("BAD_INPUT", "not an integer"));

@@ -22,13 +22,14 @@ TEST(Text, HashesNeverChange) {
             "488ab59f6020169e1a1a5846a22e59ce");
 }
 
-TEST(Text, OnlyWhiteSpaceCaseAndCompositionAreIgnored) {
+TEST(Text, OnlyWhiteSpaceCaseAndFormAreIgnored) {
   EXPECT_EQ(HashText("e\u0323\u0302", false), HashText("\u1ec7", false));
   EXPECT_EQ(HashText("\u212a\u0085", true), HashText("k", true));
   EXPECT_NE(HashText("\u00c9", false), HashText("\u00e9", false));
   EXPECT_NE(HashText("a  b", true), HashText("a b", true));
   EXPECT_NE(HashText("[@", true), HashText("{`", true));
-  EXPECT_NE(HashText("\u00b2", true), HashText("2", true));
+  EXPECT_EQ(HashText("\u00b2", true), HashText("2", true));
+  EXPECT_NE(HashText("\u00b2", false), HashText("2", false));
   EXPECT_NE(HashText(std::string_view("\u00e9\0a", 4), true), HashText(std::string_view("\u00e9\0b", 4), true));
 }
 

@@ -24,7 +24,7 @@ TEST(Spdz, ComputesInBothFieldsAtOnce) {
                        {"i", "-1"}};
   EXPECT_EQ(Evaluated(body, texts),
             "15 [340282366920938463463374607431768211271,340282366920938463463374607431768211256,"
-            "340282366920938463463374607431768211280,21] 0x188");
+            "340282366920938463463374607431768211280,21] 0x00000000000000000000000000000188");
   for (const std::size_t leader : {0, 1}) SpdzJob(body, texts).ExpectAsInClear(leader);
 }
 
