@@ -15,6 +15,7 @@ from duet_client.scale import ByKey, Daemon, run_in_parts
 from stubs import pb
 
 VALUES = 10_000_000
+DATES = 1_000_000
 
 
 def seconds_of(call):
@@ -51,6 +52,30 @@ def report_client(rounds):
             bob.submit(total, peer="alice", party="b", job=job)
             assert alice.wait(job)["r"] == values.sum()
         print(f"Passing {VALUES:,} values of 64 bits to the daemon: {statistics.median(times):.2f} s")
+        report_dates(alice, rounds)
+
+
+def report_dates(client, rounds):
+    """The client's CPU time to submit dates as text, and numbers in the same container."""
+    days = np.random.default_rng().integers(0, 36_500, DATES)
+    texts = days.astype("datetime64[D]").astype(str).tolist()
+    numbers = program("input a.x: i32[n]; output r = max(a.x) to a")
+    dates = program("input a.x: i32[n] format date; output r = max(a.x) to a format date")
+
+    def cpu_seconds(source, values):
+        times = []
+        for _ in range(max(rounds, 3)):
+            start = time.process_time()
+            job = client.submit(source, {"x": values}, peer="bob", party="a")
+            times.append(time.process_time() - start)
+            client.cancel(job)
+        return statistics.median(times)
+
+    for container, make in (("a list", list), ("a Series", pd.Series)):
+        as_dates, as_numbers = cpu_seconds(dates, make(texts)), cpu_seconds(numbers, make(days.tolist()))
+        print(
+            f"{DATES:,} values in {container}: {as_dates:.3f} s of CPU as date strings, {as_numbers:.3f} s as numbers"
+        )
 
 
 def report_parts(rows=1_000_000):

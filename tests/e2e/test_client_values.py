@@ -9,17 +9,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from clients import client_of, program, run_both
+from clients import client_of, echo, program, run_both
 from daemons import EXAMPLES, duet, example_circuit
 from duet_client import BadInputError, Share, Source, combine, load_shares, save_shares, share
 
 DAY, D = dt.date(2026, 3, 1), Decimal
-
-
-def echo(type_, rows=""):
-    name, _, format_ = type_.partition(" ")
-    suffix = f" format {format_}" if format_ else ""
-    return program(f"input a.x: {name}{rows}{suffix}\noutput y = a.x to a, b{suffix}")
 
 
 SINGLE = [
@@ -72,6 +66,17 @@ ARRAYS = [
     ("i32 date", [DAY, "2026-03-01"], np.array([DAY, DAY], "datetime64[D]")),
     ("f32", np.array([0.1, np.nan]), np.array([0.1, np.nan], np.float32)),
     ("f64", [1, D("2.5")], np.array([1, 2.5])),
+    (
+        "f64",
+        ["0e9", " -INF", "nan", D("NaN"), D("Infinity"), "1e-3"],
+        np.array([0, -np.inf, np.nan, np.nan, np.inf, 1e-3]),
+    ),
+    ("u64", ["12.0", "1000.000", D("1.000"), D("1E+3"), D(10**15)], np.array([12, 1000, 1, 1000, 10**15], np.uint64)),
+    ("u32 decimal(3)", ["1.250"], np.array([D("1.25")])),
+    ("u8", np.ma.array([1, 2], mask=False), np.array([1, 2], np.uint8)),
+    ("u8", pd.Categorical([7, 5]), np.array([7, 5], np.uint8)),
+    ("i32 date", ["2026-3-1", " 2026-03-01"], np.array([DAY, DAY], "datetime64[D]")),
+    ("i32 date", pd.Series([], dtype=str), np.array([], "datetime64[D]")),
 ]
 
 
@@ -108,6 +113,36 @@ WRONG = [
     ("i32 date", "[n]", np.array(["2026-03"], "M8[M]"), "not a day"),
     ("bool", "", "yes", "not true, false"),
     ("f64", "", "much", "not a number"),
+    ("f64", "", "1_0", "not a number"),
+    ("f64", "[n]", ["1", " "], "at index 1 is missing"),
+    ("f64", "[n]", ["1e999"], "that a float holds"),
+    ("f64", "[n]", ["1e-999"], "that a float holds"),
+    ("f64", "", D("1E+999"), "that a float holds"),
+    ("f32", "[n]", np.array([0, 1e-60]), "at index 1 does not fit"),
+    ("f64", "[n]", pd.Series([1, None]), "at index 1 is missing.*as_written"),
+    ("f64", "[n]", pd.Series([D(1), float("nan")]), "at index 1 is missing"),
+    ("f64", "[n]", pd.Series([1, None]).astype(object).map(str), "at index 1 is missing"),
+    ("f32", "[n]", pd.Index([1, np.nan]), "at index 1 is missing"),
+    ("f64", "[n]", np.ma.array([1.5, 2], mask=[0, 1]), "at index 1 is missing"),
+    ("f64", "[n]", list(np.ma.array([1.5, 2], mask=[0, 1])), "at index 1 is missing"),
+    ("u8", "[n]", pd.Categorical([1, None]), "at index 1 is missing"),
+    ("u8", "[n]", ["1", ""], "at index 1 is missing"),
+    ("i64 decimal(2)", "[n]", pd.Series([19.99, None], dtype="Float32"), "at index 1 is missing"),
+    ("u8", "", True, r"of type bool.*int\(\)"),
+    ("u8", "[n]", np.array([True]), "of type bool"),
+    ("i64 decimal(2)", "[n]", pd.Series([True], dtype="boolean"), "of type bool"),
+    ("f64", "", True, "of type bool"),
+    ("f64", "[n]", np.array([True]), "of type bool"),
+    ("bool", "[n]", np.array([0, 2]), "at index 1"),
+    ("u64", "[n]", pd.Series([2**53 + 1, 0.0]), "at index 0 is a float too large"),
+    ("u64", "[n]", np.array([2**24 + 1], np.float32), "too large to be exact"),
+    ("u64", "[n]", ["9007199254740992.0"], "from a float too large"),
+    ("u64", "[n]", ["1.23E+15"], "no separators or exponent"),
+    ("u64", "[n]", [D("1.23E+15")], "a spreadsheet has rounded"),
+    ("u64", "[n]", ["1.000"], "a number of thousands"),
+    ("i64 decimal(2)", "[n]", ["-1.250"], "a number of thousands"),
+    ("i64 decimal(2)", "[n]", ["1,250"], "no separators"),
+    ("i32 date", "", pd.Timestamp(DAY) + pd.Timedelta(1), "time of day"),
 ]
 
 

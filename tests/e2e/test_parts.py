@@ -13,6 +13,7 @@ import dask.dataframe as dd
 import distributed
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 import duet_client
@@ -23,7 +24,8 @@ from duet_client.halves import Half
 from duet_client.kinds import Kind
 from duet_client.scale import ByKey, Daemon, run_in_parts
 from duet_client.scale.attempts import run_until_both_succeed
-from duet_client.scale.splitting import parts_of
+from duet_client.scale.run import Plan, _draw_secret
+from duet_client.scale.splitting import forms_of_numbers, forms_of_texts, parts_of
 
 OVERLAP = EXAMPLES / "parts/overlap_each.duet", EXAMPLES / "parts/overlap_total.duet"
 DOT = (
@@ -189,6 +191,7 @@ def test_what_cannot_work_is_refused_before_any_job(organisations, tmp_path):
 
     _, sales, _ = overlap_tables(300)
     shrinking = dd.from_pandas(sales, 1).map_partitions(shrink, meta=sales[:0])
+    with_total = pd.concat([sales, pd.DataFrame({"email": "", "spend": round(sales.spend.sum(), 2)}, ["Total"])])
     by, shop, run = ByKey("email", SECRET), organisations[1], new_id()
     revealing = duet_client.Source(OVERLAP[0].read_text().replace("(saw_advert) to shares", "(saw_advert) to shop"))
     narrow = duet_client.Source(OVERLAP[1].read_text().replace("u64[parts]", "u32[parts]"))
@@ -208,7 +211,14 @@ def test_what_cannot_work_is_refused_before_any_job(organisations, tmp_path):
             {},
             "index 250 does not",
         ),
-        (sales, OVERLAP, {"by": None}, "only parts by a key"),
+        (sales, OVERLAP, {"by": ByKey("spend", SECRET)}, "joins on 'email', so parts by 'spend' would lose matches"),
+        (sales.assign(email=sales.email.where(sales.index != 9, "#N/A")), OVERLAP, {}, "email at index 9"),
+        (pd.concat([sales, sales.spend], axis=1), OVERLAP, {}, "the columns 'spend' and 'spend'"),
+        (with_total, OVERLAP, {}, "spend at index 300 is the sum of other rows"),
+        (sales, OVERLAP, {"as_written": ["mail"]}, "'mail' is no input of shop's in either"),
+        (sales[["email"]], OVERLAP, {"inputs": {"spend": [1] * 50}}, "spend has a value for each row of the frame"),
+        (pa.table({"email": ["a"]}), OVERLAP, {}, "the frame is an Arrow table"),
+        ("sales.parquet", OVERLAP, {}, "the frame is the path of a Parquet file"),
         (sales, OVERLAP, {"by": "email"}, "is a ByKey"),
         (sales.assign(real=True), OVERLAP, {}, "no such column"),
         (shrinking, OVERLAP, {}, "must not change"),
@@ -217,6 +227,133 @@ def test_what_cannot_work_is_refused_before_any_job(organisations, tmp_path):
         with pytest.raises(duet_client.BadInputError, match=cause):
             shop.start(frame, programs, "shop", **{"run": run, "parts": 6, "by": by} | options).result()
     assert shop.jobs(run) == []
+
+
+COUNT = program("input shares.c: u32[parts]; output c = sum(shares.c) to a, b")
+KEYS = """input a.id: u32[n]; input a.other: u32[n]; input a.real: bool[n]
+    input b.id: u32[m]; input b.other: u32[m]; input b.real: bool[m]
+"""
+JOIN = KEYS + "let found, real = lookup(a.id, b.id, b.real); output c = count(real and a.real) to shares"
+
+
+def keyed_frames():
+    """100 of a's ids are b's too."""
+    return [
+        pd.DataFrame({"id": ids, "other": ids[::-1] * step})
+        for ids, step in ((np.arange(150), 3), (np.arange(50, 250), 7))
+    ]
+
+
+def start_count(organisations, each, ours=None, theirs=None, frames=None):
+    common = {"run": new_id(), "parts": 4}
+    return [
+        side.start(frame, (program(each), COUNT), party, **common | (own or {}))
+        for side, frame, party, own in zip(organisations, frames or keyed_frames(), "ab", (ours, theirs), strict=True)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"), [(None, ByKey(rows=200)), (ByKey(secret=SECRET), ByKey("b.id", SECRET))], ids=["drawn", "given"]
+)
+def test_the_key_is_the_one_that_the_program_joins_on(organisations, ours, theirs):
+    calls = start_count(organisations, JOIN, {"by": ours}, {"by": theirs})
+    first = [call.result() for call in calls]
+    assert [job["c"] for job in first] == [100, 100]
+    run = first[0].id.removesuffix(".total")
+    before = len(organisations[0].jobs(run))
+    again = organisations[0].start(keyed_frames()[0], (program(JOIN), COUNT), "a", run=run, parts=4, by=ours)
+    assert (again.result()["c"], len(organisations[0].jobs(run))) == (100, before)
+
+
+def test_a_drawn_secret_is_the_same_on_both_sides_and_new_for_each_run(organisations):
+    def draw(run):
+        plans = [Plan(run, "", each.daemons, COUNT, COUNT, {}, {}, 1, {"timeout": PATIENCE}) for each in organisations]
+        calls = [organisations[side].cluster.submit(_draw_secret, plans[side], side, "2 parts") for side in (0, 1)]
+        return [call.result() for call in calls]
+
+    first, second = draw(new_id()), draw(new_id())
+    assert first[0] == first[1] != second[0] == second[1]
+    assert len(set(first[0])) > 8
+
+
+def test_a_side_that_draws_its_secret_and_one_that_has_its_own_both_fail(organisations):
+    ours, theirs = (call.exception() for call in start_count(organisations, JOIN, None, {"by": ByKey("id", SECRET)}))
+    assert (type(ours), type(theirs)) == (duet_client.TermsMismatchError,) * 2
+    assert "give no secret too" in str(ours)
+
+
+def test_a_client_that_splits_by_the_first_rule_gets_a_mismatch(organisations):
+    viewers, _, _ = overlap_tables(10)
+    by, run = ByKey("email", SECRET), new_id()
+    ours = organisations[0].start(viewers, OVERLAP, "publisher", run=run, parts=1, by=by)
+    context = f"1 parts, 3 pairs, 3 attempts, by text format caseless under key {by.hasher(b'duet key 1').hexdigest()}"
+    side, rows = organisations[1].sides[0], {"email": ["a"], "spend": [1], "real": [True]}
+    with client_of(side) as older, pytest.raises(duet_client.TermsMismatchError, match="rule 2"):
+        older.run(OVERLAP[0], rows, peer=side.peer, party="shop", job=f"{run}.0.0", context=context)
+    assert isinstance(ours.exception(), duet_client.TermsMismatchError)
+
+
+@pytest.mark.parametrize(
+    ("each", "by", "cause"),
+    [
+        (JOIN, ByKey("other", SECRET), "joins on 'id', so parts by 'other' would lose matches"),
+        (
+            "input a.id: u32[n]; input b.id: u32[m]; output c = count(lookup(a.id, b.id)) to shares",
+            None,
+            r"by the key 'id', and padded; .* needs `input [ab].real: bool\[[nm]\]`",
+        ),
+        (JOIN.replace("(a.id,", "(a.id + 1,"), None, "line 4 joins on keys that it computes"),
+        (JOIN.replace("(real and", "(lookup(a.other, b.other) and"), None, r"parts by a.\w+, and also by a.\w+"),
+        (KEYS + "input public.k: u32; output c = lookup(public.k, b.id) as u32 to shares", None, "the same keys"),
+        (KEYS + "let s = sort(b.id); output c = count(a.id == s[0]) to shares", None, r"within_parts=\[4\]"),
+        (JOIN.replace("[m]", "[n]"), None, "needs parts by a key, but .* by position"),
+        (KEYS.replace("[m]", "[n]") + "output c = count(a.id == b.id) to shares", ByKey("id", SECRET), "by position"),
+        (KEYS + "output c = count(a.real) + count(b.real) to shares", None, "only parts by a key"),
+    ],
+)
+def test_both_sides_refuse_a_split_that_would_give_a_wrong_answer(organisations, each, by, cause):
+    for call in start_count(organisations, each, {"by": by}, {"by": by}):
+        with pytest.raises(duet_client.BadInputError, match=cause):
+            call.result()
+
+
+def test_a_table_that_every_part_has_whole_suits_any_split(organisations):
+    each = """input a.id: u32[n]; input b.other: u32[m]; input b.wanted: u32[k]
+        output c = count(lookup(a.id, b.wanted)) + count(b.other > 1000) to shares"""
+    calls = start_count(organisations, each, None, {"inputs": {"wanted": [3, 149, 500]}})
+    assert [call.result()["c"] for call in calls] == [2 + 107] * 2
+
+
+def test_a_side_that_cannot_tell_which_table_the_partner_splits_never_gets_a_wrong_answer(organisations):
+    each = JOIN.replace("let found", "input b.barred: u32[k]; let found").replace(
+        "(real and", "(not lookup(a.other, b.barred) and real and"
+    )
+    theirs = {"by": ByKey(secret=SECRET), "inputs": {"barred": [0, 3]}}
+    right = start_count(organisations, each, {"by": ByKey("id", SECRET)}, theirs)
+    assert [call.result()["c"] for call in right] == [98, 98]
+    wrong = start_count(organisations, each, {"by": ByKey("other", SECRET)}, theirs)
+    assert [type(call.exception()) for call in wrong] == [duet_client.TermsMismatchError] * 2
+
+
+def test_a_line_may_be_meant_for_one_parts_rows(organisations):
+    each = """input a.id: u32[n]; input b.id: u32[m]
+        let ours = sort(a.id); let theirs = sort(b.id)
+        output c = sum(ours) + sum(theirs) to shares"""
+    calls = start_count(organisations, each, {"within_parts": [3]}, {"within_parts": [3]})
+    assert [call.result()["c"] for call in calls] == [sum(frame.id.sum() for frame in keyed_frames())] * 2
+
+
+def test_texts_are_split_as_the_daemon_compares_them_and_its_doubts_reach_the_caller(organisations):
+    each = JOIN.replace("id: u32[n]", "id: text[n] format caseless").replace(
+        "id: u32[m]", "id: text[m] format caseless"
+    )
+    # Full-width letters, and a letter of Unicode 15 that Python 3.11 does not know, which folds to a Cyrillic one.
+    ours = [f"\uff25\uff35\uff32 \U0001e030{row}" for row in range(40)]
+    theirs = [f"eur \u0430{row}" for row in range(40)]
+    frames = [pd.DataFrame({"id": [*ids, "", "NULL"], "other": 0}) for ids in (ours, theirs)]
+    meant = {"as_written": ["id"]}, {"as_written": "b.id"}
+    with pytest.warns(duet_client.InputWarning, match="empty"):
+        assert [call.result()["c"] for call in start_count(organisations, each, *meant, frames)] == [42, 42]
 
 
 def start_attempts(pool, side, party, run, attempts):
@@ -256,11 +393,17 @@ def test_an_attempt_that_succeeded_on_one_side_only_is_repeated_on_both_a_bounde
     assert len(fresh.alice.records(event="job")) <= 3
 
 
+def parts_of_texts(pair, texts, format_, parts):
+    with client_of(pair.alice) as alice:
+        forms = alice.carry_out(forms_of_texts(alice.session, "x", Kind.of("text", format_), texts, as_written=True))
+    return parts_of(forms, ByKey("x", SECRET), parts)
+
+
 def test_texts_that_the_daemon_takes_as_equal_are_in_one_part(pair):
     dice = random.Random(1)
     letters = "aAßẞﬁİ\u0131ΣςǅÅÅe\u0301\u0323\u0345ᾳ한\x1c"
     spaces = [chr(point) for point in range(0x3001) if chr(point).isspace()] + ["\u200b", "\ufeff"]
-    texts = ["".join(dice.choices(letters, k=3)) for _ in range(3000)]
+    texts = ["".join(dice.choices(letters, k=3)) for _ in range(5000)]
     changes = (
         str.upper,
         str.lower,
@@ -271,16 +414,16 @@ def test_texts_that_the_daemon_takes_as_equal_are_in_one_part(pair):
     for format_ in ("", "caseless"):
         suffix = f" format {format_}" if format_ else ""
         source = program(f"input a.x: text[n]{suffix}; input a.y: text[n]{suffix}; output same = a.x == a.y to a")
-        same = run_both(pair, source, {"x": texts, "y": others})[0]["same"]
-        parts = [parts_of(each, Kind.of("text", format_), ByKey("x", SECRET), 2**40) for each in (texts, others)]
-        assert 1000 < same.sum() < 3000
+        same = run_both(pair, source, {"x": texts, "y": others}, as_written=["x", "y"])[0]["same"]
+        parts = [parts_of_texts(pair, each, format_, 2**40) for each in (texts, others)]
+        assert 1500 < same.sum() < 5000
         assert ((parts[0] == parts[1]) == same).all()
 
 
-def test_the_hash_that_picks_a_part_never_changes():
+def test_the_hash_that_picks_a_part_never_changes(pair):
     """The two sides may have different releases of the client."""
     by, parts = ByKey("x", SECRET), 1000
     numbers = duet_client.arrays.Packed.of_integers([0, -5, 2**70])
-    assert list(parts_of(["", " Straße"], Kind.of("text", "caseless"), by, parts)) == [596, 599]
-    assert list(parts_of(numbers, Kind.of("i80"), by, parts)) == [772, 963, 262]
+    assert list(parts_of_texts(pair, ["", " Straße"], "caseless", parts)) == [511, 536]
+    assert list(parts_of(forms_of_numbers(numbers), by, parts)) == [772, 963, 262]
     assert [by.padded_rows(total, parts) for total in (10, 10**9)] == [10, 1_008_346]

@@ -1,6 +1,7 @@
 """Checks of the numbers, durations and names that callers pass."""
 
 import datetime
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -24,6 +25,13 @@ def count(name: str, value: object, least: int = 1) -> int:
     if not isinstance(value, _NUMBERS) or not least <= float(value) < 2**63 or value % 1 != 0:
         raise BadInputError(f"{name} is a whole number from {least} up")
     return int(value)
+
+
+def names(name: str, value: object) -> list[str]:
+    """One name alone stands for a list of it."""
+    if not isinstance(value, Iterable):
+        raise BadInputError(f"{name} is a list of names of inputs")
+    return [text(f"each of {name}", each) for each in ([value] if isinstance(value, str) else value)]
 
 
 def text(name: str, value: object) -> str:

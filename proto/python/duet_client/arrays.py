@@ -1,16 +1,22 @@
 """Between the arrays that Python has and those that the API takes and gives."""
 
-from collections.abc import Callable, Iterable, Sequence
+import contextlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from duet_client.dates import days_of_texts
 from duet_client.errors import BadInputError
 from duet_client.kinds import Kind, checked_text, names_days, to_float
+from duet_client.libraries import is_from
+from duet_client.steps import PIECE_BYTES
 
 T = TypeVar("T")
+
+TEXTS_PER_PIECE = 4096
 
 
 @dataclass(frozen=True, repr=False)
@@ -62,19 +68,34 @@ def is_array(value: object) -> bool:
     return isinstance(value, list | tuple | range | Packed) or getattr(value, "ndim", 0) > 0
 
 
-def encode(kind: Kind, value: Any, first: int = 0) -> Rows:
-    """NumPy's numbers and dates go in bulk, and anything else one by one. Errors count the rows from `first`."""
+def encode(kind: Kind, value: Any, first: int = 0, *, means_nan: bool = False) -> Rows:
+    """Errors count the rows from `first`. pandas marks a missing value with NaN, so there it is one unless meant."""
     if isinstance(value, Packed):
         return value
-    if not isinstance(value, list | tuple | range):
-        value = _as_numpy(value)
-        if (packed := _in_bulk(kind, value, first)) is not None:
-            return packed
-    if kind.type == "text":
-        return _each(checked_text, value.tolist() if isinstance(value, np.ndarray) else value, first)
-    if kind.is_float:
-        return _floats(kind, np.array(_each(to_float, value, first), np.float64), first)
-    return Packed.of_integers(_each(kind.to_integer, value, first))
+    try:
+        rows = _encode(kind, value, first)
+    except NotImplementedError:
+        if not is_from("pandas", value):
+            raise
+        raise BadInputError(f"is of type {value.dtype}, which pandas cannot read; cast it in Arrow first") from None
+    if kind.is_float and not means_nan and is_from("pandas", value):
+        assert isinstance(rows, Packed)
+        if (is_nan := np.isnan(np.frombuffer(rows.data, f"<f{rows.size}"))).any():
+            raise BadInputError(
+                f"at index {first + np.argmax(is_nan)} is missing, which is what NaN means in pandas; if the NaN is "
+                "meant, name the input in as_written"
+            )
+    return rows
+
+
+def in_pieces(texts: list[str]) -> Iterator[list[str]]:
+    """Each fits a request, which may have 16 MiB. A character takes up to four bytes."""
+    for at in range(0, len(texts) or 1, TEXTS_PER_PIECE):
+        piece = texts[at : at + TEXTS_PER_PIECE]
+        if sum(map(len, piece)) <= PIECE_BYTES:
+            yield piece
+        else:
+            yield from (piece[first : first + 16] for first in range(0, len(piece), 16))
 
 
 def first_misfit(kind: Kind, rows: Rows) -> int | None:
@@ -100,20 +121,48 @@ def decode(kind: Kind, packed: Packed) -> NDArray[Any]:
     return packed.words().astype(bool) if kind.type == "bool" else packed.words()
 
 
-def _as_numpy(value: Any) -> NDArray[Any]:
+def _encode(kind: Kind, value: Any, first: int) -> Rows:
+    """NumPy's numbers and dates go in bulk, as do texts. Anything else goes one by one."""
+    is_sequence = isinstance(value, list | tuple | range)
+    if not is_sequence:
+        _require_one_whole_column(value, first)
+    is_text = is_sequence or getattr(getattr(value, "dtype", None), "kind", None) in ("O", "U", "T")
+    if kind.format == "date" and is_text and (days := days_of_texts(value)) is not None:
+        return Packed.of_array(days)
+    if not is_sequence:
+        value = np.asarray(value)
+        if (packed := _in_bulk(kind, value, first)) is not None:
+            return packed
+    if kind.type == "text":
+        texts = value.tolist() if isinstance(value, np.ndarray) else list(value)
+        with contextlib.suppress(TypeError, UnicodeEncodeError):
+            for at in range(0, len(texts), TEXTS_PER_PIECE):
+                "".join(texts[at : at + TEXTS_PER_PIECE]).encode()
+            return texts
+        return _each(checked_text, texts, first)
+    if kind.is_float:
+        return _floats(kind, np.array(_each(to_float, value, first), np.float64), first)
+    return Packed.of_integers(_each(kind.to_integer, value, first))
+
+
+def _require_one_whole_column(value: Any, first: int) -> None:
+    """Converting it to NumPy would drop a mask, and would turn integers with gaps into floats."""
     if value.ndim != 1:
         raise BadInputError(f"has {value.ndim} dimensions, and an array has one")
-    if np.ma.is_masked(value):
-        raise BadInputError(f"at index {np.argmax(value.mask)} is missing")
-    # pandas would turn such a column's integers into floats.
-    has_gaps = hasattr(value, "isna") and not isinstance(value.dtype, np.dtype) and value.isna().any()
-    return np.asarray(value, object if has_gaps else None)
+    if isinstance(value, np.ma.MaskedArray) and value.dtype.names is None:
+        gaps = np.ma.getmaskarray(value)
+    elif is_from("pandas", value) and not isinstance(value.dtype, np.dtype):
+        gaps = np.asarray(value.isna())
+    else:
+        return
+    if gaps.any():
+        raise BadInputError(f"at index {first + np.argmax(gaps)} is missing")
 
 
 def _in_bulk(kind: Kind, array: NDArray[Any], first: int) -> Packed | None:
     """None also if some value is wrong, which the slow way then names."""
     sort = array.dtype.kind
-    if kind.type == "text" or sort not in ("M" if kind.format == "date" else "biuf"):
+    if kind.type == "text" or sort not in ("M" if kind.format == "date" else "biuf" if kind.takes_bools else "iuf"):
         return None
     if kind.is_float:
         return _floats(kind, array, first)
@@ -131,9 +180,9 @@ def _in_bulk(kind: Kind, array: NDArray[Any], first: int) -> Packed | None:
 
 
 def _floats(kind: Kind, array: NDArray[Any], first: int) -> Packed:
-    with np.errstate(over="ignore"):
+    with np.errstate(all="ignore"):
         floats = array.astype(f"f{kind.size}", copy=False)
-    if floats is not array and (lost := np.isinf(floats) & ~np.isinf(array)).any():
+    if floats is not array and (lost := (np.isinf(floats) | (floats == 0)) & (floats != array)).any():
         raise BadInputError(f"at index {first + np.argmax(lost)} does not fit {kind}")
     return Packed.of_array(floats)
 

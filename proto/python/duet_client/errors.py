@@ -1,5 +1,7 @@
-"""One exception for each of Duet's error codes."""
+"""One exception for each of Duet's error codes, and its warning."""
 
+import inspect
+import warnings
 from typing import ClassVar
 
 
@@ -100,3 +102,15 @@ class InternalError(DuetError, code="INTERNAL"):
 
 class UnreachableError(DuetError, code="UNREACHABLE"):
     """The daemon did not answer. A job that it had taken may still run: the same call rejoins it."""
+
+
+class InputWarning(UserWarning):
+    """The daemon has taken the inputs, and doubts that they are as meant."""
+
+
+def warn(message: str) -> None:
+    """As from the line that called this package, since Python shows a warning only once for each line."""
+    frame, level = inspect.currentframe(), 1
+    while frame is not None and frame.f_globals.get("__name__", "").startswith("duet_client."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, InputWarning, stacklevel=level)

@@ -1,24 +1,23 @@
 """This side's half of a job or an offer, as the API's messages."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
-from duet_client import api, arguments, arrays
+from duet_client import api, arguments, arrays, tables
 from duet_client.arguments import Seconds
-from duet_client.arrays import Packed, Rows
+from duet_client.arrays import TEXTS_PER_PIECE, Packed, Rows
 from duet_client.errors import BadInputError
 from duet_client.kinds import Kind
+from duet_client.libraries import is_from, needed_conversion
 from duet_client.shares import Share
-from duet_client.steps import PIECE_BYTES, Steps, Work
+from duet_client.steps import PIECE_BYTES, Session, Steps, Work
+from duet_client.tables import Given
+from duet_client.totals import refuse_totals
 
 if TYPE_CHECKING:
-    import pandas as pd
-
-    Table = Mapping[str, object] | pd.DataFrame
-    Inputs = Table | Sequence[Table]
+    from duet_client.tables import Inputs
 
 _MOST_ROWS_IN_LINE = 2000
-_TEXTS_PER_PIECE = 4096
 
 
 class Options(TypedDict, total=False):
@@ -29,6 +28,8 @@ class Options(TypedDict, total=False):
     deadline: Seconds  # How long it may take in all.
     max_rows: int
     context: str  # A term that both sides must give alike.
+    # Inputs that are meant as they are: with NaN, a text that looks like a mistake, or a row that looks like a total.
+    as_written: Sequence[str]
     # For circuits:
     owners: Sequence[int]
     reveal_to: Literal[0, 1]
@@ -40,33 +41,28 @@ class Half:
         self.spec = api.JobSpec(peer=arguments.text("peer", peer), party=str(party), program_digest=program.digest)
         self._program = program
         self._arrays: list[tuple[str, Rows | Share]] = []
+        self._warned: set[str] = set()
+        self._as_written: list[api.Port] = []
+        self._given: list[tuple[api.Port, bool]] = []  # And whether by shares of an array, which more may follow.
         for name, value in options.items():
             self._set_option(name, value)
 
     def add(self, inputs: "Inputs") -> Steps[None]:
-        """A frame's other columns are left out, and any other name must be an input's."""
-        named: list[tuple[str, api.Port, Any]] = []
-        for table in inputs if isinstance(inputs, list | tuple) else [inputs]:
-            if not hasattr(table, "items") or getattr(table, "ndim", 2) != 2:
-                raise BadInputError(
-                    f"inputs are a dict, a DataFrame or a list of those, and not of type {type(table).__name__}"
-                )
-            for name, value in table.items():
-                port = find_port(self._program, self.spec.party, str(name))
-                if port is not None:
-                    named.append((str(name), port, value))
-                elif isinstance(table, Mapping):
-                    own = ", ".join(each.name for each in own_ports(self._program, self.spec.party)) or "none"
-                    raise BadInputError(f"{name!r} is no input of {self.spec.party}'s; they are {own}")
+        given = tables.gather(self._program, self.spec.party, inputs)
 
         def add_all() -> None:
-            for name, port, value in named:
+            for each in given:
+                if is_from("dask", each.value):
+                    each.value = each.value.compute()
+            tables.require_equal_indexes(self._program, given)
+            for each in given:
                 try:
-                    self._add(name, Kind.of(port.type, port.format), port.is_array, value)
+                    self._add(each)
                 except BadInputError as error:
-                    raise BadInputError(f"input {name} {error}") from None
+                    raise BadInputError(f"input {each.name} {error}") from None
 
-        if sum(len(value) for _, _, value in named if arrays.is_array(value)) > _MOST_ROWS_IN_LINE:
+        values = [each.value for each in given if arrays.is_array(each.value)]
+        if any(is_from("dask", value) for value in values) or sum(map(len, values)) > _MOST_ROWS_IN_LINE:
             yield Work(add_all)
         else:
             add_all()
@@ -94,13 +90,25 @@ class Half:
                 for at in range(0, len(rows.data) or 1, step):
                     yield api.InputRows(name=name, packed=_packed(rows, rows.data[at : at + step]))
             else:
-                yield from (api.InputRows(name=name, texts=api.TextArray(values=piece)) for piece in _cut(rows))
+                yield from (
+                    api.InputRows(name=name, texts=api.TextArray(values=piece)) for piece in arrays.in_pieces(rows)
+                )
 
-    def _add(self, name: str, kind: Kind, is_array: bool, value: Any) -> None:
+    def warn_of(self, session: Session, reply: api.Job | api.Offer) -> None:
+        """Once for each doubt, however often the half is submitted."""
+        for doubt in reply.warnings:
+            if doubt not in self._warned:
+                self._warned.add(doubt)
+                session.warn(doubt)
+
+    def _add(self, input: Given) -> None:
+        name, port, value, is_array = input.name, input.port, input.value, input.port.is_array
+        kind = Kind.of(port.type, port.format)
         given = value if isinstance(value, list | tuple) else [value]
         is_shared = len(given) > 0 and isinstance(given[0], Share) and all(isinstance(each, Share) for each in given)
-        if name in self.spec.inputs or any(name == other and not (is_shared and is_array) for other, _ in self._arrays):
+        if any(port == other and not (is_open and is_shared) for other, is_open in self._given):
             raise BadInputError("is given twice")
+        self._given.append((port, is_shared and is_array))
         if is_shared and (is_array or len(given) > 1 or given[0].is_array):
             if not is_array:
                 raise BadInputError("is a single value, and takes one share of one")
@@ -109,7 +117,12 @@ class Half:
             text = given[0].kind.integer_to_text(given[0].integers()[0])
             self.spec.inputs[name].CopyFrom(_labelled(api.Value(text=text), given[0]))
         elif arrays.is_array(value):
-            self._arrays.append((name, arrays.encode(kind, value)))
+            rows = arrays.encode(kind, value, means_nan=port in self._as_written)
+            if tables.is_series(value) and port not in self._as_written:
+                refuse_totals(value if input.frame is None else input.frame, kind, rows)
+            self._arrays.append((name, rows))
+        elif is_array and (conversion := needed_conversion(value)):
+            raise BadInputError(conversion)
         else:
             self.spec.inputs[name].text = kind.to_text(value)
 
@@ -120,6 +133,14 @@ class Half:
             return
         if name in ("timeout", "deadline"):
             getattr(self.spec, name).FromTimedelta(arguments.duration(name, value))
+        elif name == "as_written":
+            for each in arguments.names(name, value):
+                try:
+                    self._as_written.append(port := tables.require_port(self._program, self.spec.party, each))
+                except BadInputError as error:
+                    raise BadInputError(f"as_written: {error}") from None
+                if port.type == "text":
+                    self.spec.as_written.append(each)
         elif name == "owners":
             self.spec.bristol_options.owners.extend(arguments.count("an owner", each, 0) for each in value)
         elif name == "reveal_to":
@@ -132,22 +153,6 @@ class Half:
             setattr(
                 self.spec, name, arguments.count(name, value) if name == "max_rows" else arguments.text(name, value)
             )
-
-
-def own_ports(program: api.Program, party: str) -> list[api.Port]:
-    """Who gives a circuit's inputs is for each job to say."""
-    if party not in program.parties:
-        raise BadInputError(f"{party!r} is not a party; they are {' and '.join(program.parties)}")
-    return [port for port in program.inputs if party in port.parties or port.type.startswith("bits")]
-
-
-def find_port(program: api.Program, party: str, name: str) -> api.Port | None:
-    """If two have that name, the daemon says so."""
-    for port in own_ports(program, party):
-        owner = "shares" if port.is_shared else "public" if len(port.parties) == 2 else party
-        if name in (port.name, f"{owner}.{port.name}"):
-            return port
-    return None
 
 
 def _packed(rows: Packed, data: bytes | memoryview) -> api.PackedArray:
@@ -167,14 +172,4 @@ def _labelled(message: Any, share: Share) -> Any:
 def _exceeds_a_piece(rows: Rows, arrays: int) -> bool:
     if isinstance(rows, Packed):
         return len(rows.data) * arrays > PIECE_BYTES
-    return len(rows) > _TEXTS_PER_PIECE or (sum(map(len, rows)) + len(rows)) * arrays > PIECE_BYTES
-
-
-def _cut(texts: list[str]) -> Iterator[list[str]]:
-    """A character takes up to four bytes, and a request may have 16 MiB."""
-    for at in range(0, len(texts) or 1, _TEXTS_PER_PIECE):
-        piece = texts[at : at + _TEXTS_PER_PIECE]
-        if sum(map(len, piece)) <= PIECE_BYTES:
-            yield piece
-        else:
-            yield from (piece[first : first + 16] for first in range(0, len(piece), 16))
+    return len(rows) > TEXTS_PER_PIECE or (sum(map(len, rows)) + len(rows)) * arrays > PIECE_BYTES

@@ -18,7 +18,7 @@ from duet_client.results import LEFT_OUT, Job, State, decode_packed, state_of
 from duet_client.steps import Backoff, Call, CallTimedOut, Session, Steps, Work, ask, repeatable
 
 if TYPE_CHECKING:
-    from duet_client.halves import Inputs
+    from duet_client.tables import Inputs
 
 Progress = bool | Callable[[Job], object] | None
 
@@ -49,6 +49,7 @@ def run(
         if half.fold():
             try:
                 quick = yield Call("Jobs/RunJob", api.RunJobRequest(spec=half.spec), timeout=_QUICK_SECONDS)
+                half.warn_of(session, quick)
                 return (yield from _with_outputs(session, quick))
             except (CallTimedOut, UnreachableError, RestartedError):
                 pass
@@ -160,6 +161,7 @@ def _create(session: Session, half: Half) -> Steps[api.Job]:
     while True:
         try:
             created: api.Job = yield make_call()
+            half.warn_of(session, created)
             return created
         except (UnreachableError, RestartedError) as error:
             error.job, error.peer_may_have_output = half.spec.job_id, True

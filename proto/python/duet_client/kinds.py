@@ -3,8 +3,10 @@
 Errors here and in arrays.py name a row and a cause, and never a value, since that may be a secret.
 """
 
+import contextlib
 import datetime
 import functools
+import math
 import re
 from dataclasses import dataclass
 from decimal import Decimal
@@ -12,12 +14,23 @@ from decimal import Decimal
 import numpy as np
 
 from duet_client.errors import BadInputError
+from duet_client.libraries import needed_conversion
 
 Scalar = bool | int | float | Decimal | datetime.date | np.datetime64
 
+_BOOLS = (bool, np.bool_)
+_INTEGERS = (int, np.integer)
+_NO_NUMBERS = (bool, np.timedelta64)  # Although they derive from integers.
 _EPOCH = datetime.date(1970, 1, 1).toordinal()
 _NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)")
 _HEX = re.compile(r"[-+]?0[xX][0-9a-fA-F]+")
+_DATE = re.compile(r"([0-9]{4})-([0-9]{1,2})-([0-9]{1,2})")
+_FLOAT = re.compile(r"[-+]?(?:([0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?|inf|infinity|nan)", re.IGNORECASE | re.ASCII)
+_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}\.[0-9]{3}")
+# A whole number with a point after this many digits has been through a float, which may have rounded it.
+_DIGITS_OF_A_FLOAT = 16
+# A spreadsheet writes a number of this many digits with an exponent, and drops its last ones.
+_DIGITS_OF_A_CELL = 12
 # Above the digits of the widest type, with the most places.
 _MOST_DIGITS = 20_000
 
@@ -59,6 +72,10 @@ class Kind:
         return self.type in ("f32", "f64")
 
     @property
+    def takes_bools(self) -> bool:
+        return self.type == "bool" or self.type.startswith("bits")
+
+    @property
     def scale(self) -> int:
         return int(10 ** (self.places or 0))
 
@@ -68,7 +85,9 @@ class Kind:
             return self._parse(value.strip())
         if self.format == "date":
             return _days_of(value)
-        if isinstance(value, int | np.integer | np.bool_) and not isinstance(value, np.timedelta64):
+        if isinstance(value, _BOOLS) and self.takes_bools:
+            return int(value)
+        if isinstance(value, _INTEGERS) and not isinstance(value, _NO_NUMBERS):
             return int(value) * self.scale
         if isinstance(value, float | np.floating):
             scaled = self._scale(Decimal(str(value)))
@@ -76,8 +95,16 @@ class Kind:
                 raise BadInputError("is a float too large to be exact; give it as an int, a Decimal or a str")
             return scaled
         if isinstance(value, Decimal):
-            return self._scale(value)
-        raise wrong_type(value, f"a value of {self}")
+            scaled = self._scale(value)
+            if (
+                self.places is None
+                and scaled
+                and len(value.as_tuple().digits) <= value.adjusted() >= _DIGITS_OF_A_CELL - 1
+            ):
+                raise BadInputError("has an exponent, as an id that a spreadsheet has rounded does; give it as an int")
+            return scaled
+        advice = "; to count it as 0 or 1, convert it with int() or .astype(int)" if isinstance(value, _BOOLS) else ""
+        raise wrong_type(value, f"a value of {self}{advice}")
 
     def from_integer(self, number: int) -> Scalar:
         if self.format == "date":
@@ -106,14 +133,16 @@ class Kind:
         return self.from_integer(self._parse(text))
 
     def _parse(self, text: str) -> int:
+        if not text:
+            raise BadInputError("is missing")
         if self.format == "date":
             if re.fullmatch(r"-?[0-9]+ days", text):
                 return int(Decimal(text.removesuffix(" days")))
-            try:
-                return _days_of(datetime.datetime.strptime(text, "%Y-%m-%d"))
-            except ValueError:
-                raise BadInputError("is not a date like 2026-03-01") from None
-        if text.lower() in ("true", "false") and self.type.startswith("b"):
+            if parts := _DATE.fullmatch(text):
+                with contextlib.suppress(ValueError):
+                    return datetime.date(*map(int, parts.groups())).toordinal() - _EPOCH
+            raise BadInputError("is not a date like 2026-03-01, with no time of day")
+        if text.lower() in ("true", "false") and self.takes_bools:
             return int(text.lower() == "true")
         if self.type == "bool" and text not in ("0", "1"):
             raise BadInputError("is not true, false, 1 or 0")
@@ -121,7 +150,12 @@ class Kind:
             return int(text, 16)
         if not _NUMBER.fullmatch(text):
             raise BadInputError("is not a number like -12.5, with no separators or exponent")
-        return self._scale(Decimal(text))
+        scaled = self._scale(Decimal(text))
+        if (self.places or 0) < 3 and _THOUSANDS.fullmatch(text):
+            raise BadInputError("could be a fraction or a number of thousands, as 1.000 could; give it as a Decimal")
+        if not self.places and text.lstrip("+-").find(".") >= _DIGITS_OF_A_FLOAT:
+            raise BadInputError("was written from a float too large to be exact; export it with all its digits")
+        return scaled
 
     def _scale(self, number: Decimal) -> int:
         if not number.is_finite():
@@ -138,13 +172,17 @@ class Kind:
 
 def wrong_type(value: object, wanted: str) -> BadInputError:
     name = type(value).__name__
-    is_missing = name in ("NoneType", "NAType", "NaTType") or (isinstance(value, float) and np.isnan(value))
-    return BadInputError("is missing" if is_missing else f"is of type {name}, and not {wanted}")
+    if name in ("NoneType", "NAType", "NaTType", "MaskedConstant") or (
+        isinstance(value, float | np.floating) and np.isnan(value)
+    ):
+        return BadInputError("is missing")
+    return BadInputError(needed_conversion(value) or f"is of type {name}, and not {wanted}")
 
 
 def checked_text(value: object) -> str:
     if not isinstance(value, str):
-        raise wrong_type(value, "a str; read such a column with dtype=str")
+        advice = "decode it first" if isinstance(value, bytes | bytearray) else "read such a column with dtype=str"
+        raise wrong_type(value, f"a str; {advice}")
     try:
         value.encode()
     except UnicodeEncodeError:
@@ -153,14 +191,25 @@ def checked_text(value: object) -> str:
 
 
 def to_float(value: object) -> float:
-    if not isinstance(value, int | float | Decimal | str | np.integer | np.floating) or isinstance(
-        value, np.timedelta64
-    ):
-        raise wrong_type(value, "a number")
-    try:
+    if isinstance(value, float):
         return float(value)
-    except (ValueError, OverflowError):
-        raise BadInputError("is not a number that a float holds") from None
+    if not isinstance(value, int | Decimal | str | np.integer | np.floating) or isinstance(value, _NO_NUMBERS):
+        raise wrong_type(value, "a number")
+    if isinstance(value, str):
+        if not (written := _FLOAT.fullmatch(value.strip())):
+            raise BadInputError("is not a number like -1.5, 2e-3 or inf" if value.strip() else "is missing")
+        is_finite_and_not_zero = bool((written[1] or "").strip("0."))
+    else:
+        is_finite_and_not_zero = not (isinstance(value, Decimal) and value.is_nan()) and value not in (
+            0,
+            math.inf,
+            -math.inf,
+        )
+    with contextlib.suppress(ValueError, OverflowError):
+        number = float(value)
+        if not (is_finite_and_not_zero and abs(number) in (0, math.inf)):
+            return number
+    raise BadInputError("is not a number that a float holds")
 
 
 def names_days(dtype: np.dtype[np.datetime64]) -> bool:
@@ -178,6 +227,8 @@ def _days_of(value: object) -> int:
             return int(day.astype(np.int64))
     elif not isinstance(value, datetime.date) or type(value).__name__ == "NaTType":
         raise wrong_type(value, "a date")
-    elif not isinstance(value, datetime.datetime) or value.time() == datetime.time():
+    elif not isinstance(value, datetime.datetime) or (
+        value.time() == datetime.time() and not getattr(value, "nanosecond", 0)
+    ):
         return value.toordinal() - _EPOCH
     raise BadInputError("has a time of day; give the date alone")

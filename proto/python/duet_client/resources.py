@@ -14,7 +14,7 @@ from duet_client.progress import progress_bar
 from duet_client.steps import Call, Session, Steps, ask, list_all, repeatable
 
 if TYPE_CHECKING:
-    from duet_client.halves import Inputs
+    from duet_client.tables import Inputs
 
 
 def serve(
@@ -43,7 +43,7 @@ def serve(
         raise BadInputError("unlimited is True or False")
 
     def offer(half: Half) -> Steps[api.Offer]:
-        names = [free] if isinstance(free, str) else free
+        names = arguments.names("free", free)
         spec = api.OfferSpec(job=half.spec, free_inputs=names, max_lengths=lengths, max_jobs=quota, unlimited=unlimited)
         if not isinstance(program, api.Program):
             spec.display_name = (program if isinstance(program, Source) else Source.read(program)).name[-50:]
@@ -55,7 +55,9 @@ def serve(
             ends = [api.UploadOfferRequest(spec=spec)], [api.UploadOfferRequest(finish=True)]
             return Call("Offers/UploadOffer", itertools.chain(ends[0], rows, ends[1]))
 
-        return repeatable(session, make_call)
+        made: api.Offer = yield from repeatable(session, make_call)
+        half.warn_of(session, made)
+        return made
 
     return with_half(session, program, inputs, peer, party, "", options, offer)
 

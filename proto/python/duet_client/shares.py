@@ -15,6 +15,8 @@ from duet_client.arrays import Packed
 from duet_client.connection import read_file
 from duet_client.errors import BadInputError
 from duet_client.kinds import Kind
+from duet_client.tables import is_series
+from duet_client.totals import refuse_totals
 
 _VERSION = 1
 
@@ -46,14 +48,19 @@ class Share:
         return [(number ^ sign) - sign for number in Packed(self.data, self.kind.size, False).integers()]
 
 
-def share(value: object, type: str, format: str = "") -> tuple[Share, Share]:
-    """Splits a value, or an array, for a `shares` input of that type and format. Give one share to each party."""
+def share(value: object, type: str, format: str = "", *, as_written: bool = False) -> tuple[Share, Share]:
+    """Splits a value, or an array, for a `shares` input of that type and format. Give one share to each party.
+
+    `as_written` takes a Series although a row of it looks like a total.
+    """
     kind = Kind.of(type, format)
     if kind.width == 0 or not (kind.type == "bool" or kind.type[0] in "ui"):
         raise BadInputError(f"shares are of bool and integers, and not of {type}")
     is_array = arrays.is_array(value)
     try:
         rows = arrays.encode(kind, value) if is_array else Packed.of_integers([kind.to_integer(value)])
+        if is_series(value) and not as_written:
+            refuse_totals(value, kind, rows)
     except BadInputError as error:
         raise BadInputError(f"the value {error}") from None
     assert isinstance(rows, Packed)

@@ -8,6 +8,7 @@ the same id for the next, however late either asks and however often a task is r
 from dataclasses import dataclass
 
 from duet_client import jobs
+from duet_client.client import Client
 from duet_client.connection import PathLike, Tls
 from duet_client.errors import DuetError, LinkLostError, RestartedError
 from duet_client.halves import Half
@@ -25,6 +26,9 @@ class Daemon:
     address: PathLike
     peer: str
     tls: Tls | None = None
+
+    def connect(self, patience: float = 10) -> Client:
+        return Client(self.address, tls=self.tls, patience=patience)
 
 
 def run_once(session: Session, half: Half) -> Steps[Job]:

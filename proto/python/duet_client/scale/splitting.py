@@ -2,8 +2,7 @@
 
 import hashlib
 import math
-import unicodedata
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,37 +10,47 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from duet_client import arrays
+from duet_client import api, arguments, arrays
 from duet_client.arrays import Packed, Rows
 from duet_client.errors import BadInputError
 from duet_client.kinds import Kind
+from duet_client.scale.attempts import Daemon
+from duet_client.steps import Session, Steps, ask
+from duet_client.totals import refuse_totals
 
 # No input's name has a space.
 PART, ROW = "duet part", "duet row"
+# Of how keys become parts. It is a term of the jobs, so that clients which differ in it fail.
+RULE = 2
 _LEAST_SECRET_BYTES = 16
-# What the daemon trims from a text.
-_WHITE_SPACE = "\t\n\v\f\r \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
+_HASH_BYTES = 16
 
 
 @dataclass(frozen=True)
 class ByKey:
     """Splits by a keyed hash of a column, so that rows which a join would match are in the same part on both sides.
 
-    `secret` is the same on both sides, and kept from whoever could choose keys to overfill a part. Each of this side's
-    parts is padded to `rows` rows; by default, to what distinct keys pass with a chance of 2^-40. The program's input
-    named by `real` is true for every row but the padding.
+    `column` is by default the one that the program joins on, and any other is refused. `secret` is the same on both
+    sides, and kept from whoever could choose keys to overfill a part; by default the two daemons draw one. Each of this
+    side's parts is padded to `rows` rows; by default, to what distinct keys pass with a chance of 2^-40. The program's
+    input named by `real` is true for every row but the padding.
     """
 
-    column: str
-    secret: str | bytes = field(repr=False)
+    column: str | None = None
+    secret: str | bytes | None = field(default=None, repr=False)
     rows: int | None = None
     real: str = "real"
 
     def __post_init__(self) -> None:
-        if len(self.secret) < _LEAST_SECRET_BYTES:
+        if self.secret is not None and not (
+            isinstance(self.secret, str | bytes) and len(self.secret) >= _LEAST_SECRET_BYTES
+        ):
             raise BadInputError(f"the secret needs {_LEAST_SECRET_BYTES} characters or more, like secrets.token_hex()")
+        if self.rows is not None:
+            arguments.count("rows", self.rows, 0)
 
     def hasher(self, use: bytes) -> "hashlib.blake2b":
+        assert self.secret is not None
         secret = self.secret.encode() if isinstance(self.secret, str) else self.secret
         return hashlib.blake2b(key=hashlib.blake2b(secret).digest(), digest_size=8, person=use)
 
@@ -58,36 +67,72 @@ class Split:
     parts: int
     starts: list[int]  # The number of each of the frame's partitions' first row, and then of all rows.
     kinds: Mapping[str, Kind]
+    as_written: Collection[str]  # Columns.
     key: ByKey | None
+    daemons: Sequence[Daemon]
+    patience: float
 
     def label(self, partition: pd.DataFrame, partition_info: dict[str, Any] | None = None) -> pd.DataFrame:
         """Gives each row its number and its part. It converts every column, to find a wrong value before any job."""
-        start = self.starts[partition_info["number"]] if partition_info else 0
+        number = partition_info["number"] if partition_info else 0
+        start = self.starts[number]
         rows = np.arange(start, start + len(partition), dtype=np.int64)
         parts = rows * self.parts // max(self.starts[-1], 1)
         for name, kind in self.kinds.items():
-            try:
-                values = arrays.encode(kind, partition[name], start)
-            except BadInputError as error:
-                raise BadInputError(f"input {name} {error}") from None
-            if (index := arrays.first_misfit(kind, values)) is not None:
-                raise BadInputError(f"input {name} at index {start + index} does not fit {kind}")
+            is_meant = name in self.as_written
+            values = checked_column(partition, name, kind, is_meant, start)
+            forms: Iterable[bytes]
+            if isinstance(values, Packed):
+                forms = forms_of_numbers(values)
+            else:
+                with self.daemons[number % len(self.daemons)].connect(self.patience) as client:
+                    forms = client.carry_out(forms_of_texts(client.session, name, kind, values, is_meant, start))
             if self.key is not None and name == self.key.column:
-                parts = parts_of(values, kind, self.key, self.parts)
+                parts = parts_of(forms, self.key, self.parts)
         return partition.assign(**{PART: parts, ROW: rows})
 
 
-def parts_of(keys: Rows, kind: Kind, key: ByKey, parts: int) -> NDArray[np.int64]:
-    """Keys that are equal in a program are in one part. Both sides' clients must agree on this function for good."""
-    if isinstance(keys, Packed):
-        forms = [hex(number) for number in keys.integers()]
-    else:
-        fold = str.casefold if kind.format == "caseless" else str
-        forms = [unicodedata.normalize("NFC", fold(text.strip(_WHITE_SPACE))) for text in keys]
+def checked_column(frame: pd.DataFrame, name: str, kind: Kind, is_meant: bool, start: int = 0) -> Rows:
+    try:
+        values = arrays.encode(kind, frame[name], start, means_nan=is_meant)
+        if (index := arrays.first_misfit(kind, values)) is not None:
+            raise BadInputError(f"at index {start + index} does not fit {kind}")
+        if not is_meant:
+            refuse_totals(frame, kind, values, start)
+    except BadInputError as error:
+        raise BadInputError(f"input {name} {error}") from None
+    return values
+
+
+def forms_of_numbers(numbers: Packed) -> Iterable[bytes]:
+    """Bytes that are equal if the numbers are, whatever their types."""
+    yield from (b"%#x" % number for number in numbers.integers())
+
+
+def forms_of_texts(
+    session: Session, name: str, kind: Kind, texts: list[str], as_written: bool = False, start: int = 0
+) -> Steps[Iterable[bytes]]:
+    """The hashes that a job would compare. The daemon refuses the texts that it would refuse in a job."""
+    hashes = bytearray()
+    for piece in arrays.in_pieces(texts):
+        request = api.HashTextsRequest(
+            texts=piece,
+            caseless=kind.format == "caseless",
+            as_written=as_written,
+            name=name,
+            first_index=start + len(hashes) // _HASH_BYTES,
+        )
+        hashes += (yield from ask(session, "Jobs/HashTexts", request)).hashes
+    whole = bytes(hashes)
+    return (whole[at : at + _HASH_BYTES] for at in range(0, len(whole), _HASH_BYTES))
+
+
+def parts_of(forms: Iterable[bytes], key: ByKey, parts: int) -> NDArray[np.int64]:
+    """Both sides' clients must agree on this function and on the forms, so a change needs a new RULE."""
     keyed, digests = key.hasher(b"duet part 1"), bytearray()
     for form in forms:
         each = keyed.copy()
-        each.update(form.encode())
+        each.update(form)
         digests += each.digest()
     return np.asarray(np.frombuffer(digests, "<u8") % np.uint64(parts), np.int64)
 
