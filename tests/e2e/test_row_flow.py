@@ -105,7 +105,7 @@ def test_a_program_names_the_keys_of_its_lookups(pair, statements, lookups):
         ("let r = a.x + b.y", "pairs the rows of two lengths by position", "nm"),
         ("let r = argmax(a.x)", "depends on the order of rows", "n"),
         ("let r = iota(n)", "uses the numbers of rows", "n"),
-        ("var r: u32 = 0; for i in 0..n { r = r + count(b.y == a.x[i]) }", "compares rows with other rows", "n"),
+        ("var r: u32 = 0; for i in 0..n { r = r + count(b.y == a.x[i]) }", "compares rows with other rows", "nm"),
     ],
 )
 def test_a_program_says_where_it_relates_rows(pair, statements, description, lengths):
