@@ -91,15 +91,17 @@ SALES = pd.DataFrame({"name": ["x", "y"], "amount": [10.1, 20.2]})
         (read("name,amount\nx,10\ny,20\nGrand total,30\n", index_col="name"), 2),
         (read("name,amount\nTOTAL:,30\nx,10\ny,20\n"), 0),
         (read("name,amount\nx,10\ny,20\nSubtotal north,30\nz,5\n"), 2),
+        (read("name,amount\nx,3.33\ny,3.33\nz,3.33\n,10.00\n"), 3),
+        (read("name,amount\nx,10\nGrand Total:,99\ny,20\n"), 1),
         (SALES.pivot_table("amount", "name", aggfunc="sum", margins=True).round(2), 2),
         ({"amount": pd.Series([Decimal(1), Decimal(2), Decimal(3)], ["x", "y", "Total"])}, 2),
     ],
 )
 def test_a_row_of_totals_is_refused(pair, frame, row):
-    assert f"amount at index {row} is the sum of other rows" in refusal(pair, TOTAL, frame)
+    assert f"amount at index {row} looks like a total" in refusal(pair, TOTAL, frame)
 
 
-def test_a_sum_alone_or_a_label_alone_is_data_and_so_is_a_total_that_is_meant(pair):
+def test_a_sum_alone_or_a_name_like_total_is_data_and_so_is_a_total_that_is_meant(pair):
     for rows, total in (
         ("x,10\ny,20\nz,30", 60),
         ("x,10\ny,20\n,31", 61),
@@ -108,8 +110,11 @@ def test_a_sum_alone_or_a_label_alone_is_data_and_so_is_a_total_that_is_meant(pa
     ):
         assert run_both(pair, TOTAL, read(f"name,amount\n{rows}"))[0]["total"] == total
     assert run_both(pair, TOTAL, read("name,amount\nx,10\ny,20\n,30"), as_written=["amount"])[0]["total"] == 60
+    assert "id at index 1 looks like a total" in refusal(pair, LOOKUP, read("id,amount\nx,10\nTotal,10"))
+    odd = pd.DataFrame({"tags": in_arrow([[1], [2], [3]], pa.list_(pa.int8())), "amount": [1, 2, 3]})
+    assert run_both(pair, TOTAL, odd.assign(view=in_arrow(["x", "y", "z"], pa.string_view())))[0]["total"] == 6
     amounts = pd.Series([1, 2, 3], ["x", "y", "Total"])
-    with pytest.raises(BadInputError, match="index 2 is the sum"):
+    with pytest.raises(BadInputError, match="index 2 looks like a total"):
         share(amounts, "u8")
     assert len(share(amounts, "u8", as_written=True)[0].data) == 3
 

@@ -214,7 +214,7 @@ def test_what_cannot_work_is_refused_before_any_job(organisations, tmp_path):
         (sales, OVERLAP, {"by": ByKey("spend", SECRET)}, "joins on 'email', so parts by 'spend' would lose matches"),
         (sales.assign(email=sales.email.where(sales.index != 9, "#N/A")), OVERLAP, {}, "email at index 9"),
         (pd.concat([sales, sales.spend], axis=1), OVERLAP, {}, "the columns 'spend' and 'spend'"),
-        (with_total, OVERLAP, {}, "spend at index 300 is the sum of other rows"),
+        (with_total, OVERLAP, {}, "spend at index 300 looks like a total"),
         (sales, OVERLAP, {"as_written": ["mail"]}, "'mail' is no input of shop's in either"),
         (sales[["email"]], OVERLAP, {"inputs": {"spend": [1] * 50}}, "spend has a value for each row of the frame"),
         (pa.table({"email": ["a"]}), OVERLAP, {}, "the frame is an Arrow table"),
