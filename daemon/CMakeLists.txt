@@ -40,7 +40,8 @@ duet_library(jobs SOURCES agreement.cc answering.cc clerk.cc execution.cc inquir
                           offer.cc offer_bounds.cc offers.cc programs.cc terms.cc
              USES duet_scheduler HIDES duet_store_proto)
 
-duet_library(csv SOURCES cell_reader.cc csv_inputs.cc header.cc records.cc row_reader.cc spellings.cc suspicions.cc
+duet_library(csv SOURCES binary_formats.cc cell_reader.cc csv_inputs.cc currencies.cc data_rows.cc file_options.cc
+                         header.cc labels.cc records.cc row_reader.cc row_shape.cc spellings.cc summary_rows.cc
                          text_stream.cc
              USES duet_program)
 

@@ -2,7 +2,7 @@ if(NOT DUET_SANITIZE)
   add_compile_options($<$<CONFIG:Release>:-O3>)
 endif()
 
-duet_library(base SOURCES errors.cc secret.cc text.cc USES fmt::fmt HIDES PkgConfig::sodium)
+duet_library(base SOURCES decoder.cc errors.cc secret.cc text.cc USES fmt::fmt HIDES PkgConfig::sodium)
 
 duet_library(crypto SOURCES aes.cc field.cc hash.cc portable_aes.cc prime_field.cc random.cc short_sha.cc stream.cc
                             transpose.cc
