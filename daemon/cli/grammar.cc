@@ -184,11 +184,13 @@ class CommandLine {
         ->add_option("--first-year", csv.first_year, "For CSV with years of two digits: the first that they stand for")
         ->type_name("YEAR")
         ->check(CLI::Range(1000, 9900).description(""));
-    command->add_option("--header-line", csv.header_line, "For CSV in which another line could be the header")
-        ->type_name("N")
-        ->check(CLI::Range(1, 101).description(""));
-    command->add_option("--encoding", csv.encoding, "For a file that is not UTF-8, UTF-16 or Windows-1252")
-        ->type_name("NAME");
+    Repeated(command, "--header-line", csv.header_lines, "[FILE=]N", "For CSV in which another line could be the header");
+    Repeated(command, "--skip-line", csv.skipped_lines, "[FILE=]LINES",
+             "Lines of CSV that are no data, such as totals or units: like 7, 7-9, 7- or last");
+    Repeated(command, "--data-line", csv.data_lines, "[FILE=]LINES",
+             "Lines of CSV that are data, although they look like totals or have too few cells");
+    Repeated(command, "--encoding", csv.encodings, "[FILE=]NAME",
+             "For a file that is not UTF-8 and has no byte-order mark, like windows-1252");
   }
 
   void AddProgramOptions(CLI::App* command) {

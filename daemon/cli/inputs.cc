@@ -5,8 +5,6 @@
 
 #include "daemon/cli/json_inputs.h"
 #include "engine/base/text.h"
-#include "engine/program/tables.h"
-#include "engine/program/text_hash.h"
 
 namespace duet {
 namespace {
@@ -46,16 +44,15 @@ void AddArgument(std::string_view argument, InputCollector& inputs) {
   }
 }
 
-// Where "PARTY=" ends. A file that exists is that file, whatever its name.
-std::size_t FileStart(const std::string& argument) {
+// "[PARTY=]FILE". A file that exists is that file, whatever its name.
+InputFile ParseInputFile(const std::string& argument) {
   std::error_code absent;
-  return std::filesystem::exists(argument, absent) ? 0 : argument.find('=') + 1;
+  const std::size_t equals = std::filesystem::exists(argument, absent) ? std::string::npos : argument.find('=');
+  if (equals == std::string::npos) return {"", argument};
+  return {argument.substr(0, equals), argument.substr(equals + 1)};
 }
 
-std::string FileOf(const std::string& argument) {
-  const std::string file = argument.substr(FileStart(argument));
-  return file == "-" ? "/dev/stdin" : file;
-}
+std::string PathOf(const InputFile& file) { return file.name == "-" ? "/dev/stdin" : file.name; }
 
 bool IsJson(const std::string& file, std::string_view start) {
   const std::string ending = Lowercase(std::filesystem::path(file).extension().string());
@@ -71,21 +68,21 @@ std::string_view AllOf(TextStream& stream) {
   return stream.text();
 }
 
-void AddFile(const std::string& argument, const CsvOptions& options, CsvInputs& csv, InputCollector& inputs) {
-  const std::string file = FileOf(argument);
+void AddFile(const InputFile& file, const FileOptions& options, CsvInputs& csv, InputCollector& inputs) {
   std::optional<Party> giver;
-  if (const std::size_t start = FileStart(argument); start > 0) {
+  if (!file.party.empty()) {
     const auto& parties = inputs.signature().parties;
-    if (std::ranges::count(parties, argument.substr(0, start - 1)) == 0) {
+    if (std::ranges::count(parties, file.party) == 0) {
       throw BadInput("--inputs takes FILE, {}=FILE or {}=FILE, and this is none of them; for NAME=VALUE use --input",
                      parties[0], parties[1]);
     }
-    giver = inputs.signature().ParseParty(argument.substr(0, start - 1));
+    giver = inputs.signature().ParseParty(file.party);
   }
-  Reading(file, [&] {
-    TextStream stream(file, options.encoding);
-    if (IsJson(file, stream.text())) return ReadJsonInputs(AllOf(stream), giver, inputs);
-    for (const std::string& warning : csv.Read(stream, giver)) fmt::print(stderr, "{}: warning: {}\n", file, warning);
+  const std::string path = PathOf(file);
+  Reading(path, [&] {
+    TextStream stream(path, options);
+    if (IsJson(path, stream.text())) return ReadJsonInputs(AllOf(stream), giver, inputs);
+    csv.Read(stream, options, giver);
   });
 }
 
@@ -93,28 +90,20 @@ void AddFile(const std::string& argument, const CsvOptions& options, CsvInputs& 
 
 std::vector<std::string> InputFiles(const ProgramOptions& options) {
   std::vector<std::string> files(options.input_files.size());
-  std::ranges::transform(options.input_files, files.begin(), FileOf);
+  std::ranges::transform(options.input_files, files.begin(),
+                         [](const auto& each) { return PathOf(ParseInputFile(each)); });
   return files;
 }
 
 std::vector<KeptColumn> CollectInputs(const ProgramOptions& options, InputCollector& inputs) {
   CsvInputs csv(options.csv, inputs);
+  for (const std::string& name : options.as_written) Reading("--as-written", [&] { inputs.TakeAsWritten(name); });
   for (const std::string& argument : options.inputs) AddArgument(argument, inputs);
-  for (const std::string& argument : options.input_files) AddFile(argument, options.csv, csv, inputs);
+  std::vector<InputFile> files(options.input_files.size());
+  std::ranges::transform(options.input_files, files.begin(), ParseInputFile);
+  const std::vector<FileOptions> of_files = OptionsOfFiles(options.csv, files);
+  for (std::size_t i = 0; i < files.size(); ++i) AddFile(files[i], of_files[i], csv, inputs);
   return std::move(csv).Finish();
-}
-
-void WarnOfEmptyKeys(const Program& program, const Values& inputs) {
-  const TextHash empty = HashText("", false);
-  for (const std::uint32_t index : TextKeyInputs(program.sketch().graph)) {
-    const std::optional<Column>& keys = inputs[index];
-    std::uint64_t rows = 0;
-    for (Bytes rest = keys ? keys->bytes() : Bytes(); !rest.empty(); rest = rest.subspan(empty.size()))
-      rows += std::ranges::equal(rest.first(empty.size()), empty) ? 1 : 0;
-    if (rows == 0) continue;
-    fmt::print(stderr, "warning: the key {} is empty in {} row{}, and an empty key matches every other empty key\n",
-               program.signature().NameOf(program.signature().inputs[index]), rows, rows == 1 ? "" : "s");
-  }
 }
 
 }  // namespace duet

@@ -14,6 +14,5 @@ inline constexpr std::uint64_t kMaxInputFileBytes = 2 * kGiB;
 // Returns the columns that --keep names.
 std::vector<KeptColumn> CollectInputs(const ProgramOptions& options, InputCollector& inputs);
 std::vector<std::string> InputFiles(const ProgramOptions& options);
-void WarnOfEmptyKeys(const Program& program, const Values& inputs);
 
 }  // namespace duet

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "daemon/csv/currencies.h"
 #include "daemon/csv/spellings.h"
 #include "engine/base/errors.h"
 #include "engine/base/text.h"
@@ -88,16 +89,23 @@ void CellReader::Append(Attempt& attempt, std::string text, std::uint64_t line) 
     Fail(line, fmt::format("takes the inputs past the limit of {}", FormatSize(kMaxValueBytes)));
 }
 
+void CellReader::CheckCurrency(const std::string& currency, std::uint64_t line) {
+  if (!currency_) currency_ = currency;
+  if (currency == *currency_) return;
+  Fail(line, fmt::format("has {}; a column has the same currency on every row, or on none",
+                         currency.empty()     ? "no currency, and the lines above it have one"
+                         : currency_->empty() ? "a currency, and the lines above it have none"
+                                              : "another currency than the lines above it"));
+}
+
 void CellReader::Add(std::string cell, std::uint64_t line) {
-  if (cell.empty()) Fail(line, "is blank; give it a value, or delete its row");
-  if (const std::string sign = has_dates() ? "" : TakeCurrency(cell); !sign.empty()) {
-    if (!currency_.empty() && sign != currency_) Fail(line, "has another currency's sign than the lines above it");
-    currency_ = sign;
-  }
+  if (cell.empty()) Fail(line, "is blank; give it a value");
+  const std::string currency = has_dates() || type_.is_bool() ? "" : TakeCurrency(cell);
   std::array<std::optional<std::string>, 2> texts;
   for (const Way way : {kPoint, kComma})
     texts.at(way) = attempts_.at(way).column ? Plain(cell, way, line) : std::nullopt;
   if (!texts[0] && !texts[1]) FailUnreadable(cell, line);
+  CheckCurrency(currency, line);
   if (texts[0] && texts[1] && texts[0] != texts[1]) {
     if (first_doubt_ == 0) first_doubt_ = line;
     (cell.find(',') == std::string::npos ? doubts_points_ : doubts_commas_) = true;
@@ -128,7 +136,7 @@ void CellReader::FailUnreadable(const std::string& cell, std::uint64_t line) con
   }
   if (has_dates()) Fail(line, "is not a date; write it like 2026-03-01, 1/3/2026 or 1 Mar 2026, with no time of day");
   Fail(line, type_.is_bool() ? "is not a bool; write true or false, yes or no, or 1 or 0"
-                             : "is not a number; write it like 1250, -12.5 or 1,250.00, with no unit");
+                             : "is not a number; write it like 1250, -12.5 or 1,250.00, with no unit but a currency's sign or ISO 4217 code");
 }
 
 std::optional<CellReader::Way> CellReader::way() const {

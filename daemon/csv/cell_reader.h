@@ -44,6 +44,7 @@ class CellReader {
   std::optional<std::string> Plain(const std::string& cell, Way way, std::uint64_t line) const;
   std::optional<std::string> PlainDate(const std::string& cell, Way way, std::uint64_t line) const;
   void Append(Attempt& attempt, std::string text, std::uint64_t line) const;
+  void CheckCurrency(const std::string& currency, std::uint64_t line);
   [[noreturn]] void FailUnreadable(const std::string& cell, std::uint64_t line) const;
   [[noreturn]] void Fail(std::uint64_t line, std::string_view problem) const;
 
@@ -56,7 +57,7 @@ class CellReader {
   std::uint64_t first_doubt_ = 0;  // The line of the first cell that the two ways read differently.
   bool doubts_points_ = false;     // Some such cell has a point, or a comma.
   bool doubts_commas_ = false;
-  std::string currency_;
+  std::optional<std::string> currency_;  // That of the first cell, which may be empty.
 };
 
 }  // namespace duet

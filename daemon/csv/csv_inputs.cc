@@ -61,14 +61,14 @@ std::vector<CsvInputs::Wanted> CsvInputs::WantedFrom(std::optional<Party> giver)
   return wanted;
 }
 
-std::vector<std::string> CsvInputs::Read(TextStream& stream, std::optional<Party> giver) {
+void CsvInputs::Read(TextStream& stream, const FileOptions& file, std::optional<Party> giver) {
   const std::vector<Wanted> wanted = WantedFrom(giver);
   std::vector<std::string> names(wanted.size());
   std::ranges::transform(wanted, names.begin(), &Wanted::header);
-  const Header header = FindHeader(stream, names, options_.header_line);
+  const Header header = FindHeader(stream, names, file);
   inputs_.AdviseIfMissing("; if a CSV file has it under another name, add --column NAME=HEADER");
 
-  RowReader rows(stream, header, options_, inputs_);
+  RowReader rows(stream, header, options_, file, inputs_);
   for (const auto& [heading, name, mapping] : wanted) {
     const std::optional<std::size_t> column = ColumnCalled(header, heading);
     if (!column) continue;
@@ -81,7 +81,7 @@ std::vector<std::string> CsvInputs::Read(TextStream& stream, std::optional<Party
     if (!column && mapping != mappings_.end()) column = ColumnCalled(header, mapping->header);
     if (column && !kept_[i]) rows.Keep(*column, kept_[i].emplace(KeptColumn{header.cells[*column]}).cells);
   }
-  return rows.Run();
+  rows.Run();
 }
 
 std::vector<KeptColumn> CsvInputs::Finish() && {

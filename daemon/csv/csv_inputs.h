@@ -22,9 +22,9 @@ class CsvInputs {
   // Throws BadInput if an option names no input.
   CsvInputs(const CsvOptions& options, InputCollector& inputs);
 
-  // Gives each input that has a column in the file. Returns what the user should be warned of. Throws BadInput, which
-  // names the line and the column, and never holds a value.
-  std::vector<std::string> Read(TextStream& stream, std::optional<Party> giver);
+  // Gives each input that has a column in the file. Throws BadInput, which names the line and the column, and never
+  // holds a value.
+  void Read(TextStream& stream, const FileOptions& file, std::optional<Party> giver);
   // In the order of the options. Throws BadInput if one of those names a column that no file had.
   std::vector<KeptColumn> Finish() &&;
 

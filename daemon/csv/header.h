@@ -13,18 +13,18 @@ namespace duet {
 inline constexpr std::size_t kMaxTitleLines = 100;
 
 struct Header {
-  std::vector<std::string> cells;  // In UTF-8, trimmed.
+  std::vector<std::string> cells;  // Trimmed.
   char delimiter;
   std::uint64_t line;
   std::uint64_t next_line;
-  bool is_in_doubt = false;  // The line above could be the header too.
+  bool has_spaces = false;  // After its delimiters.
 };
 
 // Whether two names are equal but for case, spaces and punctuation.
 bool SameName(std::string_view a, std::string_view b);
 
-// Takes the line that has the most of the names, and drops the text up to its end. A `line`
-// other than 0 is the only one tried. Throws BadInput if none has any, or if that line seems to be a row of data.
-Header FindHeader(TextStream& stream, const std::vector<std::string>& names, std::uint64_t line);
+// Takes the line that has the most of the names, and drops the text up to its end. If the options name a line, it is
+// the only one tried. Throws BadInput if none has any, or if that line could be a row of data.
+Header FindHeader(TextStream& stream, const std::vector<std::string>& names, const FileOptions& options);
 
 }  // namespace duet

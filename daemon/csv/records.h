@@ -1,6 +1,7 @@
 // Cuts text into records and cells (RFC 4180), with any line ends, and spaces allowed around a quoted cell.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -11,6 +12,8 @@
 namespace duet {
 
 inline constexpr std::size_t kMaxRecordBytes = 4 * kMiB;
+// Text is less likely to hold an earlier one than a later one.
+inline constexpr std::array kDelimiters = {'\t', ';', '|', ','};
 // A line is then one cell.
 inline constexpr char kNoDelimiter = '\n';
 
@@ -21,6 +24,9 @@ struct Record {
 
   bool IsBlank() const;
 };
+
+// Of the first line with its end, whatever quotes it has. 0 if it may go on in text that has not come yet.
+std::size_t LineBytes(std::string_view text, bool is_all);
 
 // Reads the first record. Returns false if there is none, or if it may go on in text that has not come yet. Throws
 // BadInput if its quotes do not pair up.

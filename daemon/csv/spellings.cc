@@ -8,14 +8,12 @@
 
 #include "engine/base/errors.h"
 #include "engine/base/text.h"
-#include "engine/program/text_hash.h"
 
 namespace duet {
 namespace {
 
 constexpr std::string_view kDigits = "0123456789";
 constexpr std::string_view kLetters = "abcdefghijklmnopqrstuvwxyz";
-constexpr auto kCurrencies = std::to_array<std::string_view>({"$", "€", "£", "¥", "₹"});
 constexpr auto kMinusSigns = std::to_array<std::string_view>({"-", "\u2212"});
 constexpr auto kGroupMarks =
     std::to_array<std::string_view>({".", ",", " ", "'", "\u00a0", "\u202f", "\u2009", "\u2019"});
@@ -105,25 +103,6 @@ std::string_view WithoutMidnight(std::string_view date) {
 
 }  // namespace
 
-std::string TakeCurrency(std::string& cell) {
-  if (cell.find_first_not_of("0123456789.,-") == std::string::npos) return "";
-  std::vector<std::string> signs(kCurrencies.begin(), kCurrencies.end());
-  const auto is_capital = [](char c) { return c >= 'A' && c <= 'Z'; };
-  const std::vector<std::string_view> words = Split(cell, ' ');
-  for (const std::string_view word : {words.front(), words.back()}) {
-    if (words.size() > 1 && word.size() == 3 && std::ranges::all_of(word, is_capital)) signs.emplace_back(word);
-  }
-  for (const std::string& sign : signs) {
-    const std::size_t at = cell.find(sign);
-    if (at == std::string::npos || (at > cell.find_first_of(kDigits) && at < cell.find_last_of(kDigits))) continue;
-    cell = fmt::format("{}{}", TrimWhiteSpace(std::string_view(cell).substr(0, at)),
-                       TrimWhiteSpace(std::string_view(cell).substr(at + sign.size())));
-    if (cell == "-") cell = "0";  // As accountants write it.
-    return sign;
-  }
-  return {};
-}
-
 std::optional<std::string> PlainNumber(std::string_view cell, char mark) {
   std::string number = TakeSign(cell) ? "-" : "";
   if (cell.starts_with("0x") || cell.starts_with("0X")) return number.append(cell);
@@ -154,13 +133,6 @@ std::string WithoutExponent(const std::string& number) {
   digits.insert(0, std::max<std::int64_t>(1 - point, 0), '0');
   const std::size_t cut = std::max<std::int64_t>(point, 1);
   return fmt::format("{}{}.{}", number.substr(0, start), digits.substr(0, cut), digits.substr(cut));
-}
-
-bool LooksRounded(std::string_view cell) {
-  if (TakeRun(cell, kDigits).size() != 1) return false;
-  if (TakeRun(cell, ".,").size() == 1) TakeRun(cell, kDigits);
-  return TakeRun(cell, "eE").size() == 1 && TakeRun(cell, "+").size() == 1 && TakeRun(cell, kDigits).size() == 2 &&
-         cell.empty();
 }
 
 std::optional<DateParts> PartsOfDate(std::string_view cell, DateOrder order) {

@@ -9,15 +9,11 @@
 
 namespace duet {
 
-// Removes a currency's sign or code from either end of a number, and returns it.
-std::string TakeCurrency(std::string& cell);
 // With `mark` before its fraction. Digits may be grouped by the other of '.' and ',', by spaces or by apostrophes.
 std::optional<std::string> PlainNumber(std::string_view cell, char mark);
 // Writes out an exponent, as in 1e-05. One that stands for zeros before the point is left as it is, since that number
 // may have been rounded.
 std::string WithoutExponent(const std::string& number);
-// Like 1.23E+15.
-bool LooksRounded(std::string_view cell);
 
 enum class DateOrder : std::uint8_t { kDayFirst, kMonthFirst, kYearFirst };
 

@@ -1,61 +1,41 @@
 #include "daemon/csv/text_stream.h"
 
+#include <algorithm>
 #include <cerrno>
-#include <cstdint>
 #include <utility>
 
+#include "daemon/csv/binary_formats.h"
 #include "engine/base/bytes.h"
 #include "engine/base/errors.h"
 #include "engine/base/text.h"
+#include "engine/program/text_hash.h"
 
 namespace duet {
 namespace {
 
 constexpr std::size_t kPieceBytes = 256 * kKiB;
-constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-
-// Empty if the bytes do not look like it.
-std::string Utf16Of(std::string_view start) {
-  if (start.size() < 2) return "";
-  if (start.starts_with("\xff\xfe") || (start[0] != 0 && start[1] == 0)) return "UTF-16LE";
-  return start.starts_with("\xfe\xff") || (start[0] == 0 && start[1] != 0) ? "UTF-16BE" : "";
-}
 
 }  // namespace
 
-Transcoder::Transcoder(const std::string& encoding) {
-  iconv_t state = iconv_open("UTF-8", encoding.c_str());
-  if (reinterpret_cast<std::intptr_t>(state) == -1)
-    throw BadInput("--encoding: '{}' is unknown; write one like utf-8 or windows-1252", Printable(encoding));
-  state_.reset(state);
-}
-
-bool Transcoder::Convert(std::string_view& from, std::string& to) const {
-  constexpr std::size_t kMostBytesPerByte = 12;
-  const std::size_t start = to.size();
-  std::size_t room = kMostBytesPerByte * from.size();
-  to.resize(start + room);
-  char* in = const_cast<char*>(from.data());  // NOLINT(cppcoreguidelines-pro-type-const-cast): iconv only reads it.
-  char* out = &to[start];
-  std::size_t left = from.size();
-  const bool is_whole = iconv(state_.get(), &in, &left, &out, &room) != static_cast<std::size_t>(-1) || errno == EINVAL;
-  to.resize(to.size() - room);
-  from.remove_prefix(from.size() - left);
-  return is_whole;
-}
-
-TextStream::TextStream(const std::string& file, std::string encoding)
-    : file_(file, std::ios::binary), encoding_(std::move(encoding)) {
+TextStream::TextStream(const std::string& path, const FileOptions& options)
+    : options_(options), file_(path, std::ios::binary) {
   if (!file_) throw BadInput("it cannot be read: {}", ErrnoText(errno));
   ReadRaw();
-  if (raw_.starts_with("PK\3\4") || raw_.starts_with("\xd0\xcf\x11\xe0"))
-    throw BadInput("this is a workbook or an archive; save the sheet as CSV");
-  // A mark outranks the option, which may be meant for another file.
-  if (raw_.starts_with(kByteOrderMark)) encoding_ = "UTF-8";
-  if (const std::string utf16 = Utf16Of(raw_); !utf16.empty()) encoding_ = utf16;
-  if (!encoding_.empty()) transcoder_.emplace(encoding_);
+  RefuseBinaryFormat(raw_);
+  std::string_view rest = raw_;
+  const std::optional<std::string> marked = TakeByteOrderMark(rest);
+  raw_.erase(0, raw_.size() - rest.size());
+  const std::string encoding = marked.value_or(options.encoding.value_or("UTF-8"));
+  decoder_.emplace(encoding);
+  has_mark_ = marked.has_value();
+  may_be_misnamed_ = !options.is_encoding_its_own && !Lowercase(encoding).starts_with("utf");
   Decode();
-  if (text_.starts_with(kByteOrderMark)) Drop(kByteOrderMark.size());
+  if (text().substr(0, text().find('\n')).find('\0') != std::string_view::npos) {
+    throw BadInput(
+        "line 1 has a zero byte, so this is a binary file, or UTF-16 with no byte-order mark; for that, add --encoding "
+        "{}utf-16le or utf-16be",
+        options.prefix());
+  }
 }
 
 void TextStream::ReadRaw() {
@@ -67,14 +47,28 @@ void TextStream::ReadRaw() {
   has_ended_ = file_.eof();
 }
 
+// Most encodings take any bytes, and so would turn the UTF-8 of a command's other file into wrong letters.
+void TextStream::CheckSharedEncoding() {
+  const std::string_view lines = std::string_view(raw_).substr(0, has_ended_ ? raw_.size() : raw_.find_last_of("\r\n"));
+  if (std::ranges::all_of(lines, [](unsigned char byte) { return byte < 0x80; })) return;
+  may_be_misnamed_ = false;
+  if (IsUtf8(lines)) {
+    throw BadInput("it reads as UTF-8 too, so --encoding may not be meant for it; name each file that is in {0}, like "
+                   "--encoding FILE={0}",
+                   Printable(options_.encoding.value()));
+  }
+}
+
 void TextStream::Decode() {
+  if (may_be_misnamed_) CheckSharedEncoding();
   text_.erase(0, std::exchange(dropped_, 0));
   std::string_view rest = raw_;
-  if (!transcoder_) {
-    text_ += std::exchange(rest, {});
-  } else if (!transcoder_->Convert(rest, text_) || (has_ended_ && !rest.empty())) {
-    throw BadInput("it has bytes that are not {}; save it again as UTF-8, or name another --encoding",
-                   Printable(encoding_));
+  try {
+    decoder_.value().Convert(rest, has_ended_, text_);
+  } catch (const BadInput& error) {
+    if (has_mark_) throw BadInput("{}, which its byte-order mark says; save the file again as UTF-8", error.what());
+    throw BadInput("{0}; save the file again as UTF-8, or name its encoding, like --encoding {1}windows-1252",
+                   error.what(), options_.prefix());
   }
   raw_.erase(0, raw_.size() - rest.size());
 }

@@ -78,7 +78,10 @@ std::string ReadFile(const Path& path, std::uint64_t limit) {
   return bytes;
 }
 
-std::string ReadTextFile(const Path& path, std::uint64_t limit) { return DecodeText(ReadFile(path, limit)); }
+std::string ReadTextFile(const Path& path, std::uint64_t limit) {
+  std::string bytes = ReadFile(path, limit);
+  return Reading(path.string(), [&] { return DecodeText(std::move(bytes)); });
+}
 
 void WriteFileAtomically(const Path& path, std::string_view bytes, mode_t mode) {
   StreamFileAtomically(path, mode, [&](const TextSink& write) { write(bytes); });

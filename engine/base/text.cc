@@ -10,6 +10,7 @@
 #include <span>
 #include <utility>
 
+#include "engine/base/decoder.h"
 #include "engine/base/errors.h"
 
 namespace duet {
@@ -61,37 +62,15 @@ std::optional<double> TakeQuantity(std::string_view& text, std::span<const Unit>
   return number * static_cast<double>(unit->scale);
 }
 
-void AppendUtf8(std::string& text, std::uint32_t point) {
-  constexpr std::array<std::uint32_t, 4> kLead = {0x00, 0xc0, 0xe0, 0xf0};
-  const int extra =
-      static_cast<int>(point >= 0x80) + static_cast<int>(point >= 0x800) + static_cast<int>(point >= 0x10000);
-  text += static_cast<char>(kLead.at(extra) | (point >> (6 * extra)));
-  for (int i = extra - 1; i >= 0; --i) text += static_cast<char>(0x80 | ((point >> (6 * i)) & 0x3f));
-}
-
-std::string FromUtf16(Bytes bytes, bool big_endian) {
-  const auto unit = [&](std::size_t at) -> std::uint32_t {
-    return big_endian ? bytes[at] << 8 | bytes[at + 1] : bytes[at + 1] << 8 | bytes[at];
-  };
-  std::string text;
-  for (std::size_t at = 0; at + 1 < bytes.size(); at += 2) {
-    std::uint32_t point = unit(at);
-    if ((point & 0xfc00) == 0xd800 && at + 3 < bytes.size()) {
-      at += 2;
-      point = 0x10000 + ((point & 0x3ff) << 10) + (unit(at) & 0x3ff);
-    }
-    AppendUtf8(text, point);
-  }
-  return text;
-}
-
 }  // namespace
 
 std::string DecodeText(std::string bytes) {
-  if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff")) {
-    bytes = FromUtf16(AsBytes(bytes).subspan(2), bytes.front() == '\xfe');
-  } else if (bytes.starts_with("\xef\xbb\xbf")) {
-    bytes.erase(0, 3);
+  // Text with no mark is UTF-8 already. Its reader refuses other bytes, except in a comment, where they do no harm.
+  std::string_view rest = bytes;
+  if (const std::optional<std::string> encoding = TakeByteOrderMark(rest)) {
+    std::string text;
+    Decoder(*encoding).Convert(rest, true, text);
+    bytes = std::move(text);
   }
   std::size_t kept = bytes.find('\r');
   if (kept == std::string::npos) return bytes;

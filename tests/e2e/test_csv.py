@@ -1,11 +1,12 @@
 """CSV files as people save them, and results by row."""
 
 import csv
-import json
+import functools
 import random
 
 import pytest
 
+from csv_files import evaluate_file, one_column
 from daemons import EXAMPLES, duet, failure, new_id
 from stubs import pb
 
@@ -51,24 +52,7 @@ TABBED = CLEAN.replace(",", "\t").replace("x\ty", "x,y")
 
 @pytest.fixture
 def evaluate(tmp_path):
-    """Gives the outputs, or the error's message."""
-
-    def run(program, content, *options, name="in.csv"):
-        (tmp_path / "p.duet").write_text(program)
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        printed = duet("eval", "p.duet", "--inputs", name, "--json", *options, cwd=tmp_path)
-        result = json.loads(printed.stdout)
-        assert printed.returncode == (2 if "error" in result else 0)
-        return result["error"]["message"] if "error" in result else result.get("outputs")
-
-    return run
-
-
-def one_column(kind):
-    element, _, form = kind.partition(" ")
-    form = form and f"format {form}"
-    result = "a.x == a.x" if element == "text" else "a.x"
-    return f"parties a, b; input a.x: {element}[n] {form}; output r = {result} to a {form}"
+    return functools.partial(evaluate_file, tmp_path)
 
 
 def with_cells(cells, delimiter=","):
@@ -83,12 +67,14 @@ def with_cells(cells, delimiter=","):
         ("utf-8-sig", "\r\n"),
         ("utf-16", "\r\n"),
         ("utf-16-be", "\n"),
+        ("utf-32", "\n"),
         ("cp1252", "\r"),
         ("cp1252", "\r\r\n"),
     ],
 )
 def test_each_way_of_saving_gives_the_same_values(evaluate, text, encoding, line_end):
-    assert evaluate(TABLE, text.replace("\n", line_end).encode(encoding)) == RIGHT
+    options = [f"--encoding={encoding.replace('-be', 'be')}"] if encoding in ("cp1252", "utf-16-be") else []
+    assert evaluate(TABLE, text.replace("\n", line_end).encode(encoding), *options) == RIGHT
 
 
 def test_a_file_without_an_ending_is_told_by_its_content(evaluate):
@@ -107,7 +93,11 @@ def test_a_file_without_an_ending_is_told_by_its_content(evaluate):
             ["1\u202f250,5", "\u22123", "4-", ",5", "0,100"],
             ["1250.50", "-3.00", "-4.00", "0.50", "0.10"],
         ),
-        ("i32 decimal(2)", ["1'250.5", "12,50,000", "+1.5E-1", "- £2"], ["1250.50", "1250000.00", "0.15", "-2.00"]),
+        ("i32 decimal(2)", ["1'250.5", "12,50,000", "+1.5E-1"], ["1250.50", "1250000.00", "0.15"]),
+        ("i32 decimal(2)", ["- £2", "£.50", "(£3)", "£-4", "5£"], ["-2.00", "0.50", "-3.00", "-4.00", "5.00"]),
+        ("i32 decimal(2)", ["HRK\u00a01,5", "(HRK 2)", "\u22123HRK"], ["1.50", "-2.00", "-3.00"]),
+        ("i32 decimal(2)", ["R$ 1,5", "-R$ 2"], ["1.50", "-2.00"]),
+        ("u32", ["0x1AED", "0x2"], ["6893", "2"]),
         ("i32 decimal(2)", ["$1.5", " $-  "], ["1.50", "0.00"]),
         ("i32 decimal(2)", ["CHF 1\u2019250.00", "-2 CHF"], ["1250.00", "-2.00"]),
         ("i32 date", ["2026-04-03 00:00:00+02:00"], ["2026-04-03"]),
@@ -173,29 +163,17 @@ def test_a_value_that_is_an_inputs_name_is_not_taken_for_the_header(evaluate):
 
 
 @pytest.mark.parametrize(
-    ("content", "warning"),
-    [
-        ("id,x,n\n1,a,2\nTotal EUR,,2\n", "line 3 looks like a row of totals"),
-        ("id,x,n\nNorth Total,,2\n1,a,2\n", "line 2 looks like a row of totals"),
-        ("x,n\na,1\n\nMade on Monday\n", "line 4 has fewer cells"),
-        ("id,x,\n1,1,250\n", "line 2 has a value past the header's last name"),
-        ('id,n,x\n1,"12 pipe,a\n2,14",b\n', "line 2 has a quoted cell that seems to hold further rows"),
-        ("x\n1001.0\n1002.0\n", "line 2, column 1 (x) looks like an id that was saved as a float"),
-        ("x\n#N/A\n", "line 2, column 1 (x) looks like the mark of a missing value"),
-        ("x\na\u200b\n", "line 2, column 1 (x) has an invisible character"),
-        ("Address,Source\na,x\n", "line 2 is taken for the header"),
-    ],
+    ("cell", "cause"),
+    [("1.0", "saved as a float"), ("1.23E+15", "has rounded"), ("#N/A", "a missing value"), ("a\u200bb", "invisible")],
 )
-def test_what_is_often_a_mistake_is_warned_of_once(content, warning, tmp_path):
-    (tmp_path / "p.duet").write_text(one_column("text"))
-    printed = duet("eval", tmp_path / "p.duet", "--inputs=-", input=content)
-    assert (printed.returncode, printed.stderr.count("warning"), warning in printed.stderr) == (0, 1, True)
-
-
-def test_keep_warns_of_a_sort(tmp_path):
-    (tmp_path / "p.duet").write_text("parties a, b; input a.x: u8[n]; output r = sort(a.x) to a")
-    printed = duet("eval", "p.duet", "--inputs=-", "--keep=x", "--output=r.csv", input="x\n2\n1\n", cwd=tmp_path)
-    assert "sorts or shuffles" in printed.stderr
+def test_a_doubtful_text_is_refused_unless_it_is_meant(evaluate, cell, cause):
+    program = 'parties a, b; input a.x: text[n]; output r = a.x == "a" to a'
+    message = evaluate(program, with_cells(["a", cell]))
+    assert message.startswith("in.csv: line 3, column 2 (x)")
+    assert cause in message
+    assert "--as-written x" in message
+    assert evaluate(program, with_cells(["a", cell]), "--as-written=x") == {"r": [True, False]}
+    assert evaluate(program, f"unread,x\n{cell},a\n") == {"r": [True]}
 
 
 def test_another_column_can_settle_it(evaluate):
@@ -214,11 +192,13 @@ def test_another_column_can_settle_it(evaluate):
         ("u64", ["1", "1.23E+15"], "rounded by a spreadsheet"),
         ("u64", ["1", "1,23E+15"], "rounded by a spreadsheet"),
         ("u64", ["1", "12345678901234568.0"], "rounded by a spreadsheet"),
-        ("text", ["a", "1.23457E+15"], "a spreadsheet has rounded"),
         ("u64", ["1", "2.5"], "is not an integer"),
         ("i64 decimal(2)", ["1", "0.125"], "more decimal places"),
         ("i64 decimal(2)", ["1.5", "2,5"], "does not read with a decimal point, which line 2 has"),
         ("i64 decimal(2)", ["$1", "€2"], "another currency"),
+        ("i64", ["1 EUR", "2"], "has no currency, and the lines above it have one"),
+        ("i64", ["1", "2 EUR"], "has a currency, and the lines above it have none"),
+        *(("i64", ["1", f"2 {unit}"], "is not a number") for unit in ("MIO", "TSD", "PCS", "EUR MIO")),
         *(
             ("i64", ["1", bad], "is not a number")
             for bad in ("#N/A", "12%", "1,23,4", "1 2", "--1", "1.2.3", "-", "1e", "NaN")
@@ -244,16 +224,13 @@ def test_a_cell_that_is_no_value_is_an_error_that_does_not_show_it(evaluate, kin
     [
         ("", [], "it is empty"),
         ("1,2\n3,4\n", [], "--column NAME=HEADER"),
-        ("y,x\n1,2,500\n", [], "line 2, column 3 is past the end of the header"),
-        ('y,x\n"a\nb",1\n2\n', [], "line 4, column 2 (x) is missing"),
+        ("y,x\n1,2,500\n", [], "line 2 has more cells than the header"),
+        ('y,x\n"a\nb",1\n2\n', ["--data-line=4"], "line 4, column 2 (x) is missing"),
         ('y,x\n"a,1\nb,2\n', [], "line 2, column 1: its quote is never closed"),
         ('y,x\n"a"b,1\n', [], "line 2, column 1: text follows its closing quote"),
         ('y,x\n"' + "a" * (5 << 20), [], "longer than the limit of 4 MiB"),
         ('x\n1\n""\n', [], "line 3, column 1 (x) is blank"),
         ("X,x_\n1,2\n", [], "columns 1 and 2 could both be 'x'"),
-        (b"PK\3\4", [], "save the sheet as CSV"),
-        ("x\n1\n".encode("utf-16")[:-1], [], "not UTF-16LE"),
-        ("x\n1\n", ["--encoding=nonsense"], "is unknown"),
         ("x\n1\n", ["--column=z=x"], "there is no input 'z'"),
         ("x\n1\n", ["--column=x"], "NAME=HEADER"),
         ("x\n1\n", ["--input=x=[1]"], "given twice"),
@@ -265,12 +242,6 @@ def test_a_cell_that_is_no_value_is_an_error_that_does_not_show_it(evaluate, kin
 )
 def test_a_file_that_cannot_be_read_names_the_cause(evaluate, content, options, cause):
     assert cause in evaluate(one_column("u32"), content, *options)
-
-
-def test_encodings_are_not_mixed_and_others_can_be_named(evaluate):
-    program = 'parties a, b; input a.x: text[n]; output r = a.x == "Łódź" to a'
-    assert "another encoding than line 2" in evaluate(program, "x\nŁódź\n".encode() + "é\n".encode("cp1252"))
-    assert evaluate(program, "x\nŁódź\n".encode("cp1250"), "--encoding=windows-1250") == {"r": [True]}
 
 
 def test_columns_are_mapped_and_single_values_are_one_cell(evaluate):
@@ -291,7 +262,7 @@ def test_rows_cross_the_pieces_in_which_a_long_file_is_read(evaluate, encoding):
 def test_a_mangled_file_gives_values_or_an_error(evaluate):
     dice = random.Random(1)
     for _ in range(150):
-        content = bytearray(dice.choice([CLEAN, EUROPEAN, AMERICAN]).encode(dice.choice(["utf-8", "cp1252", "utf-16"])))
+        content = bytearray(dice.choice([CLEAN, EUROPEAN, AMERICAN]).encode(dice.choice(["utf-8", "utf-16"])))
         for _ in range(dice.randint(1, 4)):
             at = dice.randrange(len(content))
             content[at : at + dice.randrange(3)] = dice.choices(b'",;.\n\r\0\xff-(e:9 ', k=dice.randrange(3))

@@ -17,6 +17,12 @@ TEST(Text, DecodesFilesAsTheyAreSaved) {
   EXPECT_EQ(DecodeText("\xfe\xff\0a\x20\xac"s), "a\xe2\x82\xac");
 }
 
+TEST(Text, RefusesBytesThatAreNotWhatTheMarkSays) {
+  EXPECT_EQ(DecodeText("\xff\xfe\0\0\xe9\0\0\0"s), "\xc3\xa9");
+  for (const std::string& bytes : {"\xff\xfe\n\0\x3d\xd8x\0"s, "\xff\xfe\n\0x"s, "\xef\xbb\xbf\n\xe9x"s})
+    EXPECT_THAT([&] { DecodeText(bytes); }, testing::ThrowsMessage<BadInput>(testing::StartsWith("line 2 has bytes")));
+}
+
 TEST(Text, EscapesAndCutsOtherPeoplesText) {
   EXPECT_EQ(Printable("a\nb\033[2J"), "a\\x0ab\\x1b[2J");
   EXPECT_EQ(Printable("abcdef", 3), "abc...");

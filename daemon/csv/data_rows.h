@@ -1,0 +1,62 @@
+// The rows below a header that hold data. Skips the lines that are empty or that the options name, and refuses a row
+// that may be no data, or whose cells may have moved.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "daemon/csv/file_options.h"
+#include "daemon/csv/header.h"
+#include "daemon/csv/records.h"
+#include "daemon/csv/row_shape.h"
+#include "daemon/csv/summary_rows.h"
+#include "daemon/csv/text_stream.h"
+
+namespace duet {
+
+class DataRows {
+ public:
+  DataRows(TextStream& stream, const Header& header, const FileOptions& options);
+
+  // In a file of one column, a number can hold a comma without quotes, and text should not.
+  void ExpectText() { expects_text_ = true; }
+  // Returns false at the end. Throws BadInput, which names the line and the options that settle it.
+  bool Next();
+
+  const std::vector<std::string>& cells() const { return is_gap_ ? blank_row_ : record_.cells; }
+  std::uint64_t line() const { return is_gap_ ? gap_line_ : line_; }
+  bool is_first() const { return rows_ == 1; }
+  // The option that skips this row.
+  std::string SkipOption() const;
+
+ private:
+  bool NextRecord();
+  bool SkipLine();
+  void ReadMore();
+  // Whether only empty lines follow this many bytes.
+  bool IsLast(std::size_t bytes);
+  void Check();
+  void CheckEnd() const;
+  std::string SkipOption(std::uint64_t line, std::uint64_t lines) const;
+  [[noreturn]] void FailInDoubt(std::uint64_t line, std::string_view why) const;
+
+  TextStream& stream_;
+  const Header& header_;
+  const FileOptions& options_;
+  RowShape shape_;
+  SummaryRows summaries_;
+  bool expects_text_ = false;
+  Lines not_yet_skipped_;
+  Record record_;
+  std::uint64_t line_;
+  std::uint64_t rows_ = 0;
+  // In a file of one column, the empty lines above `record_` are blank cells, which come before it.
+  const std::vector<std::string> blank_row_ = {""};
+  std::uint64_t gap_line_ = 0;  // The first of them.
+  std::uint64_t gap_lines_ = 0;
+  bool is_gap_ = false;
+};
+
+}  // namespace duet

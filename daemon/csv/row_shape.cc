@@ -1,0 +1,83 @@
+#include "daemon/csv/row_shape.h"
+
+#include <algorithm>
+#include <span>
+
+#include "engine/base/text.h"
+
+namespace duet {
+namespace {
+
+// The header of a joined file can still have that file's byte-order mark, and so quotes that were not taken off.
+std::string_view NameIn(std::string_view cell) {
+  constexpr std::string_view kMark = "\ufeff";
+  if (!cell.starts_with(kMark)) return Trim(cell);
+  cell = Trim(cell.substr(kMark.size()));
+  return cell.size() > 1 && cell.starts_with('"') && cell.ends_with('"') ? cell.substr(1, cell.size() - 2) : cell;
+}
+
+std::size_t SeparatorsIn(std::string_view line, char separator, bool may_precede_space) {
+  std::size_t count = 0;
+  for (std::size_t at = 0; (at = line.find(separator, at)) != std::string_view::npos;)
+    count += !line.substr(++at).starts_with(' ') || may_precede_space ? 1 : 0;
+  return count;
+}
+
+}  // namespace
+
+RowShape::RowShape(const Header& header) : header_(header), named_(header.cells.size()) {
+  while (header.cells[named_ - 1].empty()) --named_;
+  for (const std::string& name : header.cells) sorted_names_.push_back(Lowercase(name));
+  std::ranges::sort(sorted_names_);
+}
+
+bool RowShape::RepeatsHeader(const Record& row) const {
+  return named_ > 1 && std::ranges::equal(row.cells, header_.cells, {}, NameIn);
+}
+
+bool RowShape::HasOnlyNames(const Record& row) const {
+  return std::ranges::all_of(row.cells, [&](const std::string& cell) {
+    return std::ranges::binary_search(sorted_names_, Lowercase(NameIn(cell)));
+  });
+}
+
+// Whether each of its lines would complete a row if its quotes were ordinary characters, as those of 12" and of a ditto
+// mark are. The commas of an address come before spaces, and seldom in just that number.
+bool RowShape::HoldsRows(std::string_view cell, std::size_t column) const {
+  // Whatever doubled the quotes within it also meant those around it.
+  if (cell.find('"') != std::string_view::npos) return false;
+  const std::vector<std::string_view> lines = Split(cell, cell.find('\n') == std::string_view::npos ? '\r' : '\n');
+  const std::size_t in_a_row = header_.cells.size() - 1;
+  for (std::size_t i = 0; i < lines.size(); ++i) {
+    const bool is_inner = i > 0 && i + 1 < lines.size();
+    if (is_inner && Trim(lines[i]).empty()) continue;
+    const std::size_t wanted = is_inner ? in_a_row : i == 0 ? in_a_row - column : column;
+    if (SeparatorsIn(lines[i], header_.delimiter, header_.has_spaces || header_.delimiter == '\t') != wanted)
+      return false;
+  }
+  return lines.size() > 1 && in_a_row > 0;
+}
+
+std::string_view RowShape::Doubt(const Record& row) {
+  const std::size_t width = row.cells.size();
+  if (width < named_) return "has fewer cells than the header, so a separator may be lost";
+  // Where the header ends in separators, the rows may have them or not.
+  if (first_width_ == 0) first_width_ = width;
+  if (width + 1 == first_width_ || width == first_width_ + 1)
+    return "has one cell more or less than the first row, so its cells may have moved";
+  if (!std::ranges::all_of(std::span(row.cells).subspan(named_), [](const auto& cell) { return Trim(cell).empty(); }))
+    return "has a value past the header's last name, so a value may have been split";
+  for (std::size_t column = 0; row.lines > 1 && column < width; ++column) {
+    if (HoldsRows(row.cells[column], column))
+      return "has a quoted cell that seems to hold further rows, so its quote may be a stray one";
+  }
+  return HasOnlyNames(row) ? "looks like another header" : "";
+}
+
+bool CouldBeSeveralCells(std::string_view line) {
+  return !Trim(line).starts_with('"') && std::ranges::any_of(kDelimiters, [&](char separator) {
+    return SeparatorsIn(Trim(line), separator, false) > 0;
+  });
+}
+
+}  // namespace duet

@@ -1,0 +1,69 @@
+// Finds the rows that describe the others: totals, and units or a rule under the header. It looks at every column,
+// whether or not an input reads it. A row is a total if it is plainly labelled so, or if two of these hold: it has a
+// word like "total", it is the sum of other rows, and it lacks a cell that the others have.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "daemon/csv/records.h"
+
+namespace duet {
+
+inline constexpr std::string_view kUnitsRow = "looks like a row of units";
+
+struct SummaryRow {
+  std::uint64_t line;
+  std::string_view why;  // Follows the row's name.
+};
+
+class SummaryRows {
+ public:
+  explicit SummaryRows(std::size_t columns) : all_(columns), before_group_(columns), labelled_blank_at_(columns) {}
+
+  // Returns the row if those above it show that it is one. A row that `is_data` is only counted.
+  std::optional<SummaryRow> Add(const Record& row, std::uint64_t line, bool is_data);
+  // At a line that is skipped or empty, below which a subtotal starts from zero.
+  void StartGroup() { is_new_group_ = true; }
+  // Returns a row that only the whole table shows to be one.
+  std::optional<SummaryRow> Finish() const;
+
+ private:
+  // A cell, or the sum of some in a column. The amounts are approximate, and never become inputs.
+  struct Tally {
+    std::array<double, 2> amount{};  // With a decimal point, and with a decimal comma.
+    std::array<double, 2> rounding{};
+    std::uint64_t numbers = 0;
+    std::uint64_t words = 0;
+    std::uint64_t blanks = 0;
+
+    void Add(const Tally& other, int sign = 1);
+  };
+  using Tallies = std::vector<Tally>;
+
+  static Tally TallyOf(std::string_view cell);
+  // Whether the row, whose tallies are `cells`, is a total of the rows that were added after `start`.
+  bool IsTotal(const Record& row, const Tallies& cells, const Tallies& start) const;
+  bool IsRowOfUnits() const;
+
+  Tallies all_;
+  Tallies before_group_;
+  bool is_new_group_ = false;
+  Tallies cells_;
+  Record first_;
+  Tallies first_cells_;
+  std::uint64_t first_line_ = 0;  // 0 if that row is known to be data.
+  std::uint64_t rows_ = 0;
+  // Of the rows that start with a word like "total": their number, and by column the first that is blank there.
+  struct Blank {
+    std::uint64_t line = 0;
+    std::uint64_t rows = 0;
+  };
+  std::uint64_t labelled_rows_ = 0;
+  std::vector<Blank> labelled_blank_at_;
+};
+
+}  // namespace duet
