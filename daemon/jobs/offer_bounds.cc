@@ -179,7 +179,8 @@ std::string_view WhichBits(const Offer& offer) {
   if (offer.job.method.security == Security::kMalicious) return "They are the program's true outputs.";
   if (offer.job.method.security == Security::kCovert)
     return "That holds unless it cheats and is not caught, which happens at most 18 times in 100.";
-  if (offer.protocol == kYaoName) return "This side garbles, so the caller cannot change the circuit.";
+  if (offer.protocol == kYaoName) return 
+    "This side garbles, so the caller cannot change the circuit, but it can falsify any value that the program works out from its inputs alone.";
   if (offer.protocol == kAuto) return "They are the program's true outputs.";  // No semi-honest protocol can run it.
   return "Under this protocol it can change the circuit, and so choose which bits they are.";
 }

@@ -45,7 +45,11 @@ Keyring::Keyring(Ledger& ledger, Stock& stock, UnfinishedChecks& unfinished, Her
     : ledger_(ledger), stock_(stock), unfinished_(unfinished), herald_(herald), metrics_(metrics) {
   for (const EndReason& reason : kEndReasons)
     metrics_.EpochsEnded(reason.label);  // So that a first one shows as a rise.
-  if (ledger_.IsAtRisk() && ledger_.DeleteEpoch()) Report(EpochEnd::kAtRisk, "their pools");
+  if (ledger_.IsAtRisk()) {
+    // The peer may have stalled a check until this daemon was killed. A semi-honest epoch has no such checks.
+    if (ledger_.realm() != Realm::kSemiHonest) unfinished_.Count(Now());
+    if (ledger_.DeleteEpoch()) Report(EpochEnd::kAtRisk, "their pools");
+  }
   if (ledger_.IsCopied() && ledger_.DeleteEpoch()) Report(EpochEnd::kCopied, "their pools");
   if (std::optional<Epoch> stored = ledger_.ReadEpoch()) epoch_ = Watched(*std::move(stored));
   if (!epoch_ && ledger_.DeleteEpoch()) Report(EpochEnd::kDamaged, "their pools");
@@ -64,7 +68,7 @@ Clock::time_point Keyring::not_before() const {
 }
 
 void Keyring::RequireKeysToCome() const {
-  if (!epoch() && not_before() == kNever) throw Refused("{}", unfinished_.WhyNoKeys());
+  if (not_before() == kNever) throw Refused("{}", unfinished_.WhyNoKeys());
 }
 
 OtChecks Keyring::own_checks() const {

@@ -52,6 +52,7 @@ void Pools::EndOldEpochs() {
     const SharedEpoch epoch = each.keyring.epoch();
     if (epoch) epoch->ferrets->DropIdleSince(Clock::now() - kFerretIdleTime);
     if (epoch && epoch->created <= oldest) each.keyring.End(epoch->wire_id(), EpochEnd::kAge);
+    if (epoch && each.keyring.not_before() == kNever) each.keyring.End(epoch->wire_id(), EpochEnd::kUnfinishedCheck);
   }
   Keyring& usual = keyring(Realm::kSemiHonest);
   if (const SharedEpoch epoch = usual.epoch();

@@ -34,7 +34,7 @@ class Pools {
   PoolTargets targets() const { return targets_.current(); }
 
   void Configure(const PoolConfig& config, const Limits& limits);
-  // And those that are checked although neither side still asks for that. It also frees the Ferrets that have been
+  // And those that are checked although neither side still asks for that, or that too many unfinished checks rule out. It also frees the Ferrets that have been
   // idle.
   void EndOldEpochs();
   // Without waiting for the disk.

@@ -11,12 +11,14 @@ struct Inventory {
   std::string epoch;  // Empty if there is none.
   Holdings blocks;
   OtChecks checks = OtChecks::kOn;  // What its configuration asks for.
+  bool puts_off_keys = false;
 };
 
 void SendInventory(Lane& lane, const Inventory& inventory) {
   wire::Holdings page;
   page.set_epoch(inventory.epoch);
   page.set_allows_unchecked_ot(inventory.checks == OtChecks::kOff);
+  page.set_puts_off_keys(inventory.puts_off_keys);
   page.set_more(true);
   for (const auto& [id, used] : inventory.blocks) {
     if (page.blocks_size() == kBlocksPerMessage) {
@@ -42,6 +44,7 @@ Inventory ReceiveInventory(Lane& lane) {
   }
   inventory.epoch = page.epoch();
   inventory.checks = OtChecksOnWire(page.allows_unchecked_ot());
+  inventory.puts_off_keys = page.puts_off_keys();
   return inventory;
 }
 
@@ -53,7 +56,7 @@ std::optional<OtChecks> Reconcile(Pools& pools, Realm realm, const Session& sess
                                                            epoch->peer_fingerprint != session.peer_fingerprint())) {
     keyring.End(epoch->wire_id(), EpochEnd::kIdentity);
   }
-  Inventory ours{.checks = keyring.own_checks()};
+  Inventory ours{.checks = keyring.own_checks(), .puts_off_keys = Clock::now() < keyring.not_before()};
   const SharedEpoch epoch = keyring.epoch();
   if (epoch) {
     ours.epoch = epoch->wire_id();
@@ -70,7 +73,7 @@ std::optional<OtChecks> Reconcile(Pools& pools, Realm realm, const Session& sess
     return std::nullopt;
   }
   keyring.End(ours.epoch, is_shared ? EpochEnd::kCheckedOt : EpochEnd::kMismatch);
-  return agreed;
+  return ours.puts_off_keys || theirs.puts_off_keys ? std::nullopt : std::optional(agreed);
 }
 
 }  // namespace duet

@@ -1,6 +1,6 @@
 // Keeps watch over one epoch's keys while tasks run checks under them. Thread-safe.
 //
-// From a task's first MAC check to its end, the ledger marks the epoch as at risk, and a mark that is found at start-up
+// From a task's first MAC check or challenge to its end, the ledger marks the epoch as at risk, and a mark that is found at start-up
 // ends it. In any other check this side opens nothing, so the epoch is marked only if that fails. Keys are lost when a
 // check fails, or when this side has opened its half and gets no verdict. Their mark then stays, and no task passes
 // another check under them.
@@ -59,6 +59,7 @@ class TaskGuard final : public Guard {
 
   void Judge(bool passed, std::string_view otherwise) override;
   void RequireKeys() override;
+  void Challenging() override { Mark(); }
   void Unanswered() noexcept override;
   void Enter() override;
   void Opening() override;

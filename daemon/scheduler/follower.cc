@@ -59,7 +59,7 @@ void Follower::FollowReconciliation(Request& request) {
   Keyring& keyring = pools().keyring(realm);
   const std::lock_guard lock(reconciliation_mutex_);
   if (const SharedEpoch epoch = keyring.epoch(); epoch && ready()) keyring.End(epoch->wire_id(), EpochEnd::kPeer);
-  if (Clock::now() < keyring.not_before()) return;
+  if (ready() && Clock::now() < keyring.not_before()) return;
   request.Accept();
   RunReconciliation(request.lane, request.KeyedBy(nullptr).id, realm);
 }

@@ -137,6 +137,7 @@ JobSupply::JobSupply(const std::vector<Demand>& demands, const Sources& sources,
 }
 
 Correlations JobSupply::Take(Kind kind) {
+  keying().guard.RequireKeys();
   const std::vector<Demand>& shortfall = sources_.shelf.demands();
   const auto demand = std::ranges::find(shortfall, kind, &Demand::kind);
   const std::size_t index = demand - shortfall.begin();

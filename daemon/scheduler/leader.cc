@@ -92,7 +92,7 @@ std::optional<Leader::Task> Leader::PickTask() {
 
 std::optional<Leader::Task> Leader::PickReconciliation(Realm realm) {
   if (const Clock::time_point not_before = std::max(keys_not_before_[realm], pools().keyring(realm).not_before());
-      Clock::now() < not_before) {
+      ready() && Clock::now() < not_before) {
     awaits_keys_ |= not_before != kNever;
     return std::nullopt;
   }
@@ -170,17 +170,17 @@ std::optional<Scheduler::Keyed> Leader::SendOrder(Lane& lane, const SharedEpoch&
 }
 
 void Leader::Lead(Lane& lane, const ReconciliationTask& task) {
-  std::optional<Keyed> keyed;
   const ScopeExit finish([&] {
     const std::lock_guard lock(queue_mutex_);
     reconciling_.erase(task.realm);
-    if (!keyed) keys_not_before_[task.realm] = Clock::now() + kKeysRetryPause;
+    if (!pools().keyring(task.realm).epoch()) keys_not_before_[task.realm] = Clock::now() + kKeysRetryPause;
     changed_.notify_all();
   });
   wire::Order order;
   order.mutable_reconcile()->set_realm(static_cast<std::uint32_t>(task.realm));
   wire::Answer answer;
-  keyed = SendOrder(lane, nullptr, {}, std::move(order), answer);
+  const std::optional<Keyed> keyed = SendOrder(lane, nullptr, {}, std::move(order), answer);
+  if (!keyed && !ready()) throw PeerMisbehaved("the peer refused to agree on keys");
   if (keyed) RunReconciliation(lane, keyed->id, task.realm);
 }
 

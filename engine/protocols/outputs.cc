@@ -35,6 +35,7 @@ Values OpenOutputs(const Plan& plan, const Values& shares, Feed& feed, const Con
     }
     return false;
   };
+  context.supply.keying().guard.RequireKeys();  // The peer may have been caught on another lane.
   Values outputs = feed.TakeMasks();
   for (std::size_t i = 0; i < ports.size(); ++i) {
     const Column& ours = shares[i].value();

@@ -137,6 +137,7 @@ struct RecordingGuard final : Guard {
   void RequireKeys() override {
     if (has_lost_keys) throw Cheating("the keys are lost");
   }
+  void Challenging() override { calls += '?'; }
   void Unanswered() noexcept override { calls += 'U'; }
   void Enter() override { calls += '('; }
   void Opening() override {

@@ -67,6 +67,7 @@ class CopyEvaluator {
   // Returns the copies to evaluate. A garbler that could break off unnoticed would do so whenever it was about to be
   // caught.
   std::vector<std::uint32_t> ChallengeAndCheck(Commitments& commitments, const InputHash& input_hash) {
+    guard_.Challenging();
     bool challenged = false;
     try {
       const Challenge challenge(layout_.odds, commitments.TossCoins([&] { challenged = true; }));

@@ -22,6 +22,10 @@ std::int64_t EpochsAtRisk(const Config& config) {
       .Number("SELECT count(*) FROM epochs WHERE at_risk");
 }
 
+std::int64_t UnfinishedChecksOf(const Config& config) {
+  return Database(config.state_dir / "duet.db", Database::Access::kRead).Number("SELECT count FROM unfinished_checks");
+}
+
 class Guarding : public ScriptedLeader {
  protected:
   void ConnectWithPool() {
@@ -122,6 +126,8 @@ TEST_F(Guarding, SoDoesACrash) {
   configs_[1].state_dir = crashed;
   Start(1);
   ExpectEpochEnded();
+  Stop(1);
+  EXPECT_EQ(UnfinishedChecksOf(configs_[1]), 1);
 }
 
 TEST_F(Guarding, SoDoesHangingUpAndNoOtherJobGetsThroughMeanwhile) {
@@ -145,9 +151,7 @@ TEST_F(Guarding, HangingUpInACheckIsCountedAcrossRestarts) {
   lane_->Interrupt();
   ExpectEpochEnded();
   Stop(1);
-  EXPECT_EQ(Database(configs_[1].state_dir / "duet.db", Database::Access::kRead)
-                .Number("SELECT count FROM unfinished_checks WHERE peer = 'peer'"),
-            1);
+  EXPECT_EQ(UnfinishedChecksOf(configs_[1]), 1);
 }
 
 // This side opens nothing in these, so a hang-up there is no free try, and an honest one must not cost the pools.
@@ -287,6 +291,9 @@ TEST_F(LostKeys, AreNotMadeAgainAfterFiveUnfinishedChecksUntilARekey) {
     const SharedEpoch epoch = Begin();
     TaskGuard(*epoch->sentry).Unanswered();
   }
+  Begin();  // As the keys of another protocol may still stand.
+  pools_.EndOldEpochs();
+  EXPECT_EQ(keyring_.epoch(), nullptr);
   store_.writer().Apply([](Database& /*after the earlier writes*/) {});
   Pools restarted(store_, {.name = "peer"}, {}, metrics_);
   for (const Realm realm : kRealms)
@@ -375,6 +382,25 @@ TEST_F(GuardedNodes, MakeDefaultKeysAgainAfterAFailedCheckOnEitherSide) {
     EXPECT_GE(Clock::now(), keyring.not_before());
     EXPECT_NE(keyring.epoch(), epoch);
   }
+}
+
+TEST_F(GuardedNodes, RunMaliciousJobsWhileTheDefaultKeysWaitEvenAfterAReconnection) {
+  Start();
+  Keyring& keyring = PoolsOf(1)->keyring(Realm::kSemiHonest);
+  Stop(0);
+  for (int loss = 0; loss < 8; ++loss) {
+    std::vector<EpochKeys> none;
+    keyring.Begin({NewTask(), "ours", "theirs", Now(), {Realm::kSemiHonest, OtChecks::kOn, std::move(none)}});
+    const SharedEpoch next = keyring.epoch();
+    ErrorOf([&] { TaskGuard(*next->sentry).Judge(false, ""); });
+  }
+  ASSERT_GT(keyring.not_before(), Clock::now() + 60s);
+  Start(0);
+  AwaitUp();
+  const auto halves = ProductHalves("job");
+  Submit(0, halves[0]);
+  EXPECT_EQ(EndOf(Submit(1, halves[1])), "SUCCEEDED");
+  EXPECT_EQ(keyring.epoch(), nullptr);
 }
 
 TEST_F(GuardedNodes, HaveUncheckedKeysOnlyWhileBothConfigurationsSaySo) {

@@ -235,6 +235,18 @@ TEST_F(AlteredMessages, ARefusalToOpenCountsAsCheatingInACovertJob) {
     EXPECT_THAT(cut_before(message, kCovertFive), testing::StartsWith("LINK_LOST"));
 }
 
+TEST_F(AlteredMessages, AMaliciousGarblerThatLeavesAfterTheChallengeIsCounted) {
+  const Values inputs = TwoBits(1, 1);
+  const Plan plan = OneGate(inputs, Audience::kParty1);
+  ProtocolRun whole;
+  whole.Run(CutAndChoose(kFiveCopies), plan, inputs);
+  EXPECT_THAT(whole.sides[1].guard.calls, testing::Not(testing::HasSubstr("U")));
+  ProtocolRun run;
+  run.taps[0].cut_after = StartOf(whole.taps[0], kSeeds);
+  EXPECT_THROW(run.Run(CutAndChoose(kFiveCopies), plan, inputs), LinkLost);
+  EXPECT_THAT(run.sides[1].guard.calls, testing::EndsWith("?jU"));
+}
+
 // All inputs and outputs are zero, and nothing that the evaluator sends may show it.
 TEST(CutAndChoose, TheEvaluatorsChoicesAndWhatItSendsBackLookRandom) {
   constexpr std::size_t kBits = 16'385;  // One more than a block of OTs encodes.

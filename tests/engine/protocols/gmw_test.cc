@@ -27,6 +27,14 @@ TEST(Gmw, SendsFourBitsPerAndInOneFlightPerLevel) {
   }
 }
 
+TEST(Gmw, ReleasesNothingOnceThePeerHasBeenCaughtElsewhere) {
+  const Values inputs = {ColumnOf(16, false, {1}), ColumnOf(16, false, {2})};
+  ProtocolRun run;
+  run.sides[0].guard.has_lost_keys = true;
+  EXPECT_THROW(run.Run(Gmw(), PlanOf(Comparison(16), inputs), inputs), Cheating);
+  EXPECT_EQ(run.sides[0].released_at, std::nullopt);
+}
+
 // Every gate of every level reads the same zero wire twice, so only the triples make the messages differ.
 TEST(Gmw, EveryOpenedBitHasAMaskOfItsOwn) {
   constexpr std::size_t kRows = 64;
