@@ -34,15 +34,10 @@ void UnfinishedChecks::Count(Timestamp now) {
   const std::lock_guard lock(mutex_);
   ++count_;
   last_ = now;
-  store_.writer().Post(
-      [peer = peer_, count = count_, now](Database& database) {
-        database.Run("INSERT OR REPLACE INTO unfinished_checks VALUES (?, ?, ?)", peer, count,
-                     now.time_since_epoch().count());
-      },
-      Durability::kSynced,
-      [peer = peer_](const std::optional<Error>& failure) {
-        if (failure) LogPeer(Severity::kError, peer, "an unfinished check could not be recorded: {}", failure->what());
-      });
+  Record([peer = peer_, count = count_, now](Database& database) {
+    database.Run("INSERT OR REPLACE INTO unfinished_checks VALUES (?, ?, ?)", peer, count,
+                 now.time_since_epoch().count());
+  });
   Show();
   if (count_ == kLimit) LogPeer(Severity::kError, peer_, "{}", WhyNoKeys());
 }
@@ -56,11 +51,16 @@ void UnfinishedChecks::ForgetOld(Timestamp now) {
 }
 
 void UnfinishedChecks::Clear() {
-  store_.writer().Apply(
-      [&](Database& database) { database.Run("DELETE FROM unfinished_checks WHERE peer = ?", peer_); });
   const std::lock_guard lock(mutex_);
   count_ = 0;
+  Record([peer = peer_](Database& database) { database.Run("DELETE FROM unfinished_checks WHERE peer = ?", peer); });
   Show();
+}
+
+void UnfinishedChecks::Record(std::function<void(Database&)> change) {
+  store_.writer().Post(std::move(change), Durability::kSynced, [peer = peer_](const std::optional<Error>& failure) {
+    if (failure) LogPeer(Severity::kError, peer, "the count of unfinished checks was not stored: {}", failure->what());
+  });
 }
 
 void UnfinishedChecks::Show() { metrics_.SetUnfinishedChecks(count_, count_ >= kLimit); }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <mutex>
 #include <string>
 
@@ -26,11 +27,12 @@ class UnfinishedChecks {
   // These do not wait for the disk.
   void Count(Timestamp now);
   void ForgetOld(Timestamp now);
-  // Returns once it is stored.
+  // It is stored before any later write.
   void Clear();
 
  private:
-  // Needs the mutex.
+  // These need the mutex.
+  void Record(std::function<void(Database&)> change);
   void Show();
 
   Store& store_;
