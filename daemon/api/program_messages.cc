@@ -42,6 +42,8 @@ void WriteRowFlow(const Program& program, v1::Program& message) {
   }
   WriteLengths(own_lengths[0] & own_lengths[1], signature, *message.mutable_shared_lengths());
   const RowFlow flow = program.TraceRows();
+  for (int i = 0; v1::Port & output : *message.mutable_outputs())
+    WriteLengths(flow.outputs[i++], signature, *output.mutable_row_lengths());
   std::size_t bytes = 0;
   const auto has_room = [&](const google::protobuf::Message& added) {
     return (bytes += added.ByteSizeLong()) <= kMaxRowFlowBytes;

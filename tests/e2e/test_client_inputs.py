@@ -52,6 +52,20 @@ def test_series_of_one_table_need_one_index(pair):
     assert list(run_both(pair, DIFFERENCE, [whole, {"z": z}])[0]["d"]) == [9, 18]
 
 
+def test_results_take_the_inputs_index_only_if_they_are_its_rows(pair):
+    source = program("""input a.x: u8[n]; input b.y: u8[m]
+        output found = lookup(a.x, b.y) to a; output ordered = sort(a.x) to a; output theirs = b.y to a""")
+    frame = pd.DataFrame({"x": [2, 1]}, ["p", "q"])
+    ran = run_both(pair, source, frame, {"y": [1, 5]})[0]
+    with client_of(pair.alice) as later:
+        for job in (ran, later.get_job(ran)):
+            assert job.frame("found", index=frame.index).found.to_dict() == {"p": False, "q": True}
+            assert list(job.frame().ordered) == [1, 2]
+            for output in ("ordered", "theirs"):
+                with pytest.raises(BadInputError, match=f"output {output} is not row for row"):
+                    job.frame("found", output, index=frame.index)
+
+
 def test_a_nan_in_pandas_is_a_value_only_if_the_caller_says_so(pair):
     source, frame = echo("f64", "[n]"), read("x,note\n1.5,a\n,b\n")
     assert "input x at index 1 is missing" in refusal(pair, source, frame)

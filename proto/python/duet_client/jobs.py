@@ -4,17 +4,21 @@ The client always picks a job's id itself. So it can repeat any call that broke:
 same request, and never runs an id twice.
 """
 
+import contextlib
+import dataclasses
 import itertools
 import secrets
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Unpack
+
+import numpy as np
 
 from duet_client import api, arguments, programs, steps
 from duet_client.errors import BadInputError, NotFoundError, RestartedError, UnreachableError
 from duet_client.halves import Half, Options
 from duet_client.programs import ProgramLike
 from duet_client.progress import progress_bar
-from duet_client.results import LEFT_OUT, Job, State, decode_packed, state_of
+from duet_client.results import LEFT_OUT, Job, State, decode_packed, rearranged_outputs, state_of
 from duet_client.steps import Backoff, Call, CallTimedOut, Session, Steps, Work, ask, repeatable
 
 if TYPE_CHECKING:
@@ -192,6 +196,16 @@ def _watch(session: Session, name: str, progress: Progress, backoff: Backoff | N
 
 
 def _with_outputs(session: Session, message: api.Job) -> Steps[Job]:
+    job = yield from _read_outputs(session, message)
+    if any(isinstance(value, np.ndarray) for value in job.outputs.values()):
+        known = [each for each in list(session.programs.values()) if each.digest == message.program_digest]
+        with contextlib.suppress(NotFoundError):  # The outputs outlive a program that is deleted.
+            program = known[0] if known else (yield from programs.get_program(session, message.program_digest))
+            return dataclasses.replace(job, rearranged=rearranged_outputs(program, message.party))
+    return job
+
+
+def _read_outputs(session: Session, message: api.Job) -> Steps[Job]:
     if not message.outputs_omitted:
         return Job.of(message)
     pieces: dict[str, list[api.ReadOutputsResponse]] = {}

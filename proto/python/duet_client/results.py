@@ -9,7 +9,7 @@ import numpy as np
 
 from duet_client import api, arrays
 from duet_client.arrays import Packed
-from duet_client.errors import DuetError, RefusedError
+from duet_client.errors import BadInputError, DuetError, RefusedError
 from duet_client.kinds import Kind
 from duet_client.shares import Share
 
@@ -33,6 +33,8 @@ class Job:
     # Those that this party learns, once the job has succeeded. Only `run`, `wait` and `get_job` read them.
     outputs: Mapping[str, Any] = field(repr=False)
     message: api.Job = field(repr=False)  # The API's own, without the outputs.
+    # The outputs that are not row for row this party's inputs.
+    rearranged: frozenset[str] = field(default=frozenset(), repr=False)
 
     @staticmethod
     def of(message: api.Job, outputs: Mapping[str, Any] | None = None) -> "Job":
@@ -80,6 +82,11 @@ class Job:
 
         self._require_outputs()
         names = names or tuple(name for name, value in self.outputs.items() if isinstance(value, np.ndarray))
+        if index is not None and (moved := [name for name in names if name in self.rearranged]):
+            raise BadInputError(
+                f"the output {moved[0]} is not row for row this side's inputs, so their index would mislabel it; leave "
+                "out `index`, or label it yourself with .set_axis()"
+            )
         return pd.DataFrame({name: self[name] for name in names}, index=index)
 
     def _require_outputs(self) -> None:
@@ -89,6 +96,12 @@ class Job:
             raise RefusedError(f"job {self.id} was {self.state}, so it has no outputs yet; pass it to `wait`")
         if self.outputs is LEFT_OUT:
             raise RefusedError(f"this record of job {self.id} is without its outputs; pass it to `wait`")
+
+
+def rearranged_outputs(program: api.Program, party: str) -> frozenset[str]:
+    """A circuit has none, and its inputs name no length."""
+    own = {port.length for port in program.inputs if party in port.parties}
+    return frozenset(port.name for port in program.outputs if port.is_array and own.isdisjoint(port.row_lengths))
 
 
 def state_of(number: int) -> State:
