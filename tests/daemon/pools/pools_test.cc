@@ -63,7 +63,10 @@ TEST_F(Pooling, FillsToTheLargerDemandAndRefillsOnlyFromTheLowMark) {
 
 TEST_F(Pooling, AJobTakesWhatThePoolHasAndMakesTheRest) {
   PeerOf(0).network.ot = OtSource::kAlsz;
-  for (const std::size_t side : {0, 1}) PeerOf(side).network.checks = OtChecks::kOff;
+  for (const std::size_t side : {0, 1}) {
+    PeerOf(side).pools.checked_ot = false;
+    PeerOf(side).network.checks = OtChecks::kOff;
+  }
   Start();
   constexpr std::size_t kRows = 10'000;
   for (const std::uint64_t pooled : {128, 300'032, 640'000}) {
