@@ -24,6 +24,7 @@ bool IsInfiniteOrNan(std::string_view cell) {
 
 // Without the zeros that go past the format's places, as in "12.0" for an integer.
 std::string Fitted(std::string number, std::uint32_t places) {
+  if (std::ranges::all_of(number, [](char c) { return c >= '0' && c <= '9'; })) return number;
   if (number.find_first_of("xX") != std::string::npos) return number;
   number = WithoutExponent(number);
   const std::size_t point = number.find('.');
@@ -57,6 +58,7 @@ void CellReader::Fail(std::uint64_t line, std::string_view problem) const {
 }
 
 std::optional<std::string> CellReader::PlainDate(const std::string& cell, Way way, std::uint64_t line) const {
+  if (ParseDate(cell)) return cell;
   std::optional<DateParts> parts =
       PartsOfDate(cell, has_year_first_ ? DateOrder::kYearFirst : static_cast<DateOrder>(way));
   if (!parts) return std::nullopt;
@@ -102,8 +104,12 @@ void CellReader::Add(std::string cell, std::uint64_t line) {
   if (cell.empty()) Fail(line, "is blank; give it a value");
   const std::string currency = has_dates() || type_.is_bool() ? "" : TakeCurrency(cell);
   std::array<std::optional<std::string>, 2> texts;
-  for (const Way way : {kPoint, kComma})
-    texts.at(way) = attempts_.at(way).column ? Plain(cell, way, line) : std::nullopt;
+  if (attempts_[kPoint].column) texts[kPoint] = Plain(cell, kPoint, line);
+  if (attempts_[kComma].column) {
+    const bool reads_alike = attempts_[kPoint].column && !has_dates() &&
+                             std::ranges::none_of(cell, [](char c) { return c == '.' || c == ','; });
+    texts[kComma] = reads_alike ? texts[kPoint] : Plain(cell, kComma, line);
+  }
   if (!texts[0] && !texts[1]) FailUnreadable(cell, line);
   CheckCurrency(currency, line);
   if (texts[0] && texts[1] && texts[0] != texts[1]) {
@@ -136,7 +142,8 @@ void CellReader::FailUnreadable(const std::string& cell, std::uint64_t line) con
   }
   if (has_dates()) Fail(line, "is not a date; write it like 2026-03-01, 1/3/2026 or 1 Mar 2026, with no time of day");
   Fail(line, type_.is_bool() ? "is not a bool; write true or false, yes or no, or 1 or 0"
-                             : "is not a number; write it like 1250, -12.5 or 1,250.00, with no unit but a currency's sign or ISO 4217 code");
+                             : "is not a number; write it like 1250, -12.5 or 1,250.00, with no unit but a currency's "
+                               "sign or ISO 4217 code");
 }
 
 std::optional<CellReader::Way> CellReader::way() const {

@@ -81,6 +81,14 @@ bool DataRows::NextRecord() {
   }
 }
 
+bool DataRows::IsNamedAsData() {
+  if (IsAmongLines(options_.data, line_)) return true;
+  if (!options_.data.has_last) return false;
+  const bool is_last = IsLast(record_.bytes);
+  ReadRecord(stream_.text(), stream_.has_ended(), header_.delimiter, record_);  // Its text may have moved.
+  return is_last;
+}
+
 void DataRows::Check() {
   if (record_.cells.size() > header_.cells.size()) {
     throw BadInput(
@@ -88,11 +96,12 @@ void DataRows::Check() {
         "header with one if every row ends with one, or add {} to leave the line out",
         line_, header_.line, Printable({&header_.delimiter, 1}), SkipOption(line_, record_.lines));
   }
-  const bool is_data = IsAmongLines(options_.data, line_) || (options_.data.has_last && IsLast(record_.bytes));
-  if (const auto summary = summaries_.Add(record_, line_, is_data)) FailInDoubt(line_, summary->why);
+  const bool is_data = IsNamedAsData();
+  if (const auto summary = summaries_.Add(record_.cells, line_, is_data)) FailInDoubt(line_, summary->why);
   if (is_data) return;
   if (const std::string_view why = shape_.Doubt(record_); !why.empty()) FailInDoubt(line_, why);
-  if (header_.delimiter == kNoDelimiter && expects_text_ && CouldBeSeveralCells(stream_.text().substr(0, record_.bytes)))
+  if (header_.delimiter == kNoDelimiter && expects_text_ &&
+      CouldBeSeveralCells(stream_.text().substr(0, record_.bytes)))
     FailInDoubt(line_, "has a separator outside quotes, and so more cells than the header");
 }
 

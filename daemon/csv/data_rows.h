@@ -25,17 +25,22 @@ class DataRows {
   // Returns false at the end. Throws BadInput, which names the line and the options that settle it.
   bool Next();
 
-  const std::vector<std::string>& cells() const { return is_gap_ ? blank_row_ : record_.cells; }
+  const std::vector<std::string_view>& cells() const { return is_gap_ ? blank_row_ : record_.cells; }
   std::uint64_t line() const { return is_gap_ ? gap_line_ : line_; }
   bool is_first() const { return rows_ == 1; }
+  // Whether a cell may hold a comma.
+  bool has_inner_comma() const {
+    return stream_.text().substr(0, record_.bytes).find(header_.delimiter == ',' ? '"' : ',') != std::string_view::npos;
+  }
   // The option that skips this row.
   std::string SkipOption() const;
 
  private:
   bool NextRecord();
   bool SkipLine();
+  bool IsNamedAsData();
   void ReadMore();
-  // Whether only empty lines follow this many bytes.
+  // Whether only empty lines follow this many bytes. It may read on, and so move the text.
   bool IsLast(std::size_t bytes);
   void Check();
   void CheckEnd() const;
@@ -53,7 +58,7 @@ class DataRows {
   std::uint64_t line_;
   std::uint64_t rows_ = 0;
   // In a file of one column, the empty lines above `record_` are blank cells, which come before it.
-  const std::vector<std::string> blank_row_ = {""};
+  const std::vector<std::string_view> blank_row_ = {""};
   std::uint64_t gap_line_ = 0;  // The first of them.
   std::uint64_t gap_lines_ = 0;
   bool is_gap_ = false;

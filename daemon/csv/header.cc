@@ -40,10 +40,9 @@ bool HasLikelierDelimiter(std::string_view line, std::string_view below, char de
   below = Trim(below);
   below = below.substr(0, LineBytes(below, true));
   const bool is_cut = delimiter != kNoDelimiter && HasOutsideQuotes(line, delimiter);
-  return std::ranges::any_of(kDelimiters.begin(), is_cut ? std::ranges::find(kDelimiters, delimiter) : kDelimiters.end(),
-                             [&](char other) {
-                               return HasOutsideQuotes(line, other) && (!is_cut || HasOutsideQuotes(below, other));
-                             });
+  return std::ranges::any_of(
+      kDelimiters.begin(), is_cut ? std::ranges::find(kDelimiters, delimiter) : kDelimiters.end(),
+      [&](char other) { return HasOutsideQuotes(line, other) && (!is_cut || HasOutsideQuotes(below, other)); });
 }
 
 // A first line like "sep=;" is how a file tells spreadsheets its delimiter.
@@ -89,7 +88,7 @@ std::vector<Candidate> LinesAtTop(std::string_view text, bool is_all, char delim
                         .start = bytes,
                         .end = bytes + record.bytes};
     bytes = candidate.end;
-    for (const std::string& cell : record.cells) candidate.header.cells.emplace_back(TrimWhiteSpace(cell));
+    for (const std::string_view cell : record.cells) candidate.header.cells.emplace_back(TrimWhiteSpace(cell));
     candidate.header.has_spaces = record.cells.size() > 1 && record.cells[1].starts_with(' ');
     std::set<TextHash> found;
     for (const std::string& cell : candidate.header.cells) {
@@ -129,7 +128,8 @@ Header FindHeader(TextStream& stream, const std::vector<std::string>& names, con
     if (declared) return header.delimiter == *declared;
     // --column can spell out a name that holds a delimiter.
     if (header.delimiter == kNoDelimiter && std::ranges::count(names, header.cells[0]) > 0) return true;
-    return !HasLikelierDelimiter(text.substr(each.start, each.end - each.start), text.substr(each.end), header.delimiter);
+    return !HasLikelierDelimiter(text.substr(each.start, each.end - each.start), text.substr(each.end),
+                                 header.delimiter);
   };
   Candidate best;
   for (const char delimiter : {kNoDelimiter, ',', ';', '\t', '|'}) {

@@ -14,9 +14,11 @@ namespace {
 constexpr std::size_t kLongestLabel = 60;
 // Only ASCII letters are compared without their case.
 constexpr auto kTotalWords = std::to_array<std::string_view>(
-    {"total", "totals", "subtotal", "subtotals", "sub-total", "totale", "totales", "totaal", "totaux", "totalt", "sous-total",
-     "subtotaal", "eindtotaal", "summe", "gesamt", "gesamtsumme", "gesamtergebnis", "zwischensumme", "insgesamt", "razem",
-     "celkem", "toplam", "yhteensä", "Итого", "ИТОГО", "Всего", "合计", "总计", "小计", "合計", "総計", "總計", "小計", "합계"});
+    {"total",  "totals",      "subtotal",       "subtotals",     "sub-total", "totale",     "totales",
+     "totaal", "totaux",      "totalt",         "sous-total",    "subtotaal", "eindtotaal", "summe",
+     "gesamt", "gesamtsumme", "gesamtergebnis", "zwischensumme", "insgesamt", "razem",      "celkem",
+     "toplam", "yhteensä",    "Итого",          "ИТОГО",         "Всего",     "合计",       "总计",
+     "小计",   "合計",        "総計",           "總計",          "小計",      "합계"});
 // These are also names, or kinds of entry.
 constexpr auto kWeakWords = std::to_array<std::string_view>({"sum", "suma", "summa", "somme", "balance", "ergebnis"});
 constexpr auto kQualifiers = std::to_array<std::string_view>(
@@ -25,51 +27,76 @@ constexpr auto kLegalForms = std::to_array<std::string_view>(
     {"ltd", "limited", "inc", "llc", "llp", "plc", "corp", "co", "gmbh", "ag", "sa", "s.a", "se", "sas", "bv", "nv"});
 constexpr auto kCounted = std::to_array<std::string_view>({"row", "rows", "record", "records"});
 constexpr auto kUnits = std::to_array<std::string_view>(
-    {"%", "kg", "g", "mg", "t", "lb", "lbs", "km", "m", "cm", "mm", "m2", "m²", "m3", "m³", "l", "ml", "s", "ms", "sec", "min", "h",
-     "hours", "days", "years", "kw", "kwh", "mwh", "°c", "°f", "pcs", "pieces", "units", "count", "percent", "thousands", "millions", "mio",
-     "dollars", "euros", "euro", "cents", "int", "integer", "number", "numeric", "decimal", "float", "double"});
+    {"%",    "kg",     "g",     "mg",      "t",       "lb",        "lbs",      "km",    "m",       "cm",
+     "mm",   "m2",     "m²",    "m3",      "m³",      "l",         "ml",       "s",     "ms",      "sec",
+     "min",  "h",      "hours", "days",    "years",   "kw",        "kwh",      "mwh",   "°c",      "°f",
+     "pcs",  "pieces", "units", "count",   "percent", "thousands", "millions", "mio",   "dollars", "euros",
+     "euro", "cents",  "int",   "integer", "number",  "numeric",   "decimal",  "float", "double"});
+
+constexpr std::uint8_t HashOfEnds(std::string_view word) { return 7 * (word.front() | 0x20) + (word.back() | 0x20); }
+
+// A bit for each size that a word of totals has, by its ends. It rules out most words at once.
+constexpr auto kSizesByEnds = [] {
+  static_assert(kLongestLabel < 64);
+  std::array<std::uint64_t, 256> sizes{};
+  const auto add = [&](std::string_view word) { sizes[HashOfEnds(word)] |= std::uint64_t{1} << word.size(); };
+  std::ranges::for_each(kTotalWords, add);
+  std::ranges::for_each(kWeakWords, add);
+  return sizes;
+}();
 
 bool IsAmong(const auto& words, std::string_view word) { return std::ranges::find(words, word) != words.end(); }
 
-// Without the punctuation around each.
+std::string_view WithoutPunctuation(std::string_view word) {
+  const auto is_punctuation = [](char c) {
+    return c == '(' || c == ')' || c == '[' || c == ']' || c == '*' || c == '=' || c == ':' || c == '.' || c == ',' ||
+           c == '-' || c == ' ';
+  };
+  while (!word.empty() && is_punctuation(word.front())) word.remove_prefix(1);
+  while (!word.empty() && is_punctuation(word.back())) word.remove_suffix(1);
+  return word;
+}
+
 std::vector<std::string_view> WordsOf(std::string_view cell) {
-  constexpr std::string_view kPunctuation = "()[]*=:.,-";
   std::vector<std::string_view> words;
-  for (std::string_view word : Split(cell, ' ')) {
-    word.remove_prefix(std::min(word.find_first_not_of(kPunctuation), word.size()));
-    if (!word.empty()) words.push_back(word.substr(0, word.find_last_not_of(kPunctuation) + 1));
+  for (const std::string_view each : Split(cell, ' ')) {
+    if (const std::string_view word = WithoutPunctuation(each); !word.empty()) words.push_back(word);
   }
   return words;
 }
 
 TotalLabel LabelOfWord(std::string_view word) {
+  if (word.empty() || (kSizesByEnds[HashOfEnds(word)] >> word.size() & 1) == 0) return TotalLabel::kNone;
   const std::string lower = Lowercase(word);
   if (IsAmong(kTotalWords, lower)) return TotalLabel::kPlain;
   return IsAmong(kWeakWords, lower) ? TotalLabel::kPossible : TotalLabel::kNone;
+}
+
+// What a database's client prints below a table.
+bool IsCountOfRows(std::string_view cell) {
+  if (!cell.starts_with('(') && !cell.ends_with(" selected.")) return false;
+  const std::vector<std::string_view> words = WordsOf(cell);
+  return words.size() >= 2 && ParseUnsigned(words[0]) && IsAmong(kCounted, words[1]);
 }
 
 }  // namespace
 
 TotalLabel LabelOfTotal(std::string_view cell) {
   if (cell.size() > kLongestLabel) return TotalLabel::kNone;
-  // Most cells are ids or amounts: one word, which has a digit or an '@'.
-  if (cell.find(' ') == std::string_view::npos &&
-      std::ranges::any_of(cell, [](char c) { return (c >= '0' && c <= '9') || c == '@'; }))
-    return TotalLabel::kNone;
+  if (IsCountOfRows(cell)) return TotalLabel::kPlain;
+  const std::string_view text = WithoutPunctuation(cell);
+  const TotalLabel label = std::max(LabelOfWord(WithoutPunctuation(text.substr(0, text.find(' ')))),
+                                    LabelOfWord(WithoutPunctuation(text.substr(text.rfind(' ') + 1))));
+  if (label == TotalLabel::kNone) return label;
   const std::vector<std::string_view> words = WordsOf(cell);
-  if (words.empty()) return TotalLabel::kNone;
-  // What a database's client prints below a table.
-  if (words.size() >= 2 && ParseUnsigned(words[0]) && IsAmong(kCounted, words[1]) &&
-      (cell.starts_with('(') || words.back() == "selected"))
-    return TotalLabel::kPlain;
-  const TotalLabel label = std::max(LabelOfWord(words.front()), LabelOfWord(words.back()));
-  if (label == TotalLabel::kNone || IsAmong(kLegalForms, Lowercase(words.back()))) return TotalLabel::kNone;
+  if (IsAmong(kLegalForms, Lowercase(words.back()))) return TotalLabel::kNone;
   const auto is_of_label = [](std::string_view word) {
     return LabelOfWord(word) == TotalLabel::kPlain || IsAmong(kQualifiers, Lowercase(word)) || IsCurrency(word);
   };
-  const bool has_colon = words.front().data() == cell.data() && cell.substr(words.front().size()).starts_with(':');
+  const bool has_colon = cell.starts_with(words.front()) && cell.substr(words.front().size()).starts_with(':') &&
+                         LabelOfWord(words.front()) != TotalLabel::kNone;
   return has_colon || (label == TotalLabel::kPlain && std::ranges::all_of(words, is_of_label)) ? TotalLabel::kPlain
-                                                                                              : TotalLabel::kPossible;
+                                                                                               : TotalLabel::kPossible;
 }
 
 bool IsUnit(std::string_view cell) {

@@ -9,11 +9,16 @@ namespace duet {
 namespace {
 
 // From after the opening quote. Returns the place after the closing one, or npos.
-std::size_t ReadQuoted(std::string_view text, std::size_t at, std::string& cell) {
+std::size_t ReadQuoted(std::string_view text, std::size_t at, Record& record) {
+  std::string* whole = nullptr;
   for (std::size_t quote = 0; (quote = text.find('"', at)) != std::string_view::npos; at = quote + 2) {
-    cell += text.substr(at, quote - at);
-    if (!text.substr(quote).starts_with("\"\"")) return quote + 1;
-    cell += '"';
+    const std::string_view part = text.substr(at, quote - at);
+    if (!text.substr(quote).starts_with("\"\"")) {
+      record.cells.push_back(whole == nullptr ? part : std::string_view(whole->append(part)));
+      return quote + 1;
+    }
+    if (whole == nullptr) whole = &record.unescaped.emplace_front();
+    whole->append(part).push_back('"');
   }
   return std::string_view::npos;
 }
@@ -29,7 +34,7 @@ std::uint64_t LineEndsIn(std::string_view text) {
 
 bool Record::IsBlank() const {
   constexpr std::string_view kEndOfFile = "\x1a";  // Old exports end with it.
-  return std::ranges::all_of(cells, [&](const std::string& cell) { return Trim(cell).empty() || cell == kEndOfFile; });
+  return std::ranges::all_of(cells, [&](std::string_view cell) { return Trim(cell).empty() || cell == kEndOfFile; });
 }
 
 std::size_t LineBytes(std::string_view text, bool is_all) {
@@ -42,34 +47,37 @@ std::size_t LineBytes(std::string_view text, bool is_all) {
 }
 
 bool ReadRecord(std::string_view text, bool is_all, char delimiter, Record& record) {
+  std::array<bool, 256> is_special{};
+  for (const unsigned char c : {delimiter, '\n', '\r', '"'}) is_special[c] = true;
   const auto end_of_cell = [&](std::size_t at) {
-    while (at < text.size() && text[at] != delimiter && text[at] != '\n' && text[at] != '\r') ++at;
-    return at;
+    for (;; ++at) {
+      while (at < text.size() && !is_special[static_cast<unsigned char>(text[at])]) ++at;
+      if (at == text.size() || text[at] != '"') return at;
+      record.has_bare_quote = true;
+    }
   };
-  std::size_t cells = 0;
+  record.has_bare_quote = false;
+  record.cells.clear();
+  record.unescaped.clear();
   record.lines = 1;
   std::size_t at = 0;
   for (bool has_more = !text.empty(); has_more;) {
-    // The cells of the last record lend their memory.
-    if (cells == record.cells.size()) record.cells.emplace_back();
-    std::string& cell = record.cells[cells++];
-    cell.clear();
     const std::size_t start = std::min(text.find_first_not_of(' ', at), text.size());
-    const bool is_quoted = text.substr(start).starts_with('"');
-    if (is_quoted) at = ReadQuoted(text, start + 1, cell);
+    const bool is_quoted = start < text.size() && text[start] == '"';
+    if (is_quoted) at = ReadQuoted(text, start + 1, record);
     if (at == std::string_view::npos && is_all)
-      throw BadInput("column {}: its quote is never closed", cells);
+      throw BadInput("column {}: its quote is never closed", record.cells.size() + 1);
     if (at == std::string_view::npos) return false;
-    const std::string_view plain = text.substr(at, end_of_cell(at) - at);
+    const std::string_view plain(text.data() + at, end_of_cell(at) - at);
     if (is_quoted && !Trim(plain).empty())
-      throw BadInput("column {}: text follows its closing quote; within quotes, write a quote twice", cells);
-    record.lines += is_quoted ? LineEndsIn(cell) : 0;
-    if (!is_quoted) cell = plain;
+      throw BadInput("column {}: text follows its closing quote; within quotes, write a quote twice",
+                     record.cells.size());
+    record.lines += is_quoted ? LineEndsIn(record.cells.back()) : 0;
+    if (!is_quoted) record.cells.emplace_back(plain.data(), plain.size());
     at += plain.size();
     has_more = at < text.size() && text[at] == delimiter && delimiter != kNoDelimiter;
     if (has_more) ++at;
   }
-  record.cells.resize(cells);
   const std::size_t end = LineBytes(text.substr(at), is_all);
   if (text.empty() || (!is_all && end == 0)) return false;
   record.bytes = at + end;

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <forward_list>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,9 +19,12 @@ inline constexpr std::array kDelimiters = {'\t', ';', '|', ','};
 inline constexpr char kNoDelimiter = '\n';
 
 struct Record {
-  std::vector<std::string> cells;
+  // They point into the text that was read, or into `unescaped` for one with a doubled quote.
+  std::vector<std::string_view> cells;
+  std::forward_list<std::string> unescaped;
   std::size_t bytes = 0;
   std::uint64_t lines = 0;
+  bool has_bare_quote = false;  // In a cell that does not start with one.
 
   bool IsBlank() const;
 };

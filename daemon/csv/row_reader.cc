@@ -86,10 +86,10 @@ void RowReader::Run() {
   while (rows_.Next()) {
     for (Target& target : targets_) Add(target);
     for (const auto& [column, cells] : kept_) cells->Add(column < rows_.cells().size() ? Cell(column) : "");
-    for (const std::string& cell : rows_.cells()) {
-      has_decimal_comma_ = has_decimal_comma_ || (cell.find(',') != std::string::npos && PlainNumber(Trim(cell), ',') &&
-                                                  !PlainNumber(Trim(cell), '.'));
-    }
+    if (has_decimal_comma_ || !rows_.has_inner_comma()) continue;
+    has_decimal_comma_ = std::ranges::any_of(rows_.cells(), [](std::string_view cell) {
+      return cell.find(',') != std::string_view::npos && PlainNumber(Trim(cell), ',') && !PlainNumber(Trim(cell), '.');
+    });
   }
   for (const Target& target : targets_) Finish(target);
 }

@@ -23,12 +23,25 @@ std::size_t SeparatorsIn(std::string_view line, char separator, bool may_precede
   return count;
 }
 
+// Like 7"Oak, oiled", where a quoted value lost the separator before it and was then cut at its own comma. A quote for
+// inches comes before a space or ends its cell.
+bool HasQuotesAcrossCells(const Record& row) {
+  bool is_open = false;
+  for (const std::string_view untrimmed : row.cells) {
+    const std::string_view cell = Trim(untrimmed);
+    if (std::ranges::count(cell, '"') % 2 == 0) continue;
+    if (is_open && cell.ends_with('"')) return true;
+    const std::string_view quoted = cell.substr(cell.find('"') + 1);
+    is_open = !quoted.empty() && !quoted.starts_with(' ');
+  }
+  return false;
+}
+
 }  // namespace
 
 RowShape::RowShape(const Header& header) : header_(header), named_(header.cells.size()) {
   while (header.cells[named_ - 1].empty()) --named_;
-  for (const std::string& name : header.cells) sorted_names_.push_back(Lowercase(name));
-  std::ranges::sort(sorted_names_);
+  for (const std::string& name : header.cells) names_[name.size()].insert(Lowercase(name));
 }
 
 bool RowShape::RepeatsHeader(const Record& row) const {
@@ -36,8 +49,10 @@ bool RowShape::RepeatsHeader(const Record& row) const {
 }
 
 bool RowShape::HasOnlyNames(const Record& row) const {
-  return std::ranges::all_of(row.cells, [&](const std::string& cell) {
-    return std::ranges::binary_search(sorted_names_, Lowercase(NameIn(cell)));
+  return std::ranges::all_of(row.cells, [&](std::string_view cell) {
+    const std::string_view name = NameIn(cell);
+    const auto alike = names_.find(name.size());
+    return alike != names_.end() && alike->second.contains(Lowercase(name));
   });
 }
 
@@ -67,6 +82,8 @@ std::string_view RowShape::Doubt(const Record& row) {
     return "has one cell more or less than the first row, so its cells may have moved";
   if (!std::ranges::all_of(std::span(row.cells).subspan(named_), [](const auto& cell) { return Trim(cell).empty(); }))
     return "has a value past the header's last name, so a value may have been split";
+  if (row.has_bare_quote && HasQuotesAcrossCells(row))
+    return "has a quote that opens within one cell and closes in another, so a separator may be lost";
   for (std::size_t column = 0; row.lines > 1 && column < width; ++column) {
     if (HoldsRows(row.cells[column], column))
       return "has a quoted cell that seems to hold further rows, so its quote may be a stray one";

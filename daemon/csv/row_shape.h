@@ -2,9 +2,10 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
+#include <set>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "daemon/csv/header.h"
 #include "daemon/csv/records.h"
@@ -28,7 +29,7 @@ class RowShape {
 
   const Header& header_;
   std::size_t named_;
-  std::vector<std::string> sorted_names_;  // In lower case.
+  std::map<std::size_t, std::set<std::string>> names_;  // In lower case, by their size.
   std::size_t first_width_ = 0;
 };
 

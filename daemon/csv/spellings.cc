@@ -45,6 +45,12 @@ std::string_view TakeRun(std::string_view& text, std::string_view characters) {
   return run;
 }
 
+std::string_view TakeDigits(std::string_view& text) {
+  const std::string_view run(text.begin(), std::ranges::find_if(text, [](char c) { return c < '0' || c > '9'; }));
+  text.remove_prefix(run.size());
+  return run;
+}
+
 std::string_view TakeOneOf(std::string_view& text, const auto& choices) {
   for (const std::string_view choice : choices) {
     if (!text.starts_with(choice)) continue;
@@ -68,7 +74,7 @@ bool TakeSign(std::string_view& text) {
 
 // The last group has three digits. Those before it have three, or two as in India.
 bool TakeWholePart(std::string_view& text, char mark, std::string& digits) {
-  std::string_view group = TakeRun(text, kDigits);
+  std::string_view group = TakeDigits(text);
   digits += group;
   std::string_view separator;
   std::size_t middle = 0;
@@ -77,7 +83,7 @@ bool TakeWholePart(std::string_view& text, char mark, std::string& digits) {
     if (separator.empty() && (group.empty() || group.size() > 3 || group.starts_with('0'))) return false;
     if (!separator.empty() && middle == 0) middle = group.size() == 2 ? 2 : 3;
     if (!separator.empty() && (next != separator || group.size() != middle)) return false;
-    digits += group = TakeRun(text, kDigits);
+    digits += group = TakeDigits(text);
   }
   return separator.empty() || group.size() == 3;
 }
@@ -109,13 +115,12 @@ std::optional<std::string> PlainNumber(std::string_view cell, char mark) {
   if (!TakeWholePart(cell, mark, number)) return std::nullopt;
   if (cell.starts_with(mark)) {
     cell.remove_prefix(1);
-    number.append(".").append(TakeRun(cell, kDigits));
+    number.append(".").append(TakeDigits(cell));
   }
   if (number.find_first_of(kDigits) == std::string::npos) return std::nullopt;
   if (cell.empty()) return number;
   number += cell;
-  if (TakeRun(cell, "eE").size() != 1 || TakeRun(cell, "+-").size() > 1 || TakeRun(cell, kDigits).empty() ||
-      !cell.empty())
+  if (TakeRun(cell, "eE").size() != 1 || TakeRun(cell, "+-").size() > 1 || TakeDigits(cell).empty() || !cell.empty())
     return std::nullopt;
   return number;
 }
@@ -140,7 +145,7 @@ std::optional<DateParts> PartsOfDate(std::string_view cell, DateOrder order) {
   std::vector<std::string_view> numbers;
   std::uint64_t month = 0;
   for (std::string_view rest = WithoutMidnight(lower); TakeRun(rest, " ,./-"), !rest.empty();) {
-    if (const std::string_view digits = TakeRun(rest, kDigits); !digits.empty()) {
+    if (const std::string_view digits = TakeDigits(rest); !digits.empty()) {
       numbers.push_back(digits);
       TakeOneOf(rest, kOrdinals);
     } else if (const std::string_view word = TakeRun(rest, kLetters); month == 0 && PlaceAmong(kMonths, word) > 0) {

@@ -14,18 +14,26 @@ namespace {
 
 constexpr std::string_view kTotalsRow = "looks like a row of totals";
 constexpr std::size_t kLongestAmount = 40;
+constexpr int kMostDigits = 18;
+// The worth of the last digit, by the number of decimal places.
+constexpr auto kUnitOfPlaces = [] {
+  std::array<double, kMostDigits + 1> units{1};
+  for (std::size_t places = 1; places < units.size(); ++places) units[places] = units[places - 1] / 10;
+  return units;
+}();
 
+bool IsLetter(char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; }
 bool IsDigit(char c) { return c >= '0' && c <= '9'; }
 
-std::string_view FirstFilledCell(const Record& row) {
-  for (const std::string& cell : row.cells) {
+std::string_view FirstFilledCell(SummaryRows::Row row) {
+  for (const std::string_view cell : row) {
     if (const std::string_view text = Trim(cell); !text.empty()) return text;
   }
   return "";
 }
 
-bool IsRule(const Record& row) {
-  return std::ranges::all_of(row.cells, [](const std::string& cell) {
+bool IsRule(SummaryRows::Row row) {
+  return std::ranges::all_of(row, [](std::string_view cell) {
     return Trim(cell).size() > 1 && cell.find_first_not_of("-=+: ") == std::string::npos;
   });
 }
@@ -39,74 +47,96 @@ bool MayHaveCode(std::string_view cell) {
 
 }  // namespace
 
-void SummaryRows::Tally::Add(const Tally& other, int sign) {
+inline void SummaryRows::Tally::Add(const Tally& other, int sign) {
   for (std::size_t way = 0; way < amount.size(); ++way) amount[way] += sign * other.amount[way];
   numbers += sign * other.numbers;
   words += sign * other.words;
   blanks += sign * other.blanks;
 }
 
-// Quick and lenient, since it sees every cell of a file.
-SummaryRows::Tally SummaryRows::TallyOf(std::string_view cell) {
-  if (cell.empty()) return {.blanks = 1};
-  if (cell.size() > kLongestAmount) return {.words = 1};
-  if (MayHaveCode(cell)) {
-    std::string amount(cell);
-    return TakeCurrency(amount).empty() ? Tally{.words = 1} : TallyOf(amount);
-  }
-  double digits = 0;
-  double sign = cell.starts_with("\u2212") ? -1 : 1;
-  std::array<double, 2> unit = {0, 0};  // Of the last digit, once the decimal mark has come.
-  bool has_digit = false;
-  for (std::size_t at = 0; at < cell.size(); ++at) {
-    const char c = cell[at];
-    if (IsDigit(c)) {
-      digits = 10 * digits + (c - '0');
-      unit = {unit[0] * 0.1, unit[1] * 0.1};
-      has_digit = true;
-    } else if (c == '.' || c == ',') {
-      unit[c == '.' ? 0 : 1] = 1;
-    } else if (c == '(' || (c == '-' && (!has_digit || at + 1 == cell.size()))) {
-      sign = -1;
-    } else if (static_cast<unsigned char>(c) < 0x80 && std::string_view(" '$%+)").find(c) == std::string_view::npos) {
-      return {.words = 1};
-    }
-  }
-  if (!has_digit) return {.words = 1};
-  const auto amount = [&](double each) { return sign * digits * (each > 0 ? each : 1); };
-  return {.amount = {amount(unit[0]), amount(unit[1])}, .rounding = unit, .numbers = 1};
+inline bool SummaryRows::Tally::IsSumOf(const Tally& others) const {
+  constexpr double kRelativeError = 1e-11;
+  const auto is_sum = [&](std::size_t way) {
+    const double error = std::abs(amount[way] - others.amount[way]) - kRelativeError * std::abs(amount[way]);
+    return amount[way] != 0 &&
+           (error <= 0 || error * error <= rounding[way] * rounding[way] * static_cast<double>(others.numbers));
+  };
+  return others.numbers >= 2 && (is_sum(0) || is_sum(1));
 }
 
-bool SummaryRows::IsTotal(const Record& row, const Tallies& cells, const Tallies& start) const {
-  constexpr double kRelativeError = 1e-11;
-  const bool has_words = std::ranges::any_of(cells, [](const Tally& cell) { return cell.words > 0; });
-  bool is_sum = false;
-  bool lacks_name = false;
-  for (std::size_t column = 0; column < cells.size(); ++column) {
-    const Tally& cell = cells[column];
-    if (cell.words > 0) continue;
+// Quick and lenient, since it sees every cell of a file.
+inline bool SummaryRows::ReadAmount(std::string_view cell, Tally& tally) {
+  std::int64_t number = 0;
+  int digits = 0;
+  int before_point = kMostDigits;
+  int before_comma = kMostDigits;
+  bool is_negative = false;
+  for (const char& c : cell) {
+    if (IsDigit(c)) {
+      if (++digits > kMostDigits) return false;
+      number = 10 * number + (c - '0');
+    } else if (c == '.') {
+      before_point = digits;
+    } else if (c == ',') {
+      before_comma = digits;
+    } else if (c == '(' || (c == '-' && (digits == 0 || &c == &cell.back()))) {
+      is_negative = true;
+    } else if (static_cast<unsigned char>(c) >= 0x80) {
+      is_negative = is_negative || cell.starts_with("\u2212");
+    } else if (c != ' ' && c != '\'' && c != '$' && c != '%' && c != '+' && c != ')') {
+      return false;
+    }
+  }
+  const auto amount = static_cast<double>(is_negative ? -number : number);
+  for (std::size_t way = 0; way < tally.amount.size(); ++way) {
+    const int places = std::max(0, digits - (way == 0 ? before_point : before_comma));
+    tally.amount[way] = amount * kUnitOfPlaces[places];
+    // A spreadsheet adds the amounts before it rounds them to cents.
+    tally.rounding[way] = places >= 2 ? kUnitOfPlaces[places] : 0;
+  }
+  return digits > 0;
+}
+
+inline void SummaryRows::Count(std::string_view cell, Tally& tally) {
+  if (!cell.empty() && (cell.front() <= ' ' || cell.back() <= ' ')) cell = Trim(cell);
+  tally.amount = {};
+  bool is_number = !cell.empty() && !IsLetter(cell.front()) && cell.size() <= kLongestAmount && ReadAmount(cell, tally);
+  if (!is_number && cell.size() <= kLongestAmount && MayHaveCode(cell)) {
+    std::string amount(cell);
+    is_number = !TakeCurrency(amount).empty() && ReadAmount(amount, tally);
+  }
+  tally.numbers = is_number ? 1 : 0;
+  tally.blanks = cell.empty() ? 1 : 0;
+  tally.words = 1 - tally.numbers - tally.blanks;
+}
+
+bool SummaryRows::IsTotal(Row row, const Tallies& cells, const Tallies& start) const {
+  const auto others_in = [&](std::size_t column) {
     Tally others = all_[column];
     if (!start.empty()) others.Add(start[column], -1);
-    const bool holds_names = column == 0 || (others.words > 0 && !has_words);
-    lacks_name = lacks_name || (holds_names && cell.blanks > 0 && others.blanks == 0);
+    return others;
+  };
+  bool is_sum = false;
+  for (std::size_t column = 0; column < cells.size() && !is_sum; ++column) {
+    if (cells[column].numbers == 0 || !cells[column].IsSumOf(start.empty() ? all_[column] : others_in(column)))
+      continue;
     // In a column that counts the rows, 3 is the sum of those above it.
-    if (column == 0 && cell.amount[0] == static_cast<double>(others.numbers + 1)) continue;
-    for (std::size_t way = 0; way < cell.amount.size() && others.numbers >= 2 && cell.amount[way] != 0; ++way) {
-      // A spreadsheet adds the amounts before it rounds them to two places or more.
-      const double rounding = cell.rounding[way] < 0.05 ? cell.rounding[way] * std::sqrt(others.numbers) : 0;
-      is_sum = is_sum || std::abs(cell.amount[way] - others.amount[way]) <=
-                             rounding + kRelativeError * std::abs(cell.amount[way]);
-    }
+    is_sum = column > 0 || cells[0].amount[0] != static_cast<double>(others_in(0).numbers + 1);
   }
-  return is_sum && (lacks_name || std::ranges::any_of(row.cells, [](const std::string& cell) {
-                      return LabelOfTotal(Trim(cell)) != TotalLabel::kNone;
-                    }));
+  if (!is_sum) return false;
+  const bool has_words = std::ranges::any_of(cells, [](const Tally& cell) { return cell.words > 0; });
+  for (std::size_t column = 0; column < cells.size(); ++column) {
+    const Tally others = others_in(column);
+    const bool holds_names = column == 0 || (others.words > 0 && !has_words);
+    if (holds_names && cells[column].blanks > 0 && others.blanks == 0) return true;
+  }
+  return std::ranges::any_of(row, [](std::string_view cell) { return LabelOfTotal(Trim(cell)) != TotalLabel::kNone; });
 }
 
-std::optional<SummaryRow> SummaryRows::Add(const Record& row, std::uint64_t line, bool is_data) {
+std::optional<SummaryRow> SummaryRows::Add(Row row, std::uint64_t line, bool is_data) {
   cells_.resize(all_.size());
   for (std::size_t column = 0; column < cells_.size(); ++column)
-    cells_[column] = TallyOf(column < row.cells.size() ? Trim(row.cells[column]) : "");
+    Count(column < row.size() ? row[column] : "", cells_[column]);
   const TotalLabel label = is_data ? TotalLabel::kNone : LabelOfTotal(FirstFilledCell(row));
   // A total can follow an empty line too, so the group that has just ended still counts for this row.
   const bool has_groups = before_group_[0].numbers + before_group_[0].words + before_group_[0].blanks > 0;
@@ -117,7 +147,7 @@ std::optional<SummaryRow> SummaryRows::Add(const Record& row, std::uint64_t line
 
   if (rows_++ == 0 && !is_data) {
     if (IsRule(row)) return SummaryRow{line, "looks like a rule under the header"};
-    first_ = row;
+    first_.assign(row.begin(), row.end());
     first_cells_ = cells_;
     first_line_ = line;
   }
@@ -133,16 +163,17 @@ std::optional<SummaryRow> SummaryRows::Add(const Record& row, std::uint64_t line
 // The first row has no number, and has a unit above a column of them.
 bool SummaryRows::IsRowOfUnits() const {
   bool has_unit = false;
-  for (std::size_t column = 0; column < std::min(first_.cells.size(), all_.size()); ++column) {
+  for (std::size_t column = 0; column < std::min(first_.size(), all_.size()); ++column) {
     if (first_cells_[column].numbers > 0) return false;
-    has_unit = has_unit || (all_[column].numbers > 0 && all_[column].words == 1 && IsUnit(Trim(first_.cells[column])));
+    has_unit = has_unit || (all_[column].numbers > 0 && all_[column].words == 1 && IsUnit(Trim(first_[column])));
   }
   return has_unit;
 }
 
 std::optional<SummaryRow> SummaryRows::Finish() const {
   if (first_line_ > 0 && IsRowOfUnits()) return SummaryRow{first_line_, kUnitsRow};
-  if (first_line_ > 0 && IsTotal(first_, first_cells_, first_cells_)) return SummaryRow{first_line_, kTotalsRow};
+  const std::vector<std::string_view> first(first_.begin(), first_.end());
+  if (first_line_ > 0 && IsTotal(first, first_cells_, first_cells_)) return SummaryRow{first_line_, kTotalsRow};
   for (std::size_t column = 0; column < all_.size() && labelled_rows_ < rows_; ++column) {
     const Blank& blank = labelled_blank_at_[column];
     if (blank.rows > 0 && blank.rows == all_[column].blanks) return SummaryRow{blank.line, kTotalsRow};

@@ -6,10 +6,10 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <span>
+#include <string>
 #include <string_view>
 #include <vector>
-
-#include "daemon/csv/records.h"
 
 namespace duet {
 
@@ -22,10 +22,12 @@ struct SummaryRow {
 
 class SummaryRows {
  public:
+  using Row = std::span<const std::string_view>;
+
   explicit SummaryRows(std::size_t columns) : all_(columns), before_group_(columns), labelled_blank_at_(columns) {}
 
   // Returns the row if those above it show that it is one. A row that `is_data` is only counted.
-  std::optional<SummaryRow> Add(const Record& row, std::uint64_t line, bool is_data);
+  std::optional<SummaryRow> Add(Row row, std::uint64_t line, bool is_data);
   // At a line that is skipped or empty, below which a subtotal starts from zero.
   void StartGroup() { is_new_group_ = true; }
   // Returns a row that only the whole table shows to be one.
@@ -34,26 +36,29 @@ class SummaryRows {
  private:
   // A cell, or the sum of some in a column. The amounts are approximate, and never become inputs.
   struct Tally {
-    std::array<double, 2> amount{};  // With a decimal point, and with a decimal comma.
-    std::array<double, 2> rounding{};
+    std::array<double, 2> amount{};    // With a decimal point, and with a decimal comma.
+    std::array<double, 2> rounding{};  // Of a cell: how far off each term of a sum may be.
     std::uint64_t numbers = 0;
     std::uint64_t words = 0;
     std::uint64_t blanks = 0;
 
     void Add(const Tally& other, int sign = 1);
+    // Whether this cell is the sum of the others.
+    bool IsSumOf(const Tally& others) const;
   };
   using Tallies = std::vector<Tally>;
 
-  static Tally TallyOf(std::string_view cell);
+  static void Count(std::string_view cell, Tally& tally);
+  static bool ReadAmount(std::string_view cell, Tally& tally);
   // Whether the row, whose tallies are `cells`, is a total of the rows that were added after `start`.
-  bool IsTotal(const Record& row, const Tallies& cells, const Tallies& start) const;
+  bool IsTotal(Row row, const Tallies& cells, const Tallies& start) const;
   bool IsRowOfUnits() const;
 
   Tallies all_;
   Tallies before_group_;
   bool is_new_group_ = false;
   Tallies cells_;
-  Record first_;
+  std::vector<std::string> first_;
   Tallies first_cells_;
   std::uint64_t first_line_ = 0;  // 0 if that row is known to be data.
   std::uint64_t rows_ = 0;

@@ -32,7 +32,8 @@ Decoder::Decoder(std::string encoding) : encoding_(std::move(encoding)) {
     if (reinterpret_cast<std::intptr_t>(state) != -1) state_.reset(state);
   }
   if (!state_)
-    throw BadInput("the encoding '{}' is unknown; `iconv --list` has the names, like windows-1252", Printable(encoding_));
+    throw BadInput("the encoding '{}' is unknown; `iconv --list` has the names, like windows-1252",
+                   Printable(encoding_));
 }
 
 int Decoder::Run(char** in, std::size_t& left, std::string& to) {
@@ -46,7 +47,7 @@ int Decoder::Run(char** in, std::size_t& left, std::string& to) {
     error = iconv(state_.get(), in, &left, &out, &room) == static_cast<std::size_t>(-1) ? errno : 0;
     to.resize(to.size() - room);
     const std::string_view added = std::string_view(to).substr(start);
-    feeds_ += std::ranges::count(added, '\n');
+    for (std::size_t at = 0; (at = added.find('\n', at)) != std::string_view::npos; ++at) ++feeds_;
     if (feeds_ == 0) returns_ += std::ranges::count(added, '\r');
   }
   return error;

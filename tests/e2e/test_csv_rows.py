@@ -81,6 +81,7 @@ def test_a_header_that_could_be_a_row_is_asked_for(evaluate):
             for label in ("Total", "GRAND TOTAL:", "Total (EUR)", "Sum:", "Zwischensumme", "Итого", "合计")
         ),
         ("x,note\n10,a\n20\n20,c\n", 3, "fewer cells"),
+        ('x,size,wood\n10,5,Ash\n1,7"Oak, oiled"\n20,6,Elm\n', 3, "opens within one cell"),
         ("name,x,\nAl,10,\nBo,1,250\nCy,20,\n", 3, "past the header's last name"),
         ("x,name,\n10,Al,\n5,Bo\n20,Cy,\n", 3, "one cell more or less"),
     ],
@@ -151,6 +152,7 @@ def test_rows_between_two_stray_quotes_are_not_lost(evaluate):
         "id,refund,x\n1,total,10\n2,partial,20\n3,none,30\n",
         'x,address\n10,"1 High St\nLeeds, UK"\n20,"Flat 2, Mill Rd\nYork, UK"\n30,Bath\n',
         "x,version,age\n10,1.0,#N/A\n20,2.0,4\n30,NULL,5\n",
+        'x,size,depth\n10,5",6"\n20,5" nails,2"\n30,"5""x2","1"""\n',
         ",x\n0,10\n1,20\n2,30\n",
         "x,y,\n10,a\n20,b\n30,c\n",
         '\ufeff"x",y\n10,a\n\ufeff"x",y\n20,b\n30,c\n',
