@@ -109,6 +109,7 @@ void DataRows::CheckEnd() const {
   if (not_yet_skipped_.has_last) throw BadInput("--skip-line: no row starts on the last line");
   if (!not_yet_skipped_.ranges.empty())
     throw BadInput("--skip-line: no row below the header starts on line {}", not_yet_skipped_.ranges.front().first);
+  if (rows_ == 0 && repeat_line_ > 0) FailInDoubt(repeat_line_, "equals the header, and the file has no other row");
   if (const auto summary = summaries_.Finish()) FailInDoubt(summary->line, summary->why);
 }
 
@@ -123,7 +124,8 @@ bool DataRows::Next() {
     if (record_.IsBlank() && !(is_one_column && stream_.text().starts_with("\"\""))) {
       if (is_one_column && gap_lines_++ == 0) gap_line_ = line_;
       summaries_.StartGroup();
-    } else if (shape_.RepeatsHeader(record_)) {
+    } else if (shape_.RepeatsHeader(record_) && !IsNamedAsData()) {
+      if (repeat_line_ == 0) repeat_line_ = line_;
       summaries_.StartGroup();
     } else {
       Check();

@@ -57,6 +57,7 @@ class DataRows {
   Record record_;
   std::uint64_t line_;
   std::uint64_t rows_ = 0;
+  std::uint64_t repeat_line_ = 0;  // The first that repeats the header.
   // In a file of one column, the empty lines above `record_` are blank cells, which come before it.
   const std::vector<std::string_view> blank_row_ = {""};
   std::uint64_t gap_line_ = 0;  // The first of them.

@@ -49,10 +49,12 @@ bool RowShape::RepeatsHeader(const Record& row) const {
 }
 
 bool RowShape::HasOnlyNames(const Record& row) const {
+  std::set<std::string> seen;
   return std::ranges::all_of(row.cells, [&](std::string_view cell) {
     const std::string_view name = NameIn(cell);
     const auto alike = names_.find(name.size());
-    return alike != names_.end() && alike->second.contains(Lowercase(name));
+    return alike != names_.end() && alike->second.contains(Lowercase(name)) &&
+ (name.empty() || seen.insert(Lowercase(name)).second);
   });
 }
 

@@ -33,9 +33,8 @@ std::string_view FirstFilledCell(SummaryRows::Row row) {
 }
 
 bool IsRule(SummaryRows::Row row) {
-  return std::ranges::all_of(row, [](std::string_view cell) {
-    return Trim(cell).size() > 1 && cell.find_first_not_of("-=+: ") == std::string::npos;
-  });
+  const auto is_dashes = [](std::string_view cell) { return cell.find_first_not_of("-=+: ") == std::string::npos; };
+  return std::ranges::all_of(row, is_dashes) && (row.size() > 1 || Trim(row[0]).size() > 1);
 }
 
 // Whether it has three capitals at one end, as an amount with a currency's code has.

@@ -118,6 +118,12 @@ def test_a_row_that_is_no_data_does_not_pass_as_text(evaluate, content, line, ca
     assert len(evaluate(TEXTS, content, f"--data-line={line}")["r"]) == 3
 
 
+def test_a_row_that_equals_the_header_can_be_data(evaluate):
+    assert "line 2 equals the header" in evaluate(TEXTS, "x,y\nx,y\n")
+    assert evaluate(TEXTS, "x,y\nx,y\n", "--data-line=2") == {"r": [True]}
+    assert evaluate(TEXTS, "x,y\nx,x\n") == {"r": [True]}
+
+
 def test_units_above_an_input_of_numbers_name_the_option(evaluate):
     content = "name,x\n,EUR\nAl,10\n"
     assert "line 2 looks like a row of units; add --skip-line 2" in evaluate(NUMBERS, content)
