@@ -271,9 +271,7 @@ def test_a_mangled_file_gives_values_or_an_error(evaluate):
 
 
 def test_kept_cells_stay_text_and_single_values_are_printed(evaluate, tmp_path):
-    program = (
-        "parties a, b; input a.x: i8[n]; output r = a.x to a; output short = a.x[0:1] to a; output s = sum(a.x) to a"
-    )
+    program = "parties a, b; input a.x: i8[n]; output r = a.x to a; output s = sum(a.x) to a"
     kept = ["=1+1", " @SUM(A1)", "+1", "-1+cmd", "-5.5", 'a,"b"\nc', "é"]
     with (tmp_path / "rows.csv").open("w", newline="") as file:
         csv.writer(file).writerows([("=Name", "x"), *((cell, -1) for cell in kept)])
@@ -282,8 +280,13 @@ def test_kept_cells_stay_text_and_single_values_are_printed(evaluate, tmp_path):
         assert list(zip(*csv.reader(file), strict=True)) == [
             ("'=Name", "'=1+1", "'@SUM(A1)", "'+1", "'-1+cmd", *kept[4:]),
             ("r", *["-1"] * 7),
-            ("short", "-1", *[""] * 6),
         ]
+
+
+def test_a_shorter_array_ends_in_blanks(evaluate, tmp_path):
+    program = "parties a, b; input a.x: i8[n]; output r = a.x to a; output short = a.x[0:1] to a"
+    assert evaluate(program, "x\n4\n5\n", "--output=out.csv") is None
+    assert (tmp_path / "out.csv").read_text().split() == ["r,short", "4,4", "5,"]
 
 
 def test_results_read_back_as_they_were_written(evaluate, tmp_path):
