@@ -35,9 +35,7 @@ std::vector<FileOptions> OptionsOfFiles(const CsvOptions& options, std::span<con
   for (const InputFile& file : files) all.push_back({.name = file.name, .is_only_file = files.size() == 1});
 
   using Setter = std::function<void(FileOptions&, const std::string& value, bool names_file)>;
-  const auto apply = [&](std::string_view option, std::vector<std::string> arguments, const Setter& set) {
-    // One that names its file comes later, and so outranks one for all files.
-    std::ranges::stable_partition(arguments, [](const std::string& each) { return each.find('=') == std::string::npos; });
+  const auto apply = [&](std::string_view option, const std::vector<std::string>& arguments, const Setter& set) {
     for (const std::string& argument : arguments) {
       const std::size_t value = argument.rfind('=') + 1;
       const std::string target = argument.substr(0, std::max<std::size_t>(value, 1) - 1);
@@ -58,14 +56,17 @@ std::vector<FileOptions> OptionsOfFiles(const CsvOptions& options, std::span<con
     };
   };
 
+  // An option that names its file outranks one for all files.
   apply("--encoding", options.encodings, [](FileOptions& file, const std::string& value, bool names_file) {
     const Decoder known(value);
+    if (file.is_encoding_its_own && !names_file) return;
     file.encoding = value;
     file.is_encoding_its_own = names_file;
   });
-  apply("--header-line", options.header_lines, [](FileOptions& file, const std::string& value, bool /*names_file*/) {
-    file.header_line = ParseUnsigned(value).value_or(0);
-    if (file.header_line == 0 || file.header_line > kMaxTitleLines + 1)
+  apply("--header-line", options.header_lines, [](FileOptions& file, const std::string& value, bool names_file) {
+    const std::uint64_t line = ParseUnsigned(value).value_or(0);
+    if (names_file || file.header_line == 0) file.header_line = line;
+    if (line == 0 || line > kMaxTitleLines + 1)
       throw BadInput("'{}' is not a line from 1 to {}", Printable(value), kMaxTitleLines + 1);
   });
   apply("--skip-line", options.skipped_lines, into(&FileOptions::skipped));
