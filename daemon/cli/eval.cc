@@ -50,7 +50,7 @@ void EvalCommand(const Globals& globals, const ProgramOptions& program, const st
   InputCollector collector(signature, std::nullopt);
   const std::vector<KeptColumn> kept = CollectInputs(program, collector);
   Values inputs = std::move(collector).Finish();
-  CheckKeptColumns(kept, *loaded.program, inputs, std::nullopt);
+  CheckKeptColumns(kept, *loaded.program, std::nullopt);
   for (const std::string& warning : InputWarnings(loaded.program->sketch(), inputs)) PrintWarning(warning);
   if (program.msb_first) ReverseBits(inputs);
   KernelCache kernels;

@@ -7,19 +7,17 @@ namespace duet {
 namespace {
 
 // Those of the arrays that came from the column's file.
-LengthSet LengthsBeside(const KeptColumn& column, const Signature& signature, const Values& inputs) {
+LengthSet LengthsBeside(const KeptColumn& column) {
   LengthSet lengths;
-  for (std::size_t index = 0; index < inputs.size(); ++index) {
-    const std::optional<Column>& input = inputs[index];
-    if (input && input->is_array() && input->rows() == column.cells.size()) lengths.set(signature.inputs[index].length);
+  for (const InputPort* port : column.inputs) {
+    if (port->rows != InputPort::Rows::kOne) lengths.set(port->length);
   }
   return lengths;
 }
 
 }  // namespace
 
-void CheckKeptColumns(const std::vector<KeptColumn>& kept, const Program& program, const Values& inputs,
-                      std::optional<Party> party) {
+void CheckKeptColumns(const std::vector<KeptColumn>& kept, const Program& program, std::optional<Party> party) {
   if (kept.empty()) return;
   const Signature& signature = program.signature();
   const RowFlow flow = program.TraceRows();
@@ -30,7 +28,7 @@ void CheckKeptColumns(const std::vector<KeptColumn>& kept, const Program& progra
     if (!is_shown || !(port.is_array || signature.is_bristol())) continue;
     learns_rows = true;
     for (const KeptColumn& column : kept) {
-      if ((flow.outputs[i] & LengthsBeside(column, signature, inputs)).any()) continue;
+      if ((flow.outputs[i] & LengthsBeside(column)).any()) continue;
       throw BadInput(
           "--keep: the output {} is not row for row the file that has the column '{}', since {}; leave out --keep",
           port.name, Printable(column.header),

@@ -12,7 +12,6 @@ namespace duet {
 
 // Throws BadInput unless every array that the party learns is, row for row, that of each kept column's file. Without a
 // party, all outputs count.
-void CheckKeptColumns(const std::vector<KeptColumn>& kept, const Program& program, const Values& inputs,
-                      std::optional<Party> party);
+void CheckKeptColumns(const std::vector<KeptColumn>& kept, const Program& program, std::optional<Party> party);
 
 }  // namespace duet

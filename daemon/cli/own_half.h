@@ -18,7 +18,6 @@ class OwnHalf {
   const std::vector<KeptColumn>& kept() const { return kept_; }
   const Program& program() const { return *loaded_.program; }
   const Signature& signature() const { return loaded_.signature; }
-  const Values& inputs() const { return inputs_; }
   // With the single values. Arrays follow it in pieces.
   const v1::JobSpec& spec() const { return spec_; }
 

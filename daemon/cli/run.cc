@@ -57,7 +57,7 @@ void RunCommand(const Globals& globals, const ProgramOptions& program, const Run
   CheckName("the job id", options.job);
   CheckKeep(program.csv, output_file);
   const OwnHalf half(program, options);
-  CheckKeptColumns(half.kept(), half.program(), half.inputs(), half.signature().ParseParty(options.party));
+  CheckKeptColumns(half.kept(), half.program(), half.signature().ParseParty(options.party));
 
   const Client client(globals);
   v1::Job job;

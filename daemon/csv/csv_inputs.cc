@@ -69,17 +69,19 @@ void CsvInputs::Read(TextStream& stream, const FileOptions& file, std::optional<
   inputs_.AdviseIfMissing("; if a CSV file has it under another name, add --column NAME=HEADER");
 
   RowReader rows(stream, header, options_, file, inputs_);
+  std::vector<const InputPort*> given;
   for (const auto& [heading, name, mapping] : wanted) {
     const std::optional<std::size_t> column = ColumnCalled(header, heading);
     if (!column) continue;
     rows.Give(*column, name, giver);
+    given.push_back(&inputs_.PortOf(name, giver));
     if (mapping != nullptr) mapping->is_used = true;
   }
   for (std::size_t i = 0; i < kept_.size(); ++i) {
     const auto mapping = std::ranges::find(mappings_, options_.kept[i], &Mapping::name);
     std::optional<std::size_t> column = ColumnCalled(header, options_.kept[i]);
     if (!column && mapping != mappings_.end()) column = ColumnCalled(header, mapping->header);
-    if (column && !kept_[i]) rows.Keep(*column, kept_[i].emplace(KeptColumn{header.cells[*column]}).cells);
+    if (column && !kept_[i]) rows.Keep(*column, kept_[i].emplace(KeptColumn{header.cells[*column], given}).cells);
   }
   rows.Run();
 }
