@@ -9,12 +9,12 @@ pkg_check_modules(systemd REQUIRED IMPORTED_TARGET libsystemd)
 duet_library(system SOURCES address.cc copies.cc descriptor.cc files.cc socket.cc USES duet_base Threads::Threads)
 target_compile_definitions(duet_system PUBLIC DUET_VERSION="${PROJECT_VERSION}")
 
-duet_library(config SOURCES client.cc config.cc section.cc yaml_tree.cc USES duet_protocols duet_system
+duet_library(config SOURCES client.cc config.cc section.cc yaml_tree.cc USES duet_planner duet_system
              HIDES PkgConfig::yaml)
 
-duet_library(store SOURCES audit_log.cc backup.cc database.cc job_record.cc job_store.cc kernel_files.cc offer_store.cc
+duet_library(store SOURCES audit_log.cc backup.cc database.cc job_record.cc job_store.cc circuit_files.cc offer_store.cc
                            origin.cc program_store.cc quota.cc schema.cc store.cc vault.cc writer.cc
-             USES duet_plan duet_system HIDES OpenSSL::Crypto SQLite::SQLite3)
+             USES duet_compiler duet_system HIDES OpenSSL::Crypto SQLite::SQLite3)
 
 duet_library(telemetry SOURCES log.cc metrics.cc USES duet_system prometheus-cpp::core
              HIDES prometheus-cpp::pull spdlog::spdlog)
@@ -43,20 +43,20 @@ duet_library(jobs SOURCES agreement.cc answering.cc clerk.cc execution.cc inquir
 duet_library(csv SOURCES binary_formats.cc cell_reader.cc csv_inputs.cc currencies.cc data_rows.cc file_options.cc
                          header.cc labels.cc records.cc row_reader.cc row_shape.cc spellings.cc summary_rows.cc
                          text_stream.cc
-             USES duet_program)
+             USES duet_ir)
 
-duet_library(values SOURCES messages.cc USES duet_api_proto duet_program)
+duet_library(messages SOURCES values.cc USES duet_api_proto duet_ir)
 
 duet_library(api SOURCES audit_service.cc caller.cc client_server.cc client_tls.cc gateway.cc job_messages.cc
                          job_requests.cc jobs_service.cc offers_service.cc peers_service.cc pools_service.cc
                          program_messages.cc programs_service.cc rpc.cc server.cc tunnel.cc
-             USES duet_jobs HIDES duet_values duet_health_proto gRPC::grpc++_reflection OpenSSL::SSL)
+             USES duet_jobs HIDES duet_messages duet_health_proto gRPC::grpc++_reflection OpenSSL::SSL)
 
 duet_library(cli SOURCES arguments.cc audit.cc backup.cc client.cc config_edit.cc eval.cc export.cc grammar.cc
                          identity.cc inputs.cc inspect.cc jobs.cc json_inputs.cc kept_columns.cc main.cc manual.cc
                          offers.cc output.cc own_half.cc
                          pool_bars.cc pools.cc programs.cc progress.cc results.cc run.cc setup.cc share_files.cc shares.cc status.cc
-             HIDES duet_csv duet_values duet_link duet_store CLI11::CLI11 nlohmann_json::nlohmann_json OpenSSL::Crypto)
+             HIDES duet_csv duet_messages duet_link duet_store CLI11::CLI11 nlohmann_json::nlohmann_json OpenSSL::Crypto)
 
 add_executable(duetd duetd.cc)
 target_link_libraries(duetd PRIVATE duet_api CLI11::CLI11 PkgConfig::systemd)

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "daemon/jobs/node.h"
-#include "daemon/values/messages.h"
+#include "daemon/messages/values.h"
 
 namespace duet {
 

@@ -5,10 +5,10 @@
 
 #include "daemon/api/program_messages.h"
 #include "daemon/api/rpc.h"
-#include "daemon/values/messages.h"
+#include "daemon/messages/values.h"
 #include "engine/base/text.h"
 #include "engine/crypto/random.h"
-#include "engine/program/input_checks.h"
+#include "engine/ir/input_checks.h"
 
 namespace duet {
 namespace {

@@ -5,8 +5,8 @@
 #include "daemon/api/rpc.h"
 #include "daemon/api/services.h"
 #include "engine/base/text.h"
-#include "engine/program/input_checks.h"
-#include "engine/program/text_hash.h"
+#include "engine/ir/input_checks.h"
+#include "engine/values/text_hash.h"
 
 namespace duet {
 namespace {

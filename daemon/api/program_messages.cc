@@ -1,7 +1,7 @@
 #include "daemon/api/program_messages.h"
 
 #include "daemon/api/rpc.h"
-#include "engine/language/row_flow.h"
+#include "engine/frontend/duet/row_flow.h"
 
 namespace duet {
 namespace {

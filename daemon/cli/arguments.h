@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "daemon/cli/commands.h"
-#include "engine/language/program.h"
+#include "engine/frontend/program.h"
 
 namespace duet {
 

@@ -6,7 +6,7 @@
 #include "daemon/cli/output.h"
 #include "daemon/system/files.h"
 #include "engine/circuit/bristol.h"
-#include "engine/plan/flatten.h"
+#include "engine/planner/flatten.h"
 
 namespace duet {
 namespace {
@@ -66,8 +66,8 @@ void ExportCommand(const Globals& globals, const ProgramOptions& program, const 
   const Values& given = collector.so_far();
   const Shape shape = ShapeToPlan(signature, given, program.lengths);
   CheckAllIsKnown(signature, shape, given);
-  KernelCache kernels;
-  const Circuit circuit = Flatten(loaded.program->Unroll(signature, shape, given, kernels), given,
+  CircuitCache circuits;
+  const Circuit circuit = Flatten(loaded.program->Unroll(signature, shape, given, circuits), given,
                                   least == "depth" ? Family::kDepth : Family::kSize);
   const std::string text = WriteBristol(circuit);
   if (!output_file.empty()) WriteFileAtomically(output_file, text, kOrdinaryFile);

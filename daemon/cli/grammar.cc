@@ -7,7 +7,7 @@
 #include "daemon/cli/commands.h"
 #include "daemon/cli/manual.h"
 #include "daemon/config/config.h"
-#include "engine/program/text_hash.h"
+#include "engine/values/text_hash.h"
 
 namespace duet {
 namespace {

@@ -4,7 +4,7 @@
 #include "daemon/cli/arguments.h"
 #include "daemon/cli/commands.h"
 #include "daemon/csv/csv_inputs.h"
-#include "engine/program/inputs.h"
+#include "engine/values/inputs.h"
 
 namespace duet {
 

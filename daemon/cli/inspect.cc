@@ -7,8 +7,8 @@
 #include "daemon/cli/inputs.h"
 #include "daemon/cli/output.h"
 #include "engine/base/text.h"
-#include "engine/program/leak_bound.h"
-#include "engine/protocols/protocol.h"
+#include "engine/ir/leak_bound.h"
+#include "engine/planner/choice.h"
 
 namespace duet {
 namespace {
@@ -46,18 +46,18 @@ Inspection Inspect(const LoadedProgram& loaded, const Values& given, const std::
     inspection.leak_bits.at(IndexOf(party)) = ConstantLeakBoundBits(loaded.program->sketch(), party);
   }
   try {
-    KernelCache kernels;
-    const Outline outline = MakeOutline(loaded.program->Unroll(signature, inspection.shape, given, kernels));
+    CircuitCache circuits;
+    const Outline outline = MakeOutline(loaded.program->Unroll(signature, inspection.shape, given, circuits));
     inspection.leak_bits = {LeakBoundBits(*outline.source, Party::k0), LeakBoundBits(*outline.source, Party::k1)};
     const auto choose = [&](const Method& each) {
-      return Choose(each, outline, AgreeOnNetwork({.ot = ot}, {}), kernels);
+      return Choose(each, outline, AgreeOnNetwork({.ot = ot}, {}), circuits);
     };
     inspection.chosen = choose({method.security, std::string(kAuto), method.garbling}).protocol->name();
-    for (const Protocol* protocol : Protocols()) {
+    for (const Backend* protocol : Backends()) {
       if (protocol->garbling() != method.garbling || (method.protocol != kAuto && protocol->name() != method.protocol))
         continue;
       try {
-        if (const std::string lack = protocol->Lack(*outline.source); !lack.empty())
+        if (const std::string lack = protocol->WhyUnsupported(*outline.source); !lack.empty())
           throw BadInput("it does not have {}", lack);
         inspection.choices.push_back(choose({protocol->security(), std::string(protocol->name()), method.garbling}));
       } catch (const BadInput& error) {
@@ -138,7 +138,7 @@ std::string Counted(std::uint64_t count, std::string_view noun) {
 }
 
 std::string KindOf(const auto& port, bool is_array, std::string_view length = "") {
-  const bool is_bits = port.type.sort == Sort::kBits;
+  const bool is_bits = port.type.kind == TypeKind::kBits;
   std::string text = is_bits ? Counted(port.type.width, "bit") : port.type.name();
   if (is_array)
     text = is_bits ? text + " per row" : fmt::format("an array of {}{}{}", length, length.empty() ? "" : " ", text);

@@ -2,7 +2,7 @@
 
 #include <google/protobuf/util/time_util.h>
 
-#include "daemon/values/messages.h"
+#include "daemon/messages/values.h"
 #include "engine/base/text.h"
 
 namespace duet {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-#include "engine/program/inputs.h"
+#include "engine/values/inputs.h"
 
 namespace duet {
 

@@ -1,7 +1,7 @@
 #include "daemon/cli/kept_columns.h"
 
 #include "engine/base/text.h"
-#include "engine/language/row_flow.h"
+#include "engine/frontend/duet/row_flow.h"
 
 namespace duet {
 namespace {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "daemon/csv/csv_inputs.h"
-#include "engine/language/program.h"
+#include "engine/frontend/program.h"
 
 namespace duet {
 

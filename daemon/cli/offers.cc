@@ -8,7 +8,7 @@
 #include "daemon/cli/own_half.h"
 #include "daemon/system/files.h"
 #include "engine/base/text.h"
-#include "engine/protocols/protocol.h"
+#include "engine/planner/choice.h"
 
 namespace duet {
 namespace {

@@ -4,9 +4,9 @@
 
 #include "daemon/cli/inputs.h"
 #include "daemon/cli/output.h"
-#include "daemon/values/messages.h"
+#include "daemon/messages/values.h"
 #include "engine/base/text.h"
-#include "engine/protocols/protocol.h"
+#include "engine/planner/choice.h"
 
 namespace duet {
 namespace {

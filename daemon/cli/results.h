@@ -9,7 +9,7 @@
 #include "daemon/cli/commands.h"
 #include "daemon/cli/output.h"
 #include "daemon/csv/csv_inputs.h"
-#include "engine/program/graph.h"
+#include "engine/ir/graph.h"
 
 namespace duet {
 

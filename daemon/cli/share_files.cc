@@ -1,6 +1,6 @@
 #include "daemon/cli/share_files.h"
 
-#include "daemon/values/messages.h"
+#include "daemon/messages/values.h"
 
 namespace duet {
 namespace {

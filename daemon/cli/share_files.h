@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/cli/output.h"
-#include "engine/program/column.h"
+#include "engine/values/column.h"
 
 namespace duet {
 

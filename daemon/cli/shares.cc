@@ -1,5 +1,5 @@
 // `duet share` and `duet combine`, for outsiders, who have no daemon.
-#include "engine/program/shares.h"
+#include "engine/values/shares.h"
 
 #include <algorithm>
 

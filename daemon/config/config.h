@@ -12,7 +12,7 @@
 #include "daemon/config/client.h"
 #include "daemon/system/address.h"
 #include "daemon/system/files.h"
-#include "engine/protocols/protocol.h"
+#include "engine/planner/choice.h"
 
 namespace duet {
 

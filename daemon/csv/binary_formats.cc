@@ -4,7 +4,7 @@
 #include <array>
 
 #include "engine/base/errors.h"
-#include "engine/program/text_hash.h"
+#include "engine/values/text_hash.h"
 
 namespace duet {
 namespace {

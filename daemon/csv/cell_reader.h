@@ -8,7 +8,7 @@
 #include <string>
 
 #include "daemon/csv/options.h"
-#include "engine/program/column.h"
+#include "engine/values/column.h"
 
 namespace duet {
 

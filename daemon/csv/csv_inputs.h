@@ -7,7 +7,7 @@
 
 #include "daemon/csv/options.h"
 #include "daemon/csv/text_stream.h"
-#include "engine/program/inputs.h"
+#include "engine/values/inputs.h"
 
 namespace duet {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "engine/program/text_hash.h"
+#include "engine/values/text_hash.h"
 
 namespace duet {
 namespace {

@@ -9,7 +9,7 @@
 #include "daemon/csv/records.h"
 #include "engine/base/errors.h"
 #include "engine/base/text.h"
-#include "engine/program/text_hash.h"
+#include "engine/values/text_hash.h"
 
 namespace duet {
 namespace {

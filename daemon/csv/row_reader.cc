@@ -8,7 +8,7 @@
 #include "daemon/csv/spellings.h"
 #include "engine/base/errors.h"
 #include "engine/base/text.h"
-#include "engine/program/text_hash.h"
+#include "engine/values/text_hash.h"
 
 namespace duet {
 

@@ -8,7 +8,7 @@
 #include "daemon/csv/cell_reader.h"
 #include "daemon/csv/data_rows.h"
 #include "daemon/csv/header.h"
-#include "engine/program/inputs.h"
+#include "engine/values/inputs.h"
 
 namespace duet {
 

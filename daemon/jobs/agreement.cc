@@ -214,7 +214,7 @@ void JobTable::FinishPlanning(Entry& entry, std::shared_ptr<Execution> execution
                       FormatSize(memory_.limit()));
   }
   if (entry.peers_end) throw Error(*entry.peers_end);
-  pools_.keyring(execution->cost().realm).RequireKeysToCome();
+  pools_.keyring(execution->cost().domain).RequireKeysToCome();
   entry.planning = 0;
   entry.execution = std::move(execution);
   entry.record.protocol = entry.execution->protocol().name();

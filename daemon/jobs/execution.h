@@ -46,7 +46,7 @@ class Execution final : public Work, private Observer, public std::enable_shared
   Execution(ExecutionOwner& owner, const JobStore& store, std::shared_ptr<Job> job,
             std::shared_ptr<const Submission> submission, Choice choice, wire::JobOrder order);
 
-  const Protocol& protocol() const { return *choice_.protocol; }
+  const Backend& protocol() const { return *choice_.protocol; }
   bool Learns(Party party) const;
 
   // Interrupts a job that started, which then fails with the first reason given, unless the peer cheated. Thread-safe.

@@ -46,7 +46,7 @@ JobTable::JobTable(std::string peer, JobPolicy policy, const Shared& shared, Poo
   // So that the first of each shows as a rise.
   for (const JobState state : {JobState::kSucceeded, JobState::kFailed, JobState::kCancelled}) {
     metrics_.Jobs(kAuto, StateName(state));
-    for (const Protocol* protocol : Protocols()) metrics_.Jobs(protocol->name(), StateName(state));
+    for (const Backend* protocol : Backends()) metrics_.Jobs(protocol->name(), StateName(state));
   }
   for (std::size_t code = 0; code < kCodeCount; ++code) metrics_.JobErrors(CodeName(static_cast<Code>(code)));
 }

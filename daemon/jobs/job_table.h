@@ -43,7 +43,7 @@ class JobTable final : public LinkHandler, private ExecutionOwner {
   struct Shared {
     JobStore& store;
     const Vault& vault;
-    KernelCache& kernels;
+    CircuitCache& circuits;
     Budget& memory;
     AuditLog& audit;
   };
@@ -168,7 +168,7 @@ class JobTable final : public LinkHandler, private ExecutionOwner {
   const std::string peer_;
   JobStore& store_;
   const Vault& vault_;
-  KernelCache& kernels_;
+  CircuitCache& circuits_;
   Pools& pools_;
   Offers& offers_;
   Budget& memory_;

@@ -37,7 +37,7 @@ Node::Node(const Config& config)
       audit_(store_, [](const std::string& problem) { Log(Severity::kError, "{}", problem); }),
       job_store_(store_),
       programs_(store_, config.limits.program_storage),
-      kernel_files_(store_, [](const std::string& problem) { Log(Severity::kWarning, "{}", problem); }),
+      circuit_files_(store_, [](const std::string& problem) { Log(Severity::kWarning, "{}", problem); }),
       tls_(Identity::Load(config.identity)),
       memory_(config.limits.memory) {
   Descriptor socket = config.link.listen ? Listen(*config.link.listen) : Descriptor();
@@ -69,7 +69,7 @@ void Node::Reload(const Config& config) {
   LoadIdentities(config);
   memory_.set_limit(config.limits.memory);
   programs_.set_storage_limit(config.limits.program_storage);
-  kernel_files_.SetLimits(config.limits.program_storage / 4, config.limits.free_disk);
+  circuit_files_.SetLimits(config.limits.program_storage / 4, config.limits.free_disk);
   PeerMap removed = peers();
   PeerMap kept;
   for (const auto& [name, peer] : config.peers) {
@@ -171,7 +171,7 @@ std::vector<PeerStatus> Node::Peers() const {
   std::vector<PeerStatus> statuses;
   for (const auto& [name, peer] : peers()) {
     const std::optional<ReadyLink> link = peer->jobs.ready_link();
-    const SharedEpoch epoch = peer->pools.keyring(Realm::kSemiHonest).epoch();
+    const SharedEpoch epoch = peer->pools.keyring(KeyDomain::kSemiHonest).epoch();
     statuses.push_back({peer->link.peer(), link, link ? DownReason() : peer->link.down_reason(),
                         epoch ? std::optional(epoch->created) : std::nullopt,
                         !next.empty() && peer->link.PeerPins(next)});

@@ -13,7 +13,7 @@
 #include "daemon/jobs/job_table.h"
 #include "daemon/jobs/programs.h"
 #include "daemon/link/listener.h"
-#include "daemon/store/kernel_files.h"
+#include "daemon/store/circuit_files.h"
 
 namespace duet {
 
@@ -110,8 +110,8 @@ class Node {
   AuditLog audit_;
   JobStore job_store_;
   Programs programs_;
-  KernelFiles kernel_files_;
-  KernelCache kernels_{&kernel_files_};
+  CircuitFiles circuit_files_;
+  CircuitCache circuits_{&circuit_files_};
   Metrics metrics_;
   TlsContext tls_;
   Budget memory_;

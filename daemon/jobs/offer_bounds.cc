@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "engine/base/text.h"
-#include "engine/program/leak_bound.h"
+#include "engine/ir/leak_bound.h"
 
 namespace duet {
 namespace {
@@ -52,8 +52,8 @@ void CheckHasBounds(const Offer& offer, const CallersLengths& lengths) {
 // The jobs that a caller could ask of an offer whose lengths are all bounded.
 class TrialJobs {
  public:
-  TrialJobs(const Offer& offer, CallersLengths lengths, KernelCache& kernels)
-      : job_(offer.job), lengths_(std::move(lengths)), kernels_(kernels) {}
+  TrialJobs(const Offer& offer, CallersLengths lengths, CircuitCache& circuits)
+      : job_(offer.job), lengths_(std::move(lengths)), circuits_(circuits) {}
 
   // The one at the bounds, or else the largest below them that the program and the daemon's limits admit.
   Computation Largest() {
@@ -130,7 +130,7 @@ class TrialJobs {
         column.bytes()[row * column.stride()] = *free_value % (1U << std::min(port.type.width, 8U));
     }
     try {
-      return job_.program->Unroll(job_.signature, shape, inputs, kernels_, Requirements::kIgnored);
+      return job_.program->Unroll(job_.signature, shape, inputs, circuits_, Requirements::kIgnored);
     } catch (const BadInput& error) {
       failure_ = error;
       undecided_ = dynamic_cast<const Undecided*>(&error) != nullptr;
@@ -140,14 +140,14 @@ class TrialJobs {
 
   const Submission& job_;
   const CallersLengths lengths_;
-  KernelCache& kernels_;
+  CircuitCache& circuits_;
   std::optional<Error> failure_;  // Of the last job that did not unroll,
   bool undecided_ = false;        // and whether that was for want of a free input.
 };
 
 // `largest` is missing if the size of the offer's jobs is not known.
 std::string PickProtocol(const Submission& job, std::optional<Computation> largest, const Network& network,
-                         KernelCache& kernels) {
+                         CircuitCache& circuits) {
   if (job.method.protocol != kAuto || job.method.security > Security::kSemiHonest) return job.method.protocol;
   Method method = job.method;
   method.garbler = job.party;
@@ -158,9 +158,9 @@ std::string PickProtocol(const Submission& job, std::optional<Computation> large
   try {
     const Outline outline = MakeOutline(*std::move(largest));
     const Network agreed = AgreeOnNetwork(network, {});
-    if (Choose(garbled, outline, agreed, kernels).Price(job.party).unpooled_bytes() <= kMostBytesToGarble)
+    if (Choose(garbled, outline, agreed, circuits).Price(job.party).unpooled_bytes() <= kMostBytesToGarble)
       return garbled.protocol;
-    const Protocol& fastest = *Choose(method, outline, agreed, kernels).protocol;
+    const Backend& fastest = *Choose(method, outline, agreed, circuits).protocol;
     return fastest.security() == Security::kSemiHonest ? std::string(fastest.name()) : garbled.protocol;
   } catch (const BadInput&) {
     return garbled.protocol;  // That job cannot be planned, and smaller ones may be.
@@ -187,13 +187,13 @@ std::string_view WhichBits(const Offer& offer) {
 
 }  // namespace
 
-void ApplyBounds(Offer& offer, const Network& network, KernelCache& kernels) {
+void ApplyBounds(Offer& offer, const Network& network, CircuitCache& circuits) {
   const CallersLengths lengths = CallersLengthsOf(offer);
   if (!offer.unlimited) CheckHasBounds(offer, lengths);
   Submission& job = offer.job;
   std::optional<Computation> largest;
   if (std::ranges::all_of(lengths, [](const auto& length) { return length.second.has_value(); })) {
-    TrialJobs trials(offer, lengths, kernels);
+    TrialJobs trials(offer, lengths, circuits);
     std::optional<std::uint64_t> bits = ConstantLeakBoundBits(job.program->sketch(), Other(job.party));
     try {
       largest = trials.Largest();
@@ -203,7 +203,7 @@ void ApplyBounds(Offer& offer, const Network& network, KernelCache& kernels) {
     }
     if (!offer.unlimited) job.max_peer_bits = bits;
   }
-  offer.protocol = PickProtocol(job, std::move(largest), network, kernels);
+  offer.protocol = PickProtocol(job, std::move(largest), network, circuits);
 }
 
 Leak LeakOf(const Offer& offer, bool checked_ot) {

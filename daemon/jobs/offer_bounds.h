@@ -14,7 +14,7 @@ inline constexpr std::uint64_t kMostBytesToGarble = 64'000'000;
 
 // Sets the offer's `protocol` and `job.max_peer_bits`. Unless it is unlimited, throws BadInput, naming each bound that
 // it lacks. It may take seconds.
-void ApplyBounds(Offer& offer, const Network& network, KernelCache& kernels);
+void ApplyBounds(Offer& offer, const Network& network, CircuitCache& circuits);
 
 // What a caller that has altered its daemon can learn of an offer's inputs. A figure is missing if there is no bound.
 struct Leak {

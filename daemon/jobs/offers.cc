@@ -16,8 +16,8 @@ std::uint64_t InputBytesOf(const StandingOffer& standing) {
 
 }  // namespace
 
-Offers::Offers(std::string peer, Store& store, Programs& programs, KernelCache& kernels)
-    : peer_(std::move(peer)), store_(store), kernels_(kernels) {
+Offers::Offers(std::string peer, Store& store, Programs& programs, CircuitCache& circuits)
+    : peer_(std::move(peer)), store_(store), circuits_(circuits) {
   for (const OfferRecord& record : store_.List()) {
     if (record.peer != peer_) continue;
     const auto standing = std::make_shared<StandingOffer>(StandingOffer{record});
@@ -25,7 +25,7 @@ Offers::Offers(std::string peer, Store& store, Programs& programs, KernelCache& 
       Offer offer = DecodeOffer(store_.ReadContents(record), programs.Get(record.program).program, record.client);
       standing->terms = TermsOf(offer.job);
       Offer& kept = standing->offer.emplace(std::move(offer));
-      if (kept.protocol.empty()) ApplyBounds(kept, {}, kernels_);
+      if (kept.protocol.empty()) ApplyBounds(kept, {}, circuits_);
       if (kept.has_outdated_hashes) throw Refused("{}", kOutdatedHashes);
     } catch (const std::exception& exception) {
       standing->problem = exception.what();
@@ -107,7 +107,7 @@ OfferStatus Offers::Put(Offer offer, const ClientConfig& client, std::uint64_t m
     return *config_;
   };
   CheckOffer(offer);
-  ApplyBounds(offer, current_config().network, kernels_);
+  ApplyBounds(offer, current_config().network, circuits_);
   const std::string party = offer.job.signature.parties.at(IndexOf(offer.job.party));
   const std::string digest = offer.job.program->digest();
   const auto standing = std::make_shared<StandingOffer>(StandingOffer{

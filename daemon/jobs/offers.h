@@ -35,7 +35,7 @@ struct OfferStatus {
 class Offers {
  public:
   // Loads the stored ones.
-  Offers(std::string peer, Store& store, Programs& programs, KernelCache& kernels);
+  Offers(std::string peer, Store& store, Programs& programs, CircuitCache& circuits);
   // Those that have offers in the store.
   static std::set<std::string> StoredPeers(Store& store);
 
@@ -83,7 +83,7 @@ class Offers {
 
   const std::string peer_;
   OfferStore store_;
-  KernelCache& kernels_;
+  CircuitCache& circuits_;
   std::mutex storing_mutex_;  // Held while waiting for the disk, which `mutex_` never is.
   mutable std::mutex mutex_;
   // Changing either of these takes both mutexes, but for the counts.

@@ -7,7 +7,7 @@
 #include <string>
 
 #include "daemon/store/program_store.h"
-#include "engine/language/program.h"
+#include "engine/frontend/program.h"
 
 namespace duet {
 

@@ -5,7 +5,7 @@
 #include "daemon/pools/targets.h"
 #include "engine/base/errors.h"
 #include "engine/base/text.h"
-#include "engine/program/leak_bound.h"
+#include "engine/ir/leak_bound.h"
 
 namespace duet {
 namespace {
@@ -233,14 +233,14 @@ Agreed Agree(const Submission& ours, const wire::Terms& terms, const wire::Terms
   return {std::move(method), std::move(shape), AgreeOnNetwork(network(terms), network(theirs))};
 }
 
-Choice PlanJob(const Submission& ours, const Agreed& agreed, KernelCache& kernels) {
-  const Outline outline = MakeOutline(ours.program->Unroll(ours.signature, agreed.shape, *ours.AllInputs(), kernels));
+Choice PlanJob(const Submission& ours, const Agreed& agreed, CircuitCache& circuits) {
+  const Outline outline = MakeOutline(ours.program->Unroll(ours.signature, agreed.shape, *ours.AllInputs(), circuits));
   const std::uint64_t peer_bits = LeakBoundBits(*outline.source, Other(ours.party));
   if (ours.max_peer_bits && peer_bits > *ours.max_peer_bits) {
     throw Refused("the job would give the peer {} bits of output, and the offer's bounds allow {}", peer_bits,
                   *ours.max_peer_bits);
   }
-  return Choose(agreed.method, outline, agreed.network, kernels);
+  return Choose(agreed.method, outline, agreed.network, circuits);
 }
 
 std::string PlanHash(const Choice& choice) {
@@ -248,9 +248,9 @@ std::string PlanHash(const Choice& choice) {
   hasher.Add(choice.plan.hash)
       .Add(choice.protocol->name())
       .Add(SecurityName(choice.protocol->security()))
-      .Add(WireStrategy(choice.recipe.strategy))
-      .Add(choice.recipe.tau)
-      .Add(OtSourceName(choice.recipe.ot));
+      .Add(WireStrategy(choice.options.strategy))
+      .Add(choice.options.tau)
+      .Add(OtSourceName(choice.options.ot));
   return std::string(AsText(hasher.Add(choice.Price(Party::k0).unpooled_bytes()).Finish()));
 }
 

@@ -7,8 +7,8 @@
 #include <string>
 
 #include "daemon/link/handshake.h"
-#include "engine/language/program.h"
-#include "engine/protocols/protocol.h"
+#include "engine/frontend/program.h"
+#include "engine/planner/choice.h"
 
 namespace duet {
 
@@ -62,7 +62,7 @@ struct Agreed {
 Agreed Agree(const Submission& ours, const wire::Terms& terms, const wire::Terms& theirs);
 
 // Each side gets the same answer, or the same error, but for a job past `max_peer_bits`. It may take seconds.
-Choice PlanJob(const Submission& ours, const Agreed& agreed, KernelCache& kernels);
+Choice PlanJob(const Submission& ours, const Agreed& agreed, CircuitCache& circuits);
 
 // What the two sides compare as a job starts.
 std::string PlanHash(const Choice& choice);

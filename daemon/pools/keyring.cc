@@ -47,7 +47,7 @@ Keyring::Keyring(Ledger& ledger, Stock& stock, UnfinishedChecks& unfinished, Her
     metrics_.EpochsEnded(reason.label);  // So that a first one shows as a rise.
   if (ledger_.IsAtRisk()) {
     // The peer may have stalled a check until this daemon was killed. A semi-honest epoch has no such checks.
-    if (ledger_.realm() != Realm::kSemiHonest) unfinished_.Count(Now());
+    if (ledger_.domain() != KeyDomain::kSemiHonest) unfinished_.Count(Now());
     if (ledger_.DeleteEpoch()) Report(EpochEnd::kAtRisk, "their pools");
   }
   if (ledger_.IsCopied() && ledger_.DeleteEpoch()) Report(EpochEnd::kCopied, "their pools");
@@ -62,7 +62,7 @@ SharedEpoch Keyring::epoch() const {
 }
 
 Clock::time_point Keyring::not_before() const {
-  if (ledger_.realm() != Realm::kSemiHonest && unfinished_.has_reached_limit()) return kNever;
+  if (ledger_.domain() != KeyDomain::kSemiHonest && unfinished_.has_reached_limit()) return kNever;
   const std::lock_guard lock(mutex_);
   return not_before_;
 }
@@ -94,7 +94,7 @@ void Keyring::Begin(Epoch epoch) {
   const std::lock_guard lock(mutex_);
   stock_.Reset(epoch.id);
   epoch_ = Watched(std::move(epoch));
-  ledger_.PostKeysEvent("MADE", fmt::format("{} keys", RealmName(ledger_.realm())));
+  ledger_.PostKeysEvent("MADE", fmt::format("{} keys", KeyDomainName(ledger_.domain())));
   LogPeer(Severity::kInfo, ledger_.peer(), "made new {}{}", KeysInWords(),
           epoch_->keys.checks() == OtChecks::kOff ? ", for unchecked OTs, since both sides say checked_ot: false" : "");
   EndIfUnchecked();  // A reload may have come during the base OTs.
@@ -153,13 +153,13 @@ void Keyring::EndLocked(EpochEnd reason) {
 }
 
 std::string Keyring::KeysInWords() const {
-  return ledger_.realm() == Realm::kSemiHonest ? "keys" : fmt::format("{} keys", RealmName(ledger_.realm()));
+  return ledger_.domain() == KeyDomain::kSemiHonest ? "keys" : fmt::format("{} keys", KeyDomainName(ledger_.domain()));
 }
 
 void Keyring::Report(EpochEnd reason, const std::string& items) {
   const EndReason& text = kEndReasons.at(static_cast<std::size_t>(reason));
   metrics_.EpochsEnded(text.label).Increment();
-  ledger_.PostKeysEvent("ENDED", fmt::format("{} keys, because {}", RealmName(ledger_.realm()), text.because));
+  ledger_.PostKeysEvent("ENDED", fmt::format("{} keys, because {}", KeyDomainName(ledger_.domain()), text.because));
   LogPeer(text.severity, ledger_.peer(), "dropped the {}{}{}, because {}", KeysInWords(), items.empty() ? "" : " and ",
           items, text.because);
 }

@@ -17,15 +17,15 @@ constexpr std::string_view kKeysHeader = "duet keys 2\n";
 constexpr std::size_t kKeySetBytes = (1 + 3 * kBaseOts) * sizeof(Block);
 
 // No peer's name has this.
-constexpr char kRealmSeparator = '@';
+constexpr char kDomainSeparator = '@';
 
-std::string ScopeOf(const std::string& peer, Realm realm) {
-  return realm == Realm::kSemiHonest ? peer : fmt::format("{}{}{}", peer, kRealmSeparator, RealmName(realm));
+std::string ScopeOf(const std::string& peer, KeyDomain domain) {
+  return domain == KeyDomain::kSemiHonest ? peer : fmt::format("{}{}{}", peer, kDomainSeparator, KeyDomainName(domain));
 }
 
-std::string PeerOfScope(const std::string& scope) { return scope.substr(0, scope.find(kRealmSeparator)); }
+std::string PeerOfScope(const std::string& scope) { return scope.substr(0, scope.find(kDomainSeparator)); }
 
-SecretBytes EncodeKeys(const RealmKeys& all) {
+SecretBytes EncodeKeys(const DomainKeys& all) {
   SecretBytes bytes = {static_cast<std::uint8_t>(all.checks())};
   for (const EpochKeys& keys : all.sets()) {
     for (const Bytes part : {AsBytes(std::span(&*keys.sender.delta, 1)), AsBytes(keys.sender.seeds),
@@ -36,7 +36,7 @@ SecretBytes EncodeKeys(const RealmKeys& all) {
   return bytes;
 }
 
-RealmKeys DecodeKeys(Realm realm, Bytes bytes) {
+DomainKeys DecodeKeys(KeyDomain domain, Bytes bytes) {
   const auto checks = static_cast<OtChecks>(bytes[0]);
   bytes = bytes.subspan(1);
   const auto take = [&](std::size_t count) {
@@ -47,7 +47,7 @@ RealmKeys DecodeKeys(Realm realm, Bytes bytes) {
   };
   std::vector<EpochKeys> sets;
   while (!bytes.empty()) sets.push_back({{Secret(take(1)[0]), take(kBaseOts)}, {take(kBaseOts), take(kBaseOts)}});
-  return {realm, checks, std::move(sets)};
+  return {domain, checks, std::move(sets)};
 }
 
 std::string KeysContext(const std::string& peer, Bytes id, const std::string& own, const std::string& theirs) {
@@ -62,8 +62,8 @@ Writer::Done LogFailure(std::string peer) {
 
 }  // namespace
 
-Ledger::Ledger(Store& store, std::string peer, Realm realm)
-    : store_(store), peer_(std::move(peer)), realm_(realm), scope_(ScopeOf(peer_, realm)) {}
+Ledger::Ledger(Store& store, std::string peer, KeyDomain domain)
+    : store_(store), peer_(std::move(peer)), domain_(domain), scope_(ScopeOf(peer_, domain)) {}
 
 void Ledger::ForgetOtherPeers(Store& store, const std::set<std::string>& peers) {
   const auto stored = store.lookups()([](Database& database) {
@@ -73,8 +73,8 @@ void Ledger::ForgetOtherPeers(Store& store, const std::set<std::string>& peers) 
   });
   for (const std::string& peer : stored) {
     if (peers.contains(peer)) continue;
-    for (const Realm realm : kRealms) Ledger(store, peer, realm).DeleteEpoch();
-    Ledger(store, peer, Realm::kSemiHonest)
+    for (const KeyDomain domain : kKeyDomains) Ledger(store, peer, domain).DeleteEpoch();
+    Ledger(store, peer, KeyDomain::kSemiHonest)
         .PostKeysEvent("ENDED", "all keys, because the configuration has no such peer");
     LogPeer(Severity::kWarning, peer, "dropped the keys and pools, because the configuration has no such peer");
   }
@@ -97,7 +97,7 @@ std::optional<Epoch> Ledger::ReadEpoch() {
     if (!row.Next()) return std::nullopt;
     SecretBytes plain;
     try {
-      std::vector<std::uint8_t> file(kKeysHeader.size() + 1 + KeySetsOf(realm_) * kKeySetBytes + Vault::kOverhead);
+      std::vector<std::uint8_t> file(kKeysHeader.size() + 1 + KeySetsOf(domain_) * kKeySetBytes + Vault::kOverhead);
       ReadFileAt(keys_file(), 0, file);
       if (!AsText(file).starts_with(kKeysHeader)) return std::nullopt;
       plain = vault().Open(Bytes(file).subspan(kKeysHeader.size()),
@@ -107,7 +107,7 @@ std::optional<Epoch> Ledger::ReadEpoch() {
     }
     TaskId id{};
     std::copy_n(row.Blob(0).begin(), id.digest.size(), id.digest.begin());
-    return Epoch{id, row.Text(1), row.Text(2), Timestamp(Milliseconds(row.Integer(3))), DecodeKeys(realm_, plain)};
+    return Epoch{id, row.Text(1), row.Text(2), Timestamp(Milliseconds(row.Integer(3))), DecodeKeys(domain_, plain)};
   });
 }
 
@@ -147,7 +147,7 @@ void Ledger::PostKeysEvent(const std::string& outcome, const std::string& detail
 void Ledger::CountHeldEvents() {
   if (const std::uint64_t held = events_.TakeHeld(); held > 0)
     PostAudit("COUNTED", fmt::format("{} more changes of {} keys came too fast to be recorded one by one", held,
-                                     RealmName(realm_)));
+                                     KeyDomainName(domain_)));
 }
 
 void Ledger::PostAudit(const std::string& outcome, const std::string& detail) {

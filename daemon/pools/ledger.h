@@ -1,4 +1,4 @@
-// One peer's epoch and blocks of one realm in the database, and the epoch's keys in a file beside it, so that a backup
+// One peer's epoch and blocks of one key domain in the database, and the epoch's keys in a file beside it, so that a backup
 // of the database holds no key. Every change is synced before it returns, but for those named Post.
 #pragma once
 
@@ -25,7 +25,7 @@ struct Epoch {
   std::string own_fingerprint;
   std::string peer_fingerprint;
   Timestamp created;
-  RealmKeys keys;
+  DomainKeys keys;
   // The keyring gives it these.
   std::shared_ptr<Sentry> sentry;
   std::shared_ptr<FerretShelf> ferrets;
@@ -44,14 +44,14 @@ struct BlockRecord {
 
 class Ledger {
  public:
-  Ledger(Store& store, std::string peer, Realm realm);
+  Ledger(Store& store, std::string peer, KeyDomain domain);
   ~Ledger() { CountHeldEvents(); }
 
   // Deletes the keys and the pools of every peer but these.
   static void ForgetOtherPeers(Store& store, const std::set<std::string>& peers);
 
   const std::string& peer() const { return peer_; }
-  Realm realm() const { return realm_; }
+  KeyDomain domain() const { return domain_; }
   const Vault& vault() const { return store_.vault(); }
   const Path& state_folder() const { return store_.folder(); }
   Path block_folder() const;
@@ -95,7 +95,7 @@ class Ledger {
 
   Store& store_;
   const std::string peer_;
-  const Realm realm_;
+  const KeyDomain domain_;
   const std::string scope_;  // Names its row, its keys' file and its blocks' folder.
   std::mutex events_mutex_;
   Throttle events_{120, std::chrono::hours(1)};

@@ -11,21 +11,21 @@ namespace duet {
 
 Pools::Pools(Store& store, const PeerConfig& peer, const Limits& limits, PeerMetrics& metrics)
     : unfinished_(store, peer.name, metrics), targets_(herald_, metrics) {
-  for (const Realm realm : kRealms) realms_.emplace_back(store, peer.name, realm, unfinished_, herald_, metrics);
+  for (const KeyDomain domain : kKeyDomains) domains_.emplace_back(store, peer.name, domain, unfinished_, herald_, metrics);
   Configure(peer.pools, limits);
   EndOldEpochs();
   scrubber_ = std::jthread([this](const std::stop_token& stop) {
     LowerThreadPriority(Priority::kLow);
-    for (OfRealm& each : realms_) each.stock.Scrub([&] { return stop.stop_requested(); });
+    for (OfDomain& each : domains_) each.stock.Scrub([&] { return stop.stop_requested(); });
   });
 }
 
 PoolLevels Pools::levels() const {
   PoolLevels all;
-  for (const OfRealm& each : realms_) {
+  for (const OfDomain& each : domains_) {
     const PoolLevels part = each.stock.levels();
     for (const KindInfo& kind : Kinds()) {
-      if (kind.realm == each.ledger.realm()) all.pools[kind.kind] = part.pools[kind.kind];
+      if (kind.domain == each.ledger.domain()) all.pools[kind.kind] = part.pools[kind.kind];
     }
     all.own_bytes += part.own_bytes;
     all.peers_bytes += part.peers_bytes;
@@ -40,7 +40,7 @@ void Pools::Configure(const PoolConfig& config, const Limits& limits) {
     max_key_age_ = config.max_key_age;
     free_disk_ = limits.free_disk;
   }
-  keyring(Realm::kSemiHonest).SetOwnChecks(config.checks());
+  keyring(KeyDomain::kSemiHonest).SetOwnChecks(config.checks());
   targets_.Configure(config);
 }
 
@@ -48,29 +48,29 @@ void Pools::EndOldEpochs() {
   std::unique_lock lock(mutex_);
   const Timestamp oldest = Now() - max_key_age_;
   lock.unlock();
-  for (OfRealm& each : realms_) {
+  for (OfDomain& each : domains_) {
     const SharedEpoch epoch = each.keyring.epoch();
     if (epoch) epoch->ferrets->DropIdleSince(Clock::now() - kFerretIdleTime);
     if (epoch && epoch->created <= oldest) each.keyring.End(epoch->wire_id(), EpochEnd::kAge);
     if (epoch && each.keyring.not_before() == kNever) each.keyring.End(epoch->wire_id(), EpochEnd::kUnfinishedCheck);
   }
-  Keyring& usual = keyring(Realm::kSemiHonest);
+  Keyring& usual = keyring(KeyDomain::kSemiHonest);
   if (const SharedEpoch epoch = usual.epoch();
-      epoch && epoch->keys.checks() == OtChecks::kOn && targets().recipe.checks == OtChecks::kOff) {
+      epoch && epoch->keys.checks() == OtChecks::kOn && targets().options.checks == OtChecks::kOff) {
     usual.End(epoch->wire_id(), EpochEnd::kCheckedOt);
   }
   unfinished_.ForgetOld(Now());
 }
 
 void Pools::EndEpochs(EpochEnd reason) {
-  for (OfRealm& each : realms_) {
+  for (OfDomain& each : domains_) {
     if (const SharedEpoch epoch = each.keyring.epoch()) each.keyring.End(epoch->wire_id(), reason);
   }
 }
 
 void Pools::Rekey() {
   unfinished_.Clear();
-  for (OfRealm& each : realms_) each.keyring.EndDurably(EpochEnd::kRekey);
+  for (OfDomain& each : domains_) each.keyring.EndDurably(EpochEnd::kRekey);
 }
 
 void Pools::OnUp(std::shared_ptr<Session> session, std::function<void()> wake) {
@@ -80,7 +80,7 @@ void Pools::OnUp(std::shared_ptr<Session> session, std::function<void()> wake) {
 
 void Pools::Hear(const wire::Control& message) {
   if (message.has_pool_demand()) targets_.Hear(message.pool_demand());
-  for (OfRealm& each : realms_) {
+  for (OfDomain& each : domains_) {
     if (message.has_block_dropped()) each.stock.Hear(message.block_dropped());
     if (message.has_epoch_ended()) each.keyring.End(message.epoch_ended().epoch(), EpochEnd::kPeer);
   }
@@ -96,7 +96,7 @@ PoolStatus Pools::Status(Kind kind) const {
     const std::lock_guard lock(mutex_);
     status.problem = refill_problem_;
     if (targets.RoomInUnits(kind, levels) == 0) status.problem = "pool_disk, here or at the peer, leaves no room";
-    const Clock::time_point keys = realms_.at(static_cast<std::size_t>(Describe(kind).realm)).keyring.not_before();
+    const Clock::time_point keys = domains_.at(static_cast<std::size_t>(Describe(kind).domain)).keyring.not_before();
     if (Clock::now() < keys)
       status.problem = "a check failed or was left unfinished, and new keys follow after a pause";
     if (keys == kNever) status.problem = unfinished_.WhyNoKeys();
@@ -154,11 +154,11 @@ SharedBlock Pools::Reserve(const TaskId& epoch, Kind kind, std::uint64_t units) 
   const std::lock_guard lock(reserve_mutex_);
   const PoolLevels levels = this->levels();
   if (units > targets_.current().RoomInUnits(kind, levels)) throw LimitPassed("pool_disk leaves no room for a block");
-  if (FreeSpaceAt(realms_.front().ledger.state_folder()) <
+  if (FreeSpaceAt(domains_.front().ledger.state_folder()) <
       free_disk + BlockFile::SizeOf(kind, units + levels.pools[kind].incoming_units)) {
     throw LimitPassed("the disk would have less than {} free (limits.free_disk)", FormatSize(free_disk));
   }
-  return stock(Describe(kind).realm).Reserve(epoch, kind, units);
+  return stock(Describe(kind).domain).Reserve(epoch, kind, units);
 }
 
 void Pools::NoteRefill(const std::string& problem) {
@@ -179,14 +179,14 @@ void Pools::Close(const Error& reason) {
 }
 
 void Pools::FinishChecks() {
-  for (const OfRealm& each : realms_) {
+  for (const OfDomain& each : domains_) {
     if (const SharedEpoch epoch = each.keyring.epoch()) epoch->sentry->Close();
   }
 }
 
 void Pools::Settle() {
   try {
-    for (OfRealm& each : realms_) each.stock.Settle();
+    for (OfDomain& each : domains_) each.stock.Settle();
   } catch (const Error& error) {
     LogPeer(Severity::kWarning, peer(), "the unused part of the pools' leases is lost: {}", error.what());
   }

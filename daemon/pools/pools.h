@@ -26,10 +26,10 @@ class Pools {
  public:
   Pools(Store& store, const PeerConfig& peer, const Limits& limits, PeerMetrics& metrics);
 
-  const std::string& peer() const { return realms_.front().ledger.peer(); }
-  Stock& stock(Realm realm) { return realms_.at(static_cast<std::size_t>(realm)).stock; }
-  Keyring& keyring(Realm realm) { return realms_.at(static_cast<std::size_t>(realm)).keyring; }
-  // Of every realm.
+  const std::string& peer() const { return domains_.front().ledger.peer(); }
+  Stock& stock(KeyDomain domain) { return domains_.at(static_cast<std::size_t>(domain)).stock; }
+  Keyring& keyring(KeyDomain domain) { return domains_.at(static_cast<std::size_t>(domain)).keyring; }
+  // Of every key domain.
   PoolLevels levels() const;
   PoolTargets targets() const { return targets_.current(); }
 
@@ -68,10 +68,10 @@ class Pools {
   void Settle();
 
  private:
-  struct OfRealm {
-    OfRealm(Store& store, const std::string& peer, Realm realm, UnfinishedChecks& unfinished, Herald& herald,
+  struct OfDomain {
+    OfDomain(Store& store, const std::string& peer, KeyDomain domain, UnfinishedChecks& unfinished, Herald& herald,
             PeerMetrics& metrics)
-        : ledger(store, peer, realm),
+        : ledger(store, peer, domain),
           stock(ledger, herald, metrics),
           keyring(ledger, stock, unfinished, herald, metrics) {}
 
@@ -82,7 +82,7 @@ class Pools {
 
   Herald herald_;
   UnfinishedChecks unfinished_;
-  std::deque<OfRealm> realms_;
+  std::deque<OfDomain> domains_;
   Targets targets_;
 
   mutable std::mutex mutex_;

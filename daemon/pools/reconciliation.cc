@@ -50,8 +50,8 @@ Inventory ReceiveInventory(Lane& lane) {
 
 }  // namespace
 
-std::optional<OtChecks> Reconcile(Pools& pools, Realm realm, const Session& session, Lane& lane) {
-  Keyring& keyring = pools.keyring(realm);
+std::optional<OtChecks> Reconcile(Pools& pools, KeyDomain domain, const Session& session, Lane& lane) {
+  Keyring& keyring = pools.keyring(domain);
   if (const SharedEpoch epoch = keyring.epoch(); epoch && (epoch->own_fingerprint != session.own_fingerprint() ||
                                                            epoch->peer_fingerprint != session.peer_fingerprint())) {
     keyring.End(epoch->wire_id(), EpochEnd::kIdentity);
@@ -60,7 +60,7 @@ std::optional<OtChecks> Reconcile(Pools& pools, Realm realm, const Session& sess
   const SharedEpoch epoch = keyring.epoch();
   if (epoch) {
     ours.epoch = epoch->wire_id();
-    ours.blocks = pools.stock(realm).holdings();
+    ours.blocks = pools.stock(domain).holdings();
   }
   if (session.leads()) SendInventory(lane, ours);
   const Inventory theirs = ReceiveInventory(lane);
@@ -69,7 +69,7 @@ std::optional<OtChecks> Reconcile(Pools& pools, Realm realm, const Session& sess
   const OtChecks agreed = AgreeOnOtChecks(ours.checks, theirs.checks);
   const bool is_shared = epoch && ours.epoch == theirs.epoch;
   if (is_shared && epoch->keys.checks() == agreed) {
-    pools.stock(realm).Reconcile(theirs.blocks);
+    pools.stock(domain).Reconcile(theirs.blocks);
     return std::nullopt;
   }
   keyring.End(ours.epoch, is_shared ? EpochEnd::kCheckedOt : EpochEnd::kMismatch);

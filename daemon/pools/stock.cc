@@ -202,7 +202,7 @@ void Stock::TellDropped(const std::string& id, bool damaged) {
   herald_.Tell(message);
 }
 
-void Stock::Tally() {
+void Stock::MacAccumulator() {
   levels_ = {.blocks = blocks_.size()};
   for (const SharedBlock& block : blocks_) {
     const BlockRecord& record = block->record;
@@ -219,7 +219,7 @@ void Stock::Tally() {
     levels_.peers_bytes += BlockFile::SizeOf(Describe(record.kind).counterpart, record.units);
   }
   for (const KindInfo& kind : Kinds()) {
-    if (kind.realm != ledger_.realm()) continue;
+    if (kind.domain != ledger_.domain()) continue;
     const PoolLevel& level = levels_.pools[kind.kind];
     MetricsOf(kind.kind).available.Set(static_cast<double>(level.units * kind.unit_items));
     MetricsOf(kind.kind).disk_bytes.Set(static_cast<double>(level.disk_bytes));

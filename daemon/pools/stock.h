@@ -1,4 +1,4 @@
-// The blocks of one peer's pools of one realm, and which of their units have been handed out. Thread-safe.
+// The blocks of one peer's pools of one key domain, and which of their units have been handed out. Thread-safe.
 //
 // Memory knows exactly which. The ledger knows a bound, the lease, which is synced before any unit below it is used and
 // is where a block resumes after a crash. stock.cc has the blocks' coming and going, and leases.cc their use.
@@ -117,7 +117,7 @@ class Stock {
     explicit Change(Stock& stock) : stock_(stock), lock_(stock.mutex_) {}
     Change(const Change&) = delete;
     Change& operator=(const Change&) = delete;
-    ~Change() { stock_.Tally(); }
+    ~Change() { stock_.MacAccumulator(); }
 
     // Returns false if the block had left already.
     bool Remove(const SharedBlock& block);
@@ -138,7 +138,7 @@ class Stock {
   SharedBlock Find(const std::string& id) const;
   bool IsEpoch(const TaskId& epoch) const { return epoch_ && epoch_->digest == epoch.digest; }
   void TellDropped(const std::string& id, bool damaged);
-  void Tally();
+  void MacAccumulator();
 
   Ledger& ledger_;
   Herald& herald_;

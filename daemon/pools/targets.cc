@@ -29,9 +29,9 @@ std::uint64_t PoolTargets::RoomInUnits(Kind kind, const PoolLevels& levels) cons
       BlockFile::UnitsThatFit(Describe(kind).counterpart, peers_disk - std::min(peers_disk, levels.peers_bytes)));
 }
 
-bool PoolTargets::Wants(Realm realm) const {
+bool PoolTargets::Wants(KeyDomain domain) const {
   return agreed && own_disk > 0 && peers_disk > 0 && std::ranges::any_of(Kinds(), [&](const KindInfo& kind) {
-           return kind.realm == realm && marks[kind.kind].high > 0;
+           return kind.domain == domain && marks[kind.kind].high > 0;
          });
 }
 
@@ -141,7 +141,7 @@ PoolTargets Targets::Combine() const {
                       .own_disk = closed_ ? 0 : own_.disk,
                       .peers_disk = peers.disk,
                       .bits_per_second = limit,
-                      .recipe = {.strategy = AgreeOnStrategy(preferred, peers.triples, ot),
+                      .options = {.strategy = AgreeOnStrategy(preferred, peers.triples, ot),
                                  .tau = std::max(own_.tau, peers.tau),
                                  .ot = SourceForRefills(ot),
                                  .checks = AgreeOnOtChecks(own_.checks, peers.checks)},

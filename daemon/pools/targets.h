@@ -17,12 +17,12 @@ struct PoolTargets {
   std::uint64_t own_disk = 0;
   std::uint64_t peers_disk = 0;
   std::uint64_t bits_per_second = 0;  // Zero is no limit.
-  Recipe recipe;
+  GeneratorOptions options;
   std::uint32_t own_tau = kLeastTau;
   OtSource own_ot = OtSource::kAuto;
 
-  // Some pool of that realm is to hold something.
-  bool Wants(Realm realm) const;
+  // Some pool of that key domain is to hold something.
+  bool Wants(KeyDomain domain) const;
   // The largest block that both sides' caps have room for.
   std::uint64_t RoomInUnits(Kind kind, const PoolLevels& levels) const;
 };

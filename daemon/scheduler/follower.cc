@@ -3,9 +3,9 @@
 namespace duet {
 namespace {
 
-void CheckRealm(Realm needed, const Epoch& epoch) {
-  if (epoch.keys.realm() != needed)
-    throw PeerMisbehaved("the peer ordered {} work under {} keys", RealmName(needed), RealmName(epoch.keys.realm()));
+void CheckKeyDomain(KeyDomain needed, const Epoch& epoch) {
+  if (epoch.keys.domain() != needed)
+    throw PeerMisbehaved("the peer ordered {} work under {} keys", KeyDomainName(needed), KeyDomainName(epoch.keys.domain()));
 }
 
 }  // namespace
@@ -34,7 +34,7 @@ void Follower::ServeTask(Lane& lane) {
   } else if (order.has_block()) {
     FollowBlock(request);
   } else if (const SharedEpoch epoch = FindEpoch(order); !epoch) {
-    pools().keyring(Realm::kSemiHonest).TellEnded(order.epoch());
+    pools().keyring(KeyDomain::kSemiHonest).TellEnded(order.epoch());
   } else if (order.has_job()) {
     FollowJob(request, epoch);
   } else {
@@ -44,8 +44,8 @@ void Follower::ServeTask(Lane& lane) {
 }
 
 SharedEpoch Follower::FindEpoch(const wire::Order& order) {
-  for (const Realm realm : kRealms) {
-    if (SharedEpoch epoch = pools().keyring(realm).epoch(); epoch && epoch->wire_id() == order.epoch()) return epoch;
+  for (const KeyDomain domain : kKeyDomains) {
+    if (SharedEpoch epoch = pools().keyring(domain).epoch(); epoch && epoch->wire_id() == order.epoch()) return epoch;
   }
   return nullptr;
 }
@@ -53,23 +53,23 @@ SharedEpoch Follower::FindEpoch(const wire::Order& order) {
 // Only the first of a session may keep an epoch. Later ones come among running tasks, and mean that the leader has
 // none.
 void Follower::FollowReconciliation(Request& request) {
-  if (request.order.reconcile().realm() >= kRealms.size())
+  if (request.order.reconcile().domain() >= kKeyDomains.size())
     throw PeerMisbehaved("the peer ordered keys of an unknown kind");
-  const Realm realm = kRealms.at(request.order.reconcile().realm());
-  Keyring& keyring = pools().keyring(realm);
+  const KeyDomain domain = kKeyDomains.at(request.order.reconcile().domain());
+  Keyring& keyring = pools().keyring(domain);
   const std::lock_guard lock(reconciliation_mutex_);
   if (const SharedEpoch epoch = keyring.epoch(); epoch && ready()) keyring.End(epoch->wire_id(), EpochEnd::kPeer);
   if (ready() && Clock::now() < keyring.not_before()) return;
   request.Accept();
-  RunReconciliation(request.lane, request.KeyedBy(nullptr).id, realm);
+  RunReconciliation(request.lane, request.KeyedBy(nullptr).id, domain);
 }
 
 void Follower::FollowJob(Request& request, const SharedEpoch& epoch) {
   const std::shared_ptr<Work> work = environment().find_work(request.order.job());
   Reservation memory(environment().memory);
   if (!work || !memory.Grow(work->memory())) return;
-  CheckRealm(work->cost().realm, *epoch);
-  Stock& stock = pools().stock(work->cost().realm);
+  CheckKeyDomain(work->cost().domain, *epoch);
+  Stock& stock = pools().stock(work->cost().domain);
   Allotment allotment(stock, pools().peer(), stock.Claim(epoch->id, work->cost().demands, request.order));
   if (!work->Start()) {
     allotment.GiveBack();
@@ -97,12 +97,12 @@ void Follower::FollowRefill(Request& request, const SharedEpoch& epoch) {
   if (leaders == nullptr || order.units() == 0 || order.units() > leaders->Units(leaders->pool_block_items)) {
     throw PeerMisbehaved("the peer ordered a refill of an unknown kind or an impossible size");
   }
-  CheckRealm(leaders->realm, *epoch);
-  const Recipe recipe{StrategyOnWire(order.triple_strategy()).value_or(TripleStrategy::kOneOfTwo), order.mascot_tau(),
+  CheckKeyDomain(leaders->domain, *epoch);
+  const GeneratorOptions options{StrategyOnWire(order.triple_strategy()).value_or(TripleStrategy::kOneOfTwo), order.mascot_tau(),
                       OtSourceOnWire(order.ot())};
-  if (recipe.ot == OtSource::kAuto) throw PeerMisbehaved("the peer ordered a refill with no source of OTs");
-  if (AgreeOnOtSource(recipe.ot, pools().targets().own_ot) != recipe.ot) return;
-  if (leaders->realm == Realm::kSpdz && (recipe.tau < pools().targets().own_tau || recipe.tau > kMostTau)) return;
+  if (options.ot == OtSource::kAuto) throw PeerMisbehaved("the peer ordered a refill with no source of OTs");
+  if (AgreeOnOtSource(options.ot, pools().targets().own_ot) != options.ot) return;
+  if (leaders->domain == KeyDomain::kSpdz && (options.tau < pools().targets().own_tau || options.tau > kMostTau)) return;
   SharedBlock block;
   try {
     block = pools().Reserve(epoch->id, leaders->counterpart, order.units());
@@ -110,7 +110,7 @@ void Follower::FollowRefill(Request& request, const SharedEpoch& epoch) {
     pools().NoteRefill(error.what());
   }
   if (block)
-    RunRefill(request.lane, request.KeyedBy(epoch), block, leaders->ForRefill(recipe), [&] { request.Accept(); });
+    RunRefill(request.lane, request.KeyedBy(epoch), block, leaders->ForRefill(options), [&] { request.Accept(); });
 }
 
 }  // namespace duet

@@ -37,10 +37,10 @@ std::uint64_t BlockShelf::MemoryFor(const std::vector<Demand>& demands) {
     bytes +=
         std::min(2 * demand.units(), (kBlocksAheadOfFollower + 1) * kind.Units(demand.block_items())) * kind.unit_bytes;
     if (demand.uses_ferret())
-      bytes += (IsWorthHelping(demand) ? kBlocksAhead + 1 : 1) * Ferret::Memory(demand.ResolvedRecipe().ferret);
-    if (kind.realm == Realm::kSemiHonest && demand.checks() == OtChecks::kOn && !demand.uses_ferret()) {
+      bytes += (IsWorthHelping(demand) ? kBlocksAhead + 1 : 1) * Ferret::Memory(demand.ResolvedOptions().ferret);
+    if (kind.domain == KeyDomain::kSemiHonest && demand.checks() == OtChecks::kOn && !demand.uses_ferret()) {
       // A checked extension holds a block's rows, in both directions, until its check.
-      const std::uint64_t tiles = kind.tiles(std::min(demand.items, demand.block_items()), demand.recipe);
+      const std::uint64_t tiles = kind.tiles(std::min(demand.items, demand.block_items()), demand.options);
       bytes += std::min(demand.blocks(), kBlocksAhead + 1) * 2 * tiles * kBlockBits * sizeof(Block);
     }
   }
@@ -126,7 +126,7 @@ JobSupply::JobSupply(const std::vector<Demand>& demands, const Sources& sources,
     : sources_(sources),
       lane_(lane),
       streams_(task),
-      leads_(sources.keying.leads),
+      leads_(sources.task_keys.leads),
       metrics_(metrics),
       events_(std::move(events)) {
   for (std::size_t i = 0; i < demands.size(); ++i) {
@@ -137,7 +137,7 @@ JobSupply::JobSupply(const std::vector<Demand>& demands, const Sources& sources,
 }
 
 Correlations JobSupply::Take(Kind kind) {
-  keying().guard.RequireKeys();
+  task_keys().guard.RequireKeys();
   const std::vector<Demand>& shortfall = sources_.shelf.demands();
   const auto demand = std::ranges::find(shortfall, kind, &Demand::kind);
   const std::size_t index = demand - shortfall.begin();
@@ -171,7 +171,7 @@ Correlations JobSupply::TakeFresh(std::size_t index) {
   if (word[0] == kMakeNow) {
     metrics_.own_lane_blocks.Increment();
     return Describe(demand.kind)
-        .generate(lane_, keying(), streams_, demand.ItemsInBlock(number), demand.ResolvedRecipe());
+        .generate(lane_, task_keys(), streams_, demand.ItemsInBlock(number), demand.ResolvedOptions());
   }
   if (!block) throw PeerMisbehaved("the peer named a block that was never made");
   metrics_.free_lane_blocks.Increment();

@@ -78,7 +78,7 @@ class JobSupply final : public Supply {
   struct Sources {
     Allotment& allotment;
     BlockShelf& shelf;
-    const Keying& keying;
+    const TaskKeys& task_keys;
   };
 
   struct Events {
@@ -90,7 +90,7 @@ class JobSupply final : public Supply {
             PeerMetrics& metrics, Events events);
 
   Correlations Take(Kind kind) override;
-  const Keying& keying() const override { return sources_.keying; }
+  const TaskKeys& task_keys() const override { return sources_.task_keys; }
 
   // What the job's blocks cost on other lanes.
   Traffic traffic_elsewhere() const { return sources_.shelf.traffic(); }

@@ -68,46 +68,46 @@ Leader::Task Leader::AwaitTask() {
   throw LinkLost("the session has ended");
 }
 
-SharedEpoch Leader::EpochOf(Realm realm) {
-  return reconciling_.contains(realm) ? nullptr : pools().keyring(realm).epoch();
+SharedEpoch Leader::EpochOf(KeyDomain domain) {
+  return reconciling_.contains(domain) ? nullptr : pools().keyring(domain).epoch();
 }
 
 // Semi-honest keys are always made, and others once a job or a pool needs them. Jobs under other keys go on while a
 // failed check puts off the semi-honest ones.
 std::optional<Leader::Task> Leader::PickTask() {
   awaits_keys_ = false;
-  if (!ready()) return PickReconciliation(Realm::kSemiHonest);
-  if (!EpochOf(Realm::kSemiHonest)) {
-    if (std::optional<Task> keys = PickReconciliation(Realm::kSemiHonest)) return keys;
+  if (!ready()) return PickReconciliation(KeyDomain::kSemiHonest);
+  if (!EpochOf(KeyDomain::kSemiHonest)) {
+    if (std::optional<Task> keys = PickReconciliation(KeyDomain::kSemiHonest)) return keys;
   }
   const bool may_be_bulk = bulk_lanes_ + 1 < environment().session->lane_count();
   if (std::optional<Task> job = PickJob(may_be_bulk); job || !may_be_bulk) return job;
   if (std::optional<Task> block = PickBlock()) return block;
-  for (const Realm realm : kRealms) {
-    if (EpochOf(realm) || !pools().targets().Wants(realm)) continue;
-    if (std::optional<Task> keys = PickReconciliation(realm)) return keys;
+  for (const KeyDomain domain : kKeyDomains) {
+    if (EpochOf(domain) || !pools().targets().Wants(domain)) continue;
+    if (std::optional<Task> keys = PickReconciliation(domain)) return keys;
   }
   return PickRefill();
 }
 
-std::optional<Leader::Task> Leader::PickReconciliation(Realm realm) {
-  if (const Clock::time_point not_before = std::max(keys_not_before_[realm], pools().keyring(realm).not_before());
+std::optional<Leader::Task> Leader::PickReconciliation(KeyDomain domain) {
+  if (const Clock::time_point not_before = std::max(keys_not_before_[domain], pools().keyring(domain).not_before());
       ready() && Clock::now() < not_before) {
     awaits_keys_ |= not_before != kNever;
     return std::nullopt;
   }
-  return reconciling_.insert(realm).second ? std::optional(ReconciliationTask{realm}) : std::nullopt;
+  return reconciling_.insert(domain).second ? std::optional(ReconciliationTask{domain}) : std::nullopt;
 }
 
 std::optional<Leader::Task> Leader::PickJob(bool may_be_bulk) {
   const Clock::time_point now = Clock::now();
   for (auto queued = queue_.begin(); queued != queue_.end();) {
     JobTask task{queued->work.lock(), Reservation(environment().memory)};
-    if (task.work) task.epoch = EpochOf(task.work->cost().realm);
+    if (task.work) task.epoch = EpochOf(task.work->cost().domain);
     if (!task.work) {
       queued = queue_.erase(queued);
     } else if (!task.epoch) {
-      if (std::optional<Task> keys = PickReconciliation(task.work->cost().realm)) return keys;
+      if (std::optional<Task> keys = PickReconciliation(task.work->cost().domain)) return keys;
       ++queued;
     } else if (queued->not_before <= now && (may_be_bulk || !task.work->is_long()) &&
                task.memory.Grow(task.work->memory())) {
@@ -132,10 +132,10 @@ std::optional<Leader::Task> Leader::PickRefill() {
   const std::size_t lanes = job_lanes_ > 0 ? 1 : environment().session->lane_count() - 1;
   PoolTargets targets = pools().targets();
   for (const KindInfo& kind : Kinds()) {
-    if (!EpochOf(kind.realm)) targets.marks[kind.kind] = {};
+    if (!EpochOf(kind.domain)) targets.marks[kind.kind] = {};
   }
   const std::optional<Refill> refill = planner_.Next(targets, pools().levels(), lanes);
-  const SharedEpoch epoch = refill ? EpochOf(Describe(refill->kind).realm) : nullptr;
+  const SharedEpoch epoch = refill ? EpochOf(Describe(refill->kind).domain) : nullptr;
   if (!epoch) return std::nullopt;
   try {
     if (SharedBlock block = pools().Reserve(epoch->id, refill->kind, refill->units)) {
@@ -160,7 +160,7 @@ std::optional<Scheduler::Keyed> Leader::SendOrder(Lane& lane, const SharedEpoch&
   if (epoch) order.set_epoch(std::string(epoch->wire_id()));
   FerretShelf::Kept named;
   if (const auto first = std::ranges::find_if(to_make, &Demand::uses_ferret); first != to_make.end())
-    named = epoch->ferrets->TakeBest(first->ResolvedRecipe().ferret);
+    named = epoch->ferrets->TakeBest(first->ResolvedOptions().ferret);
   order.set_ferret(named.id);
   lane.SendMessage(order);
   lane.ReceiveMessage(answer, Lane::Waiting::kBusy);
@@ -172,16 +172,16 @@ std::optional<Scheduler::Keyed> Leader::SendOrder(Lane& lane, const SharedEpoch&
 void Leader::Lead(Lane& lane, const ReconciliationTask& task) {
   const ScopeExit finish([&] {
     const std::lock_guard lock(queue_mutex_);
-    reconciling_.erase(task.realm);
-    if (!pools().keyring(task.realm).epoch()) keys_not_before_[task.realm] = Clock::now() + kKeysRetryPause;
+    reconciling_.erase(task.domain);
+    if (!pools().keyring(task.domain).epoch()) keys_not_before_[task.domain] = Clock::now() + kKeysRetryPause;
     changed_.notify_all();
   });
   wire::Order order;
-  order.mutable_reconcile()->set_realm(static_cast<std::uint32_t>(task.realm));
+  order.mutable_reconcile()->set_domain(static_cast<std::uint32_t>(task.domain));
   wire::Answer answer;
   const std::optional<Keyed> keyed = SendOrder(lane, nullptr, {}, std::move(order), answer);
   if (!keyed && !ready()) throw PeerMisbehaved("the peer refused to agree on keys");
-  if (keyed) RunReconciliation(lane, keyed->id, task.realm);
+  if (keyed) RunReconciliation(lane, keyed->id, task.domain);
 }
 
 void Leader::Lead(Lane& lane, const JobTask& task) {
@@ -195,7 +195,7 @@ void Leader::Lead(Lane& lane, const JobTask& task) {
     changed_.notify_one();
   });
   const Clock::time_point start = Clock::now();
-  Stock& stock = pools().stock(task.epoch->keys.realm());
+  Stock& stock = pools().stock(task.epoch->keys.domain());
   Allotment allotment(stock, pools().peer(), stock.Pick(task.epoch->id, task.work->cost().demands));
   pause = std::max(pause, kPausePerCheck * (Clock::now() - start));
 
@@ -236,25 +236,25 @@ void Leader::Lead(Lane& lane, const RefillTask& task) {
   const ScopeExit give_up([&] {
     if (stored) return;
     const std::lock_guard lock(queue_mutex_);
-    pools().stock(task.epoch->keys.realm()).Abandon(task.block);
+    pools().stock(task.epoch->keys.domain()).Abandon(task.block);
     planner_.Failed();
   });
   wire::Order order;
   order.mutable_refill()->set_kind(std::string(Describe(task.refill.kind).name));
   order.mutable_refill()->set_units(task.refill.units);
-  order.mutable_refill()->set_triple_strategy(WireStrategy(task.refill.recipe.strategy));
-  order.mutable_refill()->set_mascot_tau(task.refill.recipe.tau);
-  order.mutable_refill()->set_ot(static_cast<std::uint32_t>(task.refill.recipe.ot));
+  order.mutable_refill()->set_triple_strategy(WireStrategy(task.refill.options.strategy));
+  order.mutable_refill()->set_mascot_tau(task.refill.options.tau);
+  order.mutable_refill()->set_ot(static_cast<std::uint32_t>(task.refill.options.ot));
   wire::Answer answer;
   const Clock::time_point start = Clock::now();
   const std::optional<Keyed> keyed = SendOrder(lane, task.epoch, {task.refill.AsDemand()}, std::move(order), answer);
   const Clock::duration round_trip = Clock::now() - start;
   if (!keyed) {
-    if (pools().keyring(task.epoch->keys.realm()).epoch() == task.epoch)
+    if (pools().keyring(task.epoch->keys.domain()).epoch() == task.epoch)
       pools().NoteRefill("the peer refused a block; its log says why");
     return;
   }
-  RunRefill(lane, *keyed, task.block, task.refill.recipe, [] {});
+  RunRefill(lane, *keyed, task.block, task.refill.options, [] {});
   stored = true;
   const std::lock_guard lock(queue_mutex_);
   planner_.Succeeded(task.refill, round_trip, Clock::now() - start);

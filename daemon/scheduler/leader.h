@@ -25,7 +25,7 @@ class Leader final : public Scheduler {
     Clock::time_point not_before;
   };
   struct ReconciliationTask {
-    Realm realm;
+    KeyDomain domain;
   };
   struct JobTask {
     std::shared_ptr<Work> work;
@@ -50,12 +50,12 @@ class Leader final : public Scheduler {
   Task AwaitTask();
   // These need the queue's mutex.
   std::optional<Task> PickTask();
-  std::optional<Task> PickReconciliation(Realm realm);
+  std::optional<Task> PickReconciliation(KeyDomain domain);
   std::optional<Task> PickJob(bool may_be_bulk);
   std::optional<Task> PickBlock();
   std::optional<Task> PickRefill();
   // Null while it is being made.
-  SharedEpoch EpochOf(Realm realm);
+  SharedEpoch EpochOf(KeyDomain domain);
   // Long jobs, blocks and refills. They never take the last lane, so a small job does not queue behind them.
   static bool IsBulk(const Task& task);
 
@@ -73,8 +73,8 @@ class Leader final : public Scheduler {
   RefillPlanner planner_;
   std::size_t bulk_lanes_ = 0;
   std::size_t job_lanes_ = 0;
-  std::set<Realm> reconciling_;
-  std::map<Realm, Clock::time_point> keys_not_before_;  // After the follower has put off new keys.
+  std::set<KeyDomain> reconciling_;
+  std::map<KeyDomain, Clock::time_point> keys_not_before_;  // After the follower has put off new keys.
   bool awaits_keys_ = false;                            // Some are wanted, and may be made after a pause.
   bool stopping_ = false;
 };

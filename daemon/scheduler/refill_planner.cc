@@ -23,7 +23,7 @@ constexpr double kMostBlockTraffic = kGiB;
 constexpr std::uint64_t kBlocksPerCap = 8;
 
 std::uint64_t TrafficPerUnit(const Refill& refill) {
-  const Demand block{refill.kind, Describe(refill.kind).pool_block_items, refill.recipe};
+  const Demand block{refill.kind, Describe(refill.kind).pool_block_items, refill.options};
   return std::max(block.BytesSent(block.kind), block.BytesSent(Describe(block.kind).counterpart)) / block.units();
 }
 
@@ -47,9 +47,9 @@ std::optional<Refill> RefillPlanner::Next(const PoolTargets& targets, const Pool
     running += level.refills;
     if (!filling || coming >= high) continue;
     const Refill refill{kind.kind, std::min(high - coming, targets.RoomInUnits(kind.kind, levels)),
-                        kind.ForRefill(targets.recipe)};
+                        kind.ForRefill(targets.options)};
     const std::pair rank(level.refills, static_cast<double>(coming) / static_cast<double>(high));
-    if (refill.recipe.ferret == FerretSize::kLarge && refill.AsDemand().uses_ferret() &&
+    if (refill.options.ferret == FerretSize::kLarge && refill.AsDemand().uses_ferret() &&
         level.refills >= MostLargeFerrets())
       continue;
     if (refill.units == 0 || (best && rank >= best_rank)) continue;

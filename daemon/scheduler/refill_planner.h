@@ -9,11 +9,11 @@
 namespace duet {
 
 struct Refill {
-  Demand AsDemand() const { return {kind, units * Describe(kind).unit_items, recipe}; }
+  Demand AsDemand() const { return {kind, units * Describe(kind).unit_items, options}; }
 
   Kind kind;
   std::uint64_t units;
-  Recipe recipe;
+  GeneratorOptions options;
 };
 
 class RefillPlanner {

@@ -86,16 +86,16 @@ Scheduler::Keyed Scheduler::KeyTask(const Lane& lane, SharedEpoch epoch, const w
           answer.has_ferret() ? std::move(named.ferret) : std::make_shared<Ferret>()};
 }
 
-void Scheduler::RunReconciliation(Lane& lane, const TaskId& task, Realm realm) {
+void Scheduler::RunReconciliation(Lane& lane, const TaskId& task, KeyDomain domain) {
   Session& session = *environment_.session;
   try {
-    for (const Realm other : kRealms) {
-      if (other != realm && !ready_) Reconcile(pools(), other, session, lane);
+    for (const KeyDomain other : kKeyDomains) {
+      if (other != domain && !ready_) Reconcile(pools(), other, session, lane);
     }
-    if (const std::optional<OtChecks> checks = Reconcile(pools(), realm, session, lane)) {
-      pools().keyring(realm).Begin({task, session.own_fingerprint(), session.peer_fingerprint(), Now(),
-                                    RealmKeys(realm, lane, task, session.leads(), SplitOverThreads, *checks)});
-      environment_.metrics.base_ots.Increment(static_cast<double>(2 * kBaseOts * KeySetsOf(realm)));
+    if (const std::optional<OtChecks> checks = Reconcile(pools(), domain, session, lane)) {
+      pools().keyring(domain).Begin({task, session.own_fingerprint(), session.peer_fingerprint(), Now(),
+                                    DomainKeys(domain, lane, task, session.leads(), SplitOverThreads, *checks)});
+      environment_.metrics.base_ots.Increment(static_cast<double>(2 * kBaseOts * KeySetsOf(domain)));
     }
     EndTask(lane, session.leads(), [&] {
       environment_.metrics.up.Set(1);
@@ -115,7 +115,7 @@ void Scheduler::RunBlock(Lane& lane, const Keyed& task, BlockShelf& shelf, Block
   TaskGuard guard(*task.epoch->sentry);
   Correlations block =
       Describe(demand.kind)
-          .generate(lane, KeyingOf(task, guard), streams, demand.ItemsInBlock(ref.block), demand.ResolvedRecipe());
+          .generate(lane, TaskKeysOf(task, guard), streams, demand.ItemsInBlock(ref.block), demand.ResolvedOptions());
   const Traffic traffic = lane.TakeTraffic();
   EndTask(lane, environment_.session->leads(), [&] {
     task.KeepFerret();
@@ -124,9 +124,9 @@ void Scheduler::RunBlock(Lane& lane, const Keyed& task, BlockShelf& shelf, Block
 }
 
 // Each side's end of task says that it has stored the block.
-void Scheduler::RunRefill(Lane& lane, const Keyed& task, const SharedBlock& block, Recipe recipe,
+void Scheduler::RunRefill(Lane& lane, const Keyed& task, const SharedBlock& block, GeneratorOptions options,
                           const std::function<void()>& begin) {
-  Stock& stock = pools().stock(task.epoch->keys.realm());
+  Stock& stock = pools().stock(task.epoch->keys.domain());
   try {
     begin();
     const BlockFile& file = stock.Name(block, task.id);
@@ -134,10 +134,10 @@ void Scheduler::RunRefill(Lane& lane, const Keyed& task, const SharedBlock& bloc
     StreamIds streams(task.id);
     PacedChannel channel(lane, pacer_, pools().targets().bits_per_second);
     // Jobs wait for a refill's checks, and keys are lost if one stalls.
-    RunAt(task.epoch->keys.realm() == Realm::kSemiHonest ? pacer_.priority() : Priority::kLow, [&] {
+    RunAt(task.epoch->keys.domain() == KeyDomain::kSemiHonest ? pacer_.priority() : Priority::kLow, [&] {
       file.Write(
           [&](std::size_t count) {
-            return Describe(block->record.kind).generate(channel, KeyingOf(task, guard), streams, count, recipe);
+            return Describe(block->record.kind).generate(channel, TaskKeysOf(task, guard), streams, count, options);
           },
           [&] { channel.GiveWay(); });
     });
@@ -170,16 +170,16 @@ void Scheduler::RunJob(Lane& lane, const Keyed& task, Work& work, Allotment& all
     }
     begin();
     TaskGuard guard(*task.epoch->sentry);
-    const Keying keying = KeyingOf(task, guard);
-    JobSupply supply(work.cost().demands, {allotment, *shelf, keying}, lane, task.id, environment_.metrics,
+    const TaskKeys task_keys = TaskKeysOf(task, guard);
+    JobSupply supply(work.cost().demands, {allotment, *shelf, task_keys}, lane, task.id, environment_.metrics,
                      {.on_room = [this] { Wake(); },
                       .on_used_up =
                           [&] {
-                            if (!keying.leads) task.KeepFerret();
+                            if (!task_keys.leads) task.KeepFerret();
                           }});
     lane.TakeTraffic();
     work.Run(lane, task.id, supply);
-    if (keying.leads) task.KeepFerret();
+    if (task_keys.leads) task.KeepFerret();
     for (const Demand& demand : work.cost().demands) pools().NoteUse(demand.kind);
   } catch (const std::exception& exception) {
     leave();

@@ -77,10 +77,10 @@ class Scheduler {
 
   // The tasks, which are the same on both sides but for the order of the closing steps. What the follower makes is in
   // place before it says that it has ended, and the leader relies on it only after hearing that.
-  void RunReconciliation(Lane& lane, const TaskId& task, Realm realm);
+  void RunReconciliation(Lane& lane, const TaskId& task, KeyDomain domain);
   void RunBlock(Lane& lane, const Keyed& task, BlockShelf& shelf, BlockRef ref);
   // In these, `begin` runs as the task's first step; in a job, once its shelf can be found.
-  void RunRefill(Lane& lane, const Keyed& task, const SharedBlock& block, Recipe recipe,
+  void RunRefill(Lane& lane, const Keyed& task, const SharedBlock& block, GeneratorOptions options,
                  const std::function<void()>& begin);
   void RunJob(Lane& lane, const Keyed& task, Work& work, Allotment& allotment, const std::function<void()>& begin);
 
@@ -96,7 +96,7 @@ class Scheduler {
 
   void StartLanes();
   void RunLane(std::size_t index);
-  Keying KeyingOf(const Keyed& task, Guard& guard) const {
+  TaskKeys TaskKeysOf(const Keyed& task, Guard& guard) const {
     return {task.epoch->keys, environment_.session->leads(), guard, task.ferret};
   }
 

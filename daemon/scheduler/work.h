@@ -7,7 +7,7 @@
 #include "daemon/link/lane.h"
 #include "daemon/scheduler/job_supply.h"
 #include "engine/base/errors.h"
-#include "engine/protocols/protocol.h"
+#include "engine/planner/choice.h"
 
 namespace duet {
 

@@ -17,7 +17,7 @@ struct OutputHeader {
   std::uint64_t width = 0;
   std::uint64_t is_array = 0;
   std::uint64_t rows = 0;
-  std::uint64_t sort = 0;
+  std::uint64_t kind = 0;
   std::uint64_t notation = 0;
   std::uint64_t places = 0;
   std::uint64_t share = 0;  // One more than its half, if it is one.
@@ -49,7 +49,7 @@ SecretBytes EncodeOutputs(const Outputs& outputs) {
                         value.width(),
                         value.is_array() ? 1U : 0U,
                         value.rows(),
-                        static_cast<std::uint64_t>(value.type().sort),
+                        static_cast<std::uint64_t>(value.type().kind),
                         static_cast<std::uint64_t>(value.format().notation),
                         value.format().places};
     if (const std::optional<ShareLabel>& share = value.share())
@@ -75,7 +75,7 @@ Outputs DecodeOutputs(Bytes bytes) {
     const Bytes rows = TakeBytes(bytes, header.rows * StrideOf(width));
     const Format written{static_cast<Format::Notation>(header.notation), static_cast<std::uint32_t>(header.places)};
     outputs.push_back(
-        {name, Column({static_cast<Sort>(header.sort), width}, written, header.is_array != 0, header.rows)});
+        {name, Column({static_cast<TypeKind>(header.kind), width}, written, header.is_array != 0, header.rows)});
     std::ranges::copy(rows, outputs.back().value.bytes().begin());
     if (header.share > 0) outputs.back().value.set_share({header.tag, static_cast<std::uint8_t>(header.share - 1)});
   }

@@ -9,7 +9,7 @@
 
 #include "daemon/store/quota.h"
 #include "engine/base/errors.h"
-#include "engine/program/column.h"
+#include "engine/values/column.h"
 
 namespace duet {
 

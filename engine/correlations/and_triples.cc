@@ -26,8 +26,8 @@ struct Buckets {
 
 // Rows with their lowest bits as shared_bits.h has them, which Ferret's have already.
 CheckedOts MakeAuthenticatedBits(const OtTask& task, std::size_t sent_tiles, std::size_t received_tiles) {
-  CheckedOts ots = MakeCheckedOts(task, task.keying.keys.authenticated(), sent_tiles, received_tiles);
-  if (task.recipe.ot != OtSource::kFerret) PutChoicesInLowestBits(ots.sent.rows, ots.received.rows, ots.choices);
+  CheckedOts ots = MakeCheckedOts(task, task.task_keys.keys.authenticated(), sent_tiles, received_tiles);
+  if (task.options.ot != OtSource::kFerret) PutChoicesInLowestBits(ots.sent.rows, ots.received.rows, ots.choices);
   return ots;
 }
 
@@ -35,14 +35,14 @@ class TripleMaker {
  public:
   TripleMaker(const OtTask& task, std::size_t count)
       : peer_(task.peer),
-        keying_(task.keying),
+        task_keys_(task.task_keys),
         streams_(task.streams),
-        key_(keying_),
+        key_(task_keys_),
         buckets_(count),
         ots_(MakeAuthenticatedBits(task, buckets_.tiles(), buckets_.tiles())),
         macs_(ots_.received.rows.data()),
         keys_(ots_.sent.rows.data()),
-        commitments_(peer_, keying_, streams_.Next(kGeneratorsLabels)) {}
+        commitments_(peer_, task_keys_, streams_.Next(kGeneratorsLabels)) {}
 
   AndTriples Run() {
     SecretArray<Block> sums = Multiply();
@@ -63,7 +63,7 @@ class TripleMaker {
 
   // Returns S.
   SecretArray<Block> Multiply() {
-    auto [sending, receiving] = streams_.NextBothWays(keying_.leads);
+    auto [sending, receiving] = streams_.NextBothWays(task_keys_.leads);
     const std::array hashes = {OtHash(sending.Consume()), OtHash(receiving.Consume())};
     SecretArray<Block> sums(buckets_.leaky());
     std::ranges::fill(sums, Block{});
@@ -121,7 +121,7 @@ class TripleMaker {
   }
 
   void Compare(SecretArray<Block> sums, const Bits& corrections, Prg coins) {
-    const Block share_of_d = WithLowestBit(key_.delta(), keying_.leads ? 1 : 0);
+    const Block share_of_d = WithLowestBit(key_.delta(), task_keys_.leads ? 1 : 0);
     std::vector<Block> weights;
     Block total{};
     for (std::size_t first = 0; first < sums.size(); first += weights.size()) {
@@ -146,7 +146,7 @@ class TripleMaker {
     Bits theirs(ours.size());
     peer_.Exchange(ours.bytes(), theirs.bytes());
 
-    Openings openings(streams_, kGeneratorsLabels, keying_.leads);
+    Openings openings(streams_, kGeneratorsLabels, task_keys_.leads);
     AndTriples triples{SecretArray<AndTriple>(buckets_.count)};
     std::size_t next = 0;
     const auto take = [&] {
@@ -170,12 +170,12 @@ class TripleMaker {
       triples.items[bucket] = triple;
     }
     openings.Prove(peer_);
-    openings.Check(peer_, keying_.guard);
+    openings.Check(peer_, task_keys_.guard);
     return triples;
   }
 
   Channel& peer_;
-  const Keying& keying_;
+  const TaskKeys& task_keys_;
   StreamIds& streams_;
   const BitKey key_;
   const Buckets buckets_;
@@ -208,7 +208,7 @@ std::uint64_t AndTripleTraffic(OtSource source, std::uint64_t count) {
   const Buckets buckets(count);
   return CheckedOtTraffic(source, buckets.tiles(), buckets.tiles()) + buckets.leaky() * sizeof(Block) +
          Bits::BytesFor(buckets.leaky()) + Commitments::ComparisonBytes(2) + 2 * Commitments::kTossBytes +
-         Bits::BytesFor(buckets.links()) + Tally::kBytes;
+         Bits::BytesFor(buckets.links()) + MacAccumulator::kBytes;
 }
 
 std::uint64_t AndTripleMemory(std::uint64_t count) {

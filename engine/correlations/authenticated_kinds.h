@@ -8,15 +8,15 @@
 namespace duet {
 
 // For kinds that take one OT for each item.
-inline std::uint64_t TilesOfItems(std::uint64_t count, Recipe /*recipe*/) {
+inline std::uint64_t TilesOfItems(std::uint64_t count, GeneratorOptions /*options*/) {
   return DivideRoundingUp(count, kBlockBits);
 }
 
 // For checked OTs in one direction.
 template <bool kSends>
-std::uint64_t OneWayTraffic(std::uint64_t count, Recipe recipe) {
-  const std::uint64_t tiles = TilesOfItems(count, recipe);
-  return CheckedOtTraffic(recipe.ot, kSends ? tiles : 0, kSends ? 0 : tiles);
+std::uint64_t OneWayTraffic(std::uint64_t count, GeneratorOptions options) {
+  const std::uint64_t tiles = TilesOfItems(count, options);
+  return CheckedOtTraffic(options.ot, kSends ? tiles : 0, kSends ? 0 : tiles);
 }
 
 template <typename Items>
@@ -39,11 +39,11 @@ constexpr KindInfo AndTripleKind(Kind kind, std::string_view name) {
       .kind = kind,
       .name = name,
       .counterpart = kind,
-      .realm = Realm::kAuthenticated,
+      .domain = KeyDomain::kAuthenticated,
       .unit_items = 1,
       .unit_bytes = sizeof(AndTriple),
-      .tiles = [](std::uint64_t count, Recipe /*recipe*/) { return AndTripleTiles(count); },
-      .traffic = [](std::uint64_t count, Recipe recipe) { return AndTripleTraffic(recipe.ot, count); },
+      .tiles = [](std::uint64_t count, GeneratorOptions /*options*/) { return AndTripleTiles(count); },
+      .traffic = [](std::uint64_t count, GeneratorOptions options) { return AndTripleTraffic(options.ot, count); },
       .flights = 16,
       .job_block_items = kBlock,
       .pool_block_items = kBlock,
@@ -51,8 +51,8 @@ constexpr KindInfo AndTripleKind(Kind kind, std::string_view name) {
       .default_marks = {50'000, 100'000},
       .default_marks_with_ferret = {kBlock, 2 * kBlock},
       .is_costly = true,
-      .generate = [](Channel& peer, const Keying& keying, StreamIds& streams, std::size_t count,
-                     Recipe recipe) -> Correlations { return MakeAndTriples({peer, keying, streams, recipe}, count); },
+      .generate = [](Channel& peer, const TaskKeys& task_keys, StreamIds& streams, std::size_t count,
+                     GeneratorOptions options) -> Correlations { return MakeAndTriples({peer, task_keys, streams, options}, count); },
       .pack = PackItems<AndTriples>,
       .unpack = UnpackItems<AndTriples>};
 }
@@ -62,7 +62,7 @@ constexpr KindInfo BitMaskKind(Kind kind, std::string_view name, Kind counterpar
   return {.kind = kind,
           .name = name,
           .counterpart = counterpart,
-          .realm = Realm::kAuthenticated,
+          .domain = KeyDomain::kAuthenticated,
           .unit_items = kBlockBits,
           .unit_bytes = kBlockBits * sizeof(Block),
           .tiles = TilesOfItems,
@@ -74,8 +74,8 @@ constexpr KindInfo BitMaskKind(Kind kind, std::string_view name, Kind counterpar
           .default_marks = {64'000, 128'000},
           .default_marks_with_ferret = {256'000, 512'000},
           .is_costly = true,
-          .generate = [](Channel& peer, const Keying& keying, StreamIds& streams, std::size_t count, Recipe recipe)
-              -> Correlations { return MakeBitMasks({peer, keying, streams, recipe}, kOwns, count); },
+          .generate = [](Channel& peer, const TaskKeys& task_keys, StreamIds& streams, std::size_t count, GeneratorOptions options)
+              -> Correlations { return MakeBitMasks({peer, task_keys, streams, options}, kOwns, count); },
           .pack = PackItems<BitMasks>,
           .unpack = UnpackItems<BitMasks>};
 }

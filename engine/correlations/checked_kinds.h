@@ -15,20 +15,20 @@ constexpr KindInfo CheckedKind(Kind kind, std::string_view name, std::size_t ele
   return {.kind = kind,
           .name = name,
           .counterpart = kind,
-          .realm = Realm::kSpdz,
+          .domain = KeyDomain::kSpdz,
           .unit_items = 1,
           .unit_bytes = elements * sizeof(Block),
-          .tiles = [](std::uint64_t count, Recipe recipe) { return recipe.tau * count; },
+          .tiles = [](std::uint64_t count, GeneratorOptions options) { return options.tau * count; },
           .job_block_items = step,
           .pool_block_items = 16 * step,
           .refill_step_items = step,
           .default_marks = {mark / 2, mark},
           .default_marks_with_ferret = {mark / 2, mark},
           .is_costly = true,
-          .generate = [](Channel& peer, const Keying& keying, StreamIds& streams, std::size_t count,
-                         Recipe recipe) -> Correlations {
-            Referee referee(peer, keying, kField, streams.Next(kGeneratorsLabels));
-            return kMake(referee, streams, recipe, count);
+          .generate = [](Channel& peer, const TaskKeys& task_keys, StreamIds& streams, std::size_t count,
+                         GeneratorOptions options) -> Correlations {
+            MacChecker checker(peer, task_keys, kField, streams.Next(kGeneratorsLabels));
+            return kMake(checker, streams, options, count);
           },
           .pack =
               [](const Correlations& block, MutableBytes units) {
@@ -45,20 +45,20 @@ template <FieldId kField>
 constexpr KindInfo FieldTripleKind(Kind kind, std::string_view name) {
   KindInfo info = CheckedKind<kField, MakeFieldTriples>(kind, name, 6, 512, 1000);
   info.flights = 23;
-  info.traffic = [](std::uint64_t count, Recipe recipe) { return FieldTripleTraffic(recipe, count); };
+  info.traffic = [](std::uint64_t count, GeneratorOptions options) { return FieldTripleTraffic(options, count); };
   return info;
 }
 
 constexpr KindInfo RandomBitKind(Kind kind, std::string_view name) {
   KindInfo info = CheckedKind<FieldId::kPrime, MakeRandomBits>(kind, name, 2, 1024, 1000);
   info.flights = 31;
-  info.traffic = [](std::uint64_t count, Recipe recipe) { return RandomBitTraffic(recipe, count); };
+  info.traffic = [](std::uint64_t count, GeneratorOptions options) { return RandomBitTraffic(options, count); };
   return info;
 }
 
 template <bool kOwns>
-CheckedItems MakeMasksOf(Referee& referee, StreamIds& streams, Recipe /*recipe*/, std::size_t count) {
-  return MakeInputMasks(referee, streams, kOwns, count);
+CheckedItems MakeMasksOf(MacChecker& checker, StreamIds& streams, GeneratorOptions /*options*/, std::size_t count) {
+  return MakeInputMasks(checker, streams, kOwns, count);
 }
 
 template <FieldId kField, bool kOwns>
@@ -66,8 +66,8 @@ constexpr KindInfo MaskKind(Kind kind, std::string_view name, Kind counterpart) 
   KindInfo info = CheckedKind<kField, MakeMasksOf<kOwns>>(kind, name, kOwns ? 2 : 1, 8192, 10'000);
   info.counterpart = counterpart;
   info.flights = 8;
-  info.tiles = [](std::uint64_t /*count*/, Recipe /*recipe*/) { return std::uint64_t{0}; };
-  info.traffic = [](std::uint64_t count, Recipe /*recipe*/) { return AuthenticationTraffic(kOwns ? count : 0); };
+  info.tiles = [](std::uint64_t /*count*/, GeneratorOptions /*options*/) { return std::uint64_t{0}; };
+  info.traffic = [](std::uint64_t count, GeneratorOptions /*options*/) { return AuthenticationTraffic(kOwns ? count : 0); };
   return info;
 }
 

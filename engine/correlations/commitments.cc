@@ -24,11 +24,11 @@ SecretElements Commitments::CommitAndOpen(Channel& peer, Elements values, const 
   FillRandom(AsMutableBytes(ours));
   std::ranges::copy(values, ours.begin());
   Digest promised;
-  peer.Exchange(Commitment(keying_.leads, AsBytes(ours)), promised);
+  peer.Exchange(Commitment(task_keys_.leads, AsBytes(ours)), promised);
   opening();
   SecretElements theirs(ours.size());
   peer.Exchange(AsBytes(ours), AsMutableBytes(theirs));
-  keying_.guard.Judge(Commitment(!keying_.leads, AsBytes(theirs)) == promised,
+  task_keys_.guard.Judge(Commitment(!task_keys_.leads, AsBytes(theirs)) == promised,
                       "it opened what it had not committed to");
   ++commitments_;
   theirs.resize(values.size());
@@ -43,14 +43,14 @@ Prg Commitments::TossCoins(const std::function<void()>& opening) {
 void Commitments::Compare(Elements values, const std::function<bool(SecretElements theirs)>& agree,
                           std::string_view otherwise) {
   Channel& peer = peer_.Urgent();
-  Guard& guard = keying_.guard;
+  Guard& guard = task_keys_.guard;
   std::array<std::uint8_t, 1> turn{};
-  if (!keying_.leads) peer.Send(kYourTurn);
+  if (!task_keys_.leads) peer.Send(kYourTurn);
   peer.Receive(turn);
   guard.Judge(turn == kYourTurn, "it began a check wrongly");
   guard.Enter();
   const ScopeExit leave([&] { guard.Leave(); });
-  if (keying_.leads) peer.Send(kYourTurn);
+  if (task_keys_.leads) peer.Send(kYourTurn);
   guard.Judge(agree(CommitAndOpen(peer, values, [&] { guard.Opening(); })), otherwise);
   guard.Passed();
 }

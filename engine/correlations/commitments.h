@@ -33,11 +33,11 @@ class Commitments {
     return 1 + 2 * sizeof(Digest) + values * sizeof(Block);
   }
 
-  Commitments(Channel& peer, const Keying& keying, StreamId label)
-      : peer_(peer), keying_(keying), label_(label.Consume()) {}
+  Commitments(Channel& peer, const TaskKeys& task_keys, StreamId label)
+      : peer_(peer), task_keys_(task_keys), label_(label.Consume()) {}
 
   Channel& peer() const { return peer_; }
-  const Keying& keying() const { return keying_; }
+  const TaskKeys& task_keys() const { return task_keys_; }
 
   // A stream that neither side could foresee or steer. `opening` is called before the peer can know it.
   Prg TossCoins(const std::function<void()>& opening = [] {});
@@ -50,7 +50,7 @@ class Commitments {
   SecretElements CommitAndOpen(Channel& peer, Elements values, const std::function<void()>& opening);
 
   Channel& peer_;
-  const Keying keying_;
+  const TaskKeys task_keys_;
   const StreamId::Parameters label_;
   std::uint64_t commitments_ = 0;
 };

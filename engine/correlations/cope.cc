@@ -28,10 +28,10 @@ class Expander {
 };
 
 // Shares of each side's values times the other's key share, of which the owner's are to be subtracted.
-InputMacs MultiplyByKeys(Referee& referee, StreamIds& streams, Elements values, std::size_t peers_count) {
-  const Field& field = referee.field();
-  const EpochKeys& keys = referee.keying().keys.macs(field.id());
-  auto [for_peers, for_own] = streams.NextBothWays(referee.keying().leads);
+InputMacs MultiplyByKeys(MacChecker& checker, StreamIds& streams, Elements values, std::size_t peers_count) {
+  const Field& field = checker.field();
+  const EpochKeys& keys = checker.task_keys().keys.macs(field.id());
+  auto [for_peers, for_own] = streams.NextBothWays(checker.task_keys().leads);
   const StreamId::Parameters stream = for_own.Consume();
   Expander zero(keys.receiver.zero_seeds, stream);
   Expander one(keys.receiver.one_seeds, stream);
@@ -40,7 +40,7 @@ InputMacs MultiplyByKeys(Referee& referee, StreamIds& streams, Elements values, 
   SecretArray<Block> incoming(kValuesPerPiece * kBlockBits);
   std::size_t sent = 0;
   MutableElements awaited = std::span(macs.peers).first(0);
-  referee.peer().Stream(
+  checker.peer().Stream(
       [&] {
         const std::size_t count = std::min(kValuesPerPiece, values.size() - sent);
         if (count == 0) return Bytes();
@@ -54,7 +54,7 @@ InputMacs MultiplyByKeys(Referee& referee, StreamIds& streams, Elements values, 
       [&] {
         const std::size_t first = awaited.data() - macs.peers.data();
         if (!awaited.empty()) {
-          referee.RequireCanonical(std::span(incoming).first(awaited.size() * kBlockBits));
+          checker.RequireCanonical(std::span(incoming).first(awaited.size() * kBlockBits));
           field.AddPowers(awaited, incoming, Single(*keys.sender.delta));
           field.AddPowers(awaited, chosen.Runs(first, awaited.size()), Single(kEveryPlace));
         }
@@ -67,33 +67,33 @@ InputMacs MultiplyByKeys(Referee& referee, StreamIds& streams, Elements values, 
 
 }  // namespace
 
-InputMacs Authenticate(Referee& referee, StreamIds& streams, Elements values, std::size_t peers_count) {
-  const Field& field = referee.field();
+InputMacs Authenticate(MacChecker& checker, StreamIds& streams, Elements values, std::size_t peers_count) {
+  const Field& field = checker.field();
   SecretElements hidden(values.begin(), values.end());
   hidden.resize(WithHider(values.size()), Random<Block>());
-  InputMacs macs = MultiplyByKeys(referee, streams, hidden, WithHider(peers_count));
+  InputMacs macs = MultiplyByKeys(checker, streams, hidden, WithHider(peers_count));
   const SecretElements subtracted = std::exchange(macs.own, SecretElements(hidden.size()));
-  field.MultiplyAdd(macs.own, hidden, Single(referee.key_share()));
+  field.MultiplyAdd(macs.own, hidden, Single(checker.key_share()));
   field.Subtract(macs.own, subtracted);
 
-  const SecretElements weights = referee.Toss(std::max(macs.own.size(), macs.peers.size()));
+  const SecretElements weights = checker.Toss(std::max(macs.own.size(), macs.peers.size()));
   const auto weigh = [&](Elements elements) { return field.Dot(elements, std::span(weights).first(elements.size())); };
   std::array<Block, 2> sums = {weigh(hidden)};
-  referee.peer().Exchange(AsBytes(std::span(sums).first(hidden.empty() ? 0 : 1)),
+  checker.peer().Exchange(AsBytes(std::span(sums).first(hidden.empty() ? 0 : 1)),
                           AsMutableBytes(std::span(sums).last(macs.peers.empty() ? 0 : 1)));
-  referee.RequireCanonical(sums);
+  checker.RequireCanonical(sums);
   SecretElements gaps = {weigh(macs.own), weigh(macs.peers)};
-  field.MultiplyAdd(gaps, sums, Single(field.Negative(referee.key_share())));
-  if (!referee.keying().leads) std::swap(gaps[0], gaps[1]);
-  referee.CheckZero(gaps, "it authenticated its values inconsistently, or under another key");
+  field.MultiplyAdd(gaps, sums, Single(field.Negative(checker.key_share())));
+  if (!checker.task_keys().leads) std::swap(gaps[0], gaps[1]);
+  checker.CheckZero(gaps, "it authenticated its values inconsistently, or under another key");
   macs.own.resize(values.size());
   macs.peers.resize(peers_count);
   return macs;
 }
 
 std::uint64_t AuthenticationTraffic(std::uint64_t count) {
-  return (WithHider(count) * kBlockBits + (count > 0 ? 1 : 0)) * sizeof(Block) + Referee::kTossBytes +
-         Referee::ComparisonBytes(2);
+  return (WithHider(count) * kBlockBits + (count > 0 ? 1 : 0)) * sizeof(Block) + MacChecker::kTossBytes +
+         MacChecker::ComparisonBytes(2);
 }
 
 }  // namespace duet

@@ -10,7 +10,7 @@
 
 #include <array>
 
-#include "engine/correlations/referee.h"
+#include "engine/correlations/mac_checker.h"
 
 namespace duet {
 
@@ -20,7 +20,7 @@ struct InputMacs {
 };
 
 // In both directions at once. Either side may have no values.
-InputMacs Authenticate(Referee& referee, StreamIds& streams, Elements values, std::size_t peers_count);
+InputMacs Authenticate(MacChecker& checker, StreamIds& streams, Elements values, std::size_t peers_count);
 
 // The bytes that a side with this many values sends.
 std::uint64_t AuthenticationTraffic(std::uint64_t count);

@@ -4,31 +4,31 @@
 
 namespace duet {
 
-std::string_view RealmName(Realm realm) {
+std::string_view KeyDomainName(KeyDomain domain) {
   constexpr auto kNames = std::to_array<std::string_view>({"semi-honest", "spdz", "authenticated", "cut-and-choose"});
-  return kNames.at(static_cast<std::size_t>(realm));
+  return kNames.at(static_cast<std::size_t>(domain));
 }
 
-std::size_t KeySetsOf(Realm realm) { return realm == Realm::kSpdz ? 1 + kFieldIds.size() : 1; }
+std::size_t KeySetsOf(KeyDomain domain) { return domain == KeyDomain::kSpdz ? 1 + kFieldIds.size() : 1; }
 
-RealmKeys::RealmKeys(Realm realm, OtChecks checks, std::vector<EpochKeys> sets)
-    : realm_(realm), checks_(checks), sets_(std::move(sets)) {
-  if (checks == OtChecks::kOff && realm != Realm::kSemiHonest)
-    throw InternalError("{} keys cannot go unchecked", RealmName(realm));
+DomainKeys::DomainKeys(KeyDomain domain, OtChecks checks, std::vector<EpochKeys> sets)
+    : domain_(domain), checks_(checks), sets_(std::move(sets)) {
+  if (checks == OtChecks::kOff && domain != KeyDomain::kSemiHonest)
+    throw InternalError("{} keys cannot go unchecked", KeyDomainName(domain));
 }
 
-RealmKeys::RealmKeys(Realm realm, Channel& peer, const TaskId& task, bool leads, const ParallelFor& parallel_for,
+DomainKeys::DomainKeys(KeyDomain domain, Channel& peer, const TaskId& task, bool leads, const ParallelFor& parallel_for,
                      OtChecks checks)
-    : RealmKeys(realm, checks, {}) {
-  for (std::size_t index = 0; index < KeySetsOf(realm); ++index) {
-    const TaskId own{Hasher("duet key set").Add(task.digest).Add(RealmName(realm)).Add(index).Finish()};
+    : DomainKeys(domain, checks, {}) {
+  for (std::size_t index = 0; index < KeySetsOf(domain); ++index) {
+    const TaskId own{Hasher("duet key set").Add(task.digest).Add(KeyDomainName(domain)).Add(index).Finish()};
     sets_.push_back(MakeEpochKeys(peer, own, leads, parallel_for,
                                   checks == OtChecks::kOff ? BaseOt::kSemiHonest : BaseOt::kMalicious));
   }
 }
 
-const EpochKeys& RealmKeys::Set(Realm realm, std::size_t index) const {
-  if (realm != realm_) throw InternalError("{} keys were asked of a {} epoch", RealmName(realm), RealmName(realm_));
+const EpochKeys& DomainKeys::Set(KeyDomain domain, std::size_t index) const {
+  if (domain != domain_) throw InternalError("{} keys were asked of a {} epoch", KeyDomainName(domain), KeyDomainName(domain_));
   return sets_.at(index);
 }
 

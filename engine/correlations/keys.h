@@ -17,52 +17,52 @@
 namespace duet {
 
 // The link has these numbers, so they never change.
-enum class Realm : std::uint8_t { kSemiHonest = 0, kSpdz = 1, kAuthenticated = 2, kCutAndChoose = 3 };
-inline constexpr std::array kRealms = {Realm::kSemiHonest, Realm::kSpdz, Realm::kAuthenticated, Realm::kCutAndChoose};
+enum class KeyDomain : std::uint8_t { kSemiHonest = 0, kSpdz = 1, kAuthenticated = 2, kCutAndChoose = 3 };
+inline constexpr std::array kKeyDomains = {KeyDomain::kSemiHonest, KeyDomain::kSpdz, KeyDomain::kAuthenticated, KeyDomain::kCutAndChoose};
 
-std::string_view RealmName(Realm realm);
+std::string_view KeyDomainName(KeyDomain domain);
 // Each is from 128 base OTs in each direction.
-std::size_t KeySetsOf(Realm realm);
+std::size_t KeySetsOf(KeyDomain domain);
 
 // Whether OTs hold against a peer that cheats. Unchecked ones are the papers' semi-honest protocols, and only the
-// semi-honest realm can have them.
+// semi-honest key domain can have them.
 enum class OtChecks : std::uint8_t { kOn, kOff };
 
 // One side alone never turns them off.
 constexpr OtChecks AgreeOnOtChecks(OtChecks ours, OtChecks theirs) { return std::min(ours, theirs); }
 
-class RealmKeys {
+class DomainKeys {
  public:
-  RealmKeys(Realm realm, OtChecks checks, std::vector<EpochKeys> sets);
+  DomainKeys(KeyDomain domain, OtChecks checks, std::vector<EpochKeys> sets);
   // Runs the base OTs. Exactly one side `leads`.
-  RealmKeys(Realm realm, Channel& peer, const TaskId& task, bool leads, const ParallelFor& parallel_for,
+  DomainKeys(KeyDomain domain, Channel& peer, const TaskId& task, bool leads, const ParallelFor& parallel_for,
             OtChecks checks = OtChecks::kOn);
 
-  Realm realm() const { return realm_; }
+  KeyDomain domain() const { return domain_; }
   // Every OT under these keys follows this, whatever an order or a job's terms say.
   OtChecks checks() const { return checks_; }
   const std::vector<EpochKeys>& sets() const { return sets_; }
 
-  // These throw in any other realm than their own.
-  const EpochKeys& semi_honest() const { return Set(Realm::kSemiHonest, 0); }
-  const EpochKeys& checked_ots() const { return Set(Realm::kSpdz, 0); }
+  // These throw in any other key domain than their own.
+  const EpochKeys& semi_honest() const { return Set(KeyDomain::kSemiHonest, 0); }
+  const EpochKeys& checked_ots() const { return Set(KeyDomain::kSpdz, 0); }
   // Its delta is this side's share of that field's MAC key.
-  const EpochKeys& macs(FieldId field) const { return Set(Realm::kSpdz, 1 + static_cast<std::size_t>(field)); }
+  const EpochKeys& macs(FieldId field) const { return Set(KeyDomain::kSpdz, 1 + static_cast<std::size_t>(field)); }
   // Its delta is this side's MAC key for bits, and its offset when it garbles.
-  const EpochKeys& authenticated() const { return Set(Realm::kAuthenticated, 0); }
-  const EpochKeys& cut_and_choose() const { return Set(Realm::kCutAndChoose, 0); }
+  const EpochKeys& authenticated() const { return Set(KeyDomain::kAuthenticated, 0); }
+  const EpochKeys& cut_and_choose() const { return Set(KeyDomain::kCutAndChoose, 0); }
 
  private:
-  const EpochKeys& Set(Realm realm, std::size_t index) const;
+  const EpochKeys& Set(KeyDomain domain, std::size_t index) const;
 
-  Realm realm_;
+  KeyDomain domain_;
   OtChecks checks_;
   std::vector<EpochKeys> sets_;
 };
 
 // What a task has of an epoch.
-struct Keying {
-  const RealmKeys& keys;
+struct TaskKeys {
+  const DomainKeys& keys;
   bool leads;
   Guard& guard;
   // A new one, or one that both sides kept from an earlier task under these keys.

@@ -18,8 +18,8 @@ namespace duet {
 namespace {
 
 template <auto kMake>
-Correlations FromOts(Channel& peer, const Keying& keying, StreamIds& streams, std::size_t count, Recipe recipe) {
-  return kMake({peer, keying, streams, recipe}, count);
+Correlations FromOts(Channel& peer, const TaskKeys& task_keys, StreamIds& streams, std::size_t count, GeneratorOptions options) {
+  return kMake({peer, task_keys, streams, options}, count);
 }
 
 // A unit is its share of each of a block's arrays, in turn.
@@ -85,7 +85,7 @@ constexpr std::size_t kTileBytes = kBlockBits * sizeof(Block);
 // The matrix's own flight is shared with what follows it.
 constexpr std::uint64_t kFlightsOfChecks = kCheckedExtensionFlights - 1;
 
-std::uint64_t BothWaysTraffic(Recipe recipe, std::uint64_t tiles) { return OtTraffic(recipe, tiles, tiles); }
+std::uint64_t BothWaysTraffic(GeneratorOptions options, std::uint64_t tiles) { return OtTraffic(options, tiles, tiles); }
 
 template <typename Ots, auto kUnpack>
 constexpr KindInfo OtKind(Kind kind, std::string_view name, Kind counterpart) {
@@ -97,9 +97,9 @@ constexpr KindInfo OtKind(Kind kind, std::string_view name, Kind counterpart) {
           .unit_bytes = kTileBytes + (kSends ? kTileBytes : sizeof(Block)),
           .tiles = TilesOfItems,
           .traffic =
-              [](std::uint64_t count, Recipe recipe) {
-                const std::uint64_t tiles = TilesOfItems(count, recipe);
-                return OtTraffic(recipe, kSends ? tiles : 0, kSends ? 0 : tiles);
+              [](std::uint64_t count, GeneratorOptions options) {
+                const std::uint64_t tiles = TilesOfItems(count, options);
+                return OtTraffic(options, kSends ? tiles : 0, kSends ? 0 : tiles);
               },
           .flights = kFlightsOfChecks,
           .job_block_items = 1 << 16,
@@ -116,14 +116,14 @@ template <typename Ots, auto kUnpack>
 constexpr KindInfo CheckedOtKind(Kind kind, std::string_view name, Kind counterpart) {
   constexpr bool kSends = std::is_same_v<Ots, SenderOts>;
   KindInfo info = OtKind<Ots, kUnpack>(kind, name, counterpart);
-  info.realm = Realm::kCutAndChoose;
+  info.domain = KeyDomain::kCutAndChoose;
   info.traffic = OneWayTraffic<kSends>;
   info.flights = kCheckedExtensionFlights;
   info.is_costly = true;
-  info.generate = [](Channel& peer, const Keying& keying, StreamIds& streams, std::size_t count,
-                     Recipe recipe) -> Correlations {
+  info.generate = [](Channel& peer, const TaskKeys& task_keys, StreamIds& streams, std::size_t count,
+                     GeneratorOptions options) -> Correlations {
     constexpr auto kMake = std::get<kSends ? 0 : 1>(std::pair(&MakeCheckedSenderOts, &MakeCheckedReceiverOts));
-    return Checked<Ots>{kMake({peer, keying, streams, recipe}, keying.keys.cut_and_choose(), count)};
+    return Checked<Ots>{kMake({peer, task_keys, streams, options}, task_keys.keys.cut_and_choose(), count)};
   };
   info.pack = [](const Correlations& block, MutableBytes units) { PackOts(std::get<Checked<Ots>>(block).ots, units); };
   info.unpack = [](Bytes units, std::size_t count) -> Correlations { return Checked<Ots>{kUnpack(units, count)}; };
@@ -133,10 +133,10 @@ constexpr KindInfo CheckedOtKind(Kind kind, std::string_view name, Kind counterp
 constexpr std::size_t kRingTriplesPerUnit = 8;
 
 template <typename Word>
-Correlations MakeRingBlock(Channel& peer, const Keying& keying, StreamIds& streams, std::size_t count, Recipe recipe) {
-  const OtTask task{peer, keying, streams, recipe};
-  if (!recipe.UsesOneOfN(keying.keys.checks())) return MakeRingTriples<Word>(task, count);
-  const RingTriples<std::uint64_t> wide = MakeWideRingTriples(task, 8 * sizeof(Word), recipe.strategy, count);
+Correlations MakeRingBlock(Channel& peer, const TaskKeys& task_keys, StreamIds& streams, std::size_t count, GeneratorOptions options) {
+  const OtTask task{peer, task_keys, streams, options};
+  if (!options.UsesOneOfN(task_keys.keys.checks())) return MakeRingTriples<Word>(task, count);
+  const RingTriples<std::uint64_t> wide = MakeWideRingTriples(task, 8 * sizeof(Word), options.strategy, count);
   RingTriples<Word> triples(count);
   std::ranges::copy(wide.a, triples.a.begin());
   std::ranges::copy(wide.b, triples.b.begin());
@@ -174,11 +174,11 @@ constexpr KindInfo RingKind(Kind kind, std::string_view name) {
           .unit_items = kRingTriplesPerUnit,
           .unit_bytes = 3 * kRingTriplesPerUnit * sizeof(Word),
           .tiles = [](std::uint64_t count,
-                      Recipe recipe) { return recipe.UsesOneOfN(recipe.checks) ? 0 : RingTripleTiles(kWidth, count); },
+                      GeneratorOptions options) { return options.UsesOneOfN(options.checks) ? 0 : RingTripleTiles(kWidth, count); },
           .traffic =
-              [](std::uint64_t count, Recipe recipe) {
-                if (recipe.UsesOneOfN(recipe.checks)) return WideRingTripleTraffic(kWidth, recipe.strategy, count);
-                return BothWaysTraffic(recipe, RingTripleTiles(kWidth, count)) + RingCorrectionBytes(kWidth, count);
+              [](std::uint64_t count, GeneratorOptions options) {
+                if (options.UsesOneOfN(options.checks)) return WideRingTripleTraffic(kWidth, options.strategy, count);
+                return BothWaysTraffic(options, RingTripleTiles(kWidth, count)) + RingCorrectionBytes(kWidth, count);
               },
           .flights = kFlightsOfChecks,
           .job_block_items = (1 << 18) / kWidth,
@@ -203,7 +203,7 @@ constexpr std::array<KindInfo, kKindCount> kKinds = {{
      .unit_items = kBlockBits,
      .unit_bytes = 3 * sizeof(Block),
      .tiles = TilesOfItems,
-     .traffic = [](std::uint64_t count, Recipe recipe) { return BothWaysTraffic(recipe, TilesOfItems(count, recipe)); },
+     .traffic = [](std::uint64_t count, GeneratorOptions options) { return BothWaysTraffic(options, TilesOfItems(count, options)); },
      .flights = kFlightsOfChecks,
      .job_block_items = 1 << 18,
      .pool_block_items = 1 << 24,

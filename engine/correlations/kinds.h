@@ -53,8 +53,8 @@ enum class Kind : std::uint8_t {
 inline constexpr std::size_t kKindCount = static_cast<std::size_t>(Kind::kCheckedOtReceive) + 1;
 
 // Makes a block of `count` items while the peer runs the generator of the counterpart kind.
-using Generator = Correlations (*)(Channel& peer, const Keying& keying, StreamIds& streams, std::size_t count,
-                                   Recipe recipe);
+using Generator = Correlations (*)(Channel& peer, const TaskKeys& task_keys, StreamIds& streams, std::size_t count,
+                                   GeneratorOptions options);
 
 // A pool refills from the low mark to the high one.
 struct Marks {
@@ -66,15 +66,15 @@ struct KindInfo {
   Kind kind;
   std::string_view name;
   Kind counterpart;  // What the peer holds.
-  Realm realm = Realm::kSemiHonest;
+  KeyDomain domain = KeyDomain::kSemiHonest;
 
   // Items are made, stored and handed out in whole units. A unit's stored bytes are part of the pools' format.
   std::size_t unit_items;
   std::size_t unit_bytes;
   // To make a block: the tiles of OTs that it draws in the busier direction, and the bytes that this side sends,
   // without Ferret's.
-  std::uint64_t (*tiles)(std::uint64_t count, Recipe recipe);
-  std::uint64_t (*traffic)(std::uint64_t count, Recipe recipe);
+  std::uint64_t (*tiles)(std::uint64_t count, GeneratorOptions options);
+  std::uint64_t (*traffic)(std::uint64_t count, GeneratorOptions options);
   std::uint64_t flights = 0;  // To make a block. Of a semi-honest kind, only those that the checks add.
 
   std::size_t job_block_items;    // In a full block for a running job.
@@ -94,9 +94,9 @@ struct KindInfo {
   void (*pack)(const Correlations& block, MutableBytes units);
   Correlations (*unpack)(Bytes units, std::size_t count);
 
-  constexpr Recipe ForRefill(Recipe recipe) const {
-    recipe.ferret = refill_ferret;
-    return recipe;
+  constexpr GeneratorOptions ForRefill(GeneratorOptions options) const {
+    options.ferret = refill_ferret;
+    return options;
   }
   constexpr Marks DefaultMarks(OtSource agreed) const {
     return AllowsFerret(agreed) ? default_marks_with_ferret : default_marks;

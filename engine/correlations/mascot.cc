@@ -21,8 +21,8 @@ SecretElements RandomElements(std::size_t count) {
 }
 
 // Shares of the products of the two sides' sums of a, which are the OTs' choices, and of b.
-SecretElements MultiplyByOts(Referee& referee, const CheckedOts& ots, Elements b) {
-  const Field& field = referee.field();
+SecretElements MultiplyByOts(MacChecker& checker, const CheckedOts& ots, Elements b) {
+  const Field& field = checker.field();
   const Elements a = ots.choices;
   SecretElements products(a.size());
   SecretElements pads(a.size());
@@ -35,7 +35,7 @@ SecretElements MultiplyByOts(Referee& referee, const CheckedOts& ots, Elements b
   std::size_t sent = 0;
   std::size_t received = 0;
   MutableElements incoming;
-  referee.peer().Stream(
+  checker.peer().Stream(
       [&] {
         const MutableElements zero = piece(0, sent);
         const MutableElements one = piece(1, sent);
@@ -50,7 +50,7 @@ SecretElements MultiplyByOts(Referee& referee, const CheckedOts& ots, Elements b
       [&] {
         if (const std::size_t count = incoming.size() / kBlockBits; count > 0) {
           const MutableElements sums = std::span(products).subspan(received, count);
-          referee.RequireCanonical(incoming);
+          checker.RequireCanonical(incoming);
           field.AddPowers(sums, incoming, a.subspan(received, count));
           ots.Received(received, incoming);
           field.AddPowers(sums, incoming, Single(kEveryPlace));
@@ -64,35 +64,35 @@ SecretElements MultiplyByOts(Referee& referee, const CheckedOts& ots, Elements b
 }
 
 // This side's shares of every Factor, one Factor after another.
-SecretElements MultiplyAndCombine(Referee& referee, StreamIds& streams, Recipe recipe, std::size_t count) {
+SecretElements MultiplyAndCombine(MacChecker& checker, StreamIds& streams, GeneratorOptions options, std::size_t count) {
   const auto line = [count](auto& elements, std::size_t index) {
     return std::span(elements).subspan(index * count, count);
   };
-  const std::uint32_t tau = recipe.tau;
-  const CheckedOts ots = MakeCheckedOts({referee.peer(), referee.keying(), streams, recipe},
-                                        referee.keying().keys.checked_ots(), tau * count, tau * count);
+  const std::uint32_t tau = options.tau;
+  const CheckedOts ots = MakeCheckedOts({checker.peer(), checker.task_keys(), streams, options},
+                                        checker.task_keys().keys.checked_ots(), tau * count, tau * count);
   const SecretArray<Block>& a = ots.choices;
   SecretElements b = RandomElements(tau * count);
   for (std::size_t h = 1; h < tau; ++h) std::ranges::copy(line(b, 0), line(b, h).begin());
-  const SecretElements c = MultiplyByOts(referee, ots, b);
+  const SecretElements c = MultiplyByOts(checker, ots, b);
 
-  const SecretElements weights = referee.Toss(2 * a.size());
+  const SecretElements weights = checker.Toss(2 * a.size());
   SecretElements factors(kFactors * count);
   std::ranges::copy(line(b, 0), line(factors, kB).begin());
   for (std::size_t h = 0; h < tau; ++h) {
     for (const bool spare : {false, true}) {
       const Elements weight = line(weights, spare ? tau + h : h);
-      referee.field().MultiplyAdd(line(factors, spare ? kSpareA : kA), line(a, h), weight);
-      referee.field().MultiplyAdd(line(factors, spare ? kSpareC : kC), line(c, h), weight);
+      checker.field().MultiplyAdd(line(factors, spare ? kSpareA : kA), line(a, h), weight);
+      checker.field().MultiplyAdd(line(factors, spare ? kSpareC : kC), line(c, h), weight);
     }
   }
   return factors;
 }
 
-std::array<Shares, 3> MakeTriples(Referee& referee, StreamIds& streams, Recipe recipe, std::size_t count) {
-  const Field& field = referee.field();
-  const SecretElements values = MultiplyAndCombine(referee, streams, recipe, count);
-  InputMacs macs = Authenticate(referee, streams, values, values.size());
+std::array<Shares, 3> MakeTriples(MacChecker& checker, StreamIds& streams, GeneratorOptions options, std::size_t count) {
+  const Field& field = checker.field();
+  const SecretElements values = MultiplyAndCombine(checker, streams, options, count);
+  InputMacs macs = Authenticate(checker, streams, values, values.size());
   field.Add(macs.own, macs.peers);
   std::array<Shares, kFactors> all;
   for (std::size_t first = 0; Shares & factor : all) {
@@ -102,14 +102,14 @@ std::array<Shares, 3> MakeTriples(Referee& referee, StreamIds& streams, Recipe r
   }
 
   // With -s in place of s: r = a' + s a, and c' + s c - r b = 0.
-  const SecretElements s = referee.Toss(count);
+  const SecretElements s = checker.Toss(count);
   all[kSpareA].MultiplyAdd(field, all[kA], s);
   SecretElements minus_r(count);
-  field.Subtract(minus_r, referee.Open(all[kSpareA]));
+  field.Subtract(minus_r, checker.Open(all[kSpareA]));
   all[kSpareC].MultiplyAdd(field, all[kC], s);
   all[kSpareC].MultiplyAdd(field, all[kB], minus_r);
-  referee.Note(Single({}), all[kSpareC].macs);
-  return referee.Release(Unchecked(std::array{std::move(all[kA]), std::move(all[kB]), std::move(all[kC])}),
+  checker.Note(Single({}), all[kSpareC].macs);
+  return checker.Release(Unchecked(std::array{std::move(all[kA]), std::move(all[kB]), std::move(all[kC])}),
                          "a triple failed its sacrifice");
 }
 
@@ -141,43 +141,43 @@ SecretElements InverseRoots(const Field& field, Elements squares) {
 
 }  // namespace
 
-CheckedItems MakeFieldTriples(Referee& referee, StreamIds& streams, Recipe recipe, std::size_t count) {
-  const auto [a, b, c] = MakeTriples(referee, streams, recipe, count);
+CheckedItems MakeFieldTriples(MacChecker& checker, StreamIds& streams, GeneratorOptions options, std::size_t count) {
+  const auto [a, b, c] = MakeTriples(checker, streams, options, count);
   return ItemByItem({a.values, a.macs, b.values, b.macs, c.values, c.macs});
 }
 
-CheckedItems MakeRandomBits(Referee& referee, StreamIds& streams, Recipe recipe, std::size_t count) {
+CheckedItems MakeRandomBits(MacChecker& checker, StreamIds& streams, GeneratorOptions options, std::size_t count) {
   constexpr Block kHalf = {0 - kPrimeOffset / 2, ~std::uint64_t{0} >> 1};
-  const Field& field = referee.field();
-  auto [a, b, square] = MakeTriples(referee, streams, recipe, count);
+  const Field& field = checker.field();
+  auto [a, b, square] = MakeTriples(checker, streams, options, count);
   Shares gap = a;
   gap.MultiplyAdd(field, b, Single(field.Negative(kFieldOne)));
-  square.MultiplyAdd(field, a, referee.Open(gap));
-  const SecretElements squares = referee.Release(Unchecked(referee.Open(square)), "it altered a value that it opened");
+  square.MultiplyAdd(field, a, checker.Open(gap));
+  const SecretElements squares = checker.Release(Unchecked(checker.Open(square)), "it altered a value that it opened");
 
   Shares sign(count);
   sign.MultiplyAdd(field, a, InverseRoots(field, squares));
-  if (referee.keying().leads) field.Add(sign.values, Single(kFieldOne));
-  field.Add(sign.macs, Single(referee.key_share()));
+  if (checker.task_keys().leads) field.Add(sign.values, Single(kFieldOne));
+  field.Add(sign.macs, Single(checker.key_share()));
   Shares bits(count);
   bits.MultiplyAdd(field, sign, Single(kHalf));
   return ItemByItem({bits.values, bits.macs});
 }
 
-CheckedItems MakeInputMasks(Referee& referee, StreamIds& streams, bool owns, std::size_t count) {
+CheckedItems MakeInputMasks(MacChecker& checker, StreamIds& streams, bool owns, std::size_t count) {
   const SecretElements masks = RandomElements(owns ? count : 0);
-  const InputMacs macs = Authenticate(referee, streams, masks, owns ? 0 : count);
+  const InputMacs macs = Authenticate(checker, streams, masks, owns ? 0 : count);
   return owns ? ItemByItem({masks, macs.own}) : ItemByItem({macs.peers});
 }
 
-std::uint64_t FieldTripleTraffic(Recipe recipe, std::uint64_t count) {
-  const std::uint64_t tiles = recipe.tau * count;
-  return CheckedOtTraffic(recipe.ot, tiles, tiles) + (tiles * kBlockBits + count) * sizeof(Block) +
-         AuthenticationTraffic(kFactors * count) + 2 * Referee::kTossBytes + Referee::kCheckBytes;
+std::uint64_t FieldTripleTraffic(GeneratorOptions options, std::uint64_t count) {
+  const std::uint64_t tiles = options.tau * count;
+  return CheckedOtTraffic(options.ot, tiles, tiles) + (tiles * kBlockBits + count) * sizeof(Block) +
+         AuthenticationTraffic(kFactors * count) + 2 * MacChecker::kTossBytes + MacChecker::kCheckBytes;
 }
 
-std::uint64_t RandomBitTraffic(Recipe recipe, std::uint64_t count) {
-  return FieldTripleTraffic(recipe, count) + 2 * count * sizeof(Block) + Referee::kCheckBytes;
+std::uint64_t RandomBitTraffic(GeneratorOptions options, std::uint64_t count) {
+  return FieldTripleTraffic(options, count) + 2 * count * sizeof(Block) + MacChecker::kCheckBytes;
 }
 
 }  // namespace duet

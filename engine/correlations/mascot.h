@@ -11,8 +11,8 @@
 
 #include <cstdint>
 
-#include "engine/correlations/recipe.h"
-#include "engine/correlations/referee.h"
+#include "engine/correlations/generator_options.h"
+#include "engine/correlations/mac_checker.h"
 
 namespace duet {
 
@@ -23,12 +23,12 @@ struct CheckedItems {
   SecretArray<Block> elements;
 };
 
-CheckedItems MakeFieldTriples(Referee& referee, StreamIds& streams, Recipe recipe, std::size_t count);
-CheckedItems MakeRandomBits(Referee& referee, StreamIds& streams, Recipe recipe, std::size_t count);
-CheckedItems MakeInputMasks(Referee& referee, StreamIds& streams, bool owns, std::size_t count);
+CheckedItems MakeFieldTriples(MacChecker& checker, StreamIds& streams, GeneratorOptions options, std::size_t count);
+CheckedItems MakeRandomBits(MacChecker& checker, StreamIds& streams, GeneratorOptions options, std::size_t count);
+CheckedItems MakeInputMasks(MacChecker& checker, StreamIds& streams, bool owns, std::size_t count);
 
 // The bytes that each side sends.
-std::uint64_t FieldTripleTraffic(Recipe recipe, std::uint64_t count);
-std::uint64_t RandomBitTraffic(Recipe recipe, std::uint64_t count);
+std::uint64_t FieldTripleTraffic(GeneratorOptions options, std::uint64_t count);
+std::uint64_t RandomBitTraffic(GeneratorOptions options, std::uint64_t count);
 
 }  // namespace duet

@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::size_t kTilesPerFerretPiece = OtHash::kTilesPerKey;
 
-bool IsChecked(const OtTask& task) { return task.keying.keys.checks() == OtChecks::kOn; }
+bool IsChecked(const OtTask& task) { return task.task_keys.keys.checks() == OtChecks::kOn; }
 
 Extension ExtensionOf(OtSource source, Extension soft_spoken) {
   if (source == OtSource::kAuto) throw InternalError("no source of OTs was chosen");
@@ -21,9 +21,9 @@ Extension ExtensionOf(OtSource source, Extension soft_spoken) {
 
 void ExtendUnchecked(const OtTask& task, std::size_t sent_tiles, std::span<Block> choices, const OtVisitor& sent,
                      const OtVisitor& received) {
-  const EpochKeys& keys = task.keying.keys.semi_honest();
-  const Extension extension = ExtensionOf(task.recipe.ot, Extension::kSoftSpoken);
-  auto [sending, receiving] = task.streams.NextBothWays(task.keying.leads);
+  const EpochKeys& keys = task.task_keys.keys.semi_honest();
+  const Extension extension = ExtensionOf(task.options.ot, Extension::kSoftSpoken);
+  auto [sending, receiving] = task.streams.NextBothWays(task.task_keys.leads);
   Prg(Random<Block>()).Fill(choices);
   SenderMatrix sender(keys.sender, extension, std::move(sending), sent_tiles);
   ReceiverMatrix receiver(keys.receiver, extension, std::move(receiving), choices);
@@ -42,7 +42,7 @@ void ExtendUnchecked(const OtTask& task, std::size_t sent_tiles, std::span<Block
 
 void ExtendChecked(const OtTask& task, std::size_t sent_tiles, std::span<Block> choices, const OtVisitor& sent,
                    const OtVisitor& received) {
-  const CheckedOts ots = MakeCheckedOts(task, task.keying.keys.semi_honest(), sent_tiles, choices.size());
+  const CheckedOts ots = MakeCheckedOts(task, task.task_keys.keys.semi_honest(), sent_tiles, choices.size());
   std::ranges::copy(ots.choices, choices.begin());
   // In pieces, so that a visitor which reads its rows twice finds them in the cache.
   const auto visit_all = [&](const CheckedOts::Direction& direction, const OtVisitor& visit) {
@@ -56,15 +56,15 @@ void ExtendChecked(const OtTask& task, std::size_t sent_tiles, std::span<Block> 
 }
 
 Ferret::Task FerretTaskOf(const OtTask& task) {
-  return {task.peer, task.streams, task.keying.leads, IsChecked(task) ? &task.keying.guard : nullptr,
-          task.recipe.ferret};
+  return {task.peer, task.streams, task.task_keys.leads, IsChecked(task) ? &task.task_keys.guard : nullptr,
+          task.options.ferret};
 }
 
 void StartFerret(const OtTask& task, const Block& delta, const Block& matrix_key, std::span<Block> sent_rows,
                  std::span<Block> received_rows, std::span<const Block> choices) {
   PutChoicesInLowestBits(sent_rows, received_rows, choices);
   std::size_t at = 0;
-  task.keying.ferret->Start(FerretTaskOf(task), delta, matrix_key,
+  task.task_keys.ferret->Start(FerretTaskOf(task), delta, matrix_key,
                             [&](std::span<Block> sent, std::span<Block> received) {
                               std::ranges::copy(sent_rows.subspan(at, sent.size()), sent.begin());
                               std::ranges::copy(received_rows.subspan(at, sent.size()), received.begin());
@@ -82,16 +82,16 @@ void StartUncheckedFerret(const OtTask& task, const EpochKeys& keys) {
   const auto ours = Random<Block>();
   Block theirs{};
   task.peer.Exchange(AsBytes(Single(ours)), AsMutableBytes(std::span(&theirs, 1)));
-  ExtendUnchecked({task.peer, task.keying, task.streams, {.ot = OtSource::kSoftSpoken}}, choices.size(), choices,
+  ExtendUnchecked({task.peer, task.task_keys, task.streams, {.ot = OtSource::kSoftSpoken}}, choices.size(), choices,
                   keep_in(sent), keep_in(received));
   StartFerret(task, *keys.sender.delta, ours ^ theirs, sent, received, choices);
 }
 
 void StartCheckedFerret(const OtTask& task, const EpochKeys& keys) {
-  CheckedOts base = MakeCheckedOts({task.peer, task.keying, task.streams, {.ot = OtSource::kSoftSpoken}}, keys,
+  CheckedOts base = MakeCheckedOts({task.peer, task.task_keys, task.streams, {.ot = OtSource::kSoftSpoken}}, keys,
                                    Ferret::kFirstBaseTiles, Ferret::kFirstBaseTiles);
   Block matrix_key{};
-  Commitments(task.peer, task.keying, task.streams.Next(kGeneratorsLabels)).TossCoins().Fill({&matrix_key, 1});
+  Commitments(task.peer, task.task_keys, task.streams.Next(kGeneratorsLabels)).TossCoins().Fill({&matrix_key, 1});
   StartFerret(task, *base.delta, matrix_key, base.sent.rows, base.received.rows, base.choices);
 }
 
@@ -99,12 +99,12 @@ void StartCheckedFerret(const OtTask& task, const EpochKeys& keys) {
 
 void MakeOts(const OtTask& task, std::size_t sent_tiles, std::span<Block> choices, const OtVisitor& sent,
              const OtVisitor& received) {
-  if (task.recipe.ot != OtSource::kFerret)
+  if (task.options.ot != OtSource::kFerret)
     return (IsChecked(task) ? ExtendChecked : ExtendUnchecked)(task, sent_tiles, choices, sent, received);
-  const EpochKeys& keys = task.keying.keys.semi_honest();
-  Ferret& ferret = *task.keying.ferret;
+  const EpochKeys& keys = task.task_keys.keys.semi_honest();
+  Ferret& ferret = *task.task_keys.ferret;
   if (!ferret.has_started()) (IsChecked(task) ? StartCheckedFerret : StartUncheckedFerret)(task, keys);
-  auto [sending, receiving] = task.streams.NextBothWays(task.keying.leads);
+  auto [sending, receiving] = task.streams.NextBothWays(task.task_keys.leads);
   const OtHash::Form form = IsChecked(task) ? OtHash::Form::kTweaked : OtHash::Form::kPlain;
   const std::array hashes = {OtHash(sending.Consume(), form), OtHash(receiving.Consume(), form)};
   SecretArray<Block> ours(kTilesPerFerretPiece * kBlockBits);
@@ -122,14 +122,14 @@ void MakeOts(const OtTask& task, std::size_t sent_tiles, std::span<Block> choice
 CheckedOts MakeCheckedOts(const OtTask& task, const EpochKeys& keys, std::size_t sent_tiles,
                           std::size_t received_tiles) {
   if (!IsChecked(task)) throw InternalError("checked OTs were asked of unchecked keys");
-  if (task.recipe.ot != OtSource::kFerret) {
-    return ExtendWithChecks(task.peer, keys, ExtensionOf(task.recipe.ot, Extension::kSoftSpokenWithTreeCheck),
-                            task.streams.NextBothWays(task.keying.leads), sent_tiles, received_tiles,
-                            task.keying.guard);
+  if (task.options.ot != OtSource::kFerret) {
+    return ExtendWithChecks(task.peer, keys, ExtensionOf(task.options.ot, Extension::kSoftSpokenWithTreeCheck),
+                            task.streams.NextBothWays(task.task_keys.leads), sent_tiles, received_tiles,
+                            task.task_keys.guard);
   }
-  Ferret& ferret = *task.keying.ferret;
+  Ferret& ferret = *task.task_keys.ferret;
   if (!ferret.has_started()) StartCheckedFerret(task, keys);
-  auto [sending, receiving] = task.streams.NextBothWays(task.keying.leads);
+  auto [sending, receiving] = task.streams.NextBothWays(task.task_keys.leads);
   const std::size_t count = std::max(sent_tiles, received_tiles) * kBlockBits;
   CheckedOts ots{Secret(ferret.delta()),
                  {SecretArray<Block>(count), OtHash(sending.Consume())},
@@ -187,10 +187,10 @@ ReceiverOts MakeCheckedReceiverOts(const OtTask& task, const EpochKeys& keys, st
   return {Choices(std::move(ots.choices), count), std::move(ots.received.rows)};
 }
 
-std::uint64_t OtTraffic(Recipe recipe, std::uint64_t sent_tiles, std::uint64_t received_tiles) {
-  if (recipe.checks == OtChecks::kOn) return CheckedOtTraffic(recipe.ot, sent_tiles, received_tiles);
-  if (recipe.ot == OtSource::kFerret) return 0;
-  return MatrixPieces::Traffic(ExtensionOf(recipe.ot, Extension::kSoftSpoken), received_tiles);
+std::uint64_t OtTraffic(GeneratorOptions options, std::uint64_t sent_tiles, std::uint64_t received_tiles) {
+  if (options.checks == OtChecks::kOn) return CheckedOtTraffic(options.ot, sent_tiles, received_tiles);
+  if (options.ot == OtSource::kFerret) return 0;
+  return MatrixPieces::Traffic(ExtensionOf(options.ot, Extension::kSoftSpoken), received_tiles);
 }
 
 std::uint64_t CheckedOtTraffic(OtSource source, std::uint64_t sent_tiles, std::uint64_t received_tiles) {

@@ -8,7 +8,7 @@
 #include <span>
 
 #include "engine/correlations/keys.h"
-#include "engine/correlations/recipe.h"
+#include "engine/correlations/generator_options.h"
 #include "engine/ot/checked_extension.h"
 #include "engine/ot/random_ots.h"
 
@@ -16,9 +16,9 @@ namespace duet {
 
 struct OtTask {
   Channel& peer;
-  const Keying& keying;
+  const TaskKeys& task_keys;
   StreamIds& streams;
-  Recipe recipe;  // Its source is not kAuto.
+  GeneratorOptions options;  // Its source is not kAuto.
 };
 
 // Some tiles of one direction's OTs. The receiver's row is the sender's ^ choice * delta.
@@ -30,12 +30,12 @@ struct OtRows {
 };
 using OtVisitor = std::function<void(const OtRows&)>;
 
-// Under the semi-honest realm's keys, and checked if those are: no row is visited before its check has passed. It
+// Under the semi-honest key domain's keys, and checked if those are: no row is visited before its check has passed. It
 // receives a tile for each block of `choices`, which it fills before it visits those rows. The two directions are of
 // one size, or one is empty.
 void MakeOts(const OtTask& task, std::size_t sent_tiles, std::span<Block> choices, const OtVisitor& sent,
              const OtVisitor& received);
-// Checked, and all at once, under the first keys of the task's realm. The same holds for the sizes.
+// Checked, and all at once, under the first keys of the task's key domain. The same holds for the sizes.
 CheckedOts MakeCheckedOts(const OtTask& task, const EpochKeys& keys, std::size_t sent_tiles,
                           std::size_t received_tiles);
 
@@ -50,7 +50,7 @@ SenderOts MakeCheckedSenderOts(const OtTask& task, const EpochKeys& keys, std::s
 ReceiverOts MakeCheckedReceiverOts(const OtTask& task, const EpochKeys& keys, std::size_t count);
 
 // The bytes that this side sends, but for Ferret's, which do not follow the blocks.
-std::uint64_t OtTraffic(Recipe recipe, std::uint64_t sent_tiles, std::uint64_t received_tiles);
+std::uint64_t OtTraffic(GeneratorOptions options, std::uint64_t sent_tiles, std::uint64_t received_tiles);
 std::uint64_t CheckedOtTraffic(OtSource source, std::uint64_t sent_tiles, std::uint64_t received_tiles);
 // Those that each side sends to start a Ferret and take this many from it.
 std::uint64_t FerretTraffic(OtChecks checks, FerretSize size, std::uint64_t tiles);

@@ -10,13 +10,13 @@ constexpr std::size_t kMacsPerPiece = 4 * kBlockBits;
 
 }  // namespace
 
-Tally::Tally(StreamId stream, const Block* delta, std::uint64_t count)
+MacAccumulator::MacAccumulator(StreamId stream, const Block* delta, std::uint64_t count)
     : hash_(stream.Consume()), delta_(delta), piece_(kMacsPerPiece) {
   std::ranges::fill(piece_, Block{});
   if (delta != nullptr) changes_.reserve(count);
 }
 
-void Tally::HashPiece() {
+void MacAccumulator::HashPiece() {
   const auto hash = [&](const Block& offset, Block* out) {
     hash_.Messages(hashed_ / kBlockBits, offset, {piece_.data(), DivideRoundingUp(waiting_, kBlockBits) * kBlockBits},
                    out);
@@ -29,12 +29,12 @@ void Tally::HashPiece() {
   hashed_ += std::exchange(waiting_, 0);
 }
 
-void Tally::Send(Channel& peer) {
+void MacAccumulator::Send(Channel& peer) {
   HashPiece();
   peer.Send(AsBytes(std::array{sum_}));
 }
 
-void Tally::Expect(Channel& peer, Guard& guard, std::string_view otherwise, const Bits& shares) {
+void MacAccumulator::Expect(Channel& peer, Guard& guard, std::string_view otherwise, const Bits& shares) {
   HashPiece();
   for (std::uint64_t i = 0; i < changes_.size(); ++i) sum_ ^= Times(shares[i], changes_[i]);
   std::array<std::uint64_t, 1> theirs{};

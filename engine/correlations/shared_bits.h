@@ -30,9 +30,9 @@ inline SharedBit Times(std::uint64_t bit, const SharedBit& shared) {
 
 class BitKey {
  public:
-  explicit BitKey(const Keying& keying)
-      : delta_(WithLowestBit(*keying.keys.authenticated().sender.delta, 1)),
-        one_(keying.leads ? SharedBit{OnlyBit(0), {}} : SharedBit{{}, WithLowestBit(*delta_, 0)}) {}
+  explicit BitKey(const TaskKeys& task_keys)
+      : delta_(WithLowestBit(*task_keys.keys.authenticated().sender.delta, 1)),
+        one_(task_keys.leads ? SharedBit{OnlyBit(0), {}} : SharedBit{{}, WithLowestBit(*delta_, 0)}) {}
 
   const Block& delta() const { return *delta_; }
   // What the peer must hold if that is its share.
@@ -47,12 +47,12 @@ class BitKey {
 
 // Stands in for many MACs: the XOR of their hashes, each under a tweak of its own (Guo, Katz, Wang, Yu 2020). Whoever
 // opens one share wrongly must guess the hash of a MAC that it does not have.
-class Tally {
+class MacAccumulator {
  public:
   static constexpr std::uint64_t kBytes = sizeof(std::uint64_t);
 
   // With `delta`, it is given keys, and is told the shares only at the end. That takes eight bytes for each of `count`.
-  explicit Tally(StreamId stream, const Block* delta = nullptr, std::uint64_t count = 0);
+  explicit MacAccumulator(StreamId stream, const Block* delta = nullptr, std::uint64_t count = 0);
 
   void Add(const Block& mac) {
     piece_[waiting_++] = mac;
@@ -90,8 +90,8 @@ class Openings {
   Openings(std::array<StreamId, 2> streams, bool leads)
       : sent_(std::move(streams.at(leads ? 0 : 1))), received_(std::move(streams.at(leads ? 1 : 0))) {}
 
-  Tally sent_;
-  Tally received_;
+  MacAccumulator sent_;
+  MacAccumulator received_;
 };
 
 }  // namespace duet

@@ -13,19 +13,19 @@ namespace duet {
 struct Demand {
   Kind kind;
   std::uint64_t items;
-  Recipe recipe;  // For what the pools lack.
+  GeneratorOptions options;  // For what the pools lack.
 
   std::uint64_t units() const { return Describe(kind).Units(items); }
-  std::uint64_t tiles() const { return SumOverBlocks(Describe(kind).tiles, recipe, Describe(kind).job_block_items); }
+  std::uint64_t tiles() const { return SumOverBlocks(Describe(kind).tiles, options, Describe(kind).job_block_items); }
   // With the source of OTs that suits this many items.
-  Recipe ResolvedRecipe() const {
-    Recipe resolved = recipe;
-    resolved.ot = SourceForShortfall(recipe.ot, tiles());
-    resolved.ferret = std::max(recipe.ferret, Describe(kind).job_ferret);
+  GeneratorOptions ResolvedOptions() const {
+    GeneratorOptions resolved = options;
+    resolved.ot = SourceForShortfall(options.ot, tiles());
+    resolved.ferret = std::max(options.ferret, Describe(kind).job_ferret);
     return resolved;
   }
-  OtChecks checks() const { return Describe(kind).realm == Realm::kSemiHonest ? recipe.checks : OtChecks::kOn; }
-  bool uses_ferret() const { return ResolvedRecipe().ot == OtSource::kFerret && tiles() > 0; }
+  OtChecks checks() const { return Describe(kind).domain == KeyDomain::kSemiHonest ? options.checks : OtChecks::kOn; }
+  bool uses_ferret() const { return ResolvedOptions().ot == OtSource::kFerret && tiles() > 0; }
 
   std::uint64_t block_items() const {
     return Describe(kind).job_block_items * (uses_ferret() ? Describe(kind).ferret_job_blocks : 1);
@@ -35,15 +35,15 @@ struct Demand {
 
   // The bytes that the side which holds `of` sends to make them all. Ferret's are those of one new generator.
   std::uint64_t BytesSent(Kind of) const {
-    const std::uint64_t ferrets = FerretTraffic(checks(), ResolvedRecipe().ferret, uses_ferret() ? tiles() : 0);
+    const std::uint64_t ferrets = FerretTraffic(checks(), ResolvedOptions().ferret, uses_ferret() ? tiles() : 0);
     return BytesSentBesideFerret(of) + ferrets;
   }
   std::uint64_t BytesSentBesideFerret(Kind of) const {
-    return SumOverBlocks(Describe(of).traffic, ResolvedRecipe(), block_items());
+    return SumOverBlocks(Describe(of).traffic, ResolvedOptions(), block_items());
   }
 
  private:
-  std::uint64_t SumOverBlocks(std::uint64_t (*figure)(std::uint64_t, Recipe), Recipe made_by,
+  std::uint64_t SumOverBlocks(std::uint64_t (*figure)(std::uint64_t, GeneratorOptions), GeneratorOptions made_by,
                               std::uint64_t full) const {
     return items / full * figure(full, made_by) + (items % full > 0 ? figure(items % full, made_by) : 0);
   }
@@ -57,7 +57,7 @@ class Supply {
   // the job's channel, so the peer takes the counterpart kind at the same point of the protocol.
   virtual Correlations Take(Kind kind) = 0;
   // What the correlations are made under.
-  virtual const Keying& keying() const = 0;
+  virtual const TaskKeys& task_keys() const = 0;
 
   SenderOts TakeSenderOts() { return std::get<SenderOts>(Take(Kind::kOtSend)); }
   ReceiverOts TakeReceiverOts() { return std::get<ReceiverOts>(Take(Kind::kOtReceive)); }

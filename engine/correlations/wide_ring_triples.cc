@@ -177,14 +177,14 @@ WideKeys MakeWideKeys(const OtTask& task) {
   SecretArray<Block> choices(WideKeys::kOts / kBlockBits);
   SecretArray<Block> chosen(WideKeys::kOts);
   SenderOts both = SenderOts::WithRoomFor(WideKeys::kOts);
-  MakeOts({task.peer, task.keying, task.streams, {.ot = OtSource::kAlsz}}, choices.size(), choices, HashSentInto(both),
+  MakeOts({task.peer, task.task_keys, task.streams, {.ot = OtSource::kAlsz}}, choices.size(), choices, HashSentInto(both),
           HashReceivedInto(chosen));
   return {{Choices(std::move(choices), WideKeys::kOts), std::move(chosen)}, std::move(both)};
 }
 
 RingTriples<std::uint64_t> MakeWideRingTriples(const OtTask& task, unsigned width, TripleStrategy strategy,
                                                std::size_t count) {
-  const bool leads = task.keying.leads;
+  const bool leads = task.task_keys.leads;
   const bool in_halves = strategy == TripleStrategy::kOneOfPowerOfFour;
   const std::size_t each_way = TriplesEachWay(strategy, count);
   RingTriples<std::uint64_t> triples(in_halves ? 2 * each_way : count);

@@ -8,7 +8,7 @@
 #include "engine/crypto/random.h"
 #include "engine/crypto/transpose.h"
 #include "engine/ot/ferret.h"
-#include "engine/protocols/yao/half_gates.h"
+#include "engine/backends/yao/half_gates.h"
 
 namespace duet {
 namespace {

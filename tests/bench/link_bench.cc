@@ -73,11 +73,11 @@ double BytesPerSecond(Lane& lane, bool leads) {
 // after the clock has stopped.
 std::string Measure(Lane& lane, bool leads, const Form& form) {
   const TaskId id{Hasher("bench").Add(lane.exporter()).Add(form.name).Finish()};
-  const RealmKeys keys(Realm::kSemiHonest, lane, id, leads, OneByOne, form.checks);
+  const DomainKeys keys(KeyDomain::kSemiHonest, lane, id, leads, OneByOne, form.checks);
   RecordingGuard guard;
-  const Keying keying{keys, leads, guard};
+  const TaskKeys task_keys{keys, leads, guard};
   StreamIds streams(id);
-  const OtTask task{lane, keying, streams, {.ot = form.source, .ferret = form.size}};
+  const OtTask task{lane, task_keys, streams, {.ot = form.source, .ferret = form.size}};
   const bool is_both_ways = form.source == OtSource::kFerret;
   const std::size_t sent_tiles = is_both_ways || !leads ? kTilesPerBlock : 0;
   SecretArray<Block> choices(is_both_ways || leads ? kTilesPerBlock : 0);

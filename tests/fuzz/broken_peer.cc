@@ -48,12 +48,12 @@ std::string CaseOf(const WireMessage& message) {
 
 }  // namespace
 
-BrokenPeer::BrokenPeer(const std::array<Identity, 2>& keys, PeerConfig node, std::string spent_id, Milestones& tally)
+BrokenPeer::BrokenPeer(const std::array<Identity, 2>& keys, PeerConfig node, std::string spent_id, Milestones& accumulator)
     : keys_(keys),
       tls_{TlsContext(keys[0]), TlsContext(keys[1])},
       node_(std::move(node)),
       spent_id_(std::move(spent_id)),
-      tally_(tally) {}
+      accumulator_(accumulator) {}
 
 std::unique_ptr<Connection> BrokenPeer::Open(const wire::Hello& hello) {
   const auto lane_key = hello.connection_id().empty() ? std::nullopt : std::optional(lane_key_);
@@ -118,7 +118,7 @@ void BrokenPeer::OpenLane(const wire::Hello& hello) {
   std::unique_ptr<Connection> connection = Open(hello);
   Require(hello.connection_id() == AsText(control_->exporter()), "a lane is taken only for its own connection");
   Require(proved_[key_], "a lane is taken only with a key that was proved on its connection");
-  if (key_ != control_key_) ++tally_["lanes with another key"];
+  if (key_ != control_key_) ++accumulator_["lanes with another key"];
   lane_ = hello.lane() % lanes_.size();
   lane_connection_ = connection.get();
   lanes_.at(lane_) = std::make_unique<Lane>(std::move(connection), kFuzzPatience);
@@ -142,14 +142,14 @@ void BrokenPeer::CatchUp() {
     placeholders_["$submission"] = heard_.submission();
   }
   Require((pinned_ & proved_).any(), "a connection ends once none of its proved keys is pinned");
-  if (!pinned_[control_key_]) ++tally_["messages after the first key was unpinned"];
+  if (!pinned_[control_key_]) ++accumulator_["messages after the first key was unpinned"];
 }
 
 wire::Control BrokenPeer::Tell(const std::string& body) {
   EnsureConnected();
   wire::Control message;
   SendFramed(*control_, FillIn(body, placeholders_, message));
-  ++tally_["told " + CaseOf(message)];
+  ++accumulator_["told " + CaseOf(message)];
   if (message.has_identities()) NoteProofs(message.identities());
   CatchUp();
   return message;
@@ -229,26 +229,26 @@ void BrokenPeer::Answer(const std::string& body, const std::function<bool()>& jo
 void BrokenPeer::Perform(Lane& lane, const wire::Order& order, const wire::Answer& answer) {
   lane_is_idle_ = !answer.accepted();
   if (!answer.accepted()) return;
-  ++tally_[(leads() ? "led " : "followed ") + CaseOf(order)];
+  ++accumulator_[(leads() ? "led " : "followed ") + CaseOf(order)];
   Require(reconciled_ || order.has_reconcile(), "a session's first task is a reconciliation");
 
   TaskId epoch{};
   if (!order.has_reconcile()) order.epoch().copy(reinterpret_cast<char*>(epoch.digest.data()), epoch.digest.size());
   const TaskId task = HashTaskId(lane.exporter(), epoch, order.nonce(), answer.nonce());
-  if (order.has_reconcile()) Reconcile(lane, kRealms.at(order.reconcile().realm()), task);
+  if (order.has_reconcile()) Reconcile(lane, kKeyDomains.at(order.reconcile().domain()), task);
   if (order.has_refill()) Refill(lane, order.refill(), task);
   if (order.has_job()) placeholders_["$task"] = AsText(task.digest);
   if (answer.pooled()) NoteRanges(order);
 }
 
-void BrokenPeer::Reconcile(Lane& lane, Realm realm, const TaskId& task) {
-  for (const Realm other : kRealms) {
-    if (other != realm && !reconciled_) CompareHoldings(lane, other);
+void BrokenPeer::Reconcile(Lane& lane, KeyDomain domain, const TaskId& task) {
+  for (const KeyDomain other : kKeyDomains) {
+    if (other != domain && !reconciled_) CompareHoldings(lane, other);
   }
-  if (!CompareHoldings(lane, realm)) {
-    RealmKeys keys(realm, lane, task, leads(), OneByOne);
-    if (realm == Realm::kSemiHonest) semi_honest_keys_ = std::move(keys);
-    epochs_[realm] = task;
+  if (!CompareHoldings(lane, domain)) {
+    DomainKeys keys(domain, lane, task, leads(), OneByOne);
+    if (domain == KeyDomain::kSemiHonest) semi_honest_keys_ = std::move(keys);
+    epochs_[domain] = task;
     placeholders_["$epoch"] = AsText(task.digest);
   }
   pages_.clear();
@@ -257,8 +257,8 @@ void BrokenPeer::Reconcile(Lane& lane, Realm realm, const TaskId& task) {
 }
 
 // The script's pages count up to the first that says it is the last. If none does, an honest one follows them.
-bool BrokenPeer::CompareHoldings(Lane& lane, Realm realm) {
-  placeholders_["$epoch"] = AsText(epochs_[realm].digest);
+bool BrokenPeer::CompareHoldings(Lane& lane, KeyDomain domain) {
+  placeholders_["$epoch"] = AsText(epochs_[domain].digest);
   wire::Holdings theirs;
   const auto receive = [&] {
     do {
@@ -281,7 +281,7 @@ bool BrokenPeer::CompareHoldings(Lane& lane, Realm realm) {
 void BrokenPeer::Refill(Lane& lane, const wire::RefillOrder& order, const TaskId& task) {
   const KindInfo& leaders = Describe(ParseKind(order.kind()));
   const KindInfo& kind = leads() ? leaders : Describe(leaders.counterpart);
-  if (kind.realm != Realm::kSemiHonest || order.units() > kMostUnitsRefilled) return;
+  if (kind.domain != KeyDomain::kSemiHonest || order.units() > kMostUnitsRefilled) return;
   StreamIds streams(task);
   RecordingGuard guard;
   kind.generate(lane, {semi_honest_keys_.value(), leads(), guard}, streams, order.units() * kind.unit_items,
@@ -296,7 +296,7 @@ void BrokenPeer::Refill(Lane& lane, const wire::RefillOrder& order, const TaskId
 
 void BrokenPeer::NoteRanges(const wire::Order& order) {
   for (const wire::PoolRange& range : order.ranges()) {
-    ++tally_["ranges from the pools"];
+    ++accumulator_["ranges from the pools"];
     for (std::uint64_t i = 0; i < range.units(); ++i)
       Require(unused_.erase({range.block(), range.first() + i}) == 1,
               "a job gets only units that exist and are unused");

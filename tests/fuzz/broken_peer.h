@@ -20,7 +20,7 @@ using KeySet = std::bitset<2>;
 class BrokenPeer {
  public:
   // It leads with the first key, and follows with the second. The node has run a job with the id `spent_id`.
-  BrokenPeer(const std::array<Identity, 2>& keys, PeerConfig node, std::string spent_id, Milestones& tally);
+  BrokenPeer(const std::array<Identity, 2>& keys, PeerConfig node, std::string spent_id, Milestones& accumulator);
 
   // It keeps these up to date: "$connection", "$epoch", "$task", "$block0" and "$block1"; "$key0" and "$key1", with
   // their "$proof0" and "$proof1"; and the node's "$fingerprint" and "$submission".
@@ -60,9 +60,9 @@ class BrokenPeer {
   Lane& IdleLane();
   // Sees reconciliations and small refills through, and leaves other tasks unfinished.
   void Perform(Lane& lane, const wire::Order& order, const wire::Answer& answer);
-  void Reconcile(Lane& lane, Realm realm, const TaskId& task);
+  void Reconcile(Lane& lane, KeyDomain domain, const TaskId& task);
   // Returns whether the node keeps its keys.
-  bool CompareHoldings(Lane& lane, Realm realm);
+  bool CompareHoldings(Lane& lane, KeyDomain domain);
   void Refill(Lane& lane, const wire::RefillOrder& order, const TaskId& task);
   void NoteRanges(const wire::Order& order);
 
@@ -71,7 +71,7 @@ class BrokenPeer {
   const PeerConfig node_;
   const std::string spent_id_;
   const Event never_;
-  Milestones& tally_;
+  Milestones& accumulator_;
   Placeholders placeholders_;
   wire::Announcement heard_;
   std::uint64_t questions_ = 0;
@@ -90,8 +90,8 @@ class BrokenPeer {
   bool lane_is_garbled_ = false;  // By bytes outside a task, which may have begun one that holds up others.
   bool reconciled_ = false;
 
-  std::map<Realm, TaskId> epochs_;
-  std::optional<RealmKeys> semi_honest_keys_;
+  std::map<KeyDomain, TaskId> epochs_;
+  std::optional<DomainKeys> semi_honest_keys_;
   std::vector<std::string> pages_;
   std::size_t blocks_made_ = 0;
   std::set<std::pair<std::string, std::uint64_t>> unused_;  // The units of those blocks.

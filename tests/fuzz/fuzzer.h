@@ -28,10 +28,10 @@ class Fuzzer {
   // Returns whether the input is well formed. Aborts on a fault.
   virtual bool Run(const std::string& input) = 0;
 
-  Milestones& tally() { return tally_; }
+  Milestones& accumulator() { return accumulator_; }
 
  private:
-  Milestones tally_;
+  Milestones accumulator_;
 };
 
 std::unique_ptr<Fuzzer> MakeBristolFuzzer();

@@ -1,8 +1,8 @@
 // An input is a program's text, or a program as it is stored.
 #include "engine/base/text.h"
 #include "engine/circuit/bristol.h"
-#include "engine/plan/binding.h"
-#include "engine/protocols/protocol.h"
+#include "engine/planner/binding.h"
+#include "engine/planner/choice.h"
 #include "tests/fuzz/fuzzer.h"
 
 namespace duet {
@@ -78,38 +78,38 @@ std::optional<Values> SmallInputs(const Signature& signature, Dice& dice) {
 
 bool IsCheap(const Outline& outline) {
   return outline.estimated_gates <= kMostGatesPlanned && outline.stages.size() <= 50 &&
-         std::ranges::all_of(outline.source->graph.nodes(), [](const Operation& node) {
+         std::ranges::all_of(outline.source->graph.nodes(), [](const GraphNode& node) {
            return node.rows <= kMostRowsRun && node.type.width <= 1024;
          });
 }
 
-void PlanAndRun(const Program& program, Dice& dice, Milestones& tally) {
+void PlanAndRun(const Program& program, Dice& dice, Milestones& accumulator) {
   Signature signature = program.signature();
   signature.is_opened = true;
   const std::optional<Values> inputs = SmallInputs(signature, dice);
   if (!inputs) return;
-  KernelCache kernels;
-  const Outline outline = MakeOutline(program.Unroll(signature, ShapeOf(signature, *inputs), *inputs, kernels));
+  CircuitCache circuits;
+  const Outline outline = MakeOutline(program.Unroll(signature, ShapeOf(signature, *inputs), *inputs, circuits));
   if (!IsCheap(outline)) return;
 
-  const Values outputs = RunInClear(MakePlan(outline, Family::kSize, kernels), *inputs);
+  const Values outputs = RunInClear(MakePlan(outline, Family::kSize, circuits), *inputs);
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     const OutputPort& port = outline.computation->signature.outputs.at(i);
     Require(outputs[i]->type() == port.type && outputs[i]->IsCanonical(), "an output is a value of its type");
   }
-  ++tally["run"];
-  const bool is_random = std::ranges::count(outline.source->graph.nodes(), Op::kShuffle, &Operation::op) > 0;
+  ++accumulator["run"];
+  const bool is_random = std::ranges::count(outline.source->graph.nodes(), Op::kShuffle, &GraphNode::op) > 0;
   const std::uint32_t other = is_random ? 2 : Roll(dice, 4);
   if (other == 0) {
-    Require(RunInClear(MakePlan(outline, Family::kDepth, kernels), *inputs) == outputs, "both families agree");
+    Require(RunInClear(MakePlan(outline, Family::kDepth, circuits), *inputs) == outputs, "both families agree");
   } else if (other == 1 && !signature.has_shares()) {
-    const Plan plan = MakePlan(BindInputs(outline), Family::kSize, kernels);
+    const Plan plan = MakePlan(BindInputs(outline), Family::kSize, circuits);
     Values bound = RunInClear(plan, *inputs);
     if (plan.computation->has_verdict) bound.pop_back();
     Require(bound == outputs, "binding the inputs keeps the outputs");
   } else {
     const Method method = ResolveMethod("", OneOf(dice, std::array{"yao", "additive", "spdz"}), "");
-    const Choice choice = Choose(method, outline, AgreeOnNetwork({}, {}), kernels);
+    const Choice choice = Choose(method, outline, AgreeOnNetwork({}, {}), circuits);
     const Cost first = choice.Price(Party::k0);
     const Cost second = choice.Price(Party::k1);
     Require(first.sent == second.received && first.received == second.sent, "the parties' prices mirror each other");
@@ -159,9 +159,9 @@ class LanguageFuzzer final : public Fuzzer {
 
     std::optional<Program> program;
     if (!Passes({Code::kBadInput}, [&] { program.emplace(source); })) return false;
-    ++tally()["checked"];
+    ++accumulator()["checked"];
     Dice dice(std::hash<std::string>()(input));
-    if (!MayLoopLong(input)) Passes({Code::kBadInput, Code::kRefused}, [&] { PlanAndRun(*program, dice, tally()); });
+    if (!MayLoopLong(input)) Passes({Code::kBadInput, Code::kRefused}, [&] { PlanAndRun(*program, dice, accumulator()); });
     if (Roll(dice, 4) > 0) return true;
     source.text = "# A comment.\n\n" + DecodeText(source.text);
     return Passes({}, [&] { Require(Program(source).digest() == program->digest(), "a comment keeps the digest"); });

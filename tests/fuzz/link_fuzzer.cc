@@ -170,7 +170,7 @@ std::vector<Script> LinkSeeds(const std::vector<Halves>& jobs) {
   for (std::size_t index = 0; index < jobs.size(); ++index) {
     const Cost cost = ChoiceOf(jobs[index][0], jobs[index][1]).Price(Party::k0);
     seeds.push_back({SubmitStep(index), AnnounceStep(TermsOf(jobs[index][0]))});
-    seeds.push_back({OrderStep(fmt::format("reconcile {{ realm: {} }}", static_cast<int>(cost.realm))),
+    seeds.push_back({OrderStep(fmt::format("reconcile {{ realm: {} }}", static_cast<int>(cost.domain))),
                      RefillStep(cost.demands.at(0).kind), SubmitStep(index), AnnounceStep(TermsOf(jobs[index][0])),
                      JobStep("ranges { block: '$block0' units: 1 }"), garbage});
   }
@@ -295,7 +295,7 @@ class LinkFuzzer final : public Fuzzer, private TwoNodes {
                 asked.public_inputs(0) == offered.public_inputs(0) &&
                 asked.lengths(offer_.max_lengths.begin()->first) <= kMostRowsOffered + 1,
             "an offer answers only within its bounds");
-    ++tally()["answers from the offer"];
+    ++accumulator()["answers from the offer"];
     if (question.job_id() != id_) return;
     submitted_ = Complete(offer_, offered, asked).first;
     job_ = NodeOf(1).FindJob({"peer", id_}, ClientConfig::Local());
@@ -307,7 +307,7 @@ class LinkFuzzer final : public Fuzzer, private TwoNodes {
     if (job_->view().record.state > JobState::kQueued || peer_.heard().job_id() != id_) return false;
     const auto plan = [&] {
       const Agreed agreed = Agree(*submitted_, peer_.heard().terms(), announced_->terms());
-      peer_.placeholders()["$plan"] = PlanHash(PlanJob(*submitted_, agreed, kernels_));
+      peer_.placeholders()["$plan"] = PlanHash(PlanJob(*submitted_, agreed, circuits_));
     };
     if (!Passes({Code::kBadInput, Code::kTermsMismatch, Code::kPeerMisbehaved, Code::kRefused}, plan)) return false;
     const Clock::time_point deadline = Clock::now() + kFuzzPatience;
@@ -356,7 +356,7 @@ class LinkFuzzer final : public Fuzzer, private TwoNodes {
     Require(!record.error || record.error->code() != Code::kInternal, "no job fails with INTERNAL");
     announced_.reset();  // The node forgets it with the job that it agreed with.
     if (!record.started) return;
-    ++tally()[record.offer.empty() ? "submitted jobs started" : "offered jobs started"];
+    ++accumulator()[record.offer.empty() ? "submitted jobs started" : "offered jobs started"];
     NameJob();
   }
 
@@ -366,8 +366,8 @@ class LinkFuzzer final : public Fuzzer, private TwoNodes {
   std::vector<std::string> seeds_;
   const Offer offer_ = FuzzedOffer();
   const std::array<Identity, 2> keys_ = {identities_[0], FollowerOf(identities_[1])};
-  BrokenPeer peer_{keys_, PeerOf(0), "honest-0", tally()};
-  KernelCache kernels_;
+  BrokenPeer peer_{keys_, PeerOf(0), "honest-0", accumulator()};
+  CircuitCache circuits_;
   std::uint64_t inputs_ = 0;
   std::uint64_t ids_ = 0;
 

@@ -34,7 +34,7 @@ inline Values TwoBits(std::uint64_t first, std::uint64_t second) {
 }
 
 // The honest side's first output, or else the error.
-inline std::string AgainstCheater(std::size_t cheater, ProtocolRun& run, const Protocol& protocol, const Plan& plan,
+inline std::string AgainstCheater(std::size_t cheater, ProtocolRun& run, const Backend& protocol, const Plan& plan,
                                   const Values& inputs) {
   run.sides.at(cheater).guard.is_lenient = true;
   const std::string error = ErrorOf([&] { run.Run(protocol, plan, inputs); });

@@ -8,8 +8,8 @@
 
 #include "engine/circuit/arithmetic.h"
 #include "engine/crypto/random.h"
-#include "engine/language/program.h"
-#include "engine/plan/sliced_machine.h"
+#include "engine/frontend/program.h"
+#include "engine/runtime/sliced_machine.h"
 
 namespace duet {
 
@@ -87,13 +87,13 @@ inline SharedProgram ProgramOf(const Circuit& circuit) { return std::make_shared
 
 inline Outline OutlineOf(const Circuit& circuit, const Shape& shape, const std::vector<Party>& owners = {},
                          const std::vector<Audience>& audiences = {}) {
-  KernelCache kernels;
-  return MakeOutline(Program(circuit).Unroll(BristolSignature(circuit.widths, owners, audiences), shape, {}, kernels));
+  CircuitCache circuits;
+  return MakeOutline(Program(circuit).Unroll(BristolSignature(circuit.widths, owners, audiences), shape, {}, circuits));
 }
 
 inline Plan PlanOf(const Outline& outline, Family family = Family::kSize) {
-  KernelCache kernels;
-  return MakePlan(outline, family, kernels);
+  CircuitCache circuits;
+  return MakePlan(outline, family, circuits);
 }
 
 inline Plan PlanOf(const Circuit& circuit, const Values& inputs, const std::vector<Party>& owners = {},
@@ -105,9 +105,9 @@ inline Plan PlanOf(const Circuit& circuit, const Values& inputs, const std::vect
 inline Plan VerbatimPlanOf(const Circuit& circuit, const Values& inputs, const std::vector<Party>& owners = {},
                            const std::vector<Audience>& audiences = {}) {
   const Shape shape = ShapeOf(BristolSignature(circuit.widths, {}, {}), inputs);
-  const auto kernel = std::make_shared<Kernel>();
-  KernelPart& part = kernel->parts[kJointRows] = {Compile(circuit), std::vector<Wiring>(inputs.size())};
-  Plan plan{.computation = OutlineOf(circuit, shape, owners, audiences).computation, .kernels = {kernel}};
+  const auto kernel = std::make_shared<SplitCircuit>();
+  CircuitPart& part = kernel->parts[kJointRows] = {Compile(circuit), std::vector<Wiring>(inputs.size())};
+  Plan plan{.computation = OutlineOf(circuit, shape, owners, audiences).computation, .circuits = {kernel}};
   Stage& stage = plan.stages.emplace_back(Stage{.rows = shape.lengths[0].value_or(1)});
   stage.step.joint.circuit = &part.circuit;
   for (std::uint32_t i = 0; i < inputs.size(); ++i) {

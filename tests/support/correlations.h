@@ -45,7 +45,7 @@ inline bool AreAuthenticated(Kind kind, const CheckedItems& ours, const CheckedI
   const Field& field = FieldOf(kind >= Kind::kGf128Triples ? FieldId::kBinary : FieldId::kPrime);
   const auto plus = [&](Block a, Block b) { return field.Sum(std::array{a, b}); };
   const auto times = [&](Block a, Block b) { return field.Dot(Single(a), Single(b)); };
-  const auto key_of = [&](std::size_t side) { return *KeysIn(Realm::kSpdz, side).macs(field.id()).sender.delta; };
+  const auto key_of = [&](std::size_t side) { return *KeysIn(KeyDomain::kSpdz, side).macs(field.id()).sender.delta; };
   const auto element = [](const CheckedItems& items, std::size_t item, std::size_t index) {
     const std::size_t size = items.elements.size() / items.count;
     return size > 1 ? items.elements[item * size + index] : Times(index, items.elements[item]);
@@ -93,7 +93,7 @@ inline bool IsShared(const SharedBit& ours, const SharedBit& theirs) {
   const auto holds = [](std::size_t side, const Block& key, const Block& mac) {
     return BitOf(key, 0) == 0 &&
            mac == (key ^ Times(BitOf(mac, 0),
-                               WithLowestBit(*KeysIn(Realm::kAuthenticated, side).authenticated().sender.delta, 1)));
+                               WithLowestBit(*KeysIn(KeyDomain::kAuthenticated, side).authenticated().sender.delta, 1)));
   };
   return holds(0, ours.key, theirs.mac) && holds(1, theirs.key, ours.mac);
 }
@@ -112,10 +112,10 @@ inline bool AreMasks(bool ours_are_own, const BitMasks& ours, const BitMasks& th
 }
 
 inline bool Correlated(Kind kind, const Correlations& ours, const Correlations& theirs) {
-  if (Describe(kind).realm == Realm::kSemiHonest) return Correlated(ours, theirs);
+  if (Describe(kind).domain == KeyDomain::kSemiHonest) return Correlated(ours, theirs);
   if (kind == Kind::kAuthenticatedTriples)
     return AreAndTriples(std::get<AndTriples>(ours), std::get<AndTriples>(theirs));
-  if (Describe(kind).realm == Realm::kAuthenticated)
+  if (Describe(kind).domain == KeyDomain::kAuthenticated)
     return AreMasks(kind == Kind::kAuthenticatedOwnMasks, std::get<BitMasks>(ours), std::get<BitMasks>(theirs));
   if (kind == Kind::kCheckedOtReceive) return Correlated(Kind::kCheckedOtSend, theirs, ours);
   if (kind == Kind::kCheckedOtSend)

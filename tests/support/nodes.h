@@ -87,11 +87,11 @@ inline Submission HalfOf(const std::string& id, const SharedProgram& program, Pa
 // With a node that has that source of OTs.
 inline Choice ChoiceOf(const Submission& ours, const Submission& theirs, OtSource source = OtSource::kAlsz,
                        OtChecks checks = OtChecks::kOn) {
-  KernelCache kernels;
+  CircuitCache circuits;
   Agreed agreed = Agree(ours, TermsOf(ours), TermsOf(theirs));
   agreed.network.ot = source;
   agreed.network.checks = checks;
-  return PlanJob(ours, agreed, kernels);
+  return PlanJob(ours, agreed, circuits);
 }
 
 // Side 0 leads, dials and plays party 0. Each calls the other "peer". Their pools stay empty. Change the

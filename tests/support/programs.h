@@ -7,8 +7,8 @@
 #include <string>
 
 #include "engine/base/text.h"
-#include "engine/plan/binding.h"
-#include "engine/protocols/protocol.h"
+#include "engine/planner/binding.h"
+#include "engine/planner/choice.h"
 #include "tests/support/circuits.h"
 
 namespace duet {
@@ -35,22 +35,22 @@ inline Values InputsOf(const Program& program, const Texts& texts, std::optional
 }
 
 inline Outline OutlineOf(const Program& program, const Values& inputs) {
-  KernelCache kernels;
-  return MakeOutline(program.Unroll(program.signature(), ShapeOf(program.signature(), inputs), inputs, kernels));
+  CircuitCache circuits;
+  return MakeOutline(program.Unroll(program.signature(), ShapeOf(program.signature(), inputs), inputs, circuits));
 }
 
 // For a program with no public inputs.
 inline Outline OutlineAt(const Program& program, const std::vector<std::optional<std::uint64_t>>& lengths) {
-  KernelCache kernels;
+  CircuitCache circuits;
   const Values none(program.signature().inputs.size());
   const Shape shape{ShapeOf(program.signature(), none).is_array, lengths};
-  return MakeOutline(program.Unroll(program.signature(), shape, none, kernels));
+  return MakeOutline(program.Unroll(program.signature(), shape, none, circuits));
 }
 
 // As on a link so fast that only rounds count.
 inline Plan PlanUnder(std::string_view protocol, const Outline& outline) {
-  KernelCache kernels;
-  return Choose(ResolveMethod("", protocol, ""), outline, {1000, 1'000'000'000'000}, kernels).plan;
+  CircuitCache circuits;
+  return Choose(ResolveMethod("", protocol, ""), outline, {1000, 1'000'000'000'000}, circuits).plan;
 }
 
 inline Plan BoundPlanOf(const Outline& outline) { return PlanOf(BindInputs(outline)); }

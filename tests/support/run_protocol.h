@@ -3,18 +3,18 @@
 
 #include <optional>
 
-#include "engine/program/shares.h"
-#include "engine/protocols/protocol.h"
+#include "engine/values/shares.h"
+#include "engine/planner/choice.h"
 #include "tests/support/two_parties.h"
 
 namespace duet {
 
 class InlineSupply final : public Supply {
  public:
-  InlineSupply(Channel& peer, const Tap& tap, const Keying& keying, const TaskId& task, std::vector<Demand> demands)
-      : peer_(peer), tap_(tap), keying_(keying), streams_(task), demands_(std::move(demands)) {}
+  InlineSupply(Channel& peer, const Tap& tap, const TaskKeys& task_keys, const TaskId& task, std::vector<Demand> demands)
+      : peer_(peer), tap_(tap), task_keys_(task_keys), streams_(task), demands_(std::move(demands)) {}
 
-  const Keying& keying() const override { return keying_; }
+  const TaskKeys& task_keys() const override { return task_keys_; }
 
   Correlations Take(Kind kind) override {
     const auto demand = std::ranges::find(demands_, kind, &Demand::kind);
@@ -22,7 +22,7 @@ class InlineSupply final : public Supply {
       throw InternalError("the protocol took more than it priced");
     const std::size_t count = demand->ItemsInBlock(taken_[kind]++);
     const std::size_t start = tap_.sent.size();
-    Correlations block = Describe(kind).generate(peer_, keying_, streams_, count, demand->ResolvedRecipe());
+    Correlations block = Describe(kind).generate(peer_, task_keys_, streams_, count, demand->ResolvedOptions());
     if (const auto* ots = std::get_if<SenderOts>(&block); ots != nullptr && !first_pads)
       first_pads = ots->zero[0] ^ ots->one[0];
     spans.emplace_back(start, tap_.sent.size());
@@ -39,7 +39,7 @@ class InlineSupply final : public Supply {
  private:
   Channel& peer_;
   const Tap& tap_;
-  const Keying keying_;
+  const TaskKeys task_keys_;
   StreamIds streams_;
   const std::vector<Demand> demands_;
   ByKind<std::uint64_t> taken_;
@@ -64,7 +64,7 @@ struct ProtocolRun {
   };
 
   // Side n plays party n, and is given only that party's inputs, and its half of the outsiders'.
-  void Run(const Protocol& protocol, const Plan& plan, const Values& inputs) {
+  void Run(const Backend& protocol, const Plan& plan, const Values& inputs) {
     std::array<Values, 2> own = {Values(inputs.size()), Values(inputs.size())};
     for (std::size_t i = 0; i < inputs.size(); ++i) {
       const InputPort& port = plan.signature().inputs[i];
@@ -78,8 +78,8 @@ struct ProtocolRun {
       Side& side = sides.at(index);
       side.tap = &taps.at(index);
       Cost cost = protocol.Price(plan, party);
-      for (Demand& demand : cost.demands) demand.recipe = {.ot = source, .checks = checks};
-      InlineSupply supply(peer, *side.tap, {KeysIn(cost.realm, index, checks), index == leader, side.guard}, task,
+      for (Demand& demand : cost.demands) demand.options = {.ot = source, .checks = checks};
+      InlineSupply supply(peer, *side.tap, {KeysIn(cost.domain, index, checks), index == leader, side.guard}, task,
                           cost.demands);
       side.outputs = protocol.Run(side.plan.value_or(plan), own.at(index), {party, task, peer, supply, side});
       side.first_pads = supply.first_pads;

@@ -29,17 +29,17 @@ class ScriptedLeader : public TwoNodes, private LinkHandler {
     PeerOf(1).network.checks = checks_ = OtChecks::kOff;
   }
 
-  static wire::Order ReconcileOrder(Realm realm) {
+  static wire::Order ReconcileOrder(KeyDomain domain) {
     wire::Order order;
-    order.mutable_reconcile()->set_realm(static_cast<std::uint32_t>(realm));
+    order.mutable_reconcile()->set_domain(static_cast<std::uint32_t>(domain));
     return order;
   }
 
   // Says that this side has no keys, up to where the base OTs begin. Later orders are under the new ones.
-  void AskForKeys(Realm realm) {
+  void AskForKeys(KeyDomain domain) {
     epoch_ = {};
-    ASSERT_TRUE(Eventually([&] { return Order(ReconcileOrder(realm)); }));
-    for (std::size_t left = keys_ ? 1 : kRealms.size(); left > 0; --left) {
+    ASSERT_TRUE(Eventually([&] { return Order(ReconcileOrder(domain)); }));
+    for (std::size_t left = keys_ ? 1 : kKeyDomains.size(); left > 0; --left) {
       wire::Holdings holdings;
       holdings.set_allows_unchecked_ot(checks_ == OtChecks::kOff);
       lane_->SendMessage(holdings);
@@ -48,9 +48,9 @@ class ScriptedLeader : public TwoNodes, private LinkHandler {
     epoch_ = LastTask();
   }
 
-  void MakeKeys(Realm realm = Realm::kSemiHonest) {
-    AskForKeys(realm);
-    keys_.emplace(realm, *lane_, epoch_, true, OneByOne, realm == Realm::kSemiHonest ? checks_ : OtChecks::kOn);
+  void MakeKeys(KeyDomain domain = KeyDomain::kSemiHonest) {
+    AskForKeys(domain);
+    keys_.emplace(domain, *lane_, epoch_, true, OneByOne, domain == KeyDomain::kSemiHonest ? checks_ : OtChecks::kOn);
     EndTask();
   }
 
@@ -159,7 +159,7 @@ class ScriptedLeader : public TwoNodes, private LinkHandler {
   OtSource source_ = OtSource::kAlsz;  // The follower's, for jobs.
   OtChecks checks_ = OtChecks::kOn;    // What this side asks for.
   TaskId epoch_{};
-  std::optional<RealmKeys> keys_;
+  std::optional<DomainKeys> keys_;
   RecordingGuard guard_;
   wire::Answer answer_;
   std::shared_ptr<Job> job_;

@@ -1,7 +1,7 @@
 // A program with both parties' inputs, planned for spdz.
 #pragma once
 
-#include "engine/protocols/spdz/spdz.h"
+#include "engine/backends/spdz/spdz.h"
 #include "tests/support/programs.h"
 #include "tests/support/run_protocol.h"
 

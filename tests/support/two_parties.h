@@ -102,30 +102,30 @@ inline void OneByOne(std::size_t count, const std::function<void(std::size_t)>& 
 inline TaskId NewTask() { return {Random<Digest>()}; }
 
 // From real base OTs, run once per process. Side 0 leads.
-template <Realm kRealm, OtChecks kChecks = OtChecks::kOn>
-const RealmKeys& KeysInRealm(std::size_t side) {
+template <KeyDomain kDomain, OtChecks kChecks = OtChecks::kOn>
+const DomainKeys& KeysInDomain(std::size_t side) {
   static const auto kKeys = [] {
-    std::array<std::optional<RealmKeys>, 2> keys;
+    std::array<std::optional<DomainKeys>, 2> keys;
     Taps taps;
     const TaskId task = NewTask();
     RunBoth(taps, [&](std::size_t who, Channel& peer) {
-      keys.at(who).emplace(kRealm, peer, task, who == 0, OneByOne, kChecks);
+      keys.at(who).emplace(kDomain, peer, task, who == 0, OneByOne, kChecks);
     });
     return keys;
   }();
   return *kKeys.at(side);
 }
 
-inline const RealmKeys& KeysIn(Realm realm, std::size_t side, OtChecks checks = OtChecks::kOn) {
-  if (realm == Realm::kSemiHonest && checks == OtChecks::kOff)
-    return KeysInRealm<Realm::kSemiHonest, OtChecks::kOff>(side);
-  constexpr std::array kOfRealm = {KeysInRealm<kRealms[0]>, KeysInRealm<kRealms[1]>, KeysInRealm<kRealms[2]>,
-                                   KeysInRealm<kRealms[3]>};
-  return kOfRealm.at(static_cast<std::size_t>(realm))(side);
+inline const DomainKeys& KeysIn(KeyDomain domain, std::size_t side, OtChecks checks = OtChecks::kOn) {
+  if (domain == KeyDomain::kSemiHonest && checks == OtChecks::kOff)
+    return KeysInDomain<KeyDomain::kSemiHonest, OtChecks::kOff>(side);
+  constexpr std::array kOfDomain = {KeysInDomain<kKeyDomains[0]>, KeysInDomain<kKeyDomains[1]>, KeysInDomain<kKeyDomains[2]>,
+                                   KeysInDomain<kKeyDomains[3]>};
+  return kOfDomain.at(static_cast<std::size_t>(domain))(side);
 }
 
 // For the papers' own protocols.
-inline const RealmKeys& UncheckedKeys(std::size_t side) { return KeysIn(Realm::kSemiHonest, side, OtChecks::kOff); }
+inline const DomainKeys& UncheckedKeys(std::size_t side) { return KeysIn(KeyDomain::kSemiHonest, side, OtChecks::kOff); }
 inline const EpochKeys& KeysOfSide(std::size_t side) { return UncheckedKeys(side).semi_honest(); }
 
 // Writes a letter for each call.

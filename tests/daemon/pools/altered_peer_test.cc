@@ -76,7 +76,7 @@ class AlteredPeer : public ScriptedLeader, public testing::WithParamInterface<st
   void Play(const wire::Order& order, OtChecks checks) {
     const auto halves = Halves();
     Choice choice = AgreedChoice(halves);
-    choice.recipe.checks = checks;
+    choice.options.checks = checks;
     ASSERT_TRUE(Order(order));
     guard_.is_lenient = true;
     ProtocolRun::Side side;
@@ -93,7 +93,7 @@ class AlteredPeer : public ScriptedLeader, public testing::WithParamInterface<st
   // Makes keys with a delta of zero, and keeps the other seeds too. `checks` is what its honest half follows.
   void MakeKeysWithBothLogarithms(OtChecks checks) {
     Connect();
-    AskForKeys(Realm::kSemiHonest);
+    AskForKeys(KeyDomain::kSemiHonest);
     const TaskId set{Hasher("duet key set").Add(epoch_.digest).Add("semi-honest").Add(0).Finish()};
     const auto toward = [&](std::uint64_t leader) {
       return TaskId{Hasher("duet base OT direction").Add(set.digest).Add(leader).Finish()};
@@ -105,7 +105,7 @@ class AlteredPeer : public ScriptedLeader, public testing::WithParamInterface<st
     sets.push_back(
         {std::move(sender), MakeReceiverKeys(*lane_, toward(1), OneByOne,
                                              checks == OtChecks::kOn ? BaseOt::kMalicious : BaseOt::kSemiHonest)});
-    keys_.emplace(Realm::kSemiHonest, checks, std::move(sets));
+    keys_.emplace(KeyDomain::kSemiHonest, checks, std::move(sets));
     EndTask();
   }
 
@@ -131,7 +131,7 @@ class AlteredPeer : public ScriptedLeader, public testing::WithParamInterface<st
   void ExpectCaught(std::string_view cause) {
     EXPECT_THAT(EndOf(job_), IsError("CHEATING", std::string(cause)));
     EXPECT_FALSE(job_->view().outputs || job_->view().record.peer_may_have_output);
-    EXPECT_EQ(PoolsOf(1)->keyring(Realm::kSemiHonest).epoch(), nullptr);
+    EXPECT_EQ(PoolsOf(1)->keyring(KeyDomain::kSemiHonest).epoch(), nullptr);
     EXPECT_FALSE(std::filesystem::exists(configs_[1].state_dir / "keys" / "peer"));
   }
 
@@ -174,8 +174,8 @@ TEST_P(AlteredPeer, CannotTurnTheChecksOffAlone) {
   demand.mutable_pool_demand()->set_allows_unchecked_ot(true);
   session()->Send(demand);
   const wire::Order order = Agreed(Halves());
-  EXPECT_EQ(PoolsOf(1)->keyring(Realm::kSemiHonest).epoch()->keys.checks(), OtChecks::kOn);
-  EXPECT_EQ(PoolsOf(1)->targets().recipe.checks, OtChecks::kOn);
+  EXPECT_EQ(PoolsOf(1)->keyring(KeyDomain::kSemiHonest).epoch()->keys.checks(), OtChecks::kOn);
+  EXPECT_EQ(PoolsOf(1)->targets().options.checks, OtChecks::kOn);
   Play(order, OtChecks::kOff);
   EXPECT_NE(EndOf(job_), "SUCCEEDED");
   EXPECT_FALSE(RecoversTheSecret());

@@ -139,7 +139,7 @@ class Schedule {
   Job Submit(std::vector<Demand> demands) {
     const std::string id = std::to_string(jobs_++);
     Job job;
-    for (Demand& demand : demands) demand.recipe.ot = setting_.configs[0].peers.at("peer").pools.ot;
+    for (Demand& demand : demands) demand.options.ot = setting_.configs[0].peers.at("peer").pools.ot;
     for (const std::size_t side : {1, 0}) {
       for (Demand& demand : demands) demand.kind = Describe(demand.kind).counterpart;
       job.at(side) =

@@ -36,7 +36,7 @@ class Pooling : public TwoNodes {
     return PoolsOf(side)->Fill(kind, count, patience, [](const PoolStatus& /*status*/) {});
   }
 
-  SharedEpoch EpochOf(std::size_t side) { return PoolsOf(side)->keyring(Realm::kSemiHonest).epoch(); }
+  SharedEpoch EpochOf(std::size_t side) { return PoolsOf(side)->keyring(KeyDomain::kSemiHonest).epoch(); }
   void AwaitEpochAfter(const SharedEpoch& old) {
     ASSERT_TRUE(Eventually([&] {
       const std::array epochs = {EpochOf(0), EpochOf(1)};
@@ -106,7 +106,7 @@ TEST(FerretShelf, KeepsOnlyAFewThatHaveStartedAndGivesEachOnce) {
     StreamIds streams({});
     RecordingGuard guard;
     MakeBitTriples({peer,
-                    {KeysIn(Realm::kSemiHonest, side), side == 0, guard, started.at(side)},
+                    {KeysIn(KeyDomain::kSemiHonest, side), side == 0, guard, started.at(side)},
                     streams,
                     {.ot = OtSource::kFerret}},
                    1);

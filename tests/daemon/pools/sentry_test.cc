@@ -30,16 +30,16 @@ class Guarding : public ScriptedLeader {
  protected:
   void ConnectWithPool() {
     ConnectWithKeys();
-    MakeKeys(Realm::kSpdz);
+    MakeKeys(KeyDomain::kSpdz);
     Refill(Kind::kGf128Triples, 3);
     ASSERT_TRUE(Eventually([&] { return HasPool() && EpochsAtRisk(configs_[1]) == 0; }));
   }
 
   bool HasPool() { return Level(1, Kind::kGf128Triples) == 3; }
   void ExpectEpochEnded() {
-    EXPECT_TRUE(Eventually([&] { return !PoolsOf(1)->keyring(Realm::kSpdz).epoch() && !HasPool(); }));
+    EXPECT_TRUE(Eventually([&] { return !PoolsOf(1)->keyring(KeyDomain::kSpdz).epoch() && !HasPool(); }));
     EXPECT_FALSE(std::filesystem::exists(configs_[1].state_dir / "keys" / "peer@spdz"));
-    EXPECT_NE(PoolsOf(1)->keyring(Realm::kSemiHonest).epoch(), nullptr);
+    EXPECT_NE(PoolsOf(1)->keyring(KeyDomain::kSemiHonest).epoch(), nullptr);
   }
 
   // This side's part in the job that was just accepted. Returns its output, or its error.
@@ -83,7 +83,7 @@ TEST_F(Guarding, APeerWithOtherKeysIsCaughtAndMustWaitForNewOnes) {
   ConnectWithPool();
   Taps taps;
   RunBoth(taps, [&](std::size_t side, Channel& peer) {
-    RealmKeys other(Realm::kSpdz, peer, {}, side == 0, OneByOne);
+    DomainKeys other(KeyDomain::kSpdz, peer, {}, side == 0, OneByOne);
     if (side == 0) keys_ = std::move(other);
   });
   guard_.is_lenient = true;
@@ -92,9 +92,9 @@ TEST_F(Guarding, APeerWithOtherKeysIsCaughtAndMustWaitForNewOnes) {
   EXPECT_THAT(EndOf(job_), IsError("CHEATING", "under another key"));
   EXPECT_FALSE(job_->view().outputs || job_->view().record.peer_may_have_output);
   ExpectEpochEnded();
-  const Clock::time_point not_before = PoolsOf(1)->keyring(Realm::kSpdz).not_before();
+  const Clock::time_point not_before = PoolsOf(1)->keyring(KeyDomain::kSpdz).not_before();
   lane_ = session()->OpenLane(1);
-  MakeKeys(Realm::kSpdz);
+  MakeKeys(KeyDomain::kSpdz);
   EXPECT_GE(Clock::now(), not_before);
 }
 
@@ -158,7 +158,7 @@ TEST_F(Guarding, HangingUpInACheckIsCountedAcrossRestarts) {
 TEST_F(Guarding, HangingUpInTheCheckOfOtsCostsNothing) {
   ConnectWithKeys();
   Refill(Kind::kBitTriples, 2);
-  const SharedEpoch epoch = PoolsOf(1)->keyring(Realm::kSemiHonest).epoch();
+  const SharedEpoch epoch = PoolsOf(1)->keyring(KeyDomain::kSemiHonest).epoch();
   ASSERT_TRUE(Order(RefillOrder(Kind::kBitTriples, 1)));
   std::vector<Block> matrix(2 * kBlockBits);
   lane_->Exchange(AsBytes(std::vector(matrix)), AsMutableBytes(matrix));
@@ -166,7 +166,7 @@ TEST_F(Guarding, HangingUpInTheCheckOfOtsCostsNothing) {
   EXPECT_EQ(EpochsAtRisk(configs_[1]), 0);
   lane_->Interrupt();
   ASSERT_TRUE(Eventually([&] { return !PoolsOf(1)->Status(Kind::kBitTriples).refilling; }));
-  EXPECT_EQ(PoolsOf(1)->keyring(Realm::kSemiHonest).epoch(), epoch);
+  EXPECT_EQ(PoolsOf(1)->keyring(KeyDomain::kSemiHonest).epoch(), epoch);
   EXPECT_EQ(Level(1, Kind::kBitTriples), 2 * kBlockBits);
 }
 
@@ -180,19 +180,19 @@ TEST_F(Guarding, HangingUpBetweenChecksCostsNothing) {
 
 TEST_F(Guarding, BaseOtsNeverRunUnderAStoredKey) {
   ConnectWithPool();
-  const SharedEpoch first = PoolsOf(1)->keyring(Realm::kSpdz).epoch();
-  MakeKeys(Realm::kSpdz);
-  const SharedEpoch second = PoolsOf(1)->keyring(Realm::kSpdz).epoch();
+  const SharedEpoch first = PoolsOf(1)->keyring(KeyDomain::kSpdz).epoch();
+  MakeKeys(KeyDomain::kSpdz);
+  const SharedEpoch second = PoolsOf(1)->keyring(KeyDomain::kSpdz).epoch();
   for (const FieldId field : kFieldIds)
     EXPECT_NE(*first->keys.macs(field).sender.delta, *second->keys.macs(field).sender.delta);
   EXPECT_FALSE(HasPool());
 }
 
-TEST_F(Guarding, TheFollowerRefusesALowerTauAndTheKeysOfAnotherRealm) {
+TEST_F(Guarding, TheFollowerRefusesALowerTauAndTheKeysOfAnotherDomain) {
   PeerOf(1).pools.tau = 4;
   ConnectWithKeys();
   const wire::Order under_weak_keys = Agreed(ProductHalves("job"));
-  MakeKeys(Realm::kSpdz);
+  MakeKeys(KeyDomain::kSpdz);
   EXPECT_FALSE(Order(RefillOrder(Kind::kFpTriples, 1)));
   lane_->SendMessage(under_weak_keys);
   EXPECT_THAT(Goodbye(), testing::HasSubstr("spdz work under semi-honest keys"));
@@ -210,12 +210,12 @@ TEST_F(Guarding, TheFollowerRefusesASourceThatItsConfigurationRulesOut) {
 TEST_F(Guarding, AFerretIsContinuedOnlyOnce) {
   ConnectWithKeys();
   wire::Order order = RefillOrder(Kind::kBitTriples, 1, OtSource::kFerret);
-  const Keying keying{*keys_, true, guard_};
+  const TaskKeys task_keys{*keys_, true, guard_};
   for (const bool has_ferret : {false, true}) {
     ASSERT_TRUE(Order(order));
     ASSERT_EQ(answer_.has_ferret(), has_ferret);
     StreamIds streams(LastTask());
-    MakeBitTriples({*lane_, keying, streams, {.ot = OtSource::kFerret}}, kBlockBits);
+    MakeBitTriples({*lane_, task_keys, streams, {.ot = OtSource::kFerret}}, kBlockBits);
     EndTask();
     if (!has_ferret) order.set_ferret(std::string(AsText(LastTask().digest)));
   }
@@ -229,12 +229,12 @@ TEST_F(Guarding, WrongTreesForFerretEndTheEpochAndStoreNothing) {
   guard_.is_lenient = true;
   ASSERT_TRUE(Order(RefillOrder(Kind::kFpTriples, 1, OtSource::kFerret)));
   StreamIds streams(LastTask());
-  const Keying keying{*keys_, true, guard_};
-  Referee referee(*lane_, keying, FieldId::kPrime, streams.Next(kGeneratorsLabels));
-  MakeCheckedOts({*lane_, keying, streams, {.ot = OtSource::kSoftSpoken}}, keys_->checked_ots(),
+  const TaskKeys task_keys{*keys_, true, guard_};
+  MacChecker checker(*lane_, task_keys, FieldId::kPrime, streams.Next(kGeneratorsLabels));
+  MakeCheckedOts({*lane_, task_keys, streams, {.ot = OtSource::kSoftSpoken}}, keys_->checked_ots(),
                  Ferret::kFirstBaseTiles, Ferret::kFirstBaseTiles);
-  Commitments(*lane_, keying, streams.Next(kGeneratorsLabels)).TossCoins();
-  keying.ferret->Start({*lane_, streams, true, &guard_, FerretSize::kSmall}, {}, {},
+  Commitments(*lane_, task_keys, streams.Next(kGeneratorsLabels)).TossCoins();
+  task_keys.ferret->Start({*lane_, streams, true, &guard_, FerretSize::kSmall}, {}, {},
                        [](std::span<Block> sent, std::span<Block> received) {
                          for (const std::span<Block> rows : {sent, received}) std::ranges::fill(rows, Block{});
                        });
@@ -247,7 +247,7 @@ class LostKeys : public testing::Test {
   SharedEpoch Begin() {
     Taps taps;
     RunBoth(taps, [&](std::size_t side, Channel& peer) {
-      RealmKeys keys(Realm::kSpdz, peer, {}, side == 0, OneByOne);
+      DomainKeys keys(KeyDomain::kSpdz, peer, {}, side == 0, OneByOne);
       if (side == 0) keyring_.Begin({NewTask(), "ours", "theirs", Now(), std::move(keys)});
     });
     return keyring_.epoch();
@@ -258,7 +258,7 @@ class LostKeys : public testing::Test {
   Metrics registry_;
   PeerMetrics metrics_{registry_, "peer"};
   Pools pools_{store_, {.name = "peer"}, {}, metrics_};
-  Keyring& keyring_ = pools_.keyring(Realm::kSpdz);
+  Keyring& keyring_ = pools_.keyring(KeyDomain::kSpdz);
 };
 
 TEST_F(LostKeys, EachFailedCheckEndsItsEpochIsCountedAndDoublesThePause) {
@@ -275,7 +275,7 @@ TEST_F(LostKeys, EachFailedCheckEndsItsEpochIsCountedAndDoublesThePause) {
 }
 
 TEST_F(LostKeys, AreMarkedOnTheDiskBeforeAFailedCheckHasAnyOtherEffect) {
-  Ledger ledger(store_, "peer", Realm::kSpdz);
+  Ledger ledger(store_, "peer", KeyDomain::kSpdz);
   bool was_marked = false;
   Sentry sentry(ledger, Begin()->id, [&](const Error& /*cause*/) { was_marked = ledger.IsAtRisk(); });
   TaskGuard guard(sentry);
@@ -296,10 +296,10 @@ TEST_F(LostKeys, AreNotMadeAgainAfterFiveUnfinishedChecksUntilARekey) {
   EXPECT_EQ(keyring_.epoch(), nullptr);
   store_.writer().Apply([](Database& /*after the earlier writes*/) {});
   Pools restarted(store_, {.name = "peer"}, {}, metrics_);
-  for (const Realm realm : kRealms)
-    EXPECT_EQ(restarted.keyring(realm).not_before() == kNever, realm != Realm::kSemiHonest);
+  for (const KeyDomain domain : kKeyDomains)
+    EXPECT_EQ(restarted.keyring(domain).not_before() == kNever, domain != KeyDomain::kSemiHonest);
   restarted.Rekey();
-  EXPECT_NE(restarted.keyring(Realm::kSpdz).not_before(), kNever);
+  EXPECT_NE(restarted.keyring(KeyDomain::kSpdz).not_before(), kNever);
   EXPECT_FALSE(UnfinishedChecks(store_, "peer", metrics_).has_reached_limit());
 }
 
@@ -317,7 +317,7 @@ TEST_F(LostKeys, AWeekWithoutAnUnfinishedCheckForgetsTheCountUnlessItHasReachedI
 
 // As if the daemon died before it could delete them.
 TEST_F(LostKeys, KeepTheirMark) {
-  Ledger ledger(store_, "peer", Realm::kSpdz);
+  Ledger ledger(store_, "peer", KeyDomain::kSpdz);
   Sentry sentry(ledger, Begin()->id, [](const Error& /*cause*/) {});
   for (const bool passes : {true, false}) {
     ErrorOf([&] { TaskGuard(sentry).Judge(passes, ""); });
@@ -332,7 +332,7 @@ TEST_F(GuardedNodes, KeepTheirKeysThroughCleanStopsAmidRefillsAndJobs) {
   PeerOf(0).pools.marks[Kind::kFpOwnMasks] = Marks{1'000'000, 1'000'000};
   PeerOf(0).pools.bits_per_second = 20'000'000;  // So that the blocks are small, and checks are many.
   Start();
-  const auto epoch = [&](std::size_t side) { return PoolsOf(side)->keyring(Realm::kSpdz).epoch(); };
+  const auto epoch = [&](std::size_t side) { return PoolsOf(side)->keyring(KeyDomain::kSpdz).epoch(); };
   ASSERT_TRUE(Eventually([&] { return epoch(0) && epoch(1); }));
   const Digest first = epoch(0)->id.digest;
   for (std::size_t turn = 0; turn < 6; ++turn) {
@@ -375,7 +375,7 @@ TEST_F(GuardedNodes, RefuseMaliciousJobsAfterTooManyUnfinishedChecksAndRunTheOth
 TEST_F(GuardedNodes, MakeDefaultKeysAgainAfterAFailedCheckOnEitherSide) {
   Start();
   for (const std::size_t side : {0, 1}) {
-    Keyring& keyring = PoolsOf(side)->keyring(Realm::kSemiHonest);
+    Keyring& keyring = PoolsOf(side)->keyring(KeyDomain::kSemiHonest);
     const SharedEpoch epoch = keyring.epoch();
     ErrorOf([&] { TaskGuard(*epoch->sentry).Judge(false, ""); });
     ExpectRight(SubmitBoth(fmt::format("after-{}", side)));
@@ -386,11 +386,11 @@ TEST_F(GuardedNodes, MakeDefaultKeysAgainAfterAFailedCheckOnEitherSide) {
 
 TEST_F(GuardedNodes, RunMaliciousJobsWhileTheDefaultKeysWaitEvenAfterAReconnection) {
   Start();
-  Keyring& keyring = PoolsOf(1)->keyring(Realm::kSemiHonest);
+  Keyring& keyring = PoolsOf(1)->keyring(KeyDomain::kSemiHonest);
   Stop(0);
   for (int loss = 0; loss < 8; ++loss) {
     std::vector<EpochKeys> none;
-    keyring.Begin({NewTask(), "ours", "theirs", Now(), {Realm::kSemiHonest, OtChecks::kOn, std::move(none)}});
+    keyring.Begin({NewTask(), "ours", "theirs", Now(), {KeyDomain::kSemiHonest, OtChecks::kOn, std::move(none)}});
     const SharedEpoch next = keyring.epoch();
     ErrorOf([&] { TaskGuard(*next->sentry).Judge(false, ""); });
   }
@@ -411,7 +411,7 @@ TEST_F(GuardedNodes, HaveUncheckedKeysOnlyWhileBothConfigurationsSaySo) {
     NodeOf(side).Reload(configs_.at(side));
   };
   const auto has = [&](std::size_t side, OtChecks checks) {
-    const SharedEpoch epoch = PoolsOf(side)->keyring(Realm::kSemiHonest).epoch();
+    const SharedEpoch epoch = PoolsOf(side)->keyring(KeyDomain::kSemiHonest).epoch();
     return epoch && epoch->keys.checks() == checks;
   };
   for (const std::size_t side : {0, 1}) {

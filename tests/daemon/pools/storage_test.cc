@@ -43,7 +43,7 @@ TEST(Stock, NeverCountsABlockThatThePeerDroppedEvenBeforeItHadItsName) {
   Metrics registry;
   PeerMetrics metrics(registry, "peer");
   Pools pools(store, {.name = "peer"}, {}, metrics);
-  Stock& stock = pools.stock(Realm::kSemiHonest);
+  Stock& stock = pools.stock(KeyDomain::kSemiHonest);
   stock.Reset(TaskId{});
   for (const std::uint8_t units : {1, 2}) {
     const SharedBlock block = stock.Reserve({}, Kind::kBitTriples, units);

@@ -18,10 +18,10 @@ TEST_F(Following, RefusesATaskBeforeTheKeysAreAgreed) {
 TEST_F(Following, RunsBaseOtsOnlyForNewKeys) {
   ConnectWithKeys();
   Refill(Kind::kBitTriples, 2);
-  const SharedEpoch first = PoolsOf(1)->keyring(Realm::kSemiHonest).epoch();
+  const SharedEpoch first = PoolsOf(1)->keyring(KeyDomain::kSemiHonest).epoch();
   const wire::Order under_old_keys = Agreed("job");
   MakeKeys();
-  EXPECT_FALSE(*PoolsOf(1)->keyring(Realm::kSemiHonest).epoch()->keys.semi_honest().sender.delta ==
+  EXPECT_FALSE(*PoolsOf(1)->keyring(KeyDomain::kSemiHonest).epoch()->keys.semi_honest().sender.delta ==
                *first->keys.semi_honest().sender.delta);
   EXPECT_EQ(Level(1, Kind::kBitTriples), 0U);
   EXPECT_FALSE(Order(under_old_keys));

@@ -1,7 +1,7 @@
 #include <future>
 
 #include "daemon/store/job_store.h"
-#include "daemon/store/kernel_files.h"
+#include "daemon/store/circuit_files.h"
 #include "daemon/store/program_store.h"
 #include "tests/support/errors.h"
 #include "tests/support/nodes.h"
@@ -179,28 +179,28 @@ TEST_F(StateFolder, RefusesAMissingWrongOrNewerKey) {
   EXPECT_THAT(ErrorOf([&] { Reopen(); }), IsError("SYSTEM", "storage.key is missing"));
 }
 
-TEST_F(StateFolder, KeepsTheKernelsLastUsedAndTrustsNoneThatWasChanged) {
+TEST_F(StateFolder, KeepsTheCircuitsLastUsedAndTrustsNoneThatWasChanged) {
   std::vector<std::string> reports;
-  KernelFiles kernels(*store_, [&](const std::string& report) { reports.push_back(report); });
+  CircuitFiles circuits(*store_, [&](const std::string& report) { reports.push_back(report); });
   const std::vector<std::uint8_t> encoded(1000 - Vault::kOverhead, 7);
   const Path folder = folder_.path() / "kernels";
-  kernels.SetLimits(4000, 0);
+  circuits.SetLimits(4000, 0);
   for (const char* key : {"a", "b", "c", "d"}) {
-    kernels.Write(key, encoded);
+    circuits.Write(key, encoded);
     std::filesystem::last_write_time(folder / key, std::filesystem::file_time_type::clock::now() - 1s * ('z' - *key));
   }
-  EXPECT_EQ(kernels.Read("a"), encoded);
-  kernels.Write("e", encoded);
+  EXPECT_EQ(circuits.Read("a"), encoded);
+  circuits.Write("e", encoded);
   for (const char* key : {"a", "b", "c", "d", "e"})
-    EXPECT_EQ(kernels.Read(key).has_value(), *key != 'b' && *key != 'c') << key;
+    EXPECT_EQ(circuits.Read(key).has_value(), *key != 'b' && *key != 'c') << key;
   EXPECT_THAT(reports, testing::IsEmpty());
 
   std::filesystem::rename(folder / "a", folder / "e");
-  EXPECT_EQ(kernels.Read("e"), std::nullopt);
+  EXPECT_EQ(circuits.Read("e"), std::nullopt);
   EXPECT_THAT(reports, testing::ElementsAre(testing::HasSubstr("compiled again")));
-  kernels.SetLimits(4000, std::uint64_t{1} << 60);
-  kernels.Write("f", encoded);
-  EXPECT_EQ(kernels.Read("f"), std::nullopt);
+  circuits.SetLimits(4000, std::uint64_t{1} << 60);
+  circuits.Write("f", encoded);
+  EXPECT_EQ(circuits.Read("f"), std::nullopt);
 }
 
 TEST_F(StateFolder, BoundsThePrograms) {

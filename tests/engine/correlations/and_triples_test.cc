@@ -60,12 +60,12 @@ class MakingAndTriples : public testing::TestWithParam<std::size_t> {
       RunBoth(taps_, [&](std::size_t side, Channel& peer) {
         StreamIds streams(task_);
         made_.at(side) =
-            MakeAndTriples({peer, {KeysIn(Realm::kAuthenticated, side), side == 0, guards_.at(side)}, streams}, count);
+            MakeAndTriples({peer, {KeysIn(KeyDomain::kAuthenticated, side), side == 0, guards_.at(side)}, streams}, count);
       });
     });
   }
 
-  static Block DeltaOf(std::size_t side) { return *KeysIn(Realm::kAuthenticated, side).authenticated().sender.delta; }
+  static Block DeltaOf(std::size_t side) { return *KeysIn(KeyDomain::kAuthenticated, side).authenticated().sender.delta; }
 
   // The XOR of the first blocks of both sides' message.
   Block JointBlockAt(Message message) const {
@@ -75,7 +75,7 @@ class MakingAndTriples : public testing::TestWithParam<std::size_t> {
 
   // The cheater's side's, from the keys and what was sent. A matrix of no choices differs from its own by its shares.
   std::vector<SharedBit> BitsFromTheMatrices(StreamIds& streams) const {
-    const EpochKeys& keys = KeysIn(Realm::kAuthenticated, GetParam()).authenticated();
+    const EpochKeys& keys = KeysIn(KeyDomain::kAuthenticated, GetParam()).authenticated();
     const std::vector<Block> zeros(41);
     auto [sending, receiving] = streams.NextBothWays(GetParam() == 0);
     SenderMatrix sender(keys.sender, Extension::kAlsz, std::move(sending), zeros.size());
@@ -214,7 +214,7 @@ TEST(CheckedKinds, AnInconsistentMatrixIsCaughtInOneDirectionToo) {
       StreamIds streams(task);
       RecordingGuard guard;
       const KindInfo& own = Describe(side == 0 ? kind : Describe(kind).counterpart);
-      own.generate(peer, {KeysIn(own.realm, side), side == 0, guard}, streams, 100, {});
+      own.generate(peer, {KeysIn(own.domain, side), side == 0, guard}, streams, 100, {});
     };
     EXPECT_THAT(ErrorOf([&] { RunBoth(taps, make); }), IsError("CHEATING", "OT matrix is inconsistent"));
   }

@@ -15,19 +15,19 @@ namespace {
 
 // Side 0 makes `kind`.
 std::array<std::optional<Correlations>, 2> MakeBoth(Taps& taps, Kind kind, std::size_t count,
-                                                    const TaskId& task = NewTask(), Recipe recipe = {}) {
+                                                    const TaskId& task = NewTask(), GeneratorOptions options = {}) {
   std::array<std::optional<Correlations>, 2> blocks;
   RunBoth(taps, [&](std::size_t side, Channel& peer) {
     StreamIds streams(task);
     RecordingGuard guard;
     const KindInfo& own = Describe(side == 0 ? kind : Describe(kind).counterpart);
     blocks.at(side) =
-        own.generate(peer, {KeysIn(own.realm, side, recipe.checks), side == 0, guard}, streams, count, recipe);
+        own.generate(peer, {KeysIn(own.domain, side, options.checks), side == 0, guard}, streams, count, options);
   });
   return blocks;
 }
 
-Recipe WithoutChecks(TripleStrategy strategy = TripleStrategy::kOneOfTwo) {
+GeneratorOptions WithoutChecks(TripleStrategy strategy = TripleStrategy::kOneOfTwo) {
   return {.strategy = strategy, .checks = OtChecks::kOff};
 }
 
@@ -49,12 +49,12 @@ TEST(Kinds, EachRowIsInItsPlaceAndAgreesWithItsCounterpart) {
 TEST(Kinds, EveryKindIsCorrelatedAndCostsWhatItsRowSays) {
   for (const KindInfo& kind : Kinds()) {
     for (const std::size_t count : {1, 127, 128, 129, 4095, 4096, 4097}) {
-      if (kind.realm == Realm::kSpdz && count > 129) continue;
+      if (kind.domain == KeyDomain::kSpdz && count > 129) continue;
       Taps taps;
       const auto blocks = MakeBoth(taps, kind.kind, count);
       EXPECT_TRUE(Correlated(kind.kind, *blocks[0], *blocks[1])) << kind.name << " " << count;
       EXPECT_EQ(taps[0].sent.size(), kind.traffic(count, {}));
-      if (kind.realm == Realm::kSemiHonest) continue;
+      if (kind.domain == KeyDomain::kSemiHonest) continue;
       EXPECT_EQ(std::max(taps[0].traffic.flights, taps[1].traffic.flights), kind.flights) << kind.name;
     }
   }
@@ -63,10 +63,10 @@ TEST(Kinds, EveryKindIsCorrelatedAndCostsWhatItsRowSays) {
 TEST(Kinds, EveryKindIsCorrelatedFromEveryOtherSourceAndCostsWhatItsDemandSays) {
   for (const OtSource source : {OtSource::kSoftSpoken, OtSource::kFerret}) {
     for (const KindInfo& kind : Kinds()) {
-      for (const std::size_t count : {1, kind.realm == Realm::kSpdz ? 65 : 8193}) {
+      for (const std::size_t count : {1, kind.domain == KeyDomain::kSpdz ? 65 : 8193}) {
         Taps taps;
         const Demand demand{kind.kind, std::min(count, kind.job_block_items), {.ot = source}};
-        const auto blocks = MakeBoth(taps, kind.kind, demand.items, NewTask(), demand.ResolvedRecipe());
+        const auto blocks = MakeBoth(taps, kind.kind, demand.items, NewTask(), demand.ResolvedOptions());
         EXPECT_TRUE(Correlated(kind.kind, *blocks[0], *blocks[1])) << kind.name << " " << count;
         EXPECT_EQ(taps[0].sent.size(), demand.BytesSent(kind.kind)) << kind.name;
       }
@@ -76,7 +76,7 @@ TEST(Kinds, EveryKindIsCorrelatedFromEveryOtherSourceAndCostsWhatItsDemandSays) 
 
 TEST(Kinds, TheSemiHonestKindsAreCheckedUnlessTheirKeysAreNot) {
   for (const KindInfo& kind : Kinds()) {
-    if (kind.realm != Realm::kSemiHonest) continue;
+    if (kind.domain != KeyDomain::kSemiHonest) continue;
     for (const OtSource source : {OtSource::kAlsz, OtSource::kSoftSpoken, OtSource::kFerret}) {
       for (const OtChecks checks : {OtChecks::kOn, OtChecks::kOff}) {
         Taps taps;
@@ -84,10 +84,10 @@ TEST(Kinds, TheSemiHonestKindsAreCheckedUnlessTheirKeysAreNot) {
         std::array<std::optional<Correlations>, 2> blocks;
         RunBoth(taps, [&, task = NewTask()](std::size_t side, Channel& peer) {
           StreamIds streams(task);
-          const Recipe recipe{.ot = source, .checks = OtChecks::kOff};
+          const GeneratorOptions options{.ot = source, .checks = OtChecks::kOff};
           blocks.at(side) = Describe(side == 0 ? kind.kind : kind.counterpart)
-                                .generate(peer, {KeysIn(kind.realm, side, checks), side == 0, guards.at(side)}, streams,
-                                          2500, recipe);
+                                .generate(peer, {KeysIn(kind.domain, side, checks), side == 0, guards.at(side)}, streams,
+                                          2500, options);
         });
         EXPECT_TRUE(Correlated(*blocks[0], *blocks[1])) << kind.name;
         EXPECT_EQ((guards[0].calls + guards[1].calls).empty(), checks == OtChecks::kOff) << kind.name;
@@ -104,7 +104,7 @@ TEST(Kinds, CheckedKeysNeverRunOneOfN) {
     StreamIds streams(task);
     RecordingGuard guard;
     Describe(Kind::kRing8Triples)
-        .generate(peer, {KeysIn(Realm::kSemiHonest, side), side == 0, guard}, streams, 1000,
+        .generate(peer, {KeysIn(KeyDomain::kSemiHonest, side), side == 0, guard}, streams, 1000,
                   WithoutChecks(TripleStrategy::kOneOfPowerOfFour));
   });
   EXPECT_EQ(taps[0].sent.size(), Describe(Kind::kRing8Triples).traffic(1000, {}));
@@ -136,14 +136,14 @@ TEST(Kinds, AnyRunOfPackedUnitsUnpacksToCorrelatedItems) {
   }
 }
 
-TEST(Kinds, NoneIsMadeUnderTheKeysOfAnotherRealm) {
+TEST(Kinds, NoneIsMadeUnderTheKeysOfAnotherDomain) {
   const auto ends = MakeMemoryChannels();
   for (const KindInfo& kind : Kinds()) {
     StreamIds streams(NewTask());
     RecordingGuard guard;
-    const Keying keying{KeysIn(kind.realm == Realm::kSpdz ? Realm::kSemiHonest : Realm::kSpdz, 0), true, guard};
+    const TaskKeys task_keys{KeysIn(kind.domain == KeyDomain::kSpdz ? KeyDomain::kSemiHonest : KeyDomain::kSpdz, 0), true, guard};
     for (const OtSource source : {OtSource::kAlsz, OtSource::kFerret}) {
-      EXPECT_THAT(ErrorOf([&] { kind.generate(*ends[0], keying, streams, 1, {.ot = source}); }),
+      EXPECT_THAT(ErrorOf([&] { kind.generate(*ends[0], task_keys, streams, 1, {.ot = source}); }),
                   IsError("INTERNAL", "keys were asked of"));
     }
   }
@@ -285,7 +285,7 @@ TEST(OtSources, BothSidesPickOneAndNeitherCanForceFerret) {
   EXPECT_THAT(ErrorOf([] { ParseOtSource("iknp"); }), IsError("BAD_INPUT", "auto, alsz, softspoken, ferret"));
   EXPECT_THAT(ErrorOf([] { OtSourceOnWire(4); }), IsError("PEER_MISBEHAVED", "unknown source"));
   const auto for_shortfall = [](std::uint64_t items, OtSource source = OtSource::kAuto) {
-    return OtSourceName(Demand{Kind::kBitTriples, items, {.ot = source}}.ResolvedRecipe().ot);
+    return OtSourceName(Demand{Kind::kBitTriples, items, {.ot = source}}.ResolvedOptions().ot);
   };
   EXPECT_EQ(for_shortfall(256), "alsz");
   EXPECT_EQ(for_shortfall(257), "softspoken");

@@ -12,7 +12,7 @@
 namespace duet {
 namespace {
 
-using Role = std::function<void(Referee&, StreamIds&)>;
+using Role = std::function<void(MacChecker&, StreamIds&)>;
 using Rewrite = std::function<void(std::size_t index, MutableBytes message)>;
 
 // What each side sends for one triple, by message. The checks' are: a turn, a commitment and an opening.
@@ -29,7 +29,7 @@ enum TripleMessage : std::uint8_t {
   kTripleMessages = kSacrifice + 6,
 };
 
-void MakeOneTriple(Referee& referee, StreamIds& streams) { MakeFieldTriples(referee, streams, {}, 1); }
+void MakeOneTriple(MacChecker& checker, StreamIds& streams) { MakeFieldTriples(checker, streams, {}, 1); }
 
 // Flips the lowest bit of each of the first blocks of one message.
 Rewrite Nudge(std::size_t target, std::size_t blocks = 1) {
@@ -43,7 +43,7 @@ class Mascot : public testing::TestWithParam<std::tuple<std::size_t, FieldId>> {
  protected:
   static std::size_t cheater() { return std::get<0>(GetParam()); }
   static FieldId field() { return std::get<1>(GetParam()); }
-  static const RealmKeys& HonestKeys() { return KeysIn(Realm::kSpdz, 1 - cheater()); }
+  static const DomainKeys& HonestKeys() { return KeysIn(KeyDomain::kSpdz, 1 - cheater()); }
 
   // How it ends for the honest side. The cheater does the same but for what is rewritten, unless it has its own role.
   std::string Outcome(const Role& role, const Rewrite& rewrite, const Role& cheaters_role = nullptr) {
@@ -55,15 +55,15 @@ class Mascot : public testing::TestWithParam<std::tuple<std::size_t, FieldId>> {
       RunBoth(taps_, [&](std::size_t side, Channel& peer) {
         const bool cheats = side == cheater();
         StreamIds streams(task_);
-        Referee referee(peer, {cheats ? *cheaters_keys_ : HonestKeys(), side == 0, guards_.at(side)}, field(),
+        MacChecker checker(peer, {cheats ? *cheaters_keys_ : HonestKeys(), side == 0, guards_.at(side)}, field(),
                         streams.Next(2));
-        (cheats && cheaters_role ? cheaters_role : role)(referee, streams);
+        (cheats && cheaters_role ? cheaters_role : role)(checker, streams);
       });
     });
   }
 
   TaskId task_ = NewTask();
-  const RealmKeys* cheaters_keys_ = &KeysIn(Realm::kSpdz, cheater());
+  const DomainKeys* cheaters_keys_ = &KeysIn(KeyDomain::kSpdz, cheater());
   Taps taps_;
   std::array<RecordingGuard, 2> guards_;
 };
@@ -96,7 +96,7 @@ TEST_P(Mascot, CatchesDifferentValuesWithinOneInput) {
   EXPECT_THAT(Outcome(MakeOneTriple, Nudge(kCope, 64)), IsError("CHEATING", "authenticated its values inconsistently"));
   EXPECT_THAT(Outcome(MakeOneTriple, Nudge(kCopeSum)), IsError("CHEATING", "authenticated its values inconsistently"));
   const auto masks = [](bool owns) -> Role {
-    return [owns](Referee& referee, StreamIds& streams) { MakeInputMasks(referee, streams, owns, 3); };
+    return [owns](MacChecker& checker, StreamIds& streams) { MakeInputMasks(checker, streams, owns, 3); };
   };
   EXPECT_THAT(Outcome(masks(false), Nudge(0, 64), masks(true)), IsError("CHEATING", "authenticated its values"));
 }
@@ -109,7 +109,7 @@ TEST_P(Mascot, CatchesAnAlteredProductOrSacrifice) {
 
 TEST_P(Mascot, CatchesAnAlteredSquareOrANumberOutsideTheField) {
   if (field() != FieldId::kPrime) return;
-  const Role bits = [](Referee& referee, StreamIds& streams) { MakeRandomBits(referee, streams, {}, 1); };
+  const Role bits = [](MacChecker& checker, StreamIds& streams) { MakeRandomBits(checker, streams, {}, 1); };
   for (const std::size_t message : {0, 1})
     EXPECT_THAT(Outcome(bits, Nudge(kTripleMessages + message)), IsError("CHEATING", "altered a value"));
   for (const std::size_t target : {kProducts, kCope, kCopeSum, kSacrifice}) {
@@ -124,16 +124,16 @@ TEST_P(Mascot, CatchesAnAlteredSquareOrANumberOutsideTheField) {
 TEST_P(Mascot, CatchesAShareOfACheckOutsideTheField) {
   if (field() != FieldId::kPrime) return;
   const auto check = [](Block share) -> Role {
-    return [share](Referee& referee, StreamIds& /*streams*/) { referee.CheckZero(Single(share), "it is not zero"); };
+    return [share](MacChecker& checker, StreamIds& /*streams*/) { checker.CheckZero(Single(share), "it is not zero"); };
   };
   EXPECT_THAT(Outcome(check({}), nullptr, check({0 - kPrimeOffset, ~0ULL})), IsError("CHEATING", "not in the field"));
 }
 
 // They would cancel out in a plain sum.
 TEST_P(Mascot, CatchesTwoOppositeErrorsInOneCheck) {
-  const Role role = [](Referee& referee, StreamIds& /*streams*/) {
-    referee.Note(std::array{kFieldOne, referee.field().Negative(kFieldOne)}, SecretElements(2));
-    referee.Check("caught");
+  const Role role = [](MacChecker& checker, StreamIds& /*streams*/) {
+    checker.Note(std::array{kFieldOne, checker.field().Negative(kFieldOne)}, SecretElements(2));
+    checker.Check("caught");
   };
   EXPECT_EQ(Outcome(role, nullptr), "CHEATING: caught");
 }
@@ -147,24 +147,24 @@ TEST_P(Mascot, CatchesAnOpeningThatWasNotCommittedTo) {
 // A mirrored seed would make a toss zero, and in gf128 a mirrored share would pass any check.
 TEST_P(Mascot, CatchesAMirroredCommitment) {
   const auto mirror = [](bool takes_turn) -> Role {
-    return [takes_turn](Referee& referee, StreamIds& /*streams*/) {
+    return [takes_turn](MacChecker& checker, StreamIds& /*streams*/) {
       std::vector<std::uint8_t> message = {0x5c};
-      if (takes_turn) referee.peer().Exchange(std::vector(message), message);
+      if (takes_turn) checker.peer().Exchange(std::vector(message), message);
       for (const std::size_t size : {32, 48}) {
         message.resize(size);
-        referee.peer().Receive(message);
-        referee.peer().Send(message);
+        checker.peer().Receive(message);
+        checker.peer().Send(message);
       }
     };
   };
-  const Role toss = [](Referee& referee, StreamIds& /*streams*/) { referee.Toss(1); };
-  const Role check = [](Referee& referee, StreamIds& /*streams*/) { referee.CheckZero(Single(kFieldOne), "not zero"); };
+  const Role toss = [](MacChecker& checker, StreamIds& /*streams*/) { checker.Toss(1); };
+  const Role check = [](MacChecker& checker, StreamIds& /*streams*/) { checker.CheckZero(Single(kFieldOne), "not zero"); };
   EXPECT_THAT(Outcome(toss, nullptr, mirror(false)), IsError("CHEATING", "had not committed to"));
   EXPECT_THAT(Outcome(check, nullptr, mirror(true)), IsError("CHEATING", "had not committed to"));
 }
 
 TEST_P(Mascot, CatchesACommitmentReplayedInItsTaskOrAnother) {
-  const Role tosses = [](Referee& referee, StreamIds& /*streams*/) { EXPECT_NE(referee.Toss(1), referee.Toss(1)); };
+  const Role tosses = [](MacChecker& checker, StreamIds& /*streams*/) { EXPECT_NE(checker.Toss(1), checker.Toss(1)); };
   std::array<std::vector<std::uint8_t>, 2> first;
   const auto replay_from = [&](std::size_t start) -> Rewrite {
     return [&first, start](std::size_t index, MutableBytes message) {
@@ -174,7 +174,7 @@ TEST_P(Mascot, CatchesACommitmentReplayedInItsTaskOrAnother) {
   };
   EXPECT_THAT(Outcome(tosses, replay_from(2)), IsError("CHEATING", "had not committed to"));
   task_ = NewTask();
-  const Role toss = [](Referee& referee, StreamIds& /*streams*/) { referee.Toss(1); };
+  const Role toss = [](MacChecker& checker, StreamIds& /*streams*/) { checker.Toss(1); };
   EXPECT_THAT(Outcome(toss, replay_from(0)), IsError("CHEATING", "had not committed to"));
 }
 
@@ -189,7 +189,7 @@ TEST_P(Mascot, CatchesAChangedKeyShare) {
     sets.push_back({{Secret(*sender.delta ^ Times(sets.empty() ? 0 : 1, OnlyBit(9))), copy(sender.seeds)},
                     {copy(receiver.zero_seeds), copy(receiver.one_seeds)}});
   }
-  const RealmKeys changed(Realm::kSpdz, OtChecks::kOn, std::move(sets));
+  const DomainKeys changed(KeyDomain::kSpdz, OtChecks::kOn, std::move(sets));
   cheaters_keys_ = &changed;
   EXPECT_THAT(Outcome(MakeOneTriple, nullptr), IsError("CHEATING", "under another key"));
 }
@@ -199,11 +199,11 @@ TEST_P(Mascot, WhatAChecksSumsShowIsHiddenByFreshRandomness) {
   std::set<std::uint64_t> seen;
   for (int run = 0; run < 3; ++run) {
     std::array<Block, 2> choices{};
-    const Role role = [&](Referee& referee, StreamIds& streams) {
-      const Keying& keying = referee.keying();
-      choices.at(keying.leads ? 0 : 1) =
-          MakeCheckedOts({referee.peer(), keying, streams}, keying.keys.checked_ots(), 1, 1).choices[0];
-      Authenticate(referee, streams, SecretElements(1), 1);
+    const Role role = [&](MacChecker& checker, StreamIds& streams) {
+      const TaskKeys& task_keys = checker.task_keys();
+      choices.at(task_keys.leads ? 0 : 1) =
+          MakeCheckedOts({checker.peer(), task_keys, streams}, task_keys.keys.checked_ots(), 1, 1).choices[0];
+      Authenticate(checker, streams, SecretElements(1), 1);
     };
     ASSERT_EQ(Outcome(role, nullptr), "no error");
     const Tap& tap = taps_.at(cheater());
@@ -233,7 +233,7 @@ TEST(MascotCosts, ATripleTakesUnder46KilobytesAndFourProductsTakeMore) {
       StreamIds streams(task);
       RecordingGuard guard;
       blocks.at(side) =
-          Describe(kind).generate(peer, {KeysIn(Realm::kSpdz, side), side == 0, guard}, streams, 100, {.tau = 4});
+          Describe(kind).generate(peer, {KeysIn(KeyDomain::kSpdz, side), side == 0, guard}, streams, 100, {.tau = 4});
     });
     EXPECT_TRUE(Correlated(kind, *blocks[0], *blocks[1]));
     EXPECT_EQ(taps[0].sent.size(), Describe(kind).traffic(100, {.tau = 4}));
@@ -246,13 +246,13 @@ TEST(MascotCosts, ATripleTakesUnder46KilobytesAndFourProductsTakeMore) {
 TEST(MascotKeys, MatchOnlyThoseOfAPeerThatRunsMaliciousBaseOts) {
   for (const BaseOt kind : {BaseOt::kSemiHonest, BaseOt::kMalicious}) {
     const TaskId task = NewTask();
-    std::optional<RealmKeys> ours;
+    std::optional<DomainKeys> ours;
     std::vector<EpochKeys> theirs;
     Taps taps;
     RunBoth(taps, [&](std::size_t side, Channel& peer) {
-      if (side == 0) ours.emplace(Realm::kSpdz, peer, task, true, OneByOne);
-      for (std::size_t set = 0; side == 1 && set < KeySetsOf(Realm::kSpdz); ++set) {
-        const TaskId own{Hasher("duet key set").Add(task.digest).Add(RealmName(Realm::kSpdz)).Add(set).Finish()};
+      if (side == 0) ours.emplace(KeyDomain::kSpdz, peer, task, true, OneByOne);
+      for (std::size_t set = 0; side == 1 && set < KeySetsOf(KeyDomain::kSpdz); ++set) {
+        const TaskId own{Hasher("duet key set").Add(task.digest).Add(KeyDomainName(KeyDomain::kSpdz)).Add(set).Finish()};
         theirs.push_back(MakeEpochKeys(peer, own, false, OneByOne, kind));
       }
     });
@@ -266,7 +266,7 @@ TEST(MascotKeys, MatchOnlyThoseOfAPeerThatRunsMaliciousBaseOts) {
 
 TEST(MascotKeys, EachMacKeyIsIndependentOfTheOtherAndOfTheOtsDelta) {
   std::set<std::uint64_t> seen;
-  for (const EpochKeys& keys : KeysIn(Realm::kSpdz, 0).sets())
+  for (const EpochKeys& keys : KeysIn(KeyDomain::kSpdz, 0).sets())
     seen.insert({keys.sender.delta->low, keys.sender.seeds[0].low});
   EXPECT_EQ(seen.size(), 6U);
 }

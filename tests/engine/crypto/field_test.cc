@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "engine/tape/recorder.h"
+#include "engine/arithmetic/recorder.h"
 #include "tests/support/circuits.h"
 
 namespace duet {

@@ -20,9 +20,9 @@ Taps Extend(const TaskId& task, std::size_t count, const std::function<void(Chan
   RunBoth(taps, [&](std::size_t side, Channel& peer) {
     StreamIds streams(task);
     RecordingGuard guard;
-    const Keying keying{UncheckedKeys(side), side == 0, guard};
-    if (side == 0) sender(peer, MakeSenderOts({peer, keying, streams}, count));
-    if (side == 1) receiver(peer, MakeReceiverOts({peer, keying, streams}, count));
+    const TaskKeys task_keys{UncheckedKeys(side), side == 0, guard};
+    if (side == 0) sender(peer, MakeSenderOts({peer, task_keys, streams}, count));
+    if (side == 1) receiver(peer, MakeReceiverOts({peer, task_keys, streams}, count));
   });
   return taps;
 }

@@ -15,13 +15,13 @@ namespace {
 constexpr LpnParameters kFirst = ParametersOf(FerretSize::kSmall);
 
 // Two generators, which outlive their tasks.
-class Ferrets : public testing::TestWithParam<Realm> {
+class Ferrets : public testing::TestWithParam<KeyDomain> {
  protected:
   // What each side sends in a checked start.
   enum Message : std::uint8_t { kSeedOpening = 15, kTrees, kChallenge, kHash };
 
-  // The semi-honest realm stands for the unchecked form here. Its checked one is that of every other realm.
-  static const RealmKeys& KeysOf(std::size_t side) { return KeysIn(GetParam(), side, OtChecks::kOff); }
+  // The semi-honest key domain stands for the unchecked form here. Its checked one is that of every other key domain.
+  static const DomainKeys& KeysOf(std::size_t side) { return KeysIn(GetParam(), side, OtChecks::kOff); }
 
   // Returns whether the OTs were right, and new.
   bool Take(std::size_t tiles, FerretSize size = FerretSize::kSmall, const TaskId& id = NewTask()) {
@@ -29,15 +29,15 @@ class Ferrets : public testing::TestWithParam<Realm> {
     std::array<std::vector<Block>, 2> received;
     RunBoth(taps_, [&](std::size_t side, Channel& peer) {
       StreamIds streams(id);
-      const Keying keying{KeysOf(side), side == 0, guards_.at(side), ferrets_.at(side)};
-      const OtTask task{peer, keying, streams, {.ot = OtSource::kFerret, .ferret = size}};
+      const TaskKeys task_keys{KeysOf(side), side == 0, guards_.at(side), ferrets_.at(side)};
+      const OtTask task{peer, task_keys, streams, {.ot = OtSource::kFerret, .ferret = size}};
       const auto keep_in = [](std::vector<Block>& all) {
         return [&all](const OtRows& piece) { all.insert(all.end(), piece.rows.begin(), piece.rows.end()); };
       };
       choices_.at(side).resize(tiles);
-      if (GetParam() == Realm::kSemiHonest)
+      if (GetParam() == KeyDomain::kSemiHonest)
         return MakeOts(task, tiles, choices_.at(side), keep_in(sent.at(side)), keep_in(received.at(side)));
-      const CheckedOts ots = MakeCheckedOts(task, keying.keys.cut_and_choose(), tiles, tiles);
+      const CheckedOts ots = MakeCheckedOts(task, task_keys.keys.cut_and_choose(), tiles, tiles);
       sent.at(side).assign(ots.sent.rows.begin(), ots.sent.rows.end());
       received.at(side).assign(ots.received.rows.begin(), ots.received.rows.end());
       std::ranges::copy(ots.choices, choices_.at(side).begin());
@@ -71,7 +71,7 @@ class Ferrets : public testing::TestWithParam<Realm> {
   std::set<std::uint64_t> seen_;
 };
 
-INSTANTIATE_TEST_SUITE_P(Realms, Ferrets, testing::Values(Realm::kSemiHonest, Realm::kCutAndChoose));
+INSTANTIATE_TEST_SUITE_P(KeyDomains, Ferrets, testing::Values(KeyDomain::kSemiHonest, KeyDomain::kCutAndChoose));
 
 TEST(FerretParameters, AreThoseThatWereRated) {
   EXPECT_THAT(kFirst, testing::FieldsAre(65'536, 2400, 9));
@@ -107,9 +107,9 @@ TEST_P(Ferrets, ARoundThatIsTooFarGoneForALargerBaseIsFollowedByOneOfItsOwnSize)
 
 TEST_P(Ferrets, TakeTheirMatrixFromBothSidesSeeds) {
   ASSERT_TRUE(Take(1));
-  const std::size_t message = GetParam() == Realm::kSemiHonest ? 0 : kSeedOpening;
+  const std::size_t message = GetParam() == KeyDomain::kSemiHonest ? 0 : kSeedOpening;
   Block key = taps_[0].BlocksAt(StartOf(taps_[0], message), 1)[0] ^ taps_[1].BlocksAt(StartOf(taps_[1], message), 1)[0];
-  if (GetParam() != Realm::kSemiHonest) Prg(key).Fill({&key, 1});
+  if (GetParam() != KeyDomain::kSemiHonest) Prg(key).Fill({&key, 1});
   EXPECT_TRUE(ferrets_[0]->matrix_key() == key && ferrets_[1]->matrix_key() == key);
 }
 
@@ -126,18 +126,18 @@ TEST_P(Ferrets, HashEachBlockUnderItsOwnStream) {
   RunBoth(taps_, [&](std::size_t side, Channel& peer) {
     StreamIds streams(id);
     StreamIds expected(id);
-    const Keying keying{KeysOf(side), side == 0, guards_.at(side), ferrets_.at(side)};
-    const OtTask task{peer, keying, streams, {.ot = OtSource::kFerret}};
+    const TaskKeys task_keys{KeysOf(side), side == 0, guards_.at(side), ferrets_.at(side)};
+    const OtTask task{peer, task_keys, streams, {.ot = OtSource::kFerret}};
     for (int block = 0; block < 2; ++block) {
       auto [sending, receiving] = expected.NextBothWays(side == 0);
       std::array<Block, 2> keys{};
       std::array<Block, 1> choices{};
-      if (GetParam() == Realm::kSemiHonest) {
+      if (GetParam() == KeyDomain::kSemiHonest) {
         MakeOts(
             task, 1, choices, [&](const OtRows& piece) { keys[0] = piece.hash.stream().hash_key; },
             [&](const OtRows& piece) { keys[1] = piece.hash.stream().hash_key; });
       } else {
-        const CheckedOts ots = MakeCheckedOts(task, keying.keys.cut_and_choose(), 1, 1);
+        const CheckedOts ots = MakeCheckedOts(task, task_keys.keys.cut_and_choose(), 1, 1);
         keys = {ots.sent.hash.stream().hash_key, ots.received.hash.stream().hash_key};
       }
       EXPECT_TRUE(keys[0] == sending.Consume().hash_key && keys[1] == receiving.Consume().hash_key);
@@ -146,7 +146,7 @@ TEST_P(Ferrets, HashEachBlockUnderItsOwnStream) {
 }
 
 class CheckedFerrets : public Ferrets {};
-INSTANTIATE_TEST_SUITE_P(Realms, CheckedFerrets, testing::Values(Realm::kCutAndChoose));
+INSTANTIATE_TEST_SUITE_P(KeyDomains, CheckedFerrets, testing::Values(KeyDomain::kCutAndChoose));
 
 TEST_P(CheckedFerrets, CheckTheirBaseTossTheirMatrixAndCheckEachRound) {
   ASSERT_EQ(OutcomeAfter(1, [](Tap& /*tap*/) {}), "no error");

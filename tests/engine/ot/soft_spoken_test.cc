@@ -9,7 +9,7 @@
 namespace duet {
 namespace {
 
-const EpochKeys& CheckedKeys(std::size_t side) { return KeysIn(Realm::kCutAndChoose, side).cut_and_choose(); }
+const EpochKeys& CheckedKeys(std::size_t side) { return KeysIn(KeyDomain::kCutAndChoose, side).cut_and_choose(); }
 
 std::size_t DigitOfDelta(std::size_t digit) {
   std::size_t value = 0;

@@ -1,0 +1,225 @@
+#include "engine/arithmetic/translation.h"
+
+#include <bit>
+#include <utility>
+
+#include "engine/ir/gates.h"
+#include "engine/ir/wraps.h"
+#include "engine/arithmetic/integers.h"
+#include "engine/arithmetic/schedule.h"
+
+namespace duet {
+namespace {
+
+std::string WhyUnsupported(const Graph& graph, const GraphNode& node) {
+  if (IsOnTables(node.op)) return "sort, shuffle or lookup";
+  if (node.type.is_float() || IsOnFloats(graph.nodes(), node)) return "floats";
+  if (node.type.is_text()) return "text";
+  if (node.type.kind == TypeKind::kBits || node.op == Op::kCall) return "Bristol circuits";
+  if (!node.type.is_field() && node.type.width > kWidestNumber)
+    return fmt::format("integers of more than {} bits", kWidestNumber);
+  switch (node.op) {
+    case Op::kCast:
+      return node.type == kGf128 ? "a secret bool as gf128" : "";
+    case Op::kDivide:
+    case Op::kRemainder:
+      return "division of secrets";
+    case Op::kField:
+    case Op::kShiftLeft:
+    case Op::kShiftRight:
+      return "shifts or single bits of secrets";
+    case Op::kAbs:
+      return "abs of secrets";
+    case Op::kPopcount:
+      return "popcount of secrets";
+    case Op::kHighestBit:
+      return "highest_bit of secrets";
+    case Op::kAes:
+    case Op::kPresent:
+      return "block ciphers";
+    case Op::kWavefront:
+      return "edit_distance";
+    default:
+      return "";
+  }
+}
+
+class Translator {
+ public:
+  Translator(const Computation& computation, std::uint32_t spare_bits)
+      : from_(computation), graph_(computation.graph), integers_(tape_, spare_bits), numbers_(graph_.nodes().size()) {}
+
+  Tape Run(CircuitCache& cache) && {
+    const std::vector<bool> live = Ancestors(graph_, from_.outputs);
+    for (NodeId id = 0; id < live.size(); ++id) {
+      if (live[id] && graph_[id].owner != Owner::kPublic) numbers_[id] = Translate(graph_[id]);
+    }
+    for (std::size_t i = 0; i < from_.outputs.size(); ++i) {
+      Number& number = Of(graph_[from_.outputs[i]].operands[0]);
+      integers_.Reduce(number);
+      const mpz_class lift = number.type.is_signed() ? mpz_class(1) << number.type.width : mpz_class(0);
+      tape_.Output(tape_.Linear({{number.value, 1}}, lift), from_.signature.outputs[i].audience);
+    }
+    Tape tape = std::move(tape_).Finish();
+    if (publics_.empty()) return tape;
+    Computation clear{from_.signature, from_.shape, graph_};
+    clear.signature.outputs.clear();
+    for (const NodeId id : publics_) clear.AddOutput(id);
+    tape.clear = MakePlan(MakeOutline(std::move(clear)), Family::kSize, cache);
+    return tape;
+  }
+
+ private:
+  // The partial results of a reduction, side by side.
+  using Row = std::vector<Number>;
+
+  Number& Of(NodeId id) {
+    std::optional<Number>& number = numbers_[id];
+    if (number) return *number;
+    const GraphNode& node = graph_[id];
+    if (node.op == Op::kConstant) return number.emplace(integers_.Constant(node.type, node.number));
+    const Spot spot = tape_.Add({.code = Opcode::kPublic,
+                                 .field = FieldOfType(node.type),
+                                 .is_public = true,
+                                 .rows = node.rows,
+                                 .detail = static_cast<std::uint32_t>(publics_.size())});
+    publics_.push_back(id);
+    return number.emplace(integers_.FromPublic(node.type, spot, node.bits));
+  }
+
+  Number Translate(const GraphNode& node) {
+    if (node.op == Op::kInput) return Input(node);
+    if (node.op == Op::kView) return View(node);
+    // In this order on every compiler, since Of may add to the tape.
+    for (const NodeId operand : node.operands) Of(operand);
+    Number& x = Of(node.operands.front());
+    Number& y = Of(node.operands.back());
+    switch (node.op) {
+      case Op::kCopy:
+        return x;
+      case Op::kCast:
+        return integers_.Cast(x, node.type);
+      case Op::kNot:
+        return integers_.Not(x);
+      case Op::kAnd:
+      case Op::kOr:
+      case Op::kXor:
+        return integers_.Logic(node.op, x, y);
+      case Op::kAdd:
+      case Op::kSubtract:
+        return integers_.Add(x, y, node.op == Op::kAdd ? 1 : -1);
+      case Op::kMultiply:
+        return integers_.Multiply(x, y);
+      case Op::kEqual:
+        return integers_.Equal(x, y);
+      case Op::kLess:
+        return integers_.Less(x, y);
+      case Op::kSelect:
+        return integers_.Select(x, Of(node.operands[1]), y);
+      default:
+        return Reduction(node.op, x, graph_[node.operands[0]].rows);
+    }
+  }
+
+  Number Input(const GraphNode& node) {
+    Instruction input{
+        .code = Opcode::kInput, .field = FieldOfType(node.type), .rows = node.rows, .detail = node.detail};
+    if (node.type.is_field()) return {node.type, tape_.Add(input)};
+    Digits digits;
+    for (std::uint32_t bit = 0; bit < node.type.width; ++bit) {
+      input.bit = bit;
+      digits.push_back(tape_.Add(input));
+    }
+    return integers_.FromDigits(node.type, std::move(digits));
+  }
+
+  Number View(const GraphNode& node) {
+    std::vector<NumberPiece> pieces;
+    pieces.reserve(node.pieces.size());
+    for (const ViewPiece& piece : node.pieces) pieces.push_back({&Of(piece.node), piece});
+    return integers_.Gather(pieces);
+  }
+
+  Number Reduction(Op op, Number& x, std::uint64_t rows) {
+    if (!IsReduction(op)) throw InternalError("an operation has no form on a tape");
+    if (op == Op::kSum) return integers_.Sum(x, rows);
+    // It comes from Graph::Pick, which leaves at most one row that is not zero.
+    if (op == Op::kXorAll) return {x.type, tape_.Sum(x.value, rows, rows), x.low, x.high};
+    integers_.Reduce(x);
+    Row row = {x};
+    if (op == Op::kArgMin || op == Op::kArgMax) row.push_back(integers_.Constant(Unsigned(32), 0));
+    for (std::uint32_t level = 0; rows > 1; ++level, rows = DivideRoundingUp(rows, 2)) {
+      std::array<Row, 2> halves;
+      for (const std::uint64_t first : {0, 1}) {
+        for (Number& each : row) halves.at(first).push_back(integers_.Gather({{&each, {0, first, rows / 2, 2}}}));
+      }
+      Row next = Join(op, level, halves[0], halves[1]);
+      for (std::size_t i = 0; rows % 2 == 1 && i < row.size(); ++i)
+        next[i] = integers_.Gather({{&next[i], {0, 0, rows / 2, 1}}, {&row[i], {0, rows - 1, 1, 1}}});
+      row = std::move(next);
+    }
+    return row.back();
+  }
+
+  // As Combine in lowering.h.
+  Row Join(Op op, std::uint32_t level, Row& left, Row& right) {
+    if (op == Op::kAny || op == Op::kAll)
+      return {integers_.Logic(op == Op::kAny ? Op::kOr : Op::kAnd, left[0], right[0])};
+    const bool least = op == Op::kMin || op == Op::kArgMin;
+    Number right_wins = least ? integers_.Less(right[0], left[0]) : integers_.Less(left[0], right[0]);
+    Row both = {integers_.Select(right_wins, right[0], left[0])};
+    if (left.size() > 1) {
+      Number offset = integers_.Constant(Unsigned(32), mpz_class(1) << level);
+      both.push_back(integers_.Select(right_wins, integers_.Add(right[1], offset), left[1]));
+    }
+    return both;
+  }
+
+  const Computation& from_;
+  const Graph& graph_;
+  Recorder tape_;
+  Integers integers_;
+  std::vector<std::optional<Number>> numbers_;
+  std::vector<NodeId> publics_;
+};
+
+std::uint32_t SpareBitsNeededBy(const Tape& tape) {
+  std::uint64_t openings = 0;
+  for (const Instruction& each : tape.instructions) {
+    if (each.code == Opcode::kOpen && each.detail == 0) openings += each.rows;
+  }
+  return kLeastSpareMaskBits + std::bit_width(std::max<std::uint64_t>(openings, 1) - 1);
+}
+
+// Longer masks leave less room in the field, which may take more openings, and so longer masks again.
+Tape TapeOf(const Computation& computation, CircuitCache& cache) {
+  for (std::uint32_t spare_bits = kLeastSpareMaskBits;;) {
+    Tape tape = Translator(computation, spare_bits).Run(cache);
+    const std::uint32_t needed = SpareBitsNeededBy(tape);
+    if (needed <= spare_bits) return tape;
+    spare_bits = needed;
+  }
+}
+
+}  // namespace
+
+std::string WhyNoTape(const Computation& computation) {
+  const Signature& signature = computation.signature;
+  if (signature.is_bristol()) return "Bristol circuits";
+  if (signature.has_shares()) return "shares as inputs or outputs";
+  const Graph& graph = computation.graph;
+  const std::vector<bool> live = Ancestors(graph, computation.outputs);
+  for (NodeId id = 0; id < live.size(); ++id) {
+    if (!live[id] || graph[id].owner == Owner::kPublic) continue;
+    if (std::string lack = WhyUnsupported(graph, graph[id]); !lack.empty())
+      return fmt::format("{} (line {})", lack, graph[id].statement);
+  }
+  return "";
+}
+
+Plan PlanOnTape(const std::shared_ptr<const Computation>& computation, CircuitCache& cache) {
+  const auto tape = std::make_shared<const Tape>(TapeOf(*computation, cache));
+  return {.computation = computation, .hash = HashOf(*tape), .tape = tape};
+}
+
+}  // namespace duet

@@ -1,0 +1,17 @@
+// From a computation to a tape. Nothing secret is worked out in the clear, not even by the party that knows it, and an
+// integer or a bool comes in as bits, each of which is proven to be one.
+#pragma once
+
+#include <string>
+
+#include "engine/arithmetic/tape.h"
+
+namespace duet {
+
+// In words, something of the computation's that no tape can do. Empty if there is nothing.
+std::string WhyNoTape(const Computation& computation);
+
+// A plan that is only a tape, for a computation that lacks nothing. Throws BadInput if the job would pass a limit.
+Plan PlanOnTape(const std::shared_ptr<const Computation>& computation, CircuitCache& cache);
+
+}  // namespace duet

@@ -1,0 +1,73 @@
+#include "engine/backends/gmw/gmw.h"
+
+#include <algorithm>
+
+#include "engine/backends/gmw/and_level.h"
+#include "engine/operators/open.h"
+
+namespace duet {
+namespace {
+
+class SharedGates final : public SlicedMachine {
+ public:
+  SharedGates(const Plan& plan, LocalInputStream& local_inputs, const Context& context)
+      : SlicedMachine(plan, &local_inputs, context.party == Party::k0), context_(context), level_(plan, context) {}
+
+  void And(std::span<const SlotGate> gates) override {
+    context_.observer.Progress(ands_done_);
+    if (gates.empty()) return;
+    const Bytes message = level_.Mask(slots(), gates, rows());
+    context_.peer.Exchange(message, level_.incoming());
+    level_.Unmask(slots(), gates, rows());
+    ands_done_ += gates.size() * rows();
+  }
+
+ private:
+  const Context& context_;
+  AndLevel level_;
+  std::uint64_t ands_done_ = 0;
+};
+
+}  // namespace
+
+LocalInputStream InputStreamOfShares(const Plan& plan, const Values& inputs, const Context& context) {
+  std::vector supplied = {OwnerOf(context.party)};
+  if (context.party == Party::k0) supplied.push_back(Owner::kPublic);
+  return {plan, kSlicedBatching, inputs, supplied, [&context] { context.observer.CheckStop(); }, context.task};
+}
+
+// Shallow circuits save rounds, but with many rows their extra gates cost more than those.
+std::span<const PlanTarget> Gmw::targets() const {
+  static constexpr std::array kTargets = {PlanTarget{Family::kDepth}, PlanTarget{Family::kSize}};
+  return kTargets;
+}
+
+Cost Gmw::Price(const Plan& plan, Party party) const {
+  const Footprint bits = FootprintOf(plan, kSlicedBatching);
+  Cost cost{.and_gates = plan.and_gates,
+            .work = plan.and_gates,
+            .memory = (bits.sliced_joint + bits.clear + kBitsPerOpenAnd * WidestLevel(plan)) / 8};
+  for (const Stage& stage : plan.stages) {
+    const std::uint64_t batch = BatchRows(stage, kSlicedBatching);
+    ForEachPass(stage, [&](const Step& step, std::uint64_t rows, std::uint64_t times) {
+      if (step.joint.circuit == nullptr) return;
+      for (const Level& level : step.joint.circuit->levels) {
+        cost.sent += times * (rows / batch * AndLevel::MessageBytes(level.ands * batch) +
+                              AndLevel::MessageBytes(level.ands * (rows % batch)));
+        if (level.ands > 0) cost.flights += times * DivideRoundingUp(rows, batch);
+      }
+    });
+  }
+  cost.received = cost.sent;
+  if (cost.and_gates > 0) cost.demands.push_back({Kind::kBitTriples, cost.and_gates});
+  PriceOutputs(plan, party, cost);
+  return cost;
+}
+
+Values Gmw::Run(const Plan& plan, const Values& inputs, const Context& context) const {
+  LocalInputStream local_inputs = InputStreamOfShares(plan, inputs, context);
+  SharedGates gates(plan, local_inputs, context);
+  return OpenOutputs(plan, Execute(plan, kSlicedBatching, gates), local_inputs, context);
+}
+
+}  // namespace duet

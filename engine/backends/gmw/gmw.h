@@ -1,0 +1,36 @@
+// The GMW protocol on XOR shares, with Beaver's triples (Asharov, Lindell, Schneider, Zohner 2013, §2.4 and §5.1), in
+// batches of rows sliced by bit. Semi-honest.
+//
+//   each side -> the other   for each level of ANDs, its shares of d = x ^ a and then of e = y ^ b, packed to the bit
+//   both                     after the last gate, the outputs (outputs.h)
+//
+// A share of x & y is then c ^ d & b ^ e & a, and party 0 adds d & e.
+//
+// Inputs cost no message: the owner's share is the value and the other's is zero. Shares are therefore not random, and
+// need not be: one leaves its side only under a fresh triple's mask, or for an output, where the party that gets it
+// could work it out from that output and its own share.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "engine/runtime/local_input_stream.h"
+#include "engine/planner/choice.h"
+
+namespace duet {
+
+// Party 0 holds the public bits.
+LocalInputStream InputStreamOfShares(const Plan& plan, const Values& inputs, const Context& context);
+
+class Gmw final : public Backend {
+ public:
+  std::string_view name() const override { return "gmw"; }
+  Security security() const override { return Security::kSemiHonest; }
+
+  std::span<const PlanTarget> targets() const override;
+
+  Cost Price(const Plan& plan, Party party) const override;
+  Values Run(const Plan& plan, const Values& inputs, const Context& context) const override;
+};
+
+}  // namespace duet

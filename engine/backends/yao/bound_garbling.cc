@@ -1,0 +1,40 @@
+#include "engine/backends/yao/bound_garbling.h"
+
+#include <array>
+
+#include "engine/runtime/local_input_stream.h"
+#include "engine/backends/yao/block_machine.h"
+
+namespace duet {
+
+std::string BoundGarbling::WhyUnsupported(const Computation& computation) const {
+  return computation.signature.has_shares() ? "shares as inputs or outputs" : Backend::WhyUnsupported(computation);
+}
+
+std::span<const PlanTarget> BoundGarbling::targets() const {
+  static constexpr std::array kTargets = {PlanTarget{.family = Family::kSize, .bound = true}};
+  return kTargets;
+}
+
+void TakeFedBits(const Plan& plan, const Values& inputs, Owner owner, const Context& context, Bits& bits,
+                 std::uint64_t at) {
+  LocalInputStream local_inputs(plan, kGarbledBatching, inputs, {owner}, [&] { context.observer.CheckStop(); }, context.task);
+  local_inputs.Take(bits.words(), at, local_inputs.total_bits());
+}
+
+Bits FedBitsOf(const Plan& plan, const Values& inputs, Owner owner, const Context& context) {
+  Bits bits(plan.FedBits(owner));
+  TakeFedBits(plan, inputs, owner, context, bits);
+  return bits;
+}
+
+Values CheckedOutputs(const Bits& bits, const Plan& plan, const Context& context) {
+  Values outputs = OutputsFrom(bits, plan, kGarbledBatching, context.party);
+  if (!plan.computation->has_verdict) return outputs;
+  context.supply.task_keys().guard.Judge(outputs.back().value().Bit(0, 0) == 1,
+                                      "it gave an order that does not sort its rows");
+  outputs.pop_back();
+  return outputs;
+}
+
+}  // namespace duet

@@ -1,0 +1,85 @@
+#include "engine/compiler/circuit_cache.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/base/scope_exit.h"
+
+namespace duet {
+namespace {
+
+// A smaller fragment is compiled about as fast as it is read.
+constexpr std::uint64_t kLeastGatesShelved = 2000;
+// Compiling takes many times a circuit's size in memory.
+constexpr std::size_t kMostMadeAtOnce = 2;
+
+// The one description of the encoding. `pass` reads or fills the bytes of each field in turn.
+void Walk(SplitCircuit& kernel, const auto& pass) {
+  const auto number = [&](auto& value) { pass(AsMutableBytes(std::span(&value, 1))); };
+  const auto count = [&](auto& vector) {
+    std::uint64_t size = vector.size();
+    number(size);
+    vector.resize(size);
+  };
+  const auto all = [&](auto& vector) {
+    count(vector);
+    pass(AsMutableBytes(vector));
+  };
+  for (auto& [circuit, inputs, ring] : kernel.parts) {
+    all(circuit.gates);
+    all(circuit.levels);
+    all(circuit.outputs);
+    for (std::uint32_t* field : {&circuit.slots, &circuit.and_gates, &circuit.widest, &circuit.depth}) number(*field);
+    all(ring.gates);
+    all(ring.terms);
+    all(ring.levels);
+    number(ring.slots);
+    number(ring.words);
+    count(inputs);
+    for (Wiring& wiring : inputs) {
+      number(wiring.from_part);
+      number(wiring.index);
+      number(wiring.owner);
+      all(wiring.bits);
+    }
+  }
+}
+
+}  // namespace
+
+SharedCircuit CircuitCache::Get(const Fragment& fragment, Family family) {
+  if (!fragment.has_families) family = Family::kSize;
+  const std::string key =
+      fmt::format("{}-{}-{}", kCompilerVersion, family == Family::kSize ? "size" : "depth", fragment.key);
+  const bool is_large = fragment.estimated_gates >= kLeastGatesShelved;
+  for (std::unique_lock lock(mutex_);; made_.wait(lock)) {
+    if (SharedCircuit kernel = circuits_.Find(key)) return kernel;
+    if (!is_large || (making_.size() < kMostMadeAtOnce && making_.insert(key).second)) break;
+  }
+  const ScopeExit end_turn([&] {
+    const std::lock_guard lock(mutex_);
+    making_.erase(key);
+    made_.notify_all();
+  });
+
+  const auto kernel = std::make_shared<SplitCircuit>();
+  auto encoded = is_large && shelf_ != nullptr ? shelf_->Read(key) : std::nullopt;
+  if (encoded) {
+    Bytes rest = *encoded;
+    Walk(*kernel, [&](MutableBytes field) {
+      if (field.size() > rest.size()) throw InternalError("a stored kernel is cut short");
+      std::copy_n(std::exchange(rest, rest.subspan(field.size())).begin(), field.size(), field.begin());
+    });
+  } else {
+    *kernel = CompileFragment(fragment, family);
+    encoded.emplace();
+    Walk(*kernel, [&](Bytes field) { encoded->insert(encoded->end(), field.begin(), field.end()); });
+    if (is_large && shelf_ != nullptr) shelf_->Write(key, *encoded);
+  }
+  kernel->digest = Hasher("duet kernel").Add(*encoded).Finish();
+  const std::lock_guard lock(mutex_);
+  circuits_.Insert(key, kernel, sizeof(SplitCircuit) + encoded->size());
+  return kernel;
+}
+
+}  // namespace duet

@@ -1,0 +1,39 @@
+// Kernels by their fragments, compiled once (Henecka, Schneider 2013, §3.4 and §3.5). Thread-safe.
+#pragma once
+
+#include <condition_variable>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "engine/base/cache.h"
+#include "engine/compiler/split_circuit.h"
+
+namespace duet {
+
+// Where encoded kernels outlive the process. It may forget any, and must give back nothing that it was not given.
+class CircuitStore {
+ public:
+  virtual ~CircuitStore() = default;
+
+  virtual std::optional<std::vector<std::uint8_t>> Read(const std::string& key) = 0;
+  virtual void Write(const std::string& key, Bytes encoded) = 0;
+};
+
+class CircuitCache {
+ public:
+  explicit CircuitCache(CircuitStore* shelf = nullptr) : shelf_(shelf) {}
+
+  SharedCircuit Get(const Fragment& fragment, Family family);
+
+ private:
+  CircuitStore* const shelf_;
+  std::mutex mutex_;
+  std::condition_variable made_;
+  std::set<std::string> making_;  // The large ones.
+  Cache<SplitCircuit> circuits_{512 * kMiB};
+};
+
+}  // namespace duet

@@ -1,0 +1,177 @@
+#include "engine/compiler/ring_circuit.h"
+
+#include <algorithm>
+#include <limits>
+#include <map>
+#include <utility>
+
+#include "engine/base/errors.h"
+#include "engine/circuit/slot_allocator.h"
+
+namespace duet {
+namespace {
+
+constexpr std::uint32_t kNotReady = std::numeric_limits<std::uint32_t>::max();
+
+std::size_t OperandCount(RingOp op) {
+  if (op == RingOp::kAdd || op == RingOp::kSubtract || op == RingOp::kTimes || op == RingOp::kMultiply) return 2;
+  return op == RingOp::kPack || op == RingOp::kConstant || op == RingOp::kFromBits ? 0 : 1;
+}
+
+// Bits that are one wire, as a sign's copies are, take one OT between them, and constants take none. The two sides take
+// turns to send, so that both directions of the link and both pools are used.
+void MergeTerms(RingCircuit& draft) {
+  std::vector<RingTerm> merged;
+  std::uint32_t turn = 0;
+  for (RingGate& gate : draft.gates) {
+    const std::span<const RingTerm> terms = draft.TermsOf(gate);
+    gate.first_term = static_cast<std::uint32_t>(merged.size());
+    std::map<Wire, std::uint64_t> weights;
+    for (const RingTerm& term : terms) {
+      if (gate.op == RingOp::kFromBits) {
+        (term.slot == kOneWire ? gate.number : weights[term.slot]) += term.weight;
+      } else {
+        merged.push_back(term);
+      }
+    }
+    for (const auto& [wire, weight] : weights) {
+      if (wire != kZeroWire) merged.push_back({wire, turn++ % 2, weight});
+    }
+    gate.terms = static_cast<std::uint32_t>(merged.size()) - gate.first_term;
+  }
+  draft.terms = std::move(merged);
+}
+
+class MixedCompiler {
+ public:
+  MixedCompiler(const Circuit& circuit, Wire first_unpacked, RingCircuit draft)
+      : circuit_(circuit),
+        first_gate_(circuit.first_gate_wire()),
+        draft_(std::move(draft)),
+        wire_levels_(first_unpacked, 0),
+        wires_(first_gate_ + circuit.gates.size()),
+        values_(draft_.gates.size()) {
+    MergeTerms(draft_);
+    wire_levels_.resize(first_gate_, kNotReady);
+    wires_.CountReads(circuit);
+    for (std::uint32_t index = 0; index < draft_.gates.size(); ++index) Schedule(index);
+    ScheduleWiresBefore(first_gate_ + circuit.gates.size());
+    wires_.PlaceInputs(first_unpacked);
+  }
+
+  MixedCircuit Finish() && {
+    for (const Work& work : levels_) Emit(work);
+    CompiledCircuit& boolean = compiled_.boolean;
+    for (const Wire wire : circuit_.outputs) boolean.outputs.push_back(wires_[wire]);
+    boolean.slots = wires_.slots();
+    compiled_.ring.slots = values_.slots();
+    compiled_.ring.words += values_.slots();
+    return std::move(compiled_);
+  }
+
+ private:
+  struct Work {
+    std::vector<std::uint32_t> local;
+    std::vector<Wire> xors;
+    std::vector<Wire> ands;
+    std::vector<std::uint32_t> exchanged;
+  };
+
+  Work& At(std::uint32_t level) {
+    if (level == kNotReady) throw InternalError("a gate comes before the shares that it reads");
+    levels_.resize(std::max<std::size_t>(levels_.size(), level + 1));
+    return levels_[level];
+  }
+
+  // The optimiser keeps gates in order, so those before a wire read only what has been unpacked by then.
+  void ScheduleWiresBefore(std::size_t end) {
+    for (auto wire = static_cast<Wire>(wire_levels_.size()); wire < end; ++wire) {
+      const Gate& gate = circuit_.gates[wire - first_gate_];
+      const std::uint32_t level = std::max(wire_levels_[gate.left], wire_levels_[gate.right]);
+      (gate.kind == GateKind::kAnd ? At(level).ands : At(level).xors).push_back(wire);
+      wire_levels_.push_back(level + (gate.kind == GateKind::kAnd ? 1 : 0));
+    }
+  }
+
+  void Schedule(std::uint32_t index) {
+    const RingGate& gate = draft_.gates[index];
+    std::uint32_t level = 0;
+    for (const std::array operands = {gate.left, gate.right};
+         const Slot operand : std::span(operands).first(OperandCount(gate.op))) {
+      values_.CountRead(operand);
+      level = std::max(level, value_levels_[operand]);
+    }
+    for (const RingTerm& term : draft_.TermsOf(gate)) {
+      if (gate.op == RingOp::kUnpack) {
+        wire_levels_[term.slot] = level;
+        continue;
+      }
+      if (gate.op == RingOp::kPack && term.slot >= first_gate_)
+        throw InternalError("an XOR sharing was taken for an additive one");
+      ScheduleWiresBefore(term.slot + 1);
+      wires_.CountRead(term.slot);
+      level = std::max(level, wire_levels_[term.slot]);
+    }
+    (gate.is_exchanged() ? At(level).exchanged : At(level).local).push_back(index);
+    value_levels_.push_back(level + (gate.is_exchanged() ? 1 : 0));
+  }
+
+  void Emit(const Work& work) {
+    CompiledCircuit& boolean = compiled_.boolean;
+    const auto size = [](const auto& list) { return static_cast<std::uint32_t>(list.size()); };
+    for (const std::uint32_t index : work.local) {
+      RingGate& gate = EmitReads(index);
+      if (gate.op != RingOp::kUnpack) gate.out = values_.Write(index);
+    }
+    for (const Wire wire : work.xors) boolean.gates.push_back(wires_.Run(circuit_.gates[wire - first_gate_], wire));
+    // An exchanged gate reads its operands again after the exchange, so its result takes none of their slots.
+    for (const std::uint32_t index : work.exchanged) {
+      values_.CountRead(index);
+      values_.Write(index);
+    }
+    std::uint32_t held = 0;
+    for (const std::uint32_t index : work.exchanged) {
+      RingGate& gate = EmitReads(index);
+      gate.out = values_.Read(index);
+      held += gate.op == RingOp::kMultiply ? 4 : 2 * gate.terms;
+    }
+    for (const Wire wire : work.ands) boolean.gates.push_back(wires_.Run(circuit_.gates[wire - first_gate_], wire));
+    boolean.levels.push_back({size(work.xors), size(work.ands)});
+    boolean.and_gates += size(work.ands);
+    boolean.widest = std::max(boolean.widest, size(work.ands));
+    boolean.depth += work.ands.empty() && work.exchanged.empty() ? 0 : 1;
+    compiled_.ring.levels.push_back({size(work.local), size(work.exchanged)});
+    compiled_.ring.words = std::max(compiled_.ring.words, held);
+  }
+
+  RingGate& EmitReads(std::uint32_t index) {
+    const RingGate& from = draft_.gates[index];
+    RingCircuit& ring = compiled_.ring;
+    RingGate& gate = ring.gates.emplace_back(from);
+    if (OperandCount(gate.op) > 0) gate.left = values_.Read(gate.left);
+    if (OperandCount(gate.op) > 1) gate.right = values_.Read(gate.right);
+    gate.first_term = static_cast<std::uint32_t>(ring.terms.size());
+    for (const auto& [wire, party, weight] : draft_.TermsOf(from)) {
+      ring.terms.push_back({gate.op == RingOp::kUnpack ? wires_.Write(wire) : wires_.Read(wire), party, weight});
+    }
+    return gate;
+  }
+
+  const Circuit& circuit_;
+  const Wire first_gate_;
+  RingCircuit draft_;
+  std::vector<std::uint32_t> wire_levels_;
+  std::vector<std::uint32_t> value_levels_;
+  std::vector<Work> levels_;
+  SlotAllocator wires_;
+  SlotAllocator values_;
+  MixedCircuit compiled_;
+};
+
+}  // namespace
+
+MixedCircuit CompileMixed(const Circuit& circuit, Wire first_unpacked, RingCircuit draft) {
+  return MixedCompiler(circuit, first_unpacked, std::move(draft)).Finish();
+}
+
+}  // namespace duet

@@ -1,0 +1,52 @@
+// A fragment, compiled: its circuit, optimised, and split gate by gate so that nothing is computed more securely or
+// more often than it must be. A gate that reads only one party's inputs, or public ones, runs in the clear at whoever
+// has them, which is sound only against a semi-honest peer: binding.h leaves no such gate. A gate that reads only
+// single values runs once, and not for each row.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/circuit/builder.h"
+#include "engine/circuit/compiler.h"
+#include "engine/crypto/hash.h"
+#include "engine/compiler/fragment.h"
+#include "engine/compiler/ring_circuit.h"
+
+namespace duet {
+
+// Part of the key of every stored kernel. It goes up whenever a fragment would compile differently.
+inline constexpr std::uint32_t kCompilerVersion = 2;
+
+// In the order in which they run.
+enum CircuitPartIndex : std::uint8_t { kClearOnce, kJointOnce, kClearRows, kJointRows, kCircuitParts };
+
+// The next inputs of a part: some bits of a leaf, or some outputs of an earlier part.
+struct Wiring {
+  bool from_part;
+  std::uint32_t index;
+  Owner owner;
+  std::vector<std::uint32_t> bits;
+};
+
+// The outputs of a part for the rows start with the fragment's own.
+struct CircuitPart {
+  CompiledCircuit circuit;
+  std::vector<Wiring> inputs;
+  RingCircuit ring;
+};
+
+struct SplitCircuit {
+  std::array<CircuitPart, kCircuitParts> parts;
+  Digest digest;  // Of its encoding.
+};
+using SharedCircuit = std::shared_ptr<const SplitCircuit>;
+
+// Without its digest.
+SplitCircuit CompileFragment(const Fragment& fragment, Family family);
+
+}  // namespace duet

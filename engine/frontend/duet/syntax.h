@@ -1,0 +1,118 @@
+// A program as it was written, with its names resolved.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/ir/graph.h"
+
+namespace duet {
+
+inline constexpr std::uint64_t kMaxProgramBytes = kMiB;
+inline constexpr std::size_t kMaxPorts = 256;  // Inputs, and likewise outputs and imports.
+inline constexpr std::size_t kMaxNameLength = 64;
+// Of brackets and blocks in the text; and of operators, blocks and calls together.
+inline constexpr int kMaxNesting = 64;
+inline constexpr int kMaxDepth = 1000;
+inline constexpr std::size_t kMaxExactBits = 2 * kMaxIntegerBits;
+
+struct Place {
+  std::uint32_t line = 0;
+  std::uint32_t offset = 0;  // In the whole text.
+};
+
+struct SourceText {
+  std::string file;
+  std::string text;
+
+  // "FILE:LINE:COLUMN: message", the line, and a mark under the place.
+  std::string Describe(Place place, std::string_view message) const;
+  [[noreturn]] void Fail(Place place, std::string_view message) const {
+    throw BadInput("{}", Describe(place, message));
+  }
+};
+
+// Control flow needs a public input that is not given.
+class Undecided : public BadInput {
+ public:
+  using BadInput::BadInput;
+};
+
+// Functions do not recurse, so every name has one place for its value.
+using VariableId = std::uint32_t;
+
+struct Expression {
+  enum class Kind : std::uint8_t {
+    kNumber,
+    kFloat,
+    kString,
+    kTruth,
+    kName,
+    kUnary,
+    kBinary,
+    kCast,
+    kBuiltin,
+    kFunction,
+    kImport,
+    kIndex,
+    kSlice,
+    kList
+  };
+
+  Kind kind;
+  Place place;
+  std::string text;         // An operator, a name, a float or a string.
+  std::uint32_t index = 0;  // Of the variable, the function or the import; or a bool's value.
+  mpz_class number;
+  Type type;
+  std::vector<Expression> operands;
+  int height = 1;
+};
+
+struct Statement {
+  enum class Kind : std::uint8_t { kInput, kOutput, kLet, kVar, kAssign, kFor, kIf, kRequire };
+
+  Kind kind;
+  Place place;
+  std::vector<VariableId> targets;
+  std::uint32_t port = 0;
+  std::optional<Type> type;
+  std::optional<Expression> length;  // Of the declared type.
+  std::vector<Expression> bounds;    // Of a loop, or of the rows that are assigned.
+  std::optional<Expression> value;   // Or the condition.
+  std::vector<Statement> body;
+  std::vector<Statement> otherwise;
+  std::string text;  // A requirement's message, or the name that is bound.
+};
+
+struct Function {
+  std::string name;
+  std::vector<VariableId> parameters;
+  std::vector<Statement> body;
+  std::vector<Expression> results;
+};
+
+struct Syntax {
+  SourceText source;
+  std::string digest;
+  Signature signature;  // The outputs have no types yet.
+  std::vector<std::optional<VariableId>> length_variables;
+  std::vector<Statement> statements;
+  std::vector<Function> functions;
+  std::vector<std::shared_ptr<const NamedCircuit>> imports;
+  std::size_t variables = 0;
+};
+
+// Gives the bytes of a file that a program imports, by the name that the program uses.
+using ImportReader = std::function<std::string(const std::string& name)>;
+
+// Throws BadInput with the place and the cause.
+Syntax Parse(SourceText source, const ImportReader& read_import);
+
+// The functions that every program has.
+std::vector<std::string_view> BuiltinNames();
+
+}  // namespace duet

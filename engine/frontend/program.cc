@@ -1,0 +1,127 @@
+#include "engine/frontend/program.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/base/text.h"
+#include "engine/frontend/duet/row_flow.h"
+#include "engine/frontend/duet/unroller.h"
+
+namespace duet {
+namespace {
+
+using std::string_view_literals::operator""sv;
+
+// This line, and then the file's name, its text, and each import's name and text, each after its size and a line end.
+constexpr std::string_view kSourceHeader = "\0duet program 1\n"sv;
+
+void CheckInputSizes(const Signature& signature, const Shape& shape) {
+  for (const std::optional<std::uint64_t>& length : shape.lengths) {
+    if (length > kMaxRows) throw BadInput("{} rows are more than the limit of {}", *length, kMaxRows);
+  }
+  std::array<std::uint64_t, 3> bytes{};
+  for (std::size_t i = 0; i < signature.inputs.size(); ++i) {
+    const InputPort& port = signature.inputs[i];
+    std::uint64_t& total = bytes.at(static_cast<std::size_t>(OwnerOf(port.owner)));
+    total += StrideOf(port.type.width) * (shape.is_array[i] ? shape.lengths[port.length].value() : 1);
+    if (total > kMaxValueBytes)
+      throw BadInput("one party's inputs would be larger than the limit of {}; split the job",
+                     FormatSize(kMaxValueBytes));
+  }
+}
+
+Computation CallOnRows(const std::shared_ptr<const NamedCircuit>& circuit, const Signature& signature,
+                       const Shape& shape) {
+  Computation computation{signature, shape};
+  Graph& graph = computation.graph;
+  std::vector<NodeId> operands;
+  for (std::uint32_t i = 0; i < signature.inputs.size(); ++i) {
+    const InputPort& port = signature.inputs[i];
+    operands.push_back(graph.Input(i, port.type, OwnerOf(port.owner),
+                                   shape.is_array[i] ? shape.lengths[0] : std::nullopt, port.type.width));
+  }
+  for (const NodeId output : graph.Call(circuit, std::move(operands), TypeKind::kBits))
+    computation.outputs.push_back(graph.Copy(output, Owner::kJoint));
+  return computation;
+}
+
+}  // namespace
+
+std::string ProgramSource::Encode() const {
+  std::string stored(kSourceHeader);
+  const auto add = [&](const std::string& field) { (stored += fmt::format("{}\n", field.size())) += field; };
+  add(file);
+  add(text);
+  for (const auto& [name, circuit] : imports) {
+    add(name);
+    add(circuit);
+  }
+  return stored;
+}
+
+std::string ProgramSource::digest() const { return ToHex(Hasher("duet source").Add(Encode()).Finish()); }
+
+std::optional<ProgramSource> ProgramSource::Decode(std::string_view stored) {
+  if (!stored.starts_with('\0')) return std::nullopt;
+  if (!stored.starts_with(kSourceHeader)) throw SystemError("a stored program is of a newer format");
+  stored.remove_prefix(kSourceHeader.size());
+  const auto take = [&] {
+    const std::size_t end = stored.find('\n');
+    const auto size = end == std::string_view::npos ? std::nullopt : ParseUnsigned(stored.substr(0, end));
+    if (!size || *size > stored.size() - end - 1)
+      throw SystemError("a stored program is damaged; delete it and store it again");
+    return std::string(std::exchange(stored, stored.substr(end + 1 + *size)).substr(end + 1, *size));
+  };
+  ProgramSource source{take(), take()};
+  while (!stored.empty()) {
+    std::string name = take();
+    source.imports[std::move(name)] = take();
+  }
+  return source;
+}
+
+Program::Program(Circuit circuit) : digest_(DigestOf(circuit)) {
+  bristol_ = std::make_shared<const NamedCircuit>(NamedCircuit{digest_, std::move(circuit)});
+  const Signature usual = BristolSignature(bristol_->circuit.widths, {}, {});
+  sketch_ = CallOnRows(bristol_, usual, {std::vector<bool>(usual.inputs.size())});
+}
+
+Program::Program(SourceText source, const ImportReader& read_import)
+    : syntax_(Parse({std::move(source.file), DecodeText(std::move(source.text))}, read_import)),
+      digest_(syntax_->digest),
+      sketch_(Unroller::Check(*syntax_)) {}
+
+Program::Program(const ProgramSource& source)
+    : Program({source.file.empty() ? "program" : source.file, source.text}, [&](const std::string& name) {
+        const auto found = source.imports.find(name);
+        if (found == source.imports.end()) throw BadInput("it was not sent with the program");
+        return found->second;
+      }) {}
+
+std::uint64_t Program::memory() const {
+  constexpr std::uint64_t kBytesPerByteOfText = 64;
+  std::uint64_t bytes = syntax_ ? kBytesPerByteOfText * syntax_->source.text.size() : 0;
+  for (const auto& named : syntax_ ? syntax_->imports : std::vector{bristol_}) {
+    bytes += AsBytes(named->circuit.gates).size() + AsBytes(named->circuit.outputs).size();
+  }
+  return bytes + sizeof(InputPort) * (signature().inputs.size() + signature().outputs.size()) +
+         sketch_.graph.nodes().size_bytes();
+}
+
+Computation Program::Unroll(const Signature& signature, const Shape& shape, const Values& inputs, CircuitCache& cache,
+                            Requirements requirements) const {
+  CheckInputSizes(signature, shape);
+  if (syntax_) return Unroller::Unroll(*syntax_, signature, shape, inputs, cache, requirements);
+  return CallOnRows(bristol_, signature, shape);
+}
+
+RowFlow Program::TraceRows() const {
+  if (syntax_) return duet::TraceRows(*syntax_);
+  return {.outputs = std::vector(signature().outputs.size(), LengthSet().set(0))};
+}
+
+std::string Program::Where(std::uint32_t line) const {
+  return fmt::format("{}:{}", Printable(syntax_.value().source.file, 200), line);
+}
+
+}  // namespace duet

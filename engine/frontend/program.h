@@ -1,0 +1,68 @@
+// What a job runs: a program in Duet's language, or a Bristol circuit.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "engine/frontend/duet/syntax.h"
+#include "engine/compiler/circuit_cache.h"
+
+namespace duet {
+
+// A program's text, with the text of each circuit that it imports under the name that it uses.
+struct ProgramSource {
+  std::string file;
+  std::string text;
+  std::map<std::string, std::string> imports;
+
+  // As it is stored. It starts with a zero byte, which no Bristol file does.
+  std::string Encode() const;
+  // 64 hex digits that change with every byte.
+  std::string digest() const;
+  // Nothing for a Bristol file.
+  static std::optional<ProgramSource> Decode(std::string_view stored);
+};
+
+// A job obeys its program's `require` statements. One that is unrolled only to learn its size need not.
+enum class Requirements : std::uint8_t { kChecked, kIgnored };
+
+struct RowFlow;
+
+class Program {
+ public:
+  // These check all that can be checked without lengths and public inputs, and throw BadInput with the place.
+  explicit Program(Circuit circuit);
+  Program(SourceText source, const ImportReader& read_import);
+  explicit Program(const ProgramSource& source);
+
+  // 64 hex digits that name it whatever its comments, spacing and line ends.
+  const std::string& digest() const { return digest_; }
+  // For a Bristol circuit, with the usual roles.
+  const Signature& signature() const { return sketch_.signature; }
+  // Its operations on one row, for telling at submission whether a protocol can run it.
+  const Computation& sketch() const { return sketch_; }
+  // Null for a program.
+  const Circuit* circuit() const { return bristol_ ? &bristol_->circuit : nullptr; }
+  std::uint64_t memory() const;
+
+  // `signature` is this program's, with any roles. Of `inputs`, only the public ones are read.
+  Computation Unroll(const Signature& signature, const Shape& shape, const Values& inputs, CircuitCache& cache,
+                     Requirements requirements = Requirements::kChecked) const;
+
+  // See row_flow.h.
+  RowFlow TraceRows() const;
+
+  // "FILE:LINE", for a program.
+  std::string Where(std::uint32_t line) const;
+
+ private:
+  std::shared_ptr<const NamedCircuit> bristol_;
+  std::optional<Syntax> syntax_;
+  std::string digest_;
+  Computation sketch_;
+};
+using SharedProgram = std::shared_ptr<const Program>;
+
+}  // namespace duet

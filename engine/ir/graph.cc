@@ -1,0 +1,314 @@
+// A graph's leaves and its row-by-row operations. graph_arrays.cc has the rest.
+#include "engine/ir/graph.h"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "engine/crypto/field.h"
+#include "engine/ir/gates.h"
+#include "engine/ir/wraps.h"
+
+namespace duet {
+namespace {
+
+// Constants are folded by running their gates. Past this, that is left to the job.
+constexpr std::uint64_t kMostGatesFolded = 1 << 20;
+constexpr std::uint64_t kGatesPerStep = 32;
+
+void CheckFloatOrTextUse(const GraphNode& node, Type operand) {
+  constexpr std::array kMoves = {Op::kCopy, Op::kField,   Op::kPack,   Op::kEqual,    Op::kSelect,
+                                 Op::kSort, Op::kShuffle, Op::kLookup, Op::kWavefront};
+  constexpr std::array kOfFloats = {Op::kCast, Op::kAdd, Op::kSubtract, Op::kMultiply, Op::kDivide,
+                                    Op::kLess, Op::kAbs, Op::kNegate,   Op::kSqrt,     Op::kSum,
+                                    Op::kMin,  Op::kMax, Op::kArgMin,   Op::kArgMax};
+  if (node.op == Op::kCast && node.type.is_text()) throw TypeError("{} does not convert to text", operand.name());
+  if (node.op == Op::kSqrt && !operand.is_float())
+    throw TypeError("sqrt is for floats, and this is {}; convert it with 'as f64'", operand.name());
+  if (std::ranges::count(kMoves, node.op) > 0) return;
+  if (operand.is_text()) throw TypeError("text has only == and !=, is a key for lookup, and converts to no other type");
+  if (operand.is_float() && std::ranges::count(kOfFloats, node.op) == 0)
+    throw TypeError("{} has no remainder, shifts or operations on bits; convert it, like 'as i64'", operand.name());
+}
+
+void CheckUse(const GraphNode& node, Type operand) {
+  CheckFloatOrTextUse(node, operand);
+  if (node.op == Op::kCast && node.type.is_field() && !operand.is_bool() &&
+      (node.type != kFp || !operand.is_integral()))
+    throw TypeError("{} does not convert to {}", operand.name(), node.type.name());
+  constexpr std::array kOfFields = {Op::kCopy, Op::kAdd, Op::kSubtract, Op::kMultiply, Op::kSum};
+  if (operand.is_field() && std::ranges::count(kOfFields, node.op) == 0)
+    throw TypeError("{} has only +, -, *, sum and dot, and converts to no other type", operand.name());
+}
+
+}  // namespace
+
+const mpz_class& Prime() {
+  static const mpz_class kPrime = (mpz_class(1) << kBlockBits) - kPrimeOffset;
+  return kPrime;
+}
+
+mpz_class BitsOfValue(const mpz_class& value, std::uint32_t width) {
+  mpz_class bits;
+  mpz_fdiv_r_2exp(bits.get_mpz_t(), value.get_mpz_t(), width);
+  return bits;
+}
+
+mpz_class Wrapped(const mpz_class& value, Type type) {
+  if (type == kFp) return (value % Prime() + Prime()) % Prime();
+  mpz_class bits = BitsOfValue(value, type.width);
+  if (type.is_signed() && mpz_tstbit(bits.get_mpz_t(), type.width - 1) == 1) bits -= mpz_class(1) << type.width;
+  return bits;
+}
+
+mpz_class NumberAt(const Column& column, std::size_t row) {
+  mpz_class bits;
+  mpz_import(bits.get_mpz_t(), column.stride(), -1, 1, 0, 0, &column.bytes()[row * column.stride()]);
+  return Wrapped(bits, column.type());
+}
+
+void Computation::AddOutput(NodeId value) {
+  signature.outputs.push_back({.type = graph[value].type, .audience = Audience::kBoth});
+  outputs.push_back(graph.Copy(value, Owner::kJoint));
+}
+
+Values Computation::BlankOutputs() const {
+  Values values;
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    const GraphNode& node = graph[outputs[i]];
+    values.emplace_back(std::in_place, signature.outputs[i].type, signature.outputs[i].format, node.is_array,
+                        node.rows);
+  }
+  return values;
+}
+
+std::uint64_t Computation::OutputBytes() const {
+  std::uint64_t bytes = 0;
+  for (const NodeId output : outputs) bytes += StrideOf(graph[output].type.width) * graph[output].rows;
+  return bytes;
+}
+
+Graph Graph::Only(NodeId root) const {
+  const std::vector<bool> live = Ancestors(*this, std::array{root});
+  std::vector<NodeId> places(live.size());
+  Graph part;
+  for (NodeId id = 0; id <= root; ++id) {
+    if (!live[id]) continue;
+    places[id] = static_cast<NodeId>(part.nodes_.size());
+    GraphNode& node = part.nodes_.emplace_back(nodes_[id]);
+    for (NodeId& operand : node.operands) operand = places[operand];
+    for (ViewPiece& piece : node.pieces) piece.node = places[piece.node];
+  }
+  return part;
+}
+
+void Graph::Charge(std::uint64_t steps) {
+  steps_ += steps;
+  if (steps_ > kMaxSteps) {
+    throw TooLarge(
+        "the program takes more than the limit of {} steps to plan; work on whole arrays rather than in loops",
+        kMaxSteps);
+  }
+}
+
+NodeId Graph::Add(GraphNode node) {
+  if (nodes_.size() == kMaxNodes) {
+    throw TooLarge("the program has more than the limit of {} operations; work on whole arrays rather than in loops",
+                   kMaxNodes);
+  }
+  if (node.rows > kMaxRows) throw TooLarge("{} rows are more than the limit of {}", node.rows, kMaxRows);
+  Charge(1 + node.operands.size() + node.pieces.size() + mpz_size(node.number.get_mpz_t()));
+  for (const NodeId operand : node.operands) {
+    CheckUse(node, nodes_[operand].type);
+    node.owner = node.owner | nodes_[operand].owner;
+    node.wrapped_at = std::max(node.wrapped_at, nodes_[operand].wrapped_at);
+  }
+  node.statement = statement_;
+  nodes_.push_back(std::move(node));
+  return static_cast<NodeId>(nodes_.size() - 1);
+}
+
+NodeId Graph::Input(std::uint32_t index, Type type, Owner owner, std::optional<std::uint64_t> rows,
+                    std::uint32_t bits) {
+  return Add({.op = Op::kInput,
+              .type = type,
+              .bits = bits,
+              .owner = owner,
+              .is_array = rows.has_value(),
+              .rows = rows.value_or(1),
+              .detail = index});
+}
+
+NodeId Graph::Constant(Type type, const mpz_class& value) {
+  GraphNode node{.op = Op::kConstant, .type = type, .number = Wrapped(value, type)};
+  if (node.number != 0) node.bits = node.number < 0 ? type.width : mpz_sizeinbase(node.number.get_mpz_t(), 2);
+  return Add(std::move(node));
+}
+
+NodeId Graph::Iota(std::uint64_t rows) {
+  const auto bits = static_cast<std::uint32_t>(std::bit_width(std::max<std::uint64_t>(rows, 1) - 1));
+  return Add({.op = Op::kIota, .type = Unsigned(32), .bits = bits, .is_array = true, .rows = rows});
+}
+
+NodeId Graph::Apply(Op op, std::vector<NodeId> operands, std::uint32_t line) {
+  const GraphNode& first = nodes_[operands[0]];
+  if (op == Op::kSelect && first.op == Op::kConstant) {
+    const NodeId taken = operands[first.number != 0 ? 1 : 2];
+    const GraphNode& other = nodes_[operands[first.number != 0 ? 2 : 1]];
+    if (first.wrapped_at == 0) return other.is_array && !nodes_[taken].is_array ? Fill(other.rows, taken) : taken;
+  }
+  Type type = op == Op::kSelect || op == Op::kAes || op == Op::kPresent ? nodes_[operands[1]].type : first.type;
+  if (op == Op::kEqual || op == Op::kLess) type = kBool;
+  if (op == Op::kPopcount) type = Unsigned(32);
+  return AddRowByRow({.op = op, .type = type, .operands = std::move(operands), .line = line});
+}
+
+NodeId Graph::Cast(NodeId value, Type type) {
+  return nodes_[value].type == type ? value : AddRowByRow({.op = Op::kCast, .type = type, .operands = {value}});
+}
+
+NodeId Graph::Field(NodeId value, std::uint32_t first_bit, Type type) {
+  return AddRowByRow({.op = Op::kField, .type = type, .operands = {value}, .detail = first_bit});
+}
+
+std::vector<Type> Graph::TypesOf(std::span<const NodeId> values) const {
+  std::vector<Type> types;
+  types.reserve(values.size());
+  for (const NodeId value : values) types.push_back(nodes_[value].type);
+  return types;
+}
+
+NodeId Graph::Pack(std::vector<NodeId> parts) {
+  std::uint32_t width = 0;
+  for (const NodeId part : parts) width += nodes_[part].type.width;
+  return AddRowByRow({.op = Op::kPack, .type = Unsigned(width), .operands = std::move(parts)});
+}
+
+std::vector<NodeId> Graph::Unpack(NodeId packed, const std::vector<Type>& types) {
+  std::vector<NodeId> parts;
+  parts.reserve(types.size());
+  for (std::uint32_t first = 0; const Type type : types)
+    parts.push_back(Field(packed, std::exchange(first, first + type.width), type));
+  return parts;
+}
+
+NodeId Graph::Copy(NodeId value, Owner owner) {
+  const GraphNode& from = nodes_[value];
+  return Add({.op = Op::kCopy,
+              .type = from.type,
+              .bits = from.type.width,
+              .owner = owner,
+              .is_array = from.is_array,
+              .rows = from.rows,
+              .operands = {value}});
+}
+
+NodeId Graph::Append(GraphNode node) {
+  for (const NodeId id : node.operands) {
+    if (!IsRowByRow(node.op) || !nodes_[id].is_array) continue;
+    node.is_array = true;
+    node.rows = nodes_[id].rows;
+  }
+  return Add(std::move(node));
+}
+
+NodeId Graph::Adopt(GraphNode node, std::span<const NodeId> places) {
+  for (NodeId& operand : node.operands) operand = places[operand];
+  for (ViewPiece& piece : node.pieces) piece.node = places[piece.node];
+  return Add(std::move(node));
+}
+
+std::vector<NodeId> Graph::Call(const std::shared_ptr<const NamedCircuit>& circuit, std::vector<NodeId> operands,
+                                TypeKind sort) {
+  const std::vector<std::uint32_t>& widths = circuit->circuit.widths.outputs;
+  const NodeId all = AddRowByRow(
+      {.op = Op::kCall, .type = {TypeKind::kBits, TotalBits(widths)}, .operands = std::move(operands), .circuit = circuit});
+  std::vector<Type> types;
+  types.reserve(widths.size());
+  for (const std::uint32_t width : widths) types.push_back({sort, width});
+  return Unpack(all, types);
+}
+
+NodeId Graph::AddRowByRow(GraphNode node) {
+  bool constant = true;
+  for (const NodeId id : node.operands) {
+    const GraphNode& operand = nodes_[id];
+    CheckUse(node, operand.type);
+    constant = constant && operand.op == Op::kConstant;
+    node.is_array = node.is_array || operand.is_array;
+    if (operand.is_array) node.rows = operand.rows;
+    node.wrapped_at = std::max(node.wrapped_at, operand.wrapped_at);
+  }
+  const bool is_exact = node.type.is_integral() && !IsOnFloats(nodes_, node);
+  node.bits = is_exact ? std::min(BitsOf(node), node.type.width) : node.type.width;
+  if (!is_exact) node.line = 0;
+  if (const std::optional<mpz_class> value = constant ? Fold(node) : std::nullopt) {
+    const NodeId folded = Constant(node.type, *value);
+    const bool wraps = node.line > 0 && nodes_[folded].number != *value;
+    if (wraps) wraps_.insert(node.line);
+    nodes_[folded].wrapped_at = wraps ? node.line : node.wrapped_at;
+    return folded;
+  }
+  if (EstimateGates(nodes_, node) > kMaxGates) {
+    throw TooLarge("this operation on {} would take more than the limit of {} gates for each row", node.type.name(),
+                   kMaxGates);
+  }
+  return Add(std::move(node));
+}
+
+std::uint32_t Graph::BitsOf(const GraphNode& node) const {
+  const auto bits = [&](std::size_t operand) { return nodes_[node.operands[operand]].bits; };
+  switch (node.op) {
+    case Op::kCast: {
+      const Type from = nodes_[node.operands[0]].type;
+      return from.is_signed() && bits(0) == from.width ? node.type.width : bits(0);
+    }
+    case Op::kAnd:
+      return std::min(bits(0), bits(1));
+    case Op::kOr:
+    case Op::kXor:
+      return std::max(bits(0), bits(1));
+    case Op::kSelect:
+      return std::max(bits(1), bits(2));
+    case Op::kAdd:
+      return std::max(bits(0), bits(1)) + 1;
+    case Op::kMultiply:
+      return bits(0) + bits(1);
+    case Op::kShiftRight:
+    case Op::kHighestBit:
+      return bits(0);
+    case Op::kPopcount:
+      return std::bit_width(bits(0));
+    default:
+      return node.type.width;
+  }
+}
+
+// A sum, a difference or a product comes back before it wraps.
+std::optional<mpz_class> Graph::Fold(const GraphNode& node) {
+  const auto number = [&](std::size_t operand) -> const mpz_class& { return nodes_[node.operands[operand]].number; };
+  if ((node.type == kGf128 && node.op != Op::kCast) || IsOnFloats(nodes_, node)) return FoldByGates(node);
+  if (node.op == Op::kAdd) return number(0) + number(1);
+  if (node.op == Op::kSubtract) return number(0) - number(1);
+  if (node.op == Op::kMultiply) return number(0) * number(1);
+  if (node.op == Op::kCast) return number(0);
+  return FoldByGates(node);
+}
+
+std::optional<mpz_class> Graph::FoldByGates(const GraphNode& node) {
+  const std::uint64_t gates = EstimateGates(nodes_, node);
+  if (gates > kMostGatesFolded) return std::nullopt;
+  Charge(gates / kGatesPerStep);
+  Builder builder({});
+  std::vector<Word> operands;
+  operands.reserve(node.operands.size());
+  for (const NodeId operand : node.operands) operands.push_back(Lower(builder, nodes_, nodes_[operand], {}));
+  const Word word = Lower(builder, nodes_, node, operands);
+  mpz_class value;
+  for (std::size_t bit = word.size(); bit-- > 0;) {
+    if (word[bit] == kOneWire) mpz_setbit(value.get_mpz_t(), bit);
+  }
+  return Wrapped(value, node.type);
+}
+
+}  // namespace duet

@@ -1,0 +1,22 @@
+#include "engine/ir/leak_bound.h"
+
+#include <algorithm>
+
+namespace duet {
+
+std::uint64_t LeakBoundBits(const Computation& computation, Party party) {
+  std::uint64_t bits = 0;
+  for (std::size_t i = 0; const OutputPort& port : computation.signature.outputs) {
+    const std::uint64_t rows = computation.graph[computation.outputs[i++]].rows;
+    if (Includes(port.audience, party)) bits += port.type.width * rows;
+  }
+  return bits;
+}
+
+std::optional<std::uint64_t> ConstantLeakBoundBits(const Computation& sketch, Party party) {
+  const auto is_its_array = [&](const OutputPort& port) { return port.is_array && Includes(port.audience, party); };
+  if (sketch.signature.is_bristol() || std::ranges::any_of(sketch.signature.outputs, is_its_array)) return std::nullopt;
+  return LeakBoundBits(sketch, party);
+}
+
+}  // namespace duet

@@ -1,0 +1,103 @@
+#include "engine/ir/network.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace duet {
+namespace {
+
+class LayerList {
+ public:
+  // The network is laid out as if `padding` rows came before the array's.
+  explicit LayerList(std::uint64_t rows, std::uint64_t padding = 0) : first_(padding), end_(padding + rows) {}
+
+  // Of the comb that starts at `origin`, the pairs whose rows are both in the array.
+  void Add(std::uint64_t origin, std::uint64_t length, std::uint64_t period, std::uint64_t distance) {
+    const auto pairs_below = [&](std::uint64_t row) {
+      const std::uint64_t span = std::max(row, origin) - origin;
+      return span / period * length + std::min(span % period, length);
+    };
+    const std::uint64_t skipped = pairs_below(first_);
+    const std::uint64_t all = pairs_below(std::max(end_, distance) - distance);
+    if (all <= skipped) return;
+    Layer layer = Layer{origin, {length, period}, all, distance}.After(skipped);
+    layer.first -= first_;
+    layer.before = layers_.empty() ? 0 : layers_.back().before + layers_.back().pairs;
+    layers_.push_back(layer);
+  }
+
+  std::vector<Layer> Finish() && { return std::move(layers_); }
+
+ private:
+  std::uint64_t first_;
+  std::uint64_t end_;
+  std::vector<Layer> layers_;
+};
+
+// The greatest power of two below the rows, or 0.
+std::uint64_t LongestDistance(std::uint64_t rows) { return std::bit_ceil(rows) / 2; }
+
+std::vector<Layer> SorterLayers(std::uint64_t rows) {
+  LayerList layers(rows);
+  for (std::uint64_t p = LongestDistance(rows); p > 0; p /= 2) {
+    layers.Add(0, p, 2 * p, p);
+    for (std::uint64_t q = LongestDistance(rows); q > p; q /= 2) layers.Add(p, p, 2 * p, q - p);
+  }
+  return std::move(layers).Finish();
+}
+
+// The two runs meet in the middle of a network for a power of two. Rows before them would be least and rows after them
+// greatest, so those never move. The rows that are equal modulo a distance need its layer only if both runs have some.
+std::vector<Layer> MergerLayers(std::uint64_t first, std::uint64_t second) {
+  const std::uint64_t half = std::bit_ceil(std::max(first, second));
+  LayerList layers(first + second, half - first);
+  for (std::uint64_t distance = half; distance > 0; distance /= 2) {
+    const std::uint64_t from = distance - std::min(distance, first);
+    const std::uint64_t to = std::min(distance, second);
+    if (from < to) layers.Add(distance % half + from, to - from, 2 * distance, distance);
+  }
+  return std::move(layers).Finish();
+}
+
+std::vector<Layer> PermuterLayers(std::uint64_t rows) {
+  LayerList layers(rows);
+  for (std::uint64_t d = 1; d < LongestDistance(rows); d *= 2) layers.Add(0, d, 2 * d, d);
+  for (std::uint64_t d = LongestDistance(rows); d > 0; d /= 2) layers.Add(0, d, 2 * d, d);
+  return std::move(layers).Finish();
+}
+
+std::vector<Layer> ScannerLayers(std::uint64_t rows) {
+  LayerList layers(rows);
+  for (std::uint64_t d = 1; d < rows; d *= 2) layers.Add(d - 1, 1, 2 * d, d);
+  for (std::uint64_t d = LongestDistance(rows); d > 0; d /= 2) layers.Add(2 * d - 1, 1, 2 * d, d);
+  return std::move(layers).Finish();
+}
+
+}  // namespace
+
+Layer Layer::After(std::uint64_t done) const {
+  const std::uint64_t place = stride.phase + done;
+  const std::uint64_t phase = place % stride.length;
+  return {first - stride.phase + place / stride.length * stride.period + phase,
+          {stride.length, stride.period, phase},
+          pairs - done,
+          distance,
+          before + done};
+}
+
+std::vector<Layer> RowNetwork::Layers() const {
+  std::vector<Layer> layers = kind == Kind::kSorter     ? SorterLayers(rows)
+                              : kind == Kind::kMerger   ? MergerLayers(split, rows - split)
+                              : kind == Kind::kPermuter ? PermuterLayers(rows)
+                                                        : ScannerLayers(rows);
+  if (backward) std::ranges::reverse(layers);
+  return layers;
+}
+
+std::uint64_t RowNetwork::Pairs() const {
+  std::uint64_t pairs = 0;
+  for (const Layer& layer : Layers()) pairs += layer.pairs;
+  return pairs;
+}
+
+}  // namespace duet

@@ -1,0 +1,47 @@
+// Networks that work on an array in place, in layers of pairs of rows. Which rows pair up depends only on the length,
+// which may be any number.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+namespace duet {
+
+// Of every `period` rows the first `tooth`, starting `phase` rows into a tooth. With no tooth, every row.
+struct StridedRange {
+  std::uint64_t length = 0;
+  std::uint64_t period = 0;
+  std::uint64_t phase = 0;
+};
+
+// The lower rows of its pairs lie on a comb from `first` on, and each higher row is `distance` further.
+struct Layer {
+  std::uint64_t first;
+  StridedRange stride;
+  std::uint64_t pairs;
+  std::uint64_t distance;
+  std::uint64_t before;  // The pairs of the layers that come earlier when the network runs forward.
+
+  // What is left after that many pairs.
+  Layer After(std::uint64_t done) const;
+};
+
+struct RowNetwork {
+  enum class Kind : std::uint8_t {
+    kSorter,    // Batcher's merge exchange (Knuth, TAOCP 5.2.2, Algorithm M): about n (log n)^2 / 4 pairs.
+    kMerger,    // Batcher's odd-even merge of the rows before `split` with the others: n / 2 for each bit of the fewer.
+    kPermuter,  // Beneš's, with an odd row passed straight on: n log n pairs, whose swaps can give any order.
+    kScanner,   // Brent and Kung's, for a running total: 2n pairs.
+  };
+
+  Kind kind = Kind::kSorter;
+  std::uint64_t rows = 0;
+  std::uint64_t split = 0;
+  bool backward = false;  // The same swaps then undo what they did forward.
+
+  // In the order in which they run. None is empty.
+  std::vector<Layer> Layers() const;
+  std::uint64_t Pairs() const;
+};
+
+}  // namespace duet

@@ -1,0 +1,26 @@
+// lookup, as a merge of the two sides' sorted keys (compare Huang, Evans and Katz 2012), or as a scan of all pairs
+// where one side has so few rows that this costs less.
+//
+// The table's first row with a key sorts ahead of all else with that key. After the merge its columns are carried down
+// the run of equal keys, and then the merge and the sort of the keys are undone, so that no row's place is ever seen.
+#pragma once
+
+#include <vector>
+
+#include "engine/planner/ordering.h"
+
+namespace duet {
+
+// The rows of a lookup, on both its sides, if its keys are worth cutting short, and otherwise 0. Work in the clear has
+// nothing to save, and may steer a job of any security.
+std::uint64_t RowsWithCutKeys(const Graph& graph, const GraphNode& lookup);
+
+// The bits that it keeps of them. A result is wrong only if a key matches a row by chance. The lookups of a job, in all
+// its parts, have `all_rows` such rows, and share a chance of 2^-40 in proportion to theirs.
+std::uint32_t CutKeyBits(const Graph& graph, const GraphNode& lookup, const mpz_class& all_rows);
+
+// From the keys, the table's keys and its columns, none of them empty: whether each key is found, and its columns.
+// Only the lowest `key_bits` of the keys are compared.
+std::vector<NodeId> ExpandLookup(Ordering& ordering, const std::vector<NodeId>& operands, std::uint32_t key_bits);
+
+}  // namespace duet

@@ -1,0 +1,24 @@
+// sort, shuffle and lookup as oblivious networks and row-by-row work.
+#pragma once
+
+#include <cstdint>
+#include <set>
+
+#include "engine/ir/graph.h"
+
+namespace duet {
+
+// What becomes of rows whose keys one party has in the clear.
+enum class OwnRows : std::uint8_t {
+  kTrusted,   // It sorts them itself, and a text is keyed and cut to the bits that 40-bit statistical security needs.
+  kVerified,  // It gives the swaps that sort them, and a check of the order becomes the computation's verdict.
+  kInCircuit  // They go through a sorting network like any others. There is then no shuffle.
+};
+
+bool HasTables(const Computation& computation);
+// The inputs whose text is, or may become, a key of a lookup.
+std::set<std::uint32_t> TextKeyInputs(const Graph& graph);
+// With no operation on tables left.
+Computation ExpandTables(const Computation& computation, OwnRows own_rows);
+
+}  // namespace duet

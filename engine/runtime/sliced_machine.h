@@ -1,0 +1,55 @@
+// A machine whose bits are sliced into words. As it is, they are plain values; a subclass can make them XOR shares.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "engine/runtime/machine.h"
+
+namespace duet {
+
+class LocalInputStream;
+
+class SlicedMachine : public Machine {
+ public:
+  // `one` is the value, or the share, of the constant 1. The inputs that the feed does not supply are zeros.
+  SlicedMachine(const Plan& plan, LocalInputStream* local_inputs, bool one) : local_inputs_(local_inputs), one_(one), registers_(plan.registers.size()) {}
+
+  void Allocate(RegisterId id, std::uint32_t bits, std::uint64_t rows) override { registers_[id].Shape(bits, rows); }
+  void Release(RegisterId id) override { registers_[id] = {}; }
+  void Begin(const WiredCircuit& part, std::uint64_t rows) override;
+  void Input(Owner owner, Slot slot, std::uint64_t row, std::uint64_t count) override;
+  void Read(RegisterId id, std::uint32_t bit, const RowRun& run, Slot slot, std::uint64_t row) override {
+    registers_[id].Read(bit, run, slots_[slot], row);
+  }
+  void Run() override { RunGates(*part_->circuit, *this); }
+  void Write(Slot slot, RegisterId id, std::uint32_t bit, const RowRun& run) override {
+    registers_[id].Write(bit, run, slots_[slot]);
+  }
+  void Share(Slot slot, std::uint64_t* words) override { std::copy_n(slots_[slot], slots_.stride(), words); }
+
+  // For RunGates.
+  virtual void Xor(std::span<const SlotGate> gates);
+  virtual void And(std::span<const SlotGate> gates);
+
+  const WiredCircuit& part() const { return *part_; }
+  std::uint64_t rows() const { return rows_; }
+  // The bits past the last row hold anything.
+  BitMatrix& slots() { return slots_; }
+  BitMatrix& Held(RegisterId id) { return registers_[id]; }
+
+ private:
+  LocalInputStream* const local_inputs_;
+  const bool one_;
+  std::vector<BitMatrix> registers_;
+  BitMatrix slots_;
+  const WiredCircuit* part_ = nullptr;
+  std::uint64_t rows_ = 0;
+};
+
+// Runs a plan on both parties' inputs with no cryptography: the answer that every protocol must give, bit for bit. It
+// returns every output, whoever is to learn it.
+// `tick` is called after each batch, and may throw.
+Values RunInClear(const Plan& plan, const Values& inputs, const std::function<void()>& tick = [] {});
+
+}  // namespace duet

@@ -1,0 +1,253 @@
+#include "engine/values/inputs.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/base/errors.h"
+#include "engine/base/text.h"
+#include "engine/ir/input_checks.h"
+#include "engine/values/shares.h"
+
+namespace duet {
+namespace {
+
+constexpr std::uint64_t kBytesPerShare = 64;  // Of remembering its tag.
+
+}  // namespace
+
+std::uint64_t BytesOf(const Values& values) {
+  std::uint64_t bytes = 0;
+  for (const auto& value : values) bytes += value ? value->bytes().size() : 0;
+  return bytes;
+}
+
+void ReverseBits(Values& values) {
+  for (auto& value : values) {
+    if (value) value->ReverseBits();
+  }
+}
+
+Shape ShapeOf(const Signature& signature, const Values& inputs) {
+  Shape shape;
+  for (const Length& length : signature.lengths) shape.lengths.push_back(length.fixed);
+  std::vector<const InputPort*> binders(signature.lengths.size());
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    const InputPort& port = signature.inputs[i];
+    shape.is_array.push_back(inputs[i] ? inputs[i]->is_array() : port.rows == InputPort::Rows::kArray);
+    if (!inputs[i] || !inputs[i]->is_array()) continue;
+    const std::uint64_t rows = inputs[i]->rows();
+    std::optional<std::uint64_t>& length = shape.lengths.at(port.length);
+    const InputPort* binder = std::exchange(binders[port.length], &port);
+    if (length && *length != rows && binder == nullptr) {
+      throw BadInput("input {} has {} rows, and the program says {}", signature.NameOf(port), rows, *length);
+    }
+    if (length && *length != rows) {
+      throw BadInput("input {} has {} rows and {} has {}; they must have one length", signature.NameOf(*binder),
+                     *length, signature.NameOf(port), rows);
+    }
+    length = rows;
+  }
+  return shape;
+}
+
+Shape Join(const Signature& signature, const Shape& ours, const Shape& theirs) {
+  Shape both = ours;
+  for (std::size_t i = 0; i < both.is_array.size(); ++i) both.is_array[i] = both.is_array[i] || theirs.is_array.at(i);
+  for (std::size_t i = 0; i < both.lengths.size(); ++i) {
+    const std::optional<std::uint64_t>& other = theirs.lengths.at(i);
+    if (other && both.lengths[i].value_or(*other) != *other) {
+      throw TermsMismatch("the term '{}{}' differs: {} here, {} at the peer", signature.is_bristol() ? "" : "length ",
+                          signature.lengths[i].name, *both.lengths[i], *other);
+    }
+    if (other) both.lengths[i] = other;
+  }
+  return both;
+}
+
+InputCollector::InputCollector(const Signature& signature, std::optional<Party> party,
+                               std::function<void(std::uint64_t)> reserve)
+    : signature_(signature), party_(party), reserve_(std::move(reserve)), values_(signature.inputs.size()) {}
+
+std::size_t InputCollector::Find(std::string_view name, std::optional<Party> giver) const {
+  const std::size_t dot = name.find('.');
+  const std::string_view prefix = dot == std::string_view::npos ? "" : name.substr(0, dot);
+  const bool is_both = (prefix == "public" || prefix == "shares") && !signature_.is_bristol();
+  const std::optional<Party> named =
+      prefix.empty() || is_both ? std::nullopt : std::optional(signature_.ParseParty(prefix));
+  const InputPort* found = nullptr;
+  std::optional<BadInput> foreign;
+  for (const InputPort& port : signature_.inputs) {
+    if (port.name != name.substr(dot + 1) || (is_both ? signature_.GiverOf(port) != prefix : named && !port.owner))
+      continue;
+    const std::array givers = {named, giver, party_};
+    const auto* wrong =
+        std::ranges::find_if(givers, [&](auto party) { return party && port.owner && party != port.owner; });
+    if (wrong != givers.end()) {
+      if (!foreign || named == port.owner) {
+        foreign = BadInput("input {} belongs to {}, not to {}", signature_.NameOf(port), signature_.NameOf(*port.owner),
+                           signature_.NameOf(**wrong));
+      }
+    } else if (const InputPort* other = std::exchange(found, &port)) {
+      throw BadInput("'{}' could be {} or {}; write one of those{}", port.name, signature_.NameOf(*other),
+                     signature_.NameOf(port), party_ || giver ? "" : ", or give a file as PARTY=FILE");
+    }
+  }
+  if (found != nullptr) return found - signature_.inputs.data();
+  if (foreign) throw BadInput(*foreign);
+  FailUnknown(name);
+}
+
+void InputCollector::FailUnknown(std::string_view name) const {
+  constexpr std::size_t kMostListed = 12;
+  std::vector<std::string> names;
+  names.reserve(signature_.inputs.size());
+  for (const InputPort& port : signature_.inputs) names.push_back(signature_.NameOf(port));
+  const bool as_range = names.size() > (signature_.is_bristol() ? 1 : kMostListed);
+  const std::string list = as_range ? names.front() + " to " + names.back() : fmt::to_string(fmt::join(names, ", "));
+  throw BadInput("there is no input '{}'; the {} has {}", Printable(name),
+                 signature_.is_bristol() ? "circuit" : "program", names.empty() ? "none" : list);
+}
+
+std::size_t InputCollector::Open(std::string_view name, bool is_array, std::optional<Party> giver) {
+  const std::size_t index = Find(name, giver);
+  const InputPort& port = signature_.inputs[index];
+  if (port.is_shared && !signature_.is_opened) {
+    throw BadInput("input {} takes shares, from `duet share` or from another job, and this is a plain value",
+                   signature_.NameOf(port));
+  }
+  if (giver && port.is_public() && public_givers_.try_emplace(index, *giver).first->second != *giver &&
+      !given_before_.contains(index)) {
+    given_before_.emplace(index, std::exchange(values_[index], std::nullopt).value());
+  }
+  if (values_[index]) throw BadInput("input {} is given twice", signature_.NameOf(port));
+  if (port.rows == (is_array ? InputPort::Rows::kOne : InputPort::Rows::kArray)) {
+    throw BadInput(
+        "input {} is {}", signature_.NameOf(port),
+        is_array ? "a single value, and an array is given"
+                 : "an array, and a single value is given; write it like [1,2], or in the API use texts or packed");
+  }
+  values_[index].emplace(port.type, port.format, is_array);
+  if (texts_ != nullptr && port.type.is_text()) (*texts_)[index] = {};
+  return index;
+}
+
+std::size_t InputCollector::OpenShare(std::string_view name, const Column& share) {
+  const std::size_t index = Find(name, std::nullopt);
+  const InputPort& port = signature_.inputs[index];
+  const ShareLabel& label = share.share().value();
+  const bool is_array = port.rows == InputPort::Rows::kArray;
+  const auto refuse = [&](std::string_view why) { return BadInput("input {} {}", signature_.NameOf(port), why); };
+  const auto describe = [](Type type, Format format) {
+    return type.name() + (format == Format{} ? "" : " format " + format.name());
+  };
+  if (!port.is_shared || signature_.is_opened) throw refuse("takes a plain value here, and this is a share");
+  // Hex and plain differ only in how they are written.
+  if (share.type() != port.type || share.format().places != port.format.places) {
+    throw refuse(fmt::format("is {}, and this is a share of {}", describe(port.type, port.format),
+                             describe(share.type(), share.format())));
+  }
+  if (share.is_array() && !is_array) throw refuse("is a single value, and this is a share of an array");
+  std::optional<Column>& value = values_[index];
+  if (reserve_) reserve_(kBytesPerShare);
+  if (const auto [seen, is_new] = halves_.try_emplace({index, label.tag}, label.half); !is_new) {
+    throw refuse(seen->second == label.half ? "is given the same share twice"
+                                            : "is given both shares of one value, which together give it away");
+  }
+  if (value && !is_array) throw refuse("is given twice");
+  if (value) {
+    value->set_share(Concatenated(*value, label));
+  } else {
+    value.emplace(port.type, port.format, is_array).set_share(label);
+  }
+  return index;
+}
+
+std::size_t InputCollector::LeaveFree(std::string_view name) {
+  const std::size_t index = Find(name, std::nullopt);
+  const InputPort& port = signature_.inputs[index];
+  if (!port.is_public()) throw BadInput("input {} is not public, so it cannot be free", signature_.NameOf(port));
+  free_.insert(index);
+  return index;
+}
+
+void InputCollector::TakeAsWritten(std::string_view name) {
+  if (!Knows(name)) FailUnknown(name);
+  for (std::size_t i = 0; i < signature_.inputs.size(); ++i) {
+    const InputPort& port = signature_.inputs[i];
+    if (port.name == name || signature_.NameOf(port) == name) as_written_.insert(i);
+  }
+}
+
+bool InputCollector::Knows(std::string_view name) const {
+  return std::ranges::any_of(
+      signature_.inputs, [&](const InputPort& port) { return port.name == name || signature_.NameOf(port) == name; });
+}
+
+std::size_t InputCollector::Continue(std::string_view name) {
+  const std::size_t index = Find(name, std::nullopt);
+  const std::optional<Column>& value = values_[index];
+  return value && value->is_array() ? index : Open(name, true);
+}
+
+void InputCollector::AddTexts(std::size_t index, std::span<const std::string_view> texts) {
+  const InputPort& port = signature_.inputs.at(index);
+  const bool is_checked = port.type.is_text() && !IsAsWritten(index);
+  const auto append = [&](Column& column) {
+    for (const std::string_view text : texts) {
+      try {
+        if (is_checked) CheckTextIsMeant(text, port.type == kCaselessText, port.name);
+      } catch (const BadInput& error) {
+        column.Fail(error.what());
+      }
+      column.AppendText(text);
+    }
+  };
+  Add(index, texts.size(), std::cref(append));
+  if (texts_ == nullptr || !port.type.is_text()) return;
+  for (const std::string_view text : texts) (*texts_)[index].Add(text);
+}
+
+void InputCollector::AddPacked(std::size_t index, Bytes elements, std::size_t element_size, bool is_signed) {
+  Add(index, elements.size() / std::max<std::size_t>(element_size, 1),
+      [&](Column& column) { column.AppendPacked(elements, element_size, is_signed); });
+}
+
+void InputCollector::Add(std::size_t index, std::uint64_t rows, const std::function<void(Column&)>& append) {
+  Column& column = values_.at(index).value();
+  const std::uint64_t growth = rows * column.stride();
+  bytes_ += growth;
+  if (bytes_ > kMaxValueBytes) throw BadInput("the inputs are larger than the limit of {}", FormatSize(kMaxValueBytes));
+  if (reserve_) reserve_(growth);
+  try {
+    append(column);
+  } catch (const BadInput& error) {
+    throw BadInput("input {} {}", signature_.NameOf(signature_.inputs[index]), error.what());
+  }
+}
+
+Values InputCollector::Finish() && {
+  for (std::size_t i = 0; i < values_.size(); ++i) {
+    const InputPort& port = signature_.inputs[i];
+    if (values_[i] && free_.contains(i)) throw BadInput("input {} is free, and is also given", signature_.NameOf(port));
+    if (values_[i] || free_.contains(i) || (party_ && port.owner && port.owner != party_)) continue;
+    if (port.type.width > 0) {
+      throw BadInput("input {} ({}, from {}) is missing{}", signature_.NameOf(port),
+                     signature_.is_bristol() ? fmt::format("{} bits", port.type.width) : port.type.name(),
+                     port.owner       ? signature_.NameOf(*port.owner)
+                     : port.is_shared ? "an outsider"
+                                      : "both parties",
+                     advice_);
+    }
+    values_[i].emplace(0, false, 1);
+  }
+  for (const auto& [index, before] : given_before_) {
+    if (values_[index] != before)
+      throw BadInput("the two parties give different values for {}", signature_.NameOf(signature_.inputs[index]));
+  }
+  ShapeOf(signature_, values_);
+  return std::move(values_);
+}
+
+}  // namespace duet

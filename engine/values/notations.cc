@@ -1,0 +1,69 @@
+#include "engine/values/notations.h"
+
+#include <bit>
+#include <charconv>
+#include <chrono>
+
+#include "engine/base/errors.h"
+#include "engine/base/text.h"
+
+namespace duet {
+namespace {
+
+constexpr std::uint64_t kLastYear = 9999;
+
+template <typename Float>
+Float ParseAs(std::string_view text, Type type) {
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+  Float value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error == std::errc::invalid_argument || end != text.data() + text.size())
+    throw BadInput("is not a float; write it like -1.5 or 2e-3, with a point and no separators, or as inf or nan");
+  if (error != std::errc()) throw BadInput("is out of range: {} holds {}", type.name(), type.range());
+  return value;
+}
+
+}  // namespace
+
+std::uint64_t ParseFloat(std::string_view text, Type type) {
+  return WithCanonicalNan(type == kF32 ? std::bit_cast<std::uint32_t>(ParseAs<float>(text, type))
+                                       : std::bit_cast<std::uint64_t>(ParseAs<double>(text, type)),
+                          type);
+}
+
+std::string FormatFloat(std::uint64_t bits, Type type) {
+  bits = WithCanonicalNan(bits, type);
+  if (type == kF32) return fmt::to_string(std::bit_cast<float>(static_cast<std::uint32_t>(bits)));
+  return fmt::to_string(std::bit_cast<double>(bits));
+}
+
+std::uint64_t WithCanonicalNan(std::uint64_t bits, Type type) {
+  const std::uint64_t infinity = type == kF32 ? 0x7f80'0000 : 0x7ff0'0000'0000'0000;
+  const std::uint64_t magnitude = bits & ((std::uint64_t{1} << (type.width - 1)) - 1);
+  const std::uint64_t is_nan = 0 - ((infinity - magnitude) >> 63);
+  return (bits & ~is_nan) | ((infinity | infinity >> 1) & is_nan);
+}
+
+std::optional<std::int64_t> DaysOfDate(std::uint64_t year, std::uint64_t month, std::uint64_t day) {
+  if (year == 0 || year > kLastYear || month > 12 || day > 31) return std::nullopt;
+  const auto date = std::chrono::year(static_cast<int>(year)) / static_cast<int>(month) / static_cast<int>(day);
+  if (!date.ok()) return std::nullopt;
+  return std::chrono::sys_days(date).time_since_epoch().count();
+}
+
+std::optional<std::int64_t> ParseDate(std::string_view text) {
+  if (text.size() != 10 || text[4] != '-' || text[7] != '-') return std::nullopt;
+  const auto part = [&](std::size_t first, std::size_t size) {
+    return ParseUnsigned(text.substr(first, size)).value_or(0);
+  };
+  return DaysOfDate(part(0, 4), part(5, 2), part(8, 2));
+}
+
+std::optional<std::string> FormatDate(std::int64_t days) {
+  if (days < DaysOfDate(1, 1, 1) || days > DaysOfDate(kLastYear, 12, 31)) return std::nullopt;
+  const std::chrono::year_month_day date(std::chrono::sys_days{std::chrono::days(days)});
+  return fmt::format("{:04}-{:02}-{:02}", static_cast<int>(date.year()), static_cast<unsigned>(date.month()),
+                     static_cast<unsigned>(date.day()));
+}
+
+}  // namespace duet

@@ -1,0 +1,26 @@
+// How floats and dates are written outside a program.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "engine/values/type.h"
+
+namespace duet {
+
+// The bits of the nearest float to "1.5", "-2e-3", "inf" or "nan". Throws BadInput, with words that follow the value's
+// name and never hold the value.
+std::uint64_t ParseFloat(std::string_view text, Type type);
+// The shortest text that reads back as those bits.
+std::string FormatFloat(std::uint64_t bits, Type type);
+std::uint64_t WithCanonicalNan(std::uint64_t bits, Type type);
+
+// Days since 1970-01-01, for the years 1 to 9999. Nothing if there is no such day.
+std::optional<std::int64_t> DaysOfDate(std::uint64_t year, std::uint64_t month, std::uint64_t day);
+// From and to "2026-03-01".
+std::optional<std::int64_t> ParseDate(std::string_view text);
+std::optional<std::string> FormatDate(std::int64_t days);
+
+}  // namespace duet
