@@ -9,7 +9,7 @@ pkg_check_modules(systemd REQUIRED IMPORTED_TARGET libsystemd)
 duet_library(system SOURCES address.cc copies.cc descriptor.cc files.cc socket.cc USES duet_base Threads::Threads)
 target_compile_definitions(duet_system PUBLIC DUET_VERSION="${PROJECT_VERSION}")
 
-duet_library(config SOURCES client.cc config.cc section.cc yaml_tree.cc USES duet_planner duet_system
+duet_library(config SOURCES client.cc config.cc section.cc yaml_tree.cc USES duet_frontend duet_planner duet_system
              HIDES PkgConfig::yaml)
 
 duet_library(store SOURCES audit_log.cc backup.cc database.cc job_record.cc job_store.cc circuit_files.cc offer_store.cc
@@ -53,7 +53,7 @@ duet_library(api SOURCES audit_service.cc caller.cc client_server.cc client_tls.
              USES duet_jobs HIDES duet_messages duet_health_proto gRPC::grpc++_reflection OpenSSL::SSL)
 
 duet_library(cli SOURCES arguments.cc audit.cc backup.cc client.cc config_edit.cc eval.cc export.cc grammar.cc
-                         identity.cc inputs.cc inspect.cc jobs.cc json_inputs.cc kept_columns.cc main.cc manual.cc
+                         identity.cc inputs.cc inspect.cc inspect_forms.cc jobs.cc json_inputs.cc kept_columns.cc main.cc manual.cc
                          offers.cc output.cc own_half.cc
                          pool_bars.cc pools.cc programs.cc progress.cc results.cc run.cc setup.cc share_files.cc shares.cc status.cc
              HIDES duet_csv duet_messages duet_link duet_store CLI11::CLI11 nlohmann_json::nlohmann_json OpenSSL::Crypto)

@@ -21,7 +21,7 @@ duet_library(ot SOURCES base_ot.cc checked_extension.cc ferret.cc kernels.cc mat
 duet_kernels(duet_ot ot/kernels_x86.cc aesni vaes256 vaes512)
 
 duet_library(correlations SOURCES and_triples.cc bit_triples.cc commitments.cc cope.cc keys.cc kinds.cc mascot.cc
-                                  ot_source.cc ots.cc referee.cc ring_triples.cc shared_bits.cc triple_strategy.cc
+                                  ot_source.cc ots.cc mac_checker.cc ring_triples.cc shared_bits.cc triple_strategy.cc
                                   wide_ring_triples.cc
              USES duet_ot)
 
@@ -31,28 +31,47 @@ duet_library(circuit SOURCES adder.cc bit_heap.cc bitwise.cc bristol_reader.cc b
                              words.cc
              USES duet_crypto HIDES PkgConfig::gmp)
 
-duet_library(program SOURCES arithmetise.cc column.cc graph.cc graph_arrays.cc graph_tables.cc input_checks.cc
-                             inputs.cc leak_bound.cc lookup.cc lowering.cc network.cc notations.cc ordering.cc shares.cc
-                             signature.cc tables.cc text_hash.cc type.cc wraps.cc
+duet_library(values SOURCES bit_matrix.cc clear_rows.cc column.cc inputs.cc notations.cc shares.cc signature.cc
+                            text_checks.cc text_hash.cc type.cc
              USES duet_circuit PkgConfig::gmp HIDES PkgConfig::utf8proc)
 
-duet_library(plan SOURCES batches.cc binding.cc draft.cc feed.cc flatten.cc fragment.cc kernel.cc kernel_cache.cc
-                          machine.cc outline.cc phases.cc plan.cc ring_circuit.cc routing.cc sheet.cc
-                          sliced_machine.cc
-             USES duet_program)
+duet_library(ir SOURCES cells.cc clear_tables.cc computation.cc gates.cc graph.cc graph_arrays.cc graph_tables.cc
+                        input_warnings.cc interpreter.cc leak_bound.cc network.cc operations.cc printer.cc row_program.cc
+                        subgraph.cc verifier.cc word_kernels.cc wraps.cc
+             USES duet_values)
+# Or sqrt is not vectorised.
+target_compile_options(duet_ir PRIVATE -fno-math-errno)
 
-duet_library(tape SOURCES digits.cc integers.cc recorder.cc schedule.cc translation.cc USES duet_plan)
+duet_library(frontend SOURCES duet/builtins.cc duet/declarations.cc duet/expressions.cc duet/lexer.cc duet/operators.cc
+                              duet/parser.cc duet/row_flow.cc duet/statements.cc duet/table_functions.cc duet/values.cc
+                              program.cc
+             USES duet_ir)
 
-duet_library(language SOURCES builtins.cc declarations.cc expressions.cc lexer.cc operators.cc parser.cc program.cc
-                              row_flow.cc statements.cc table_functions.cc values.cc
-             USES duet_plan)
+duet_library(compiler SOURCES circuit_cache.cc circuit_printer.cc circuit_verifier.cc draft.cc fragment.cc
+                              ring_circuit.cc split_circuit.cc
+             USES duet_ir)
 
-duet_library(protocols SOURCES additive/additive.cc additive/exchange.cc additive/words.cc
-                               authenticated/authenticated.cc authenticated/labels.cc authenticated/masks.cc
-                               cut_and_choose/copy.cc cut_and_choose/cut_and_choose.cc cut_and_choose/encoding.cc
-                               cut_and_choose/evaluator.cc cut_and_choose/garbler.cc cut_and_choose/output_mac.cc
-                               gmw/and_level.cc gmw/gmw.cc outputs.cc protocol.cc spdz/player.cc spdz/rounds.cc
-                               spdz/spdz.cc yao/block_machine.cc yao/bound_garbling.cc yao/garbling.cc yao/grr3.cc
-                               yao/half_gates.cc yao/input_labels.cc yao/prf_ss.cc yao/yao.cc
-             USES duet_correlations duet_language duet_tape)
-duet_kernels(duet_protocols protocols/yao/half_gates_x86.cc aesni vaes256 vaes512)
+duet_library(arithmetic SOURCES digits.cc integers.cc recorder.cc schedule.cc translation.cc
+             USES duet_ir)
+
+duet_library(runtime SOURCES backend.cc batches.cc circuit_use.cc clear_registers.cc cost.cc executor.cc footprint.cc
+                             local_input_stream.cc operator.cc plan.cc plan_printer.cc plan_verifier.cc
+                             sliced_machine.cc
+             USES duet_compiler duet_correlations)
+
+duet_library(operators SOURCES arithmetic.cc local.cc map.cc network.cc open.cc plan_builder.cc reduce.cc route.cc
+                               wavefront.cc
+             USES duet_arithmetic duet_runtime)
+
+duet_library(backends SOURCES additive/additive.cc additive/exchange.cc additive/words.cc authenticated/authenticated.cc
+                              authenticated/labels.cc authenticated/masks.cc backends.cc cut_and_choose/copy.cc
+                              cut_and_choose/cut_and_choose.cc cut_and_choose/encoding.cc cut_and_choose/evaluator.cc
+                              cut_and_choose/garbler.cc cut_and_choose/output_mac.cc gmw/and_level.cc gmw/gmw.cc
+                              spdz/player.cc spdz/rounds.cc spdz/spdz.cc yao/block_machine.cc yao/bound_garbling.cc
+                              yao/garbling.cc yao/grr3.cc yao/half_gates.cc yao/input_labels.cc yao/prf_ss.cc yao/yao.cc
+             USES duet_operators)
+duet_kernels(duet_backends backends/yao/half_gates_x86.cc aesni vaes256 vaes512)
+
+duet_library(planner SOURCES arithmetise.cc binding.cc choice.cc flatten.cc joint_work.cc local_work.cc lookup.cc
+                             method.cc ordering.cc phases.cc planner.cc simplify.cc tables.cc
+             USES duet_backends)

@@ -19,7 +19,17 @@ function(duet_tests name)
   gtest_discover_tests(${name} ${options})
 endfunction()
 
-duet_tests(engine_tests USES duet_planner rapidcheck SOURCES
+duet_tests(engine_tests USES duet_frontend duet_planner rapidcheck SOURCES
+  engine/arithmetic/translation_test.cc
+  engine/backends/additive_test.cc
+  engine/backends/authenticated_test.cc
+  engine/backends/cut_and_choose_test.cc
+  engine/backends/gmw_test.cc
+  engine/backends/half_gates_test.cc
+  engine/backends/protocol_test.cc
+  engine/backends/schemes_test.cc
+  engine/backends/spdz_test.cc
+  engine/backends/yao_test.cc
   engine/base/cache_test.cc
   engine/base/secret_test.cc
   engine/base/text_test.cc
@@ -41,6 +51,10 @@ duet_tests(engine_tests USES duet_planner rapidcheck SOURCES
   engine/crypto/transpose_test.cc
   engine/frontend/errors_test.cc
   engine/frontend/meaning_test.cc
+  engine/ir/interpreter_test.cc
+  engine/ir/network_test.cc
+  engine/ir/verifier_test.cc
+  engine/operators/labelled_rows_test.cc
   engine/ot/base_ot_test.cc
   engine/ot/extension_test.cc
   engine/ot/ferret_test.cc
@@ -49,25 +63,14 @@ duet_tests(engine_tests USES duet_planner rapidcheck SOURCES
   engine/ot/ot_hash_test.cc
   engine/ot/soft_spoken_test.cc
   engine/planner/binding_test.cc
-  engine/operators/labelled_rows_test.cc
   engine/planner/plan_test.cc
+  engine/planner/tables_test.cc
+  engine/planner/text_key_test.cc
+  engine/runtime/operator_test.cc
   engine/values/bit_matrix_test.cc
   engine/values/column_test.cc
   engine/values/inputs_test.cc
-  engine/ir/network_test.cc
-  engine/values/notations_test.cc
-  engine/planner/tables_test.cc
-  engine/planner/text_key_test.cc
-  engine/backends/additive_test.cc
-  engine/backends/authenticated_test.cc
-  engine/backends/cut_and_choose_test.cc
-  engine/backends/gmw_test.cc
-  engine/backends/half_gates_test.cc
-  engine/backends/protocol_test.cc
-  engine/backends/schemes_test.cc
-  engine/backends/spdz_test.cc
-  engine/backends/yao_test.cc
-  engine/arithmetic/translation_test.cc)
+  engine/values/notations_test.cc)
 
 # Refills give way to every other thread on the machine, so other tests would starve those that wait for one.
 duet_tests(daemon_tests ALONE Pooling.* USES duet_jobs OpenSSL::SSL SOURCES
@@ -96,7 +99,7 @@ duet_tests(fault_tests USES duet_jobs SOURCES daemon/pools/fault_test.cc daemon/
 add_subdirectory(fuzz)
 
 add_executable(kernel_bench bench/kernel_bench.cc)
-target_link_libraries(kernel_bench PRIVATE duet_planner benchmark::benchmark)
+target_link_libraries(kernel_bench PRIVATE duet_frontend duet_planner benchmark::benchmark)
 
 add_executable(link_bench bench/link_bench.cc)
 target_link_libraries(link_bench PRIVATE duet_link)

@@ -8,7 +8,7 @@
 #include "daemon/messages/values.h"
 #include "engine/base/text.h"
 #include "engine/crypto/random.h"
-#include "engine/ir/input_checks.h"
+#include "engine/ir/input_warnings.h"
 
 namespace duet {
 namespace {

@@ -48,6 +48,13 @@ struct ProgramOptions {
   bool msb_first = false;
 };
 
+struct InspectOptions {
+  std::string ot = "auto";
+  bool graph = false;
+  bool plan = false;
+  bool circuits = false;
+};
+
 struct MethodOptions {
   std::string security;
   std::string protocol;
@@ -131,7 +138,7 @@ void RunCommand(const Globals& globals, const ProgramOptions& program, const Run
                 const std::string& output_file);
 void EvalCommand(const Globals& globals, const ProgramOptions& program, const std::string& output_file);
 void InspectCommand(const Globals& globals, const ProgramOptions& program, const MethodOptions& options,
-                    const std::string& ot);
+                    const InspectOptions& inspect);
 void ExportCommand(const Globals& globals, const ProgramOptions& program, const std::string& least,
                    const std::string& output_file);
 

@@ -6,25 +6,21 @@
 #include "daemon/cli/inputs.h"
 #include "daemon/cli/kept_columns.h"
 #include "daemon/cli/results.h"
-#include "engine/runtime/sliced_machine.h"
-#include "engine/ir/input_checks.h"
+#include "engine/ir/input_warnings.h"
+#include "engine/ir/interpreter.h"
 #include "engine/ir/wraps.h"
 
 namespace duet {
 namespace {
 
-Values Evaluate(const Outline& outline, const Values& inputs, CircuitCache& circuits) {
-  return RunInClear(MakePlan(outline, Family::kSize, circuits), inputs);
-}
-
 // It is a run of its own, so that a program that is too large to watch still gives its outputs.
-void WarnOfWraps(const Program& program, Computation computation, const Values& inputs, CircuitCache& circuits) {
+void WarnOfWraps(const Program& program, Computation computation, const Values& inputs) {
   std::set<std::uint32_t> lines = computation.graph.wraps();
   try {
     const auto flags = WatchWraps(computation.graph, std::exchange(computation.outputs, {}));
     computation.signature.outputs.clear();
     for (const auto& [line, flag] : flags) computation.AddOutput(flag);
-    const Values wrapped = Evaluate(MakeOutline(std::move(computation)), inputs, circuits);
+    const Values wrapped = Evaluate(computation, inputs);
     for (std::size_t index = 0; const auto& [line, flag] : flags) {
       if (wrapped[index++].value().Bit(0, 0) == 1) lines.insert(line);
     }
@@ -53,11 +49,10 @@ void EvalCommand(const Globals& globals, const ProgramOptions& program, const st
   CheckKeptColumns(kept, *loaded.program, std::nullopt);
   for (const std::string& warning : InputWarnings(loaded.program->sketch(), inputs)) PrintWarning(warning);
   if (program.msb_first) ReverseBits(inputs);
-  CircuitCache circuits;
-  Computation computation = loaded.program->Unroll(signature, ShapeOf(signature, inputs), inputs, circuits);
-  Values values = Evaluate(MakeOutline(computation), inputs, circuits);
+  Computation computation = loaded.program->Unroll(signature, ShapeOf(signature, inputs), inputs);
+  Values values = Evaluate(computation, inputs);
   if (program.msb_first) ReverseBits(values);
-  if (loaded.source) WarnOfWraps(*loaded.program, std::move(computation), inputs, circuits);
+  if (loaded.source) WarnOfWraps(*loaded.program, std::move(computation), inputs);
 
   NamedColumns outputs;
   for (std::size_t i = 0; i < values.size(); ++i)

@@ -66,8 +66,7 @@ void ExportCommand(const Globals& globals, const ProgramOptions& program, const 
   const Values& given = collector.so_far();
   const Shape shape = ShapeToPlan(signature, given, program.lengths);
   CheckAllIsKnown(signature, shape, given);
-  CircuitCache circuits;
-  const Circuit circuit = Flatten(loaded.program->Unroll(signature, shape, given, circuits), given,
+  const Circuit circuit = Flatten(loaded.program->Unroll(signature, shape, given), given,
                                   least == "depth" ? Family::kDepth : Family::kSize);
   const std::string text = WriteBristol(circuit);
   if (!output_file.empty()) WriteFileAtomically(output_file, text, kOrdinaryFile);

@@ -184,7 +184,8 @@ class CommandLine {
         ->add_option("--first-year", csv.first_year, "For CSV with years of two digits: the first that they stand for")
         ->type_name("YEAR")
         ->check(CLI::Range(1000, 9900).description(""));
-    Repeated(command, "--header-line", csv.header_lines, "[FILE=]N", "For CSV in which another line could be the header");
+    Repeated(command, "--header-line", csv.header_lines, "[FILE=]N",
+             "For CSV in which another line could be the header");
     Repeated(command, "--skip-line", csv.skipped_lines, "[FILE=]LINES",
              "Lines of CSV that are no data, such as totals or units: like 7, 7-9, 7- or last");
     Repeated(command, "--data-line", csv.data_lines, "[FILE=]LINES",
@@ -255,9 +256,12 @@ class CommandLine {
     AddKeepOption(eval);
 
     CLI::App* inspect = Command(&app_, "inspect", "Show who gives and learns what, and the cost; needs no daemon",
-                                [this] { InspectCommand(globals_, program_, run_.method, ot_); });
+                                [this] { InspectCommand(globals_, program_, run_.method, inspect_); });
     AddMethodOptions(inspect);
-    inspect->add_option("--ot", ot_, "The source of OTs to price: auto (default), alsz, softspoken or ferret");
+    inspect->add_option("--ot", inspect_.ot, "The source of OTs to price: auto (default), alsz, softspoken or ferret");
+    inspect->add_flag("--plan", inspect_.plan, "Show instead the job's operators, each with its rows and its cost");
+    inspect->add_flag("--graph", inspect_.graph, "Show instead the operations that the program comes to");
+    inspect->add_flag("--circuits", inspect_.circuits, "Show the plan, and then every gate of its operators");
     CLI::App* flatten = Command(&app_, "export", "Write a program, at given lengths, as a Bristol Fashion circuit",
                                 [this] { ExportCommand(globals_, program_, least_, output_file_); });
     for (CLI::App* command : {inspect, flatten}) {
@@ -387,7 +391,7 @@ class CommandLine {
   bool force_ = false;
   std::string wait_;
   std::string least_ = "size";
-  std::string ot_ = "auto";
+  InspectOptions inspect_;
   std::vector<std::string> share_files_;
   std::string digest_;
   std::string output_file_;

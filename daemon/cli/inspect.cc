@@ -5,9 +5,11 @@
 
 #include "daemon/cli/arguments.h"
 #include "daemon/cli/inputs.h"
+#include "daemon/cli/inspect_forms.h"
 #include "daemon/cli/output.h"
 #include "engine/base/text.h"
 #include "engine/ir/leak_bound.h"
+#include "engine/operators/arithmetic.h"
 #include "engine/planner/choice.h"
 
 namespace duet {
@@ -32,32 +34,38 @@ struct Inspection {
   }
 };
 
+// Adds the names of the lengths that nothing gives to `assumed`.
+Shape ShapeToInspect(const Signature& signature, const Values& given, const std::vector<std::string>& lengths,
+                     std::vector<std::string>& assumed) {
+  Shape shape = ShapeToPlan(signature, given, lengths);
+  for (std::size_t i = 0; i < signature.lengths.size() && !signature.is_bristol(); ++i) {
+    if (shape.lengths[i]) continue;
+    shape.lengths[i] = kAssumedRows;
+    assumed.push_back(signature.lengths[i].name);
+  }
+  return shape;
+}
+
 // Who gives and learns what is worth showing even if the cost cannot be, for want of a length or a public input.
 Inspection Inspect(const LoadedProgram& loaded, const Values& given, const std::vector<std::string>& lengths,
                    const Method& method, OtSource ot) {
   const Signature& signature = loaded.signature;
-  Inspection inspection{loaded.program->digest(), signature, method, ShapeToPlan(signature, given, lengths)};
-  for (std::size_t i = 0; i < signature.lengths.size() && !signature.is_bristol(); ++i) {
-    if (inspection.shape.lengths[i]) continue;
-    inspection.shape.lengths[i] = kAssumedRows;
-    inspection.assumed.push_back(signature.lengths[i].name);
-  }
+  Inspection inspection{loaded.program->digest(), signature, method};
+  inspection.shape = ShapeToInspect(signature, given, lengths, inspection.assumed);
   for (const Party party : {Party::k0, Party::k1}) {
     inspection.leak_bits.at(IndexOf(party)) = ConstantLeakBoundBits(loaded.program->sketch(), party);
   }
   try {
     CircuitCache circuits;
-    const Outline outline = MakeOutline(loaded.program->Unroll(signature, inspection.shape, given, circuits));
-    inspection.leak_bits = {LeakBoundBits(*outline.source, Party::k0), LeakBoundBits(*outline.source, Party::k1)};
-    const auto choose = [&](const Method& each) {
-      return Choose(each, outline, AgreeOnNetwork({.ot = ot}, {}), circuits);
-    };
+    Planner planner(loaded.program->Unroll(signature, inspection.shape, given), circuits);
+    inspection.leak_bits = {LeakBoundBits(planner.source(), Party::k0), LeakBoundBits(planner.source(), Party::k1)};
+    const auto choose = [&](const Method& each) { return Choose(each, planner, AgreeOnNetwork({.ot = ot}, {})); };
     inspection.chosen = choose({method.security, std::string(kAuto), method.garbling}).protocol->name();
     for (const Backend* protocol : Backends()) {
       if (protocol->garbling() != method.garbling || (method.protocol != kAuto && protocol->name() != method.protocol))
         continue;
       try {
-        if (const std::string lack = protocol->WhyUnsupported(*outline.source); !lack.empty())
+        if (const std::string lack = protocol->WhyUnsupported(planner.source()); !lack.empty())
           throw BadInput("it does not have {}", lack);
         inspection.choices.push_back(choose({protocol->security(), std::string(protocol->name()), method.garbling}));
       } catch (const BadInput& error) {
@@ -133,10 +141,6 @@ Json InspectionJson(const Inspection& inspection) {
   return json;
 }
 
-std::string Counted(std::uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", Grouped(count), noun, count == 1 ? "" : "s");
-}
-
 std::string KindOf(const auto& port, bool is_array, std::string_view length = "") {
   const bool is_bits = port.type.kind == TypeKind::kBits;
   std::string text = is_bits ? Counted(port.type.width, "bit") : port.type.name();
@@ -206,7 +210,7 @@ std::string DescribeCost(const Choice& choice, const Signature& signature) {
   const auto round_trips = [](std::uint64_t flights) { return Counted(DivideRoundingUp(flights, 2), "round trip"); };
   std::string text =
       fmt::format("{}, {}{}, {} of memory, {} of traffic", SecurityName(choice.protocol->security()),
-                  choice.plan.tape ? "" : Counted(cost.and_gates, "AND gate") + ", ",
+                  TapeOf(choice.plan) != nullptr ? "" : Counted(cost.and_gates, "AND gate") + ", ",
                   round_trips(cost.UnpooledFlights()), FormatSize(cost.memory), FormatSize(cost.unpooled_bytes()));
   if (!cost.demands.empty())
     text += fmt::format("; {}{} if {}'s pools hold", FormatSize(cost.pooled_bytes()),
@@ -234,7 +238,7 @@ void PrintCost(const Inspection& inspection) {
     return PrintTable(table);
   }
   const Plan& plan = inspection.choices.front().plan;
-  if (!plan.tape) {
+  if (TapeOf(plan) == nullptr) {
     table.push_back({"gates", fmt::format("{} AND, {} XOR or INV", Grouped(plan.and_gates), Grouped(plan.xor_gates))});
     table.push_back({"depth", Counted(plan.depth, "AND gate")});
     table.push_back({"working set", Counted(plan.working_set, "wire")});
@@ -253,7 +257,7 @@ void PrintCost(const Inspection& inspection) {
 }  // namespace
 
 void InspectCommand(const Globals& globals, const ProgramOptions& program, const MethodOptions& options,
-                    const std::string& ot) {
+                    const InspectOptions& inspect) {
   const Method method = ResolveMethod(options.security, options.protocol, options.garbling);
   const LoadedProgram loaded = LoadProgram(program);
   if (method.protocol != kAuto || method.security > Security::kSemiHonest)
@@ -262,7 +266,14 @@ void InspectCommand(const Globals& globals, const ProgramOptions& program, const
   opened.is_opened = true;
   InputCollector collector(opened, std::nullopt);
   CollectInputs(program, collector);
-  const Inspection inspection = Inspect(loaded, collector.so_far(), program.lengths, method, ParseOtSource(ot));
+  const OtSource ot = ParseOtSource(inspect.ot);
+  if (inspect.graph || inspect.plan || inspect.circuits) {
+    std::vector<std::string> assumed;
+    const Shape shape = ShapeToInspect(loaded.signature, collector.so_far(), program.lengths, assumed);
+    return PrintForms(loaded.program->Unroll(loaded.signature, shape, collector.so_far()), method, ot, inspect,
+                      globals.json);
+  }
+  const Inspection inspection = Inspect(loaded, collector.so_far(), program.lengths, method, ot);
   if (globals.json) return PrintJson(InspectionJson(inspection));
   PrintPorts(inspection);
   fmt::print("\n");

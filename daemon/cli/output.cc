@@ -57,12 +57,6 @@ void Listing::Print(bool as_json, bool more) const {
   if (more) fmt::print(stderr, "There are older {}; --limit 0 lists them all.\n", noun_);
 }
 
-std::string Grouped(std::uint64_t number) {
-  std::string digits = std::to_string(number);
-  for (std::size_t at = digits.size(); at > 3;) digits.insert(at -= 3, ",");
-  return digits;
-}
-
 void CheckWritable(const std::string& file, const std::vector<std::string>& inputs) {
   if (file.empty()) return;
   for (const std::string& input : inputs) {

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "engine/base/text.h"
+
 namespace duet {
 
 using Json = nlohmann::ordered_json;
@@ -21,8 +23,6 @@ std::string FormatTable(const Table& rows);
 void PrintTable(const Table& rows);
 // A cell that a spreadsheet shows as this text, and never takes for a formula.
 std::string CsvText(std::string_view text);
-// "1,234,567".
-std::string Grouped(std::uint64_t number);
 
 // The newest of something, up to a limit, as a table or as JSON.
 class Listing {

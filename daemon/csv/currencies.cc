@@ -21,7 +21,8 @@ constexpr std::string_view kWithdrawnCodes =
     "ANG ATS AZM BEF BGN BYR CSD CUC CYP DEM EEK ESP FIM FRF GHC GRD HRK IEP ITL LTL LUF LVL MGF MRO MTL MZM NLG PTE "
     "ROL SDD SIT SKK SLL SRG STD TMM TRL USS VEB VEF XFU YUM ZMK ZWD ZWL ZWN ZWR ";
 constexpr auto kSigns = std::to_array<std::string_view>(
-    {"$", "€", "£", "¥", "₹", "₩", "₽", "₺", "₪", "₫", "₴", "₦", "₱", "฿", "￥", "US$", "A$", "AU$", "C$", "CA$", "HK$", "MX$", "NZ$", "R$", "S$", "zł", "Kč", "kr"});
+    {"$",  "€",   "£",  "¥",   "₹",  "₩",   "₽",   "₺",   "₪",   "₫",  "₴",  "₦",  "₱",  "฿",
+     "￥", "US$", "A$", "AU$", "C$", "CA$", "HK$", "MX$", "NZ$", "R$", "S$", "zł", "Kč", "kr"});
 
 // Without the spaces, brackets and signs of a number around it.
 std::string_view WordIn(std::string_view text) {

@@ -99,7 +99,8 @@ inline bool SummaryRows::ReadAmount(std::string_view cell, MacAccumulator& accum
 inline void SummaryRows::Count(std::string_view cell, MacAccumulator& accumulator) {
   if (!cell.empty() && (cell.front() <= ' ' || cell.back() <= ' ')) cell = Trim(cell);
   accumulator.amount = {};
-  bool is_number = !cell.empty() && !IsLetter(cell.front()) && cell.size() <= kLongestAmount && ReadAmount(cell, accumulator);
+  bool is_number =
+      !cell.empty() && !IsLetter(cell.front()) && cell.size() <= kLongestAmount && ReadAmount(cell, accumulator);
   if (!is_number && cell.size() <= kLongestAmount && MayHaveCode(cell)) {
     std::string amount(cell);
     is_number = !TakeCurrency(amount).empty() && ReadAmount(amount, accumulator);

@@ -53,9 +53,10 @@ void TextStream::CheckSharedEncoding() {
   if (std::ranges::all_of(lines, [](unsigned char byte) { return byte < 0x80; })) return;
   may_be_misnamed_ = false;
   if (IsUtf8(lines)) {
-    throw BadInput("it reads as UTF-8 too, so --encoding may not be meant for it; name each file that is in {0}, like "
-                   "--encoding FILE={0}",
-                   Printable(options_.encoding.value()));
+    throw BadInput(
+        "it reads as UTF-8 too, so --encoding may not be meant for it; name each file that is in {0}, like "
+        "--encoding FILE={0}",
+        Printable(options_.encoding.value()));
   }
 }
 

@@ -52,8 +52,7 @@ void CheckHasBounds(const Offer& offer, const CallersLengths& lengths) {
 // The jobs that a caller could ask of an offer whose lengths are all bounded.
 class TrialJobs {
  public:
-  TrialJobs(const Offer& offer, CallersLengths lengths, CircuitCache& circuits)
-      : job_(offer.job), lengths_(std::move(lengths)), circuits_(circuits) {}
+  TrialJobs(const Offer& offer, CallersLengths lengths) : job_(offer.job), lengths_(std::move(lengths)) {}
 
   // The one at the bounds, or else the largest below them that the program and the daemon's limits admit.
   Computation Largest() {
@@ -130,7 +129,7 @@ class TrialJobs {
         column.bytes()[row * column.stride()] = *free_value % (1U << std::min(port.type.width, 8U));
     }
     try {
-      return job_.program->Unroll(job_.signature, shape, inputs, circuits_, Requirements::kIgnored);
+      return job_.program->Unroll(job_.signature, shape, inputs, Requirements::kIgnored);
     } catch (const BadInput& error) {
       failure_ = error;
       undecided_ = dynamic_cast<const Undecided*>(&error) != nullptr;
@@ -140,7 +139,6 @@ class TrialJobs {
 
   const Submission& job_;
   const CallersLengths lengths_;
-  CircuitCache& circuits_;
   std::optional<Error> failure_;  // Of the last job that did not unroll,
   bool undecided_ = false;        // and whether that was for want of a free input.
 };
@@ -156,11 +154,11 @@ std::string PickProtocol(const Submission& job, std::optional<Computation> large
   if (!CanRun(garbled, job.program->sketch())) return method.protocol;
   if (!largest) return garbled.protocol;
   try {
-    const Outline outline = MakeOutline(*std::move(largest));
+    Planner planner(*std::move(largest), circuits);
     const Network agreed = AgreeOnNetwork(network, {});
-    if (Choose(garbled, outline, agreed, circuits).Price(job.party).unpooled_bytes() <= kMostBytesToGarble)
+    if (Choose(garbled, planner, agreed).Price(job.party).unpooled_bytes() <= kMostBytesToGarble)
       return garbled.protocol;
-    const Backend& fastest = *Choose(method, outline, agreed, circuits).protocol;
+    const Backend& fastest = *Choose(method, planner, agreed).protocol;
     return fastest.security() == Security::kSemiHonest ? std::string(fastest.name()) : garbled.protocol;
   } catch (const BadInput&) {
     return garbled.protocol;  // That job cannot be planned, and smaller ones may be.
@@ -179,8 +177,9 @@ std::string_view WhichBits(const Offer& offer) {
   if (offer.job.method.security == Security::kMalicious) return "They are the program's true outputs.";
   if (offer.job.method.security == Security::kCovert)
     return "That holds unless it cheats and is not caught, which happens at most 18 times in 100.";
-  if (offer.protocol == kYaoName) return 
-    "This side garbles, so the caller cannot change the circuit, but it can falsify any value that the program works out from its inputs alone.";
+  if (offer.protocol == kYaoName)
+    return "This side garbles, so the caller cannot change the circuit, but it can falsify any value that the program "
+           "works out from its inputs alone.";
   if (offer.protocol == kAuto) return "They are the program's true outputs.";  // No semi-honest protocol can run it.
   return "Under this protocol it can change the circuit, and so choose which bits they are.";
 }
@@ -193,7 +192,7 @@ void ApplyBounds(Offer& offer, const Network& network, CircuitCache& circuits) {
   Submission& job = offer.job;
   std::optional<Computation> largest;
   if (std::ranges::all_of(lengths, [](const auto& length) { return length.second.has_value(); })) {
-    TrialJobs trials(offer, lengths, circuits);
+    TrialJobs trials(offer, lengths);
     std::optional<std::uint64_t> bits = ConstantLeakBoundBits(job.program->sketch(), Other(job.party));
     try {
       largest = trials.Largest();

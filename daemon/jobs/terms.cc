@@ -234,13 +234,13 @@ Agreed Agree(const Submission& ours, const wire::Terms& terms, const wire::Terms
 }
 
 Choice PlanJob(const Submission& ours, const Agreed& agreed, CircuitCache& circuits) {
-  const Outline outline = MakeOutline(ours.program->Unroll(ours.signature, agreed.shape, *ours.AllInputs(), circuits));
-  const std::uint64_t peer_bits = LeakBoundBits(*outline.source, Other(ours.party));
+  Planner planner(ours.program->Unroll(ours.signature, agreed.shape, *ours.AllInputs()), circuits);
+  const std::uint64_t peer_bits = LeakBoundBits(planner.source(), Other(ours.party));
   if (ours.max_peer_bits && peer_bits > *ours.max_peer_bits) {
     throw Refused("the job would give the peer {} bits of output, and the offer's bounds allow {}", peer_bits,
                   *ours.max_peer_bits);
   }
-  return Choose(agreed.method, outline, agreed.network, circuits);
+  return Choose(agreed.method, planner, agreed.network);
 }
 
 std::string PlanHash(const Choice& choice) {

@@ -1,5 +1,5 @@
-// The live epoch of one key domain with one peer. An epoch that ends is deleted with its pools, and never repaired; tasks
-// that are running finish with the keys that they hold, unless a check has lost those. Thread-safe.
+// The live epoch of one key domain with one peer. An epoch that ends is deleted with its pools, and never repaired;
+// tasks that are running finish with the keys that they hold, unless a check has lost those. Thread-safe.
 #pragma once
 
 #include <cstdint>

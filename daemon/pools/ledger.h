@@ -1,5 +1,5 @@
-// One peer's epoch and blocks of one key domain in the database, and the epoch's keys in a file beside it, so that a backup
-// of the database holds no key. Every change is synced before it returns, but for those named Post.
+// One peer's epoch and blocks of one key domain in the database, and the epoch's keys in a file beside it, so that a
+// backup of the database holds no key. Every change is synced before it returns, but for those named Post.
 #pragma once
 
 #include <cstdint>

@@ -11,7 +11,8 @@ namespace duet {
 
 Pools::Pools(Store& store, const PeerConfig& peer, const Limits& limits, PeerMetrics& metrics)
     : unfinished_(store, peer.name, metrics), targets_(herald_, metrics) {
-  for (const KeyDomain domain : kKeyDomains) domains_.emplace_back(store, peer.name, domain, unfinished_, herald_, metrics);
+  for (const KeyDomain domain : kKeyDomains)
+    domains_.emplace_back(store, peer.name, domain, unfinished_, herald_, metrics);
   Configure(peer.pools, limits);
   EndOldEpochs();
   scrubber_ = std::jthread([this](const std::stop_token& stop) {

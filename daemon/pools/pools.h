@@ -34,8 +34,8 @@ class Pools {
   PoolTargets targets() const { return targets_.current(); }
 
   void Configure(const PoolConfig& config, const Limits& limits);
-  // And those that are checked although neither side still asks for that, or that too many unfinished checks rule out. It also frees the Ferrets that have been
-  // idle.
+  // And those that are checked although neither side still asks for that, or that too many unfinished checks rule out.
+  // It also frees the Ferrets that have been idle.
   void EndOldEpochs();
   // Without waiting for the disk.
   void EndEpochs(EpochEnd reason);
@@ -70,7 +70,7 @@ class Pools {
  private:
   struct OfDomain {
     OfDomain(Store& store, const std::string& peer, KeyDomain domain, UnfinishedChecks& unfinished, Herald& herald,
-            PeerMetrics& metrics)
+             PeerMetrics& metrics)
         : ledger(store, peer, domain),
           stock(ledger, herald, metrics),
           keyring(ledger, stock, unfinished, herald, metrics) {}

@@ -142,9 +142,9 @@ PoolTargets Targets::Combine() const {
                       .peers_disk = peers.disk,
                       .bits_per_second = limit,
                       .options = {.strategy = AgreeOnStrategy(preferred, peers.triples, ot),
-                                 .tau = std::max(own_.tau, peers.tau),
-                                 .ot = SourceForRefills(ot),
-                                 .checks = AgreeOnOtChecks(own_.checks, peers.checks)},
+                                  .tau = std::max(own_.tau, peers.tau),
+                                  .ot = SourceForRefills(ot),
+                                  .checks = AgreeOnOtChecks(own_.checks, peers.checks)},
                       .own_tau = own_.tau,
                       .own_ot = own_.ot};
   double own_bytes = 0;

@@ -5,7 +5,8 @@ namespace {
 
 void CheckKeyDomain(KeyDomain needed, const Epoch& epoch) {
   if (epoch.keys.domain() != needed)
-    throw PeerMisbehaved("the peer ordered {} work under {} keys", KeyDomainName(needed), KeyDomainName(epoch.keys.domain()));
+    throw PeerMisbehaved("the peer ordered {} work under {} keys", KeyDomainName(needed),
+                         KeyDomainName(epoch.keys.domain()));
 }
 
 }  // namespace
@@ -98,11 +99,12 @@ void Follower::FollowRefill(Request& request, const SharedEpoch& epoch) {
     throw PeerMisbehaved("the peer ordered a refill of an unknown kind or an impossible size");
   }
   CheckKeyDomain(leaders->domain, *epoch);
-  const GeneratorOptions options{StrategyOnWire(order.triple_strategy()).value_or(TripleStrategy::kOneOfTwo), order.mascot_tau(),
-                      OtSourceOnWire(order.ot())};
+  const GeneratorOptions options{StrategyOnWire(order.triple_strategy()).value_or(TripleStrategy::kOneOfTwo),
+                                 order.mascot_tau(), OtSourceOnWire(order.ot())};
   if (options.ot == OtSource::kAuto) throw PeerMisbehaved("the peer ordered a refill with no source of OTs");
   if (AgreeOnOtSource(options.ot, pools().targets().own_ot) != options.ot) return;
-  if (leaders->domain == KeyDomain::kSpdz && (options.tau < pools().targets().own_tau || options.tau > kMostTau)) return;
+  if (leaders->domain == KeyDomain::kSpdz && (options.tau < pools().targets().own_tau || options.tau > kMostTau))
+    return;
   SharedBlock block;
   try {
     block = pools().Reserve(epoch->id, leaders->counterpart, order.units());

@@ -75,7 +75,7 @@ class Leader final : public Scheduler {
   std::size_t job_lanes_ = 0;
   std::set<KeyDomain> reconciling_;
   std::map<KeyDomain, Clock::time_point> keys_not_before_;  // After the follower has put off new keys.
-  bool awaits_keys_ = false;                            // Some are wanted, and may be made after a pause.
+  bool awaits_keys_ = false;                                // Some are wanted, and may be made after a pause.
   bool stopping_ = false;
 };
 

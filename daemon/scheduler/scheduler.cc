@@ -94,7 +94,7 @@ void Scheduler::RunReconciliation(Lane& lane, const TaskId& task, KeyDomain doma
     }
     if (const std::optional<OtChecks> checks = Reconcile(pools(), domain, session, lane)) {
       pools().keyring(domain).Begin({task, session.own_fingerprint(), session.peer_fingerprint(), Now(),
-                                    DomainKeys(domain, lane, task, session.leads(), SplitOverThreads, *checks)});
+                                     DomainKeys(domain, lane, task, session.leads(), SplitOverThreads, *checks)});
       environment_.metrics.base_ots.Increment(static_cast<double>(2 * kBaseOts * KeySetsOf(domain)));
     }
     EndTask(lane, session.leads(), [&] {

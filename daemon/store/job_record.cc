@@ -68,8 +68,7 @@ Outputs DecodeOutputs(Bytes bytes) {
   Outputs outputs;
   while (!bytes.empty()) {
     OutputHeader header;
-    std::ranges::copy(TakeBytes(bytes, sizeof(header)),
-                      AsMutableBytes(std::span(&header, 1)).begin());
+    std::ranges::copy(TakeBytes(bytes, sizeof(header)), AsMutableBytes(std::span(&header, 1)).begin());
     const std::string name(AsText(TakeBytes(bytes, header.name_size)));
     const auto width = static_cast<std::uint32_t>(header.width);
     const Bytes rows = TakeBytes(bytes, header.rows * StrideOf(width));

@@ -3,6 +3,8 @@
 #include <limits>
 #include <utility>
 
+#include "engine/ir/printer.h"
+
 namespace duet {
 namespace {
 
@@ -158,7 +160,7 @@ Tape Schedule(Tape tape) {
 
 Digest HashOf(const Tape& tape) {
   Hasher hasher("duet tape");
-  if (tape.clear) hasher.Add(tape.clear->hash);
+  if (tape.clear) hasher.Add(Print(*tape.clear));
   std::vector<std::uint64_t> facts;
   for (const Instruction& each : tape.instructions) {
     facts = {static_cast<std::uint64_t>(each.code),

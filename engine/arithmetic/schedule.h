@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "engine/arithmetic/tape.h"
+#include "engine/crypto/hash.h"
 
 namespace duet {
 

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "engine/crypto/field.h"
-#include "engine/runtime/plan.h"
+#include "engine/ir/computation.h"
 
 namespace duet {
 
@@ -76,7 +76,7 @@ struct TapeOutput {
 };
 
 struct Tape {
-  std::optional<Plan> clear;  // What follows from public inputs alone.
+  std::optional<Computation> clear;  // What follows from public inputs alone.
   std::vector<Instruction> instructions;
   std::vector<TapeOutput> outputs;
 };

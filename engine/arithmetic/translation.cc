@@ -3,10 +3,10 @@
 #include <bit>
 #include <utility>
 
-#include "engine/ir/gates.h"
-#include "engine/ir/wraps.h"
 #include "engine/arithmetic/integers.h"
 #include "engine/arithmetic/schedule.h"
+#include "engine/ir/cells.h"
+#include "engine/ir/gates.h"
 
 namespace duet {
 namespace {
@@ -49,7 +49,7 @@ class Translator {
   Translator(const Computation& computation, std::uint32_t spare_bits)
       : from_(computation), graph_(computation.graph), integers_(tape_, spare_bits), numbers_(graph_.nodes().size()) {}
 
-  Tape Run(CircuitCache& cache) && {
+  Tape Run() && {
     const std::vector<bool> live = Ancestors(graph_, from_.outputs);
     for (NodeId id = 0; id < live.size(); ++id) {
       if (live[id] && graph_[id].owner != Owner::kPublic) numbers_[id] = Translate(graph_[id]);
@@ -65,7 +65,7 @@ class Translator {
     Computation clear{from_.signature, from_.shape, graph_};
     clear.signature.outputs.clear();
     for (const NodeId id : publics_) clear.AddOutput(id);
-    tape.clear = MakePlan(MakeOutline(std::move(clear)), Family::kSize, cache);
+    tape.clear = std::move(clear);
     return tape;
   }
 
@@ -77,7 +77,7 @@ class Translator {
     std::optional<Number>& number = numbers_[id];
     if (number) return *number;
     const GraphNode& node = graph_[id];
-    if (node.op == Op::kConstant) return number.emplace(integers_.Constant(node.type, node.number));
+    if (node.op == Op::kConstant) return number.emplace(integers_.Constant(node.type, node.number()));
     const Spot spot = tape_.Add({.code = Opcode::kPublic,
                                  .field = FieldOfType(node.type),
                                  .is_public = true,
@@ -123,7 +123,7 @@ class Translator {
 
   Number Input(const GraphNode& node) {
     Instruction input{
-        .code = Opcode::kInput, .field = FieldOfType(node.type), .rows = node.rows, .detail = node.detail};
+        .code = Opcode::kInput, .field = FieldOfType(node.type), .rows = node.rows, .detail = node.input()};
     if (node.type.is_field()) return {node.type, tape_.Add(input)};
     Digits digits;
     for (std::uint32_t bit = 0; bit < node.type.width; ++bit) {
@@ -135,8 +135,8 @@ class Translator {
 
   Number View(const GraphNode& node) {
     std::vector<NumberPiece> pieces;
-    pieces.reserve(node.pieces.size());
-    for (const ViewPiece& piece : node.pieces) pieces.push_back({&Of(piece.node), piece});
+    pieces.reserve(node.pieces().size());
+    for (const ViewPiece& piece : node.pieces()) pieces.push_back({&Of(piece.node), piece});
     return integers_.Gather(pieces);
   }
 
@@ -161,7 +161,7 @@ class Translator {
     return row.back();
   }
 
-  // As Combine in lowering.h.
+  // As Combine in ir/cells.h.
   Row Join(Op op, std::uint32_t level, Row& left, Row& right) {
     if (op == Op::kAny || op == Op::kAll)
       return {integers_.Logic(op == Op::kAny ? Op::kOr : Op::kAnd, left[0], right[0])};
@@ -191,16 +191,6 @@ std::uint32_t SpareBitsNeededBy(const Tape& tape) {
   return kLeastSpareMaskBits + std::bit_width(std::max<std::uint64_t>(openings, 1) - 1);
 }
 
-// Longer masks leave less room in the field, which may take more openings, and so longer masks again.
-Tape TapeOf(const Computation& computation, CircuitCache& cache) {
-  for (std::uint32_t spare_bits = kLeastSpareMaskBits;;) {
-    Tape tape = Translator(computation, spare_bits).Run(cache);
-    const std::uint32_t needed = SpareBitsNeededBy(tape);
-    if (needed <= spare_bits) return tape;
-    spare_bits = needed;
-  }
-}
-
 }  // namespace
 
 std::string WhyNoTape(const Computation& computation) {
@@ -217,9 +207,17 @@ std::string WhyNoTape(const Computation& computation) {
   return "";
 }
 
-Plan PlanOnTape(const std::shared_ptr<const Computation>& computation, CircuitCache& cache) {
-  const auto tape = std::make_shared<const Tape>(TapeOf(*computation, cache));
-  return {.computation = computation, .hash = HashOf(*tape), .tape = tape};
+// Longer masks leave less room in the field, which may take more openings, and so longer masks again.
+Tape TranslateToTape(const Computation& computation) {
+  const Computation unrolled = UnrollTrees(computation, [](const GraphNode& node) {
+    return node.owner != Owner::kPublic && ClassOf(node.op) == OpClass::kScan;
+  });
+  for (std::uint32_t spare_bits = kLeastSpareMaskBits;;) {
+    Tape tape = Translator(unrolled, spare_bits).Run();
+    const std::uint32_t needed = SpareBitsNeededBy(tape);
+    if (needed <= spare_bits) return tape;
+    spare_bits = needed;
+  }
 }
 
 }  // namespace duet

@@ -11,7 +11,7 @@ namespace duet {
 // In words, something of the computation's that no tape can do. Empty if there is nothing.
 std::string WhyNoTape(const Computation& computation);
 
-// A plan that is only a tape, for a computation that lacks nothing. Throws BadInput if the job would pass a limit.
-Plan PlanOnTape(const std::shared_ptr<const Computation>& computation, CircuitCache& cache);
+// For a computation that a tape can do. Throws BadInput if the job would pass a limit.
+Tape TranslateToTape(const Computation& computation);
 
 }  // namespace duet

@@ -204,6 +204,16 @@ std::uint64_t ParseItemCount(std::string_view text) {
   return static_cast<std::uint64_t>(std::llround(*count));
 }
 
+std::string Grouped(std::uint64_t number) {
+  std::string digits = std::to_string(number);
+  for (std::size_t at = digits.size(); at > 3;) digits.insert(at -= 3, 1, ',');
+  return digits;
+}
+
+std::string Counted(std::uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", Grouped(count), noun, count == 1 ? "" : "s");
+}
+
 std::string FormatSize(std::uint64_t bytes) {
   if (bytes < kKiB) return fmt::format("{} B", bytes);
   constexpr std::array kNames = {"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};

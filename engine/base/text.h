@@ -37,6 +37,10 @@ std::string FormatDuration(std::chrono::milliseconds duration);
 // "4096", "500MB", "1.5GiB".
 std::uint64_t ParseSize(std::string_view text);
 std::string FormatSize(std::uint64_t bytes);
+// "1,234,567".
+std::string Grouped(std::uint64_t number);
+// "1 row", "1,000 rows".
+std::string Counted(std::uint64_t count, std::string_view noun);
 
 // "50Mbit", "1Gbit/s", "100Mbps". Returns bits a second.
 inline constexpr std::uint64_t kMinBandwidth = 1'000'000;

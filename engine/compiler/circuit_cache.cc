@@ -4,17 +4,18 @@
 #include <utility>
 
 #include "engine/base/scope_exit.h"
+#include "engine/compiler/circuit_verifier.h"
 
 namespace duet {
 namespace {
 
 // A smaller fragment is compiled about as fast as it is read.
-constexpr std::uint64_t kLeastGatesShelved = 2000;
+constexpr std::uint64_t kLeastGatesStored = 2000;
 // Compiling takes many times a circuit's size in memory.
 constexpr std::size_t kMostMadeAtOnce = 2;
 
 // The one description of the encoding. `pass` reads or fills the bytes of each field in turn.
-void Walk(SplitCircuit& kernel, const auto& pass) {
+void Walk(SplitCircuit& split, const auto& pass) {
   const auto number = [&](auto& value) { pass(AsMutableBytes(std::span(&value, 1))); };
   const auto count = [&](auto& vector) {
     std::uint64_t size = vector.size();
@@ -25,7 +26,7 @@ void Walk(SplitCircuit& kernel, const auto& pass) {
     count(vector);
     pass(AsMutableBytes(vector));
   };
-  for (auto& [circuit, inputs, ring] : kernel.parts) {
+  for (auto& [circuit, inputs, ring] : split.parts) {
     all(circuit.gates);
     all(circuit.levels);
     all(circuit.outputs);
@@ -51,9 +52,9 @@ SharedCircuit CircuitCache::Get(const Fragment& fragment, Family family) {
   if (!fragment.has_families) family = Family::kSize;
   const std::string key =
       fmt::format("{}-{}-{}", kCompilerVersion, family == Family::kSize ? "size" : "depth", fragment.key);
-  const bool is_large = fragment.estimated_gates >= kLeastGatesShelved;
+  const bool is_large = fragment.estimated_gates >= kLeastGatesStored;
   for (std::unique_lock lock(mutex_);; made_.wait(lock)) {
-    if (SharedCircuit kernel = circuits_.Find(key)) return kernel;
+    if (SharedCircuit split = circuits_.Find(key)) return split;
     if (!is_large || (making_.size() < kMostMadeAtOnce && making_.insert(key).second)) break;
   }
   const ScopeExit end_turn([&] {
@@ -62,24 +63,25 @@ SharedCircuit CircuitCache::Get(const Fragment& fragment, Family family) {
     made_.notify_all();
   });
 
-  const auto kernel = std::make_shared<SplitCircuit>();
-  auto encoded = is_large && shelf_ != nullptr ? shelf_->Read(key) : std::nullopt;
+  const auto split = std::make_shared<SplitCircuit>();
+  auto encoded = is_large && store_ != nullptr ? store_->Read(key) : std::nullopt;
   if (encoded) {
     Bytes rest = *encoded;
-    Walk(*kernel, [&](MutableBytes field) {
-      if (field.size() > rest.size()) throw InternalError("a stored kernel is cut short");
+    Walk(*split, [&](MutableBytes field) {
+      if (field.size() > rest.size()) throw InternalError("a stored circuit is cut short");
       std::copy_n(std::exchange(rest, rest.subspan(field.size())).begin(), field.size(), field.begin());
     });
   } else {
-    *kernel = CompileFragment(fragment, family);
+    *split = CompileFragment(fragment, family);
     encoded.emplace();
-    Walk(*kernel, [&](Bytes field) { encoded->insert(encoded->end(), field.begin(), field.end()); });
-    if (is_large && shelf_ != nullptr) shelf_->Write(key, *encoded);
+    Walk(*split, [&](Bytes field) { encoded->insert(encoded->end(), field.begin(), field.end()); });
+    if (is_large && store_ != nullptr) store_->Write(key, *encoded);
   }
-  kernel->digest = Hasher("duet kernel").Add(*encoded).Finish();
+  Verify(*split);
+  split->digest = Hasher("duet circuit").Add(*encoded).Finish();
   const std::lock_guard lock(mutex_);
-  circuits_.Insert(key, kernel, sizeof(SplitCircuit) + encoded->size());
-  return kernel;
+  circuits_.Insert(key, split, sizeof(SplitCircuit) + encoded->size());
+  return split;
 }
 
 }  // namespace duet

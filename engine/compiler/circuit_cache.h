@@ -1,4 +1,4 @@
-// Kernels by their fragments, compiled once (Henecka, Schneider 2013, §3.4 and §3.5). Thread-safe.
+// Compiled circuits by their fragments, compiled once (Henecka, Schneider 2013, §3.4 and §3.5). Thread-safe.
 #pragma once
 
 #include <condition_variable>
@@ -13,7 +13,7 @@
 
 namespace duet {
 
-// Where encoded kernels outlive the process. It may forget any, and must give back nothing that it was not given.
+// Where encoded circuits outlive the process. It may forget any, and must give back nothing that it was not given.
 class CircuitStore {
  public:
   virtual ~CircuitStore() = default;
@@ -24,12 +24,12 @@ class CircuitStore {
 
 class CircuitCache {
  public:
-  explicit CircuitCache(CircuitStore* shelf = nullptr) : shelf_(shelf) {}
+  explicit CircuitCache(CircuitStore* store = nullptr) : store_(store) {}
 
   SharedCircuit Get(const Fragment& fragment, Family family);
 
  private:
-  CircuitStore* const shelf_;
+  CircuitStore* const store_;
   std::mutex mutex_;
   std::condition_variable made_;
   std::set<std::string> making_;  // The large ones.

@@ -45,7 +45,7 @@ class Drafter {
         values_[id] = RingValueOf(node);
       }
     }
-    for (const auto& [id, bits, joint] : fragment_.outputs) {
+    for (const auto& [id, bits] : fragment_.outputs) {
       builder_.Output(IsUnpacked(fragment_.nodes[id]) ? Unpack(id, bits, Owner::kJoint)
                                                       : Word(words_[id].begin(), words_[id].begin() + bits));
     }
@@ -70,7 +70,7 @@ class Drafter {
   }
 
   Word WordOf(const GraphNode& node) {
-    if (node.op == Op::kShareOf) return Unpack(node.operands[0], node.bits, OwnerOf(static_cast<Party>(node.detail)));
+    if (node.op == Op::kShareOf) return Unpack(node.operands[0], node.bits, OwnerOf(node.Get<ShareAttribute>().party));
     std::vector<Word> operands;
     operands.reserve(node.operands.size());
     for (const NodeId operand : node.operands) operands.push_back(words_[operand]);
@@ -82,11 +82,13 @@ class Drafter {
     const NodeId first = node.operands.front();
     const GraphNode& last = fragment_.nodes[node.operands.back()];
     if (node.op == Op::kToRing)
-      return Add({node.detail == 1 ? RingOp::kPack : RingOp::kFromBits, width}, Weighted(words_[first]));
+      return Add({node.Get<ToRingAttribute>().is_whole ? RingOp::kPack : RingOp::kFromBits, width},
+                 Weighted(words_[first]));
     if (node.op == Op::kBitTimes) {
       std::vector<RingTerm> terms;
       for (const std::uint32_t party : {0, 1}) {
-        if (((node.detail >> party) & 1) != 0) terms.push_back({words_[first][0], party, 1});
+        if (((static_cast<unsigned>(node.Get<HoldersAttribute>().holders) >> party) & 1) != 0)
+          terms.push_back({words_[first][0], party, 1});
       }
       return Add({RingOp::kBitTimes, width, Value(node.operands.back())}, terms);
     }
@@ -96,7 +98,7 @@ class Drafter {
       return Add(
           {.op = RingOp::kKeep, .width = width, .left = left, .number = (std::uint64_t{1} << last.type.width) - 1});
     if (node.op == Op::kMultiply && last.op == Op::kConstant)
-      return Add({.op = RingOp::kScale, .width = width, .left = left, .number = last.number.get_ui()});
+      return Add({.op = RingOp::kScale, .width = width, .left = left, .number = last.number().get_ui()});
     RingOp op = node.op == Op::kAdd ? RingOp::kAdd : RingOp::kSubtract;
     if (node.op == Op::kMultiply || node.op == Op::kTimesHeld)
       op = node.op == Op::kMultiply ? RingOp::kMultiply : RingOp::kTimes;
@@ -108,7 +110,7 @@ class Drafter {
     const GraphNode& node = fragment_.nodes[id];
     const RingGate gate{.op = node.op == Op::kInput ? RingOp::kPack : RingOp::kConstant,
                         .width = node.type.width,
-                        .number = node.number.get_ui()};
+                        .number = node.op == Op::kInput ? 0 : node.number().get_ui()};
     return values_[id].emplace(Add(gate, Weighted(words_[id])));
   }
 

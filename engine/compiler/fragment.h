@@ -13,11 +13,9 @@ struct Fragment {
   struct Output {
     NodeId node;
     std::uint32_t bits;  // The lowest ones.
-    bool joint;          // Otherwise it stays with its owner, in the clear.
   };
 
-  // Leaves are inputs, and their `detail` is their place among the leaves. `is_array` says whether a node changes from
-  // row to row.
+  // Leaves are inputs, numbered by their place in `leaves`. `is_array` says whether a node changes from row to row.
   std::vector<GraphNode> nodes;
   std::vector<NodeId> leaves;  // In the graph.
   std::vector<Output> outputs;
@@ -31,5 +29,8 @@ struct Fragment {
 // Everything from the outputs back to the nodes that are leaves. With `one_row`, single values count as that row.
 Fragment CutFragment(const Graph& graph, std::vector<Fragment::Output> outputs,
                      const std::function<bool(NodeId)>& is_leaf, bool one_row);
+
+// The operations that have gates, each once, such as "multiply, add, less".
+std::string SummaryOf(std::span<const GraphNode> nodes);
 
 }  // namespace duet

@@ -13,11 +13,6 @@ namespace {
 
 constexpr std::uint32_t kNotReady = std::numeric_limits<std::uint32_t>::max();
 
-std::size_t OperandCount(RingOp op) {
-  if (op == RingOp::kAdd || op == RingOp::kSubtract || op == RingOp::kTimes || op == RingOp::kMultiply) return 2;
-  return op == RingOp::kPack || op == RingOp::kConstant || op == RingOp::kFromBits ? 0 : 1;
-}
-
 // Bits that are one wire, as a sign's copies are, take one OT between them, and constants take none. The two sides take
 // turns to send, so that both directions of the link and both pools are used.
 void MergeTerms(RingCircuit& draft) {
@@ -169,6 +164,17 @@ class MixedCompiler {
 };
 
 }  // namespace
+
+std::size_t OperandCount(RingOp op) {
+  if (op == RingOp::kAdd || op == RingOp::kSubtract || op == RingOp::kTimes || op == RingOp::kMultiply) return 2;
+  return op == RingOp::kPack || op == RingOp::kConstant || op == RingOp::kFromBits ? 0 : 1;
+}
+
+std::string_view RingOpName(RingOp op) {
+  constexpr auto kNames = std::to_array<std::string_view>({"pack", "unpack", "constant", "add", "subtract", "scale",
+                                                           "times", "keep", "multiply", "from_bits", "bit_times"});
+  return kNames.at(static_cast<std::size_t>(op));
+}
 
 MixedCircuit CompileMixed(const Circuit& circuit, Wire first_unpacked, RingCircuit draft) {
   return MixedCompiler(circuit, first_unpacked, std::move(draft)).Finish();

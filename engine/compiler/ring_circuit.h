@@ -1,10 +1,12 @@
-// The part of a kernel that works on additive shares, one word for each row. It runs level by level beside the kernel's
-// Boolean gates, so that whatever is independent shares a round: first a level's local gates, then its XORs, and then
-// its ANDs and exchanged gates together.
+// The part of a circuit that works on additive shares, one word for each row. It runs level by level beside the
+// circuit's Boolean gates, so that whatever is independent shares a round: first a level's local gates, then its XORs,
+// and then its ANDs and exchanged gates together.
 #pragma once
 
 #include <cstdint>
 #include <span>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 #include "engine/circuit/compiler.h"
@@ -15,7 +17,7 @@ namespace duet {
 enum class RingOp : std::uint32_t {  // NOLINT(performance-enum-size): a RingGate has no padding to hash.
   // Local. Each side works on its own shares.
   kPack,      // The terms' bits, each at its weight.
-  kUnpack,    // The reverse, at the sides in `parties`. The others get zeros.
+  kUnpack,    // A share into the terms' bits, at the sides in `parties`. The others get zeros.
   kConstant,  // `number`, at party 0.
   kAdd,
   kSubtract,
@@ -27,6 +29,9 @@ enum class RingOp : std::uint32_t {  // NOLINT(performance-enum-size): a RingGat
   kFromBits,  // `number`, plus each term's XOR-shared bit times its weight.
   kBitTimes,  // The sum of each term's XOR-shared bit times its party's share of `left`.
 };
+
+std::size_t OperandCount(RingOp op);
+std::string_view RingOpName(RingOp op);
 
 struct RingGate {
   RingOp op;
@@ -54,7 +59,7 @@ struct RingLevel {
   std::uint32_t exchanged;
 };
 
-// Empty in a kernel that has no additive values.
+// Empty in a circuit that has no additive values.
 struct RingCircuit {
   std::vector<RingGate> gates;
   std::vector<RingTerm> terms;
@@ -66,6 +71,26 @@ struct RingCircuit {
     return std::span(terms).subspan(gate.first_term, gate.terms);
   }
 };
+
+// The gates of one level, in the order in which they run.
+struct MixedLevel {
+  std::span<const RingGate> local;
+  std::span<const SlotGate> xors;
+  std::span<const SlotGate> ands;
+  std::span<const RingGate> exchanged;
+};
+
+// `ring` may be null or empty.
+void ForEachLevel(const CompiledCircuit& circuit, const RingCircuit* ring, const auto& visit) {
+  std::span<const SlotGate> gates = circuit.gates;
+  std::span<const RingGate> ring_gates = ring != nullptr ? ring->gates : std::span<const RingGate>();
+  const auto take = [](auto& rest, std::size_t count) { return std::exchange(rest, rest.subspan(count)).first(count); };
+  for (std::size_t index = 0; const Level& level : circuit.levels) {
+    const RingLevel beside = ring_gates.empty() ? RingLevel{} : ring->levels[index++];
+    visit(MixedLevel{take(ring_gates, beside.local), take(gates, level.xors), take(gates, level.ands),
+                     take(ring_gates, beside.exchanged)});
+  }
+}
 
 // Before it is compiled, a gate's operands are earlier gates, and a term is a wire of a Boolean circuit. That circuit's
 // inputs from `first_unpacked` on are those that kUnpack writes.

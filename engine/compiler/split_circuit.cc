@@ -18,11 +18,7 @@ enum class Handover : std::uint8_t { kLate, kAfterAnds };
 class Splitter {
  public:
   Splitter(const Fragment& fragment, const Draft& draft)
-      : fragment_(fragment),
-        draft_(draft),
-        circuit_(draft.circuit),
-        first_gate_(circuit_.first_gate_wire()),
-        wires_(kFirstInputWire) {
+      : draft_(draft), circuit_(draft.circuit), first_gate_(circuit_.first_gate_wire()), wires_(kFirstInputWire) {
     for (const GraphNode& node : fragment.nodes) {
       if (node.op != Op::kInput) continue;
       wires_.insert(wires_.end(), node.bits, {node.owner, node.is_array});
@@ -44,10 +40,10 @@ class Splitter {
   }
 
   SplitCircuit Split() {
-    SplitCircuit kernel{};
+    SplitCircuit split{};
     // From the last, since a part's outputs are what the later ones take from it.
-    for (int part = kJointRows; part >= 0; --part) kernel.parts.at(part) = MakePart(part);
-    return kernel;
+    for (int part = kJointRows; part >= 0; --part) split.parts.at(part) = MakePart(part);
+    return split;
   }
 
  private:
@@ -77,7 +73,7 @@ class Splitter {
   std::array<std::uint64_t, 2> Mark(Handover handover) {
     handover_ = handover;
     for (Facts& facts : wires_) facts.needed = 0;
-    ForEachOutputWire([&](int part, Wire wire) { wires_[wire].needed |= 1 << part; });
+    for (const Wire wire : circuit_.outputs) wires_[wire].needed |= 1 << kJointRows;
     for (const RingTerm& term : draft_.ring.terms) wires_[term.slot].needed |= 1 << kJointRows;
     std::array<std::uint64_t, 2> handed{};
     for (auto wire = static_cast<Wire>(wires_.size()); wire-- > kFirstInputWire;) {
@@ -97,13 +93,6 @@ class Splitter {
     return handed;
   }
 
-  void ForEachOutputWire(const auto& visit) const {
-    auto wire = circuit_.outputs.begin();
-    for (const Fragment::Output& output : fragment_.outputs) {
-      for (std::uint32_t bit = 0; bit < output.bits; ++bit) visit(output.joint ? kJointRows : kClearRows, *wire++);
-    }
-  }
-
   // Lists the part's inputs, and gives each its wire there.
   std::vector<Wiring> WireInputs(int part, std::vector<Wire>& renamed, Wire& next) {
     std::vector<Wiring> inputs;
@@ -116,7 +105,7 @@ class Splitter {
     Wire wire = kFirstInputWire;
     for (const GraphNode* leaf : leaves_) {
       for (std::uint32_t bit = 0; bit < leaf->bits; ++bit, ++wire) {
-        if (Needs(part, wire) && !SupplierOf(wire, part)) add({false, leaf->detail, leaf->owner}, wire, bit);
+        if (Needs(part, wire) && !SupplierOf(wire, part)) add({false, leaf->input(), leaf->owner}, wire, bit);
       }
     }
     std::map<std::pair<int, Owner>, std::vector<Wire>> supplied;
@@ -136,7 +125,7 @@ class Splitter {
   }
 
   CircuitPart MakePart(int part) {
-    if (part == kJointRows) ForEachOutputWire([&](int owner, Wire wire) { outputs_.at(owner).push_back(wire); });
+    if (part == kJointRows) outputs_.at(part) = circuit_.outputs;
     std::vector<Wire> renamed(wires_.size(), kZeroWire);
     renamed[kOneWire] = kOneWire;
     Wire next = kFirstInputWire;
@@ -158,7 +147,6 @@ class Splitter {
     return {std::move(mixed.boolean), std::move(inputs), std::move(mixed.ring)};
   }
 
-  const Fragment& fragment_;
   const Draft& draft_;
   const Circuit& circuit_;
   const Wire first_gate_;

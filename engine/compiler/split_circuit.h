@@ -1,7 +1,7 @@
 // A fragment, compiled: its circuit, optimised, and split gate by gate so that nothing is computed more securely or
 // more often than it must be. A gate that reads only one party's inputs, or public ones, runs in the clear at whoever
-// has them, which is sound only against a semi-honest peer: binding.h leaves no such gate. A gate that reads only
-// single values runs once, and not for each row.
+// has them, which is sound only against a semi-honest peer: planner/binding.h leaves no such gate. A gate that reads
+// only single values runs once, and not for each row.
 #pragma once
 
 #include <array>
@@ -13,14 +13,14 @@
 
 #include "engine/circuit/builder.h"
 #include "engine/circuit/compiler.h"
-#include "engine/crypto/hash.h"
 #include "engine/compiler/fragment.h"
 #include "engine/compiler/ring_circuit.h"
+#include "engine/crypto/hash.h"
 
 namespace duet {
 
-// Part of the key of every stored kernel. It goes up whenever a fragment would compile differently.
-inline constexpr std::uint32_t kCompilerVersion = 2;
+// Part of the key of every stored circuit. It goes up whenever a fragment would compile differently.
+inline constexpr std::uint32_t kCompilerVersion = 3;
 
 // In the order in which they run.
 enum CircuitPartIndex : std::uint8_t { kClearOnce, kJointOnce, kClearRows, kJointRows, kCircuitParts };
@@ -33,7 +33,7 @@ struct Wiring {
   std::vector<std::uint32_t> bits;
 };
 
-// The outputs of a part for the rows start with the fragment's own.
+// The outputs of kJointRows are the fragment's. Those of another part are what later parts take from it.
 struct CircuitPart {
   CompiledCircuit circuit;
   std::vector<Wiring> inputs;
@@ -46,7 +46,7 @@ struct SplitCircuit {
 };
 using SharedCircuit = std::shared_ptr<const SplitCircuit>;
 
-// Without its digest.
+// The result has no digest yet.
 SplitCircuit CompileFragment(const Fragment& fragment, Family family);
 
 }  // namespace duet

@@ -35,26 +35,27 @@ Correlations UnpackItems(Bytes units, std::size_t count) {
 // A full block is the least that has the smallest buckets and is a whole number of a block file's parts.
 constexpr KindInfo AndTripleKind(Kind kind, std::string_view name) {
   constexpr std::size_t kBlock = 280'064;
-  return {
-      .kind = kind,
-      .name = name,
-      .counterpart = kind,
-      .domain = KeyDomain::kAuthenticated,
-      .unit_items = 1,
-      .unit_bytes = sizeof(AndTriple),
-      .tiles = [](std::uint64_t count, GeneratorOptions /*options*/) { return AndTripleTiles(count); },
-      .traffic = [](std::uint64_t count, GeneratorOptions options) { return AndTripleTraffic(options.ot, count); },
-      .flights = 16,
-      .job_block_items = kBlock,
-      .pool_block_items = kBlock,
-      .refill_step_items = kBlock,
-      .default_marks = {50'000, 100'000},
-      .default_marks_with_ferret = {kBlock, 2 * kBlock},
-      .is_costly = true,
-      .generate = [](Channel& peer, const TaskKeys& task_keys, StreamIds& streams, std::size_t count,
-                     GeneratorOptions options) -> Correlations { return MakeAndTriples({peer, task_keys, streams, options}, count); },
-      .pack = PackItems<AndTriples>,
-      .unpack = UnpackItems<AndTriples>};
+  return {.kind = kind,
+          .name = name,
+          .counterpart = kind,
+          .domain = KeyDomain::kAuthenticated,
+          .unit_items = 1,
+          .unit_bytes = sizeof(AndTriple),
+          .tiles = [](std::uint64_t count, GeneratorOptions /*options*/) { return AndTripleTiles(count); },
+          .traffic = [](std::uint64_t count, GeneratorOptions options) { return AndTripleTraffic(options.ot, count); },
+          .flights = 16,
+          .job_block_items = kBlock,
+          .pool_block_items = kBlock,
+          .refill_step_items = kBlock,
+          .default_marks = {50'000, 100'000},
+          .default_marks_with_ferret = {kBlock, 2 * kBlock},
+          .is_costly = true,
+          .generate = [](Channel& peer, const TaskKeys& task_keys, StreamIds& streams, std::size_t count,
+                         GeneratorOptions options) -> Correlations {
+            return MakeAndTriples({peer, task_keys, streams, options}, count);
+          },
+          .pack = PackItems<AndTriples>,
+          .unpack = UnpackItems<AndTriples>};
 }
 
 template <bool kOwns>
@@ -74,8 +75,10 @@ constexpr KindInfo BitMaskKind(Kind kind, std::string_view name, Kind counterpar
           .default_marks = {64'000, 128'000},
           .default_marks_with_ferret = {256'000, 512'000},
           .is_costly = true,
-          .generate = [](Channel& peer, const TaskKeys& task_keys, StreamIds& streams, std::size_t count, GeneratorOptions options)
-              -> Correlations { return MakeBitMasks({peer, task_keys, streams, options}, kOwns, count); },
+          .generate = [](Channel& peer, const TaskKeys& task_keys, StreamIds& streams, std::size_t count,
+                         GeneratorOptions options) -> Correlations {
+            return MakeBitMasks({peer, task_keys, streams, options}, kOwns, count);
+          },
           .pack = PackItems<BitMasks>,
           .unpack = UnpackItems<BitMasks>};
 }

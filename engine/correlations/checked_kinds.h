@@ -67,7 +67,9 @@ constexpr KindInfo MaskKind(Kind kind, std::string_view name, Kind counterpart) 
   info.counterpart = counterpart;
   info.flights = 8;
   info.tiles = [](std::uint64_t /*count*/, GeneratorOptions /*options*/) { return std::uint64_t{0}; };
-  info.traffic = [](std::uint64_t count, GeneratorOptions /*options*/) { return AuthenticationTraffic(kOwns ? count : 0); };
+  info.traffic = [](std::uint64_t count, GeneratorOptions /*options*/) {
+    return AuthenticationTraffic(kOwns ? count : 0);
+  };
   return info;
 }
 

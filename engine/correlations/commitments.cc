@@ -29,7 +29,7 @@ SecretElements Commitments::CommitAndOpen(Channel& peer, Elements values, const 
   SecretElements theirs(ours.size());
   peer.Exchange(AsBytes(ours), AsMutableBytes(theirs));
   task_keys_.guard.Judge(Commitment(!task_keys_.leads, AsBytes(theirs)) == promised,
-                      "it opened what it had not committed to");
+                         "it opened what it had not committed to");
   ++commitments_;
   theirs.resize(values.size());
   return theirs;

@@ -18,7 +18,7 @@ DomainKeys::DomainKeys(KeyDomain domain, OtChecks checks, std::vector<EpochKeys>
 }
 
 DomainKeys::DomainKeys(KeyDomain domain, Channel& peer, const TaskId& task, bool leads, const ParallelFor& parallel_for,
-                     OtChecks checks)
+                       OtChecks checks)
     : DomainKeys(domain, checks, {}) {
   for (std::size_t index = 0; index < KeySetsOf(domain); ++index) {
     const TaskId own{Hasher("duet key set").Add(task.digest).Add(KeyDomainName(domain)).Add(index).Finish()};
@@ -28,7 +28,8 @@ DomainKeys::DomainKeys(KeyDomain domain, Channel& peer, const TaskId& task, bool
 }
 
 const EpochKeys& DomainKeys::Set(KeyDomain domain, std::size_t index) const {
-  if (domain != domain_) throw InternalError("{} keys were asked of a {} epoch", KeyDomainName(domain), KeyDomainName(domain_));
+  if (domain != domain_)
+    throw InternalError("{} keys were asked of a {} epoch", KeyDomainName(domain), KeyDomainName(domain_));
   return sets_.at(index);
 }
 

@@ -18,7 +18,8 @@ namespace duet {
 
 // The link has these numbers, so they never change.
 enum class KeyDomain : std::uint8_t { kSemiHonest = 0, kSpdz = 1, kAuthenticated = 2, kCutAndChoose = 3 };
-inline constexpr std::array kKeyDomains = {KeyDomain::kSemiHonest, KeyDomain::kSpdz, KeyDomain::kAuthenticated, KeyDomain::kCutAndChoose};
+inline constexpr std::array kKeyDomains = {KeyDomain::kSemiHonest, KeyDomain::kSpdz, KeyDomain::kAuthenticated,
+                                           KeyDomain::kCutAndChoose};
 
 std::string_view KeyDomainName(KeyDomain domain);
 // Each is from 128 base OTs in each direction.
@@ -36,7 +37,7 @@ class DomainKeys {
   DomainKeys(KeyDomain domain, OtChecks checks, std::vector<EpochKeys> sets);
   // Runs the base OTs. Exactly one side `leads`.
   DomainKeys(KeyDomain domain, Channel& peer, const TaskId& task, bool leads, const ParallelFor& parallel_for,
-            OtChecks checks = OtChecks::kOn);
+             OtChecks checks = OtChecks::kOn);
 
   KeyDomain domain() const { return domain_; }
   // Every OT under these keys follows this, whatever an order or a job's terms say.

@@ -18,7 +18,8 @@ namespace duet {
 namespace {
 
 template <auto kMake>
-Correlations FromOts(Channel& peer, const TaskKeys& task_keys, StreamIds& streams, std::size_t count, GeneratorOptions options) {
+Correlations FromOts(Channel& peer, const TaskKeys& task_keys, StreamIds& streams, std::size_t count,
+                     GeneratorOptions options) {
   return kMake({peer, task_keys, streams, options}, count);
 }
 
@@ -85,7 +86,9 @@ constexpr std::size_t kTileBytes = kBlockBits * sizeof(Block);
 // The matrix's own flight is shared with what follows it.
 constexpr std::uint64_t kFlightsOfChecks = kCheckedExtensionFlights - 1;
 
-std::uint64_t BothWaysTraffic(GeneratorOptions options, std::uint64_t tiles) { return OtTraffic(options, tiles, tiles); }
+std::uint64_t BothWaysTraffic(GeneratorOptions options, std::uint64_t tiles) {
+  return OtTraffic(options, tiles, tiles);
+}
 
 template <typename Ots, auto kUnpack>
 constexpr KindInfo OtKind(Kind kind, std::string_view name, Kind counterpart) {
@@ -133,7 +136,8 @@ constexpr KindInfo CheckedOtKind(Kind kind, std::string_view name, Kind counterp
 constexpr std::size_t kRingTriplesPerUnit = 8;
 
 template <typename Word>
-Correlations MakeRingBlock(Channel& peer, const TaskKeys& task_keys, StreamIds& streams, std::size_t count, GeneratorOptions options) {
+Correlations MakeRingBlock(Channel& peer, const TaskKeys& task_keys, StreamIds& streams, std::size_t count,
+                           GeneratorOptions options) {
   const OtTask task{peer, task_keys, streams, options};
   if (!options.UsesOneOfN(task_keys.keys.checks())) return MakeRingTriples<Word>(task, count);
   const RingTriples<std::uint64_t> wide = MakeWideRingTriples(task, 8 * sizeof(Word), options.strategy, count);
@@ -173,8 +177,10 @@ constexpr KindInfo RingKind(Kind kind, std::string_view name) {
           .counterpart = kind,
           .unit_items = kRingTriplesPerUnit,
           .unit_bytes = 3 * kRingTriplesPerUnit * sizeof(Word),
-          .tiles = [](std::uint64_t count,
-                      GeneratorOptions options) { return options.UsesOneOfN(options.checks) ? 0 : RingTripleTiles(kWidth, count); },
+          .tiles =
+              [](std::uint64_t count, GeneratorOptions options) {
+                return options.UsesOneOfN(options.checks) ? 0 : RingTripleTiles(kWidth, count);
+              },
           .traffic =
               [](std::uint64_t count, GeneratorOptions options) {
                 if (options.UsesOneOfN(options.checks)) return WideRingTripleTraffic(kWidth, options.strategy, count);
@@ -203,7 +209,8 @@ constexpr std::array<KindInfo, kKindCount> kKinds = {{
      .unit_items = kBlockBits,
      .unit_bytes = 3 * sizeof(Block),
      .tiles = TilesOfItems,
-     .traffic = [](std::uint64_t count, GeneratorOptions options) { return BothWaysTraffic(options, TilesOfItems(count, options)); },
+     .traffic = [](std::uint64_t count,
+                   GeneratorOptions options) { return BothWaysTraffic(options, TilesOfItems(count, options)); },
      .flights = kFlightsOfChecks,
      .job_block_items = 1 << 18,
      .pool_block_items = 1 << 24,

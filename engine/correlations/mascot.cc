@@ -64,7 +64,8 @@ SecretElements MultiplyByOts(MacChecker& checker, const CheckedOts& ots, Element
 }
 
 // This side's shares of every Factor, one Factor after another.
-SecretElements MultiplyAndCombine(MacChecker& checker, StreamIds& streams, GeneratorOptions options, std::size_t count) {
+SecretElements MultiplyAndCombine(MacChecker& checker, StreamIds& streams, GeneratorOptions options,
+                                  std::size_t count) {
   const auto line = [count](auto& elements, std::size_t index) {
     return std::span(elements).subspan(index * count, count);
   };
@@ -89,7 +90,8 @@ SecretElements MultiplyAndCombine(MacChecker& checker, StreamIds& streams, Gener
   return factors;
 }
 
-std::array<Shares, 3> MakeTriples(MacChecker& checker, StreamIds& streams, GeneratorOptions options, std::size_t count) {
+std::array<Shares, 3> MakeTriples(MacChecker& checker, StreamIds& streams, GeneratorOptions options,
+                                  std::size_t count) {
   const Field& field = checker.field();
   const SecretElements values = MultiplyAndCombine(checker, streams, options, count);
   InputMacs macs = Authenticate(checker, streams, values, values.size());

@@ -65,11 +65,11 @@ void StartFerret(const OtTask& task, const Block& delta, const Block& matrix_key
   PutChoicesInLowestBits(sent_rows, received_rows, choices);
   std::size_t at = 0;
   task.task_keys.ferret->Start(FerretTaskOf(task), delta, matrix_key,
-                            [&](std::span<Block> sent, std::span<Block> received) {
-                              std::ranges::copy(sent_rows.subspan(at, sent.size()), sent.begin());
-                              std::ranges::copy(received_rows.subspan(at, sent.size()), received.begin());
-                              at += sent.size();
-                            });
+                               [&](std::span<Block> sent, std::span<Block> received) {
+                                 std::ranges::copy(sent_rows.subspan(at, sent.size()), sent.begin());
+                                 std::ranges::copy(received_rows.subspan(at, sent.size()), received.begin());
+                                 at += sent.size();
+                               });
 }
 
 void StartUncheckedFerret(const OtTask& task, const EpochKeys& keys) {

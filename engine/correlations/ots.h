@@ -7,8 +7,8 @@
 #include <functional>
 #include <span>
 
-#include "engine/correlations/keys.h"
 #include "engine/correlations/generator_options.h"
+#include "engine/correlations/keys.h"
 #include "engine/ot/checked_extension.h"
 #include "engine/ot/random_ots.h"
 

@@ -177,8 +177,8 @@ WideKeys MakeWideKeys(const OtTask& task) {
   SecretArray<Block> choices(WideKeys::kOts / kBlockBits);
   SecretArray<Block> chosen(WideKeys::kOts);
   SenderOts both = SenderOts::WithRoomFor(WideKeys::kOts);
-  MakeOts({task.peer, task.task_keys, task.streams, {.ot = OtSource::kAlsz}}, choices.size(), choices, HashSentInto(both),
-          HashReceivedInto(chosen));
+  MakeOts({task.peer, task.task_keys, task.streams, {.ot = OtSource::kAlsz}}, choices.size(), choices,
+          HashSentInto(both), HashReceivedInto(chosen));
   return {{Choices(std::move(choices), WideKeys::kOts), std::move(chosen)}, std::move(both)};
 }
 

@@ -108,11 +108,16 @@ std::uint64_t Program::memory() const {
          sketch_.graph.nodes().size_bytes();
 }
 
-Computation Program::Unroll(const Signature& signature, const Shape& shape, const Values& inputs, CircuitCache& cache,
+Computation Program::Unroll(const Signature& signature, const Shape& shape, const Values& inputs,
                             Requirements requirements) const {
   CheckInputSizes(signature, shape);
-  if (syntax_) return Unroller::Unroll(*syntax_, signature, shape, inputs, cache, requirements);
-  return CallOnRows(bristol_, signature, shape);
+  Computation computation = syntax_ ? Unroller::Unroll(*syntax_, signature, shape, inputs, requirements)
+                                    : CallOnRows(bristol_, signature, shape);
+  if (computation.OutputBytes() > kMaxValueBytes) {
+    throw BadInput("the outputs would take {}, more than the limit of {}; split the job",
+                   FormatSize(computation.OutputBytes()), FormatSize(kMaxValueBytes));
+  }
+  return computation;
 }
 
 RowFlow Program::TraceRows() const {

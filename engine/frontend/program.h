@@ -7,7 +7,7 @@
 #include <string>
 
 #include "engine/frontend/duet/syntax.h"
-#include "engine/compiler/circuit_cache.h"
+#include "engine/ir/computation.h"
 
 namespace duet {
 
@@ -48,7 +48,7 @@ class Program {
   std::uint64_t memory() const;
 
   // `signature` is this program's, with any roles. Of `inputs`, only the public ones are read.
-  Computation Unroll(const Signature& signature, const Shape& shape, const Values& inputs, CircuitCache& cache,
+  Computation Unroll(const Signature& signature, const Shape& shape, const Values& inputs,
                      Requirements requirements = Requirements::kChecked) const;
 
   // See row_flow.h.

@@ -70,8 +70,9 @@ Word FieldWordOf(Builder& builder, const GraphNode& node, bool is_signed, std::s
       builder, node.op == Op::kAdd ? Add(builder, wide(0), wide(1)) : Multiply(builder, wide(0), wide(1)), false);
 }
 
-// It may be shorter or longer than the node's type.
-Word WordOf(Builder& builder, const GraphNode& node, bool is_signed, std::span<const Word> x) {
+// The word may be shorter or longer than the node's type.
+Word WordOf(Builder& builder, std::span<const GraphNode> nodes, const GraphNode& node, bool is_signed,
+            std::span<const Word> x) {
   if (node.type.is_field() && node.op != Op::kCopy) return FieldWordOf(builder, node, is_signed, x);
   switch (node.op) {
     case Op::kCast: {
@@ -80,7 +81,10 @@ Word WordOf(Builder& builder, const GraphNode& node, bool is_signed, std::span<c
       return word;
     }
     case Op::kField:
-      return {x[0].begin() + node.detail, x[0].begin() + node.detail + node.type.width};
+    case Op::kCallResult: {
+      const auto first = x[0].begin() + FirstBitOf(nodes, node);
+      return {first, first + node.type.width};
+    }
     case Op::kPack:
       return SideBySide(x);
     case Op::kNot:
@@ -122,7 +126,7 @@ Word WordOf(Builder& builder, const GraphNode& node, bool is_signed, std::span<c
     case Op::kPresent:
       return Present80(builder, x[0], x[1]);
     case Op::kCall:
-      return SideBySide(builder.Inline(node.circuit->circuit, x));
+      return SideBySide(builder.Inline(node.Get<CallAttribute>().circuit->circuit, x));
     case Op::kCopy:
       return x[0];
     default:
@@ -141,39 +145,32 @@ std::uint64_t FloatGates(Op op, std::uint64_t width) {
   return width * (op == Op::kCast || op == Op::kAdd || op == Op::kSubtract ? 100 : 10);
 }
 
-// A NaN is both the least and the greatest, so that it is not lost whatever its place.
-NodeId Beats(Graph& graph, bool least, NodeId later, NodeId earlier) {
-  if (!graph[later].type.is_float()) return graph.Apply(Op::kLess, {least ? later : earlier, least ? earlier : later});
-  const NodeId is_nan = graph.Apply(Op::kNot, {graph.Apply(Op::kEqual, {later, later})});
-  return graph.Apply(Op::kOr, {graph.Apply(Op::kLess, {least ? later : earlier, least ? earlier : later}),
-                               graph.Apply(Op::kAnd, {is_nan, graph.Apply(Op::kEqual, {earlier, earlier})})});
-}
-
 }  // namespace
 
 bool IsOnFloats(std::span<const GraphNode> nodes, const GraphNode& node) {
   if (node.op == Op::kCast) return node.type.is_float() || nodes[node.operands[0]].type.is_float();
-  return IsRowByRow(node.op) && node.op >= Op::kAdd && !node.operands.empty() &&
-         nodes[node.operands[0]].type.is_float();
+  return IsRowByRow(node.op) && InfoOf(node.op).gates == Gates::kBlocks && nodes[node.operands[0]].type.is_float();
 }
 
 Word Lower(Builder& builder, std::span<const GraphNode> nodes, const GraphNode& node, std::span<const Word> operands) {
-  if (node.op == Op::kConstant) return WordOfConstant(node.number, node.type.width);
+  if (node.op == Op::kConstant) return WordOfConstant(node.number(), node.type.width);
   const Type first = node.operands.empty() ? node.type : nodes[node.operands[0]].type;
   Word word = IsOnFloats(nodes, node) ? FloatWordOf(builder, node, first, operands)
-                                      : WordOf(builder, node, first.is_signed(), operands);
+                                      : WordOf(builder, nodes, node, first.is_signed(), operands);
   word.resize(std::min<std::size_t>(word.size(), node.bits));
   word.resize(node.type.width, kZeroWire);
   return word;
 }
 
 std::uint64_t EstimateGates(std::span<const GraphNode> nodes, const GraphNode& node) {
-  if (node.op == Op::kCall) return std::max<std::uint64_t>(node.circuit->circuit.gates.size(), node.type.width);
+  if (node.op == Op::kCall)
+    return std::max<std::uint64_t>(node.Get<CallAttribute>().circuit->circuit.gates.size(), node.type.width);
   if (IsOnFloats(nodes, node))
     return FloatGates(node.op, std::max(node.type.width, nodes[node.operands[0]].type.width));
   if (node.type == kFp && node.op == Op::kCast)
     return 64 * std::uint64_t{nodes[node.operands[0]].type.width + kFp.width};
-  if (!IsRowByRow(node.op) || node.op <= Op::kNot || node.type.is_ring()) return node.type.width;
+  if (!IsRowByRow(node.op) || InfoOf(node.op).gates == Gates::kNone || node.op == Op::kNot || node.type.is_ring())
+    return node.type.width;
   const GraphNode& first = nodes[node.operands.front()];
   const GraphNode& last = nodes[node.operands.back()];
   const std::uint64_t width = std::max(first.type.width, last.type.width);
@@ -194,56 +191,12 @@ std::uint64_t EstimateGates(std::span<const GraphNode> nodes, const GraphNode& n
   }
 }
 
-Partial StartPartial(Graph& graph, Op op, NodeId row) {
-  if (op == Op::kArgMin || op == Op::kArgMax) return {row, graph.Constant(Unsigned(32), 0)};
-  return {row};
-}
-
-Partial Combine(Graph& graph, Op op, std::uint32_t level, const Partial& left, const Partial& right) {
-  if (op == Op::kSum) return {graph.Apply(Op::kAdd, {left[0], right[0]})};
-  if (op == Op::kAny) return {graph.Apply(Op::kOr, {left[0], right[0]})};
-  if (op == Op::kAll) return {graph.Apply(Op::kAnd, {left[0], right[0]})};
-  if (op == Op::kXorAll) return {graph.Apply(Op::kXor, {left[0], right[0]})};
-  if (op == Op::kFirst) return {graph.Apply(Op::kSelect, {graph.Field(left[0], 0, kBool), left[0], right[0]})};
-  const NodeId right_wins = Beats(graph, op == Op::kMin || op == Op::kArgMin, right[0], left[0]);
-  Partial both = {graph.Apply(Op::kSelect, {right_wins, right[0], left[0]})};
-  if (left.size() > 1) {
-    // The index gains one bit at each level, which is the comparison itself (Kolesnikov, Sadeghi, Schneider 2009).
-    const NodeId further = graph.Apply(Op::kOr, {right[1], graph.Constant(Unsigned(32), mpz_class(1) << level)});
-    both.push_back(graph.Apply(Op::kSelect, {right_wins, further, left[1]}));
-  }
-  return both;
-}
-
-std::array<NodeId, 2> EditCell(Graph& graph, NodeId a, NodeId b, NodeId down, NodeId across) {
-  const auto falls = [&](NodeId difference) { return graph.Field(difference, 1, kBool); };
-  const NodeId either_falls = graph.Apply(Op::kOr, {falls(down), falls(across)});
-  const NodeId flat = graph.Apply(Op::kOr, {graph.Apply(Op::kEqual, {a, b}), either_falls});  // Along the diagonal.
-  // One that leaves is the diagonal's less the other that arrived. It falls if the diagonal is flat and that one rose.
-  // It rises if that one fell, or if neither is so; those cannot both hold, so their OR is an XOR.
-  const auto leaving = [&](NodeId other) {
-    const NodeId rose = graph.Field(other, 0, kBool);
-    const NodeId fall = graph.Apply(Op::kAnd, {flat, rose});
-    NodeId rise = graph.Apply(Op::kNot, {flat});
-    for (const NodeId term : {rose, fall, falls(other)}) rise = graph.Apply(Op::kXor, {rise, term});
-    const NodeId high = graph.Apply(Op::kShiftLeft, {graph.Cast(fall, Unsigned(2)), graph.Constant(Unsigned(1), 1)});
-    return graph.Apply(Op::kXor, {high, graph.Cast(rise, Unsigned(2))});
-  };
-  return {leaving(across), leaving(down)};
-}
-
-std::array<NodeId, 3> NetworkCell(Graph& graph, const GraphNode& network, std::span<const NodeId> inputs) {
-  const NodeId low = inputs[0];
-  const NodeId high = inputs[1];
-  if (network.op == Op::kCarryRows)
-    return {low, graph.Apply(Op::kSelect, {graph.Field(high, 0, kBool), high, low}), graph.Constant(kBool, 0)};
-  const auto key = [&](NodeId row) {
-    return graph.Field(row, network.detail, Unsigned(network.type.width - network.detail));
-  };
-  const NodeId swaps = network.op == Op::kSwitchRows ? inputs[2] : graph.Apply(Op::kLess, {key(high), key(low)});
-  const NodeId change =
-      graph.Apply(Op::kSelect, {swaps, graph.Apply(Op::kXor, {low, high}), graph.Constant(network.type, 0)});
-  return {graph.Apply(Op::kXor, {low, change}), graph.Apply(Op::kXor, {high, change}), swaps};
+std::uint32_t FirstBitOf(std::span<const GraphNode> nodes, const GraphNode& node) {
+  if (node.op == Op::kField) return node.Get<FieldAttribute>().first_bit;
+  std::uint32_t first = 0;
+  for (const NodeResult& result : std::span(nodes[node.operands[0]].results).first(node.Get<ResultAttribute>().index))
+    first += result.type.width;
+  return first;
 }
 
 }  // namespace duet

@@ -1,4 +1,4 @@
-// A graph's leaves and its row-by-row operations. graph_arrays.cc has the rest.
+// A graph's leaves and its row-by-row operations. graph_arrays.cc and graph_tables.cc have the rest.
 #include "engine/ir/graph.h"
 
 #include <algorithm>
@@ -7,7 +7,6 @@
 
 #include "engine/crypto/field.h"
 #include "engine/ir/gates.h"
-#include "engine/ir/wraps.h"
 
 namespace duet {
 namespace {
@@ -16,29 +15,30 @@ namespace {
 constexpr std::uint64_t kMostGatesFolded = 1 << 20;
 constexpr std::uint64_t kGatesPerStep = 32;
 
-void CheckFloatOrTextUse(const GraphNode& node, Type operand) {
-  constexpr std::array kMoves = {Op::kCopy, Op::kField,   Op::kPack,   Op::kEqual,    Op::kSelect,
-                                 Op::kSort, Op::kShuffle, Op::kLookup, Op::kWavefront};
-  constexpr std::array kOfFloats = {Op::kCast, Op::kAdd, Op::kSubtract, Op::kMultiply, Op::kDivide,
-                                    Op::kLess, Op::kAbs, Op::kNegate,   Op::kSqrt,     Op::kSum,
-                                    Op::kMin,  Op::kMax, Op::kArgMin,   Op::kArgMax};
+void CheckUse(const GraphNode& node, Type operand) {
+  const OperandTypes takes = InfoOf(node.op).takes;
   if (node.op == Op::kCast && node.type.is_text()) throw TypeError("{} does not convert to text", operand.name());
   if (node.op == Op::kSqrt && !operand.is_float())
     throw TypeError("sqrt is for floats, and this is {}; convert it with 'as f64'", operand.name());
-  if (std::ranges::count(kMoves, node.op) > 0) return;
-  if (operand.is_text()) throw TypeError("text has only == and !=, is a key for lookup, and converts to no other type");
-  if (operand.is_float() && std::ranges::count(kOfFloats, node.op) == 0)
+  if (operand.is_text() && !takes.texts)
+    throw TypeError("text has only == and !=, is a key for lookup, and converts to no other type");
+  if (operand.is_float() && !takes.floats)
     throw TypeError("{} has no remainder, shifts or operations on bits; convert it, like 'as i64'", operand.name());
-}
-
-void CheckUse(const GraphNode& node, Type operand) {
-  CheckFloatOrTextUse(node, operand);
   if (node.op == Op::kCast && node.type.is_field() && !operand.is_bool() &&
       (node.type != kFp || !operand.is_integral()))
     throw TypeError("{} does not convert to {}", operand.name(), node.type.name());
-  constexpr std::array kOfFields = {Op::kCopy, Op::kAdd, Op::kSubtract, Op::kMultiply, Op::kSum};
-  if (operand.is_field() && std::ranges::count(kOfFields, node.op) == 0)
+  if (operand.is_field() && !takes.fields)
     throw TypeError("{} has only +, -, *, sum and dot, and converts to no other type", operand.name());
+}
+
+std::uint32_t BitLength(const mpz_class& number) { return number == 0 ? 0 : mpz_sizeinbase(number.get_mpz_t(), 2); }
+
+// Of a quotient or a remainder.
+std::uint32_t BitsAfterDivision(Op op, const GraphNode& dividend, const GraphNode& divisor) {
+  const bool may_be_negative = dividend.type.is_signed() && dividend.bits == dividend.type.width;
+  if (may_be_negative || divisor.op != Op::kConstant || divisor.number() <= 0) return dividend.type.width;
+  if (op == Op::kRemainder) return std::min(dividend.bits, BitLength(divisor.number() - 1));
+  return BitLength(((mpz_class(1) << dividend.bits) - 1) / divisor.number());
 }
 
 }  // namespace
@@ -67,39 +67,29 @@ mpz_class NumberAt(const Column& column, std::size_t row) {
   return Wrapped(bits, column.type());
 }
 
-void Computation::AddOutput(NodeId value) {
-  signature.outputs.push_back({.type = graph[value].type, .audience = Audience::kBoth});
-  outputs.push_back(graph.Copy(value, Owner::kJoint));
-}
-
-Values Computation::BlankOutputs() const {
-  Values values;
-  for (std::size_t i = 0; i < outputs.size(); ++i) {
-    const GraphNode& node = graph[outputs[i]];
-    values.emplace_back(std::in_place, signature.outputs[i].type, signature.outputs[i].format, node.is_array,
-                        node.rows);
+Type ResultTypeOf(const Graph& graph, Op op, std::span<const NodeId> operands) {
+  switch (InfoOf(op).result) {
+    case ResultType::kOfFirstOperand:
+      return graph[operands[0]].type;
+    case ResultType::kOfSecondOperand:
+      return graph[operands[1]].type;
+    case ResultType::kOneBool:
+      return kBool;
+    case ResultType::kU32:
+      return Unsigned(32);
+    case ResultType::kGiven:
+      break;
   }
-  return values;
+  throw InternalError("the type of {} does not follow from its operands", InfoOf(op).name);
 }
 
-std::uint64_t Computation::OutputBytes() const {
-  std::uint64_t bytes = 0;
-  for (const NodeId output : outputs) bytes += StrideOf(graph[output].type.width) * graph[output].rows;
-  return bytes;
-}
-
-Graph Graph::Only(NodeId root) const {
-  const std::vector<bool> live = Ancestors(*this, std::array{root});
-  std::vector<NodeId> places(live.size());
-  Graph part;
-  for (NodeId id = 0; id <= root; ++id) {
-    if (!live[id]) continue;
-    places[id] = static_cast<NodeId>(part.nodes_.size());
-    GraphNode& node = part.nodes_.emplace_back(nodes_[id]);
-    for (NodeId& operand : node.operands) operand = places[operand];
-    for (ViewPiece& piece : node.pieces) piece.node = places[piece.node];
+std::vector<bool> Ancestors(const Graph& graph, std::span<const NodeId> roots) {
+  std::vector<bool> live(graph.size());
+  for (const NodeId root : roots) live[root] = true;
+  for (NodeId id = graph.size(); id-- > 0;) {
+    if (live[id]) ForEachRead(graph[id], [&](NodeId read) { live[read] = true; });
   }
-  return part;
+  return live;
 }
 
 void Graph::Charge(std::uint64_t steps) {
@@ -117,7 +107,8 @@ NodeId Graph::Add(GraphNode node) {
                    kMaxNodes);
   }
   if (node.rows > kMaxRows) throw TooLarge("{} rows are more than the limit of {}", node.rows, kMaxRows);
-  Charge(1 + node.operands.size() + node.pieces.size() + mpz_size(node.number.get_mpz_t()));
+  Charge(1 + node.operands.size() + node.pieces().size() +
+         (node.op == Op::kConstant ? mpz_size(node.number().get_mpz_t()) : 0));
   for (const NodeId operand : node.operands) {
     CheckUse(node, nodes_[operand].type);
     node.owner = node.owner | nodes_[operand].owner;
@@ -136,13 +127,13 @@ NodeId Graph::Input(std::uint32_t index, Type type, Owner owner, std::optional<s
               .owner = owner,
               .is_array = rows.has_value(),
               .rows = rows.value_or(1),
-              .detail = index});
+              .attribute = InputAttribute{index}});
 }
 
 NodeId Graph::Constant(Type type, const mpz_class& value) {
-  GraphNode node{.op = Op::kConstant, .type = type, .number = Wrapped(value, type)};
-  if (node.number != 0) node.bits = node.number < 0 ? type.width : mpz_sizeinbase(node.number.get_mpz_t(), 2);
-  return Add(std::move(node));
+  mpz_class number = Wrapped(value, type);
+  const std::uint32_t bits = number < 0 ? type.width : BitLength(number);
+  return Add({.op = Op::kConstant, .type = type, .bits = bits, .attribute = ConstantAttribute{std::move(number)}});
 }
 
 NodeId Graph::Iota(std::uint64_t rows) {
@@ -153,13 +144,11 @@ NodeId Graph::Iota(std::uint64_t rows) {
 NodeId Graph::Apply(Op op, std::vector<NodeId> operands, std::uint32_t line) {
   const GraphNode& first = nodes_[operands[0]];
   if (op == Op::kSelect && first.op == Op::kConstant) {
-    const NodeId taken = operands[first.number != 0 ? 1 : 2];
-    const GraphNode& other = nodes_[operands[first.number != 0 ? 2 : 1]];
+    const NodeId taken = operands[first.number() != 0 ? 1 : 2];
+    const GraphNode& other = nodes_[operands[first.number() != 0 ? 2 : 1]];
     if (first.wrapped_at == 0) return other.is_array && !nodes_[taken].is_array ? Fill(other.rows, taken) : taken;
   }
-  Type type = op == Op::kSelect || op == Op::kAes || op == Op::kPresent ? nodes_[operands[1]].type : first.type;
-  if (op == Op::kEqual || op == Op::kLess) type = kBool;
-  if (op == Op::kPopcount) type = Unsigned(32);
+  const Type type = ResultTypeOf(*this, op, operands);
   return AddRowByRow({.op = op, .type = type, .operands = std::move(operands), .line = line});
 }
 
@@ -168,7 +157,7 @@ NodeId Graph::Cast(NodeId value, Type type) {
 }
 
 NodeId Graph::Field(NodeId value, std::uint32_t first_bit, Type type) {
-  return AddRowByRow({.op = Op::kField, .type = type, .operands = {value}, .detail = first_bit});
+  return AddRowByRow({.op = Op::kField, .type = type, .operands = {value}, .attribute = FieldAttribute{first_bit}});
 }
 
 std::vector<Type> Graph::TypesOf(std::span<const NodeId> values) const {
@@ -182,14 +171,6 @@ NodeId Graph::Pack(std::vector<NodeId> parts) {
   std::uint32_t width = 0;
   for (const NodeId part : parts) width += nodes_[part].type.width;
   return AddRowByRow({.op = Op::kPack, .type = Unsigned(width), .operands = std::move(parts)});
-}
-
-std::vector<NodeId> Graph::Unpack(NodeId packed, const std::vector<Type>& types) {
-  std::vector<NodeId> parts;
-  parts.reserve(types.size());
-  for (std::uint32_t first = 0; const Type type : types)
-    parts.push_back(Field(packed, std::exchange(first, first + type.width), type));
-  return parts;
 }
 
 NodeId Graph::Copy(NodeId value, Owner owner) {
@@ -212,21 +193,41 @@ NodeId Graph::Append(GraphNode node) {
   return Add(std::move(node));
 }
 
+std::vector<NodeId> Graph::AppendWithResults(GraphNode node) {
+  const std::vector<NodeResult> results = node.results;
+  const bool is_row_by_row = IsRowByRow(node.op);
+  node.bits = 0;
+  for (const NodeResult& result : results) node.bits += result.type.width;
+  node.type = {TypeKind::kBits, node.bits};
+  const NodeId all = is_row_by_row ? AddRowByRow(std::move(node)) : Add(std::move(node));
+  std::vector<NodeId> values;
+  for (std::uint32_t index = 0, first_bit = 0; index < results.size(); first_bit += results[index++].type.width) {
+    const auto& [type, bits, rows] = results[index];
+    if (nodes_[all].op == Op::kConstant) {
+      values.push_back(Field(all, first_bit, type));
+      continue;
+    }
+    values.push_back(Append({.op = is_row_by_row ? Op::kCallResult : Op::kResult,
+                             .type = type,
+                             .bits = bits,
+                             .is_array = nodes_[all].is_array,
+                             .rows = rows,
+                             .operands = {all},
+                             .attribute = ResultAttribute{index}}));
+  }
+  return values;
+}
+
 NodeId Graph::Adopt(GraphNode node, std::span<const NodeId> places) {
-  for (NodeId& operand : node.operands) operand = places[operand];
-  for (ViewPiece& piece : node.pieces) piece.node = places[piece.node];
+  ForEachRead(node, [&](NodeId& read) { read = places[read]; });
   return Add(std::move(node));
 }
 
 std::vector<NodeId> Graph::Call(const std::shared_ptr<const NamedCircuit>& circuit, std::vector<NodeId> operands,
-                                TypeKind sort) {
-  const std::vector<std::uint32_t>& widths = circuit->circuit.widths.outputs;
-  const NodeId all = AddRowByRow(
-      {.op = Op::kCall, .type = {TypeKind::kBits, TotalBits(widths)}, .operands = std::move(operands), .circuit = circuit});
-  std::vector<Type> types;
-  types.reserve(widths.size());
-  for (const std::uint32_t width : widths) types.push_back({sort, width});
-  return Unpack(all, types);
+                                TypeKind kind) {
+  GraphNode node{.op = Op::kCall, .operands = std::move(operands), .attribute = CallAttribute{circuit}};
+  for (const std::uint32_t width : circuit->circuit.widths.outputs) node.results.push_back({{kind, width}, width, 1});
+  return AppendWithResults(std::move(node));
 }
 
 NodeId Graph::AddRowByRow(GraphNode node) {
@@ -244,7 +245,7 @@ NodeId Graph::AddRowByRow(GraphNode node) {
   if (!is_exact) node.line = 0;
   if (const std::optional<mpz_class> value = constant ? Fold(node) : std::nullopt) {
     const NodeId folded = Constant(node.type, *value);
-    const bool wraps = node.line > 0 && nodes_[folded].number != *value;
+    const bool wraps = node.line > 0 && nodes_[folded].number() != *value;
     if (wraps) wraps_.insert(node.line);
     nodes_[folded].wrapped_at = wraps ? node.line : node.wrapped_at;
     return folded;
@@ -263,6 +264,11 @@ std::uint32_t Graph::BitsOf(const GraphNode& node) const {
       const Type from = nodes_[node.operands[0]].type;
       return from.is_signed() && bits(0) == from.width ? node.type.width : bits(0);
     }
+    case Op::kField:
+      return bits(0) - std::min(bits(0), FirstBitOf(nodes_, node));
+    case Op::kDivide:
+    case Op::kRemainder:
+      return BitsAfterDivision(node.op, nodes_[node.operands[0]], nodes_[node.operands[1]]);
     case Op::kAnd:
       return std::min(bits(0), bits(1));
     case Op::kOr:
@@ -286,7 +292,7 @@ std::uint32_t Graph::BitsOf(const GraphNode& node) const {
 
 // A sum, a difference or a product comes back before it wraps.
 std::optional<mpz_class> Graph::Fold(const GraphNode& node) {
-  const auto number = [&](std::size_t operand) -> const mpz_class& { return nodes_[node.operands[operand]].number; };
+  const auto number = [&](std::size_t operand) -> const mpz_class& { return nodes_[node.operands[operand]].number(); };
   if ((node.type == kGf128 && node.op != Op::kCast) || IsOnFloats(nodes_, node)) return FoldByGates(node);
   if (node.op == Op::kAdd) return number(0) + number(1);
   if (node.op == Op::kSubtract) return number(0) - number(1);

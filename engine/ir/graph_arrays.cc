@@ -1,6 +1,8 @@
 // A graph's rearrangements and reductions.
 #include <algorithm>
 #include <bit>
+#include <iterator>
+#include <utility>
 
 #include "engine/base/errors.h"
 #include "engine/ir/graph.h"
@@ -24,11 +26,11 @@ const GraphNode& Shown(const Graph& graph, const ViewPiece& piece) {
 std::vector<ViewPiece> Graph::Pieces(NodeId value, std::uint64_t first, std::uint64_t count) {
   const GraphNode& node = nodes_[value];
   if (count == 0) return {};
-  if (!node.is_array && node.op == Op::kView) return {{node.pieces[0].node, node.pieces[0].first, count, 0}};
+  if (!node.is_array && node.op == Op::kView) return {{node.pieces()[0].node, node.pieces()[0].first, count, 0}};
   if (!node.is_array) return {{value, 0, count, 0}};
   if (node.op != Op::kView) return {{value, first, count, 1}};
   std::vector<ViewPiece> pieces;
-  for (auto piece = std::ranges::upper_bound(node.pieces, first, {}, &ViewPiece::start) - 1; count > 0; ++piece) {
+  for (auto piece = std::ranges::upper_bound(node.pieces(), first, {}, &ViewPiece::start) - 1; count > 0; ++piece) {
     const std::uint64_t skipped = first - piece->start;
     const std::uint64_t taken = std::min(count, piece->count - skipped);
     pieces.push_back({piece->node, piece->first + piece->step * skipped, taken, piece->step});
@@ -41,20 +43,20 @@ std::vector<ViewPiece> Graph::Pieces(NodeId value, std::uint64_t first, std::uin
 
 NodeId Graph::Array(Type type, const std::vector<ViewPiece>& pieces) {
   GraphNode view{.op = Op::kView, .type = type, .is_array = true, .rows = 0};
+  std::vector<ViewPiece>& joined = view.attribute.emplace<ViewAttribute>().pieces;
   for (const ViewPiece& piece : pieces) {
     const GraphNode& from = Shown(*this, piece);
-    if (!view.pieces.empty() && Continues(view.pieces.back(), piece)) {
-      view.pieces.back().count += piece.count;
+    if (!joined.empty() && Continues(joined.back(), piece)) {
+      joined.back().count += piece.count;
     } else {
-      view.pieces.emplace_back(piece).start = view.rows;
+      joined.emplace_back(piece).start = view.rows;
     }
     view.rows += piece.count;
     view.bits = std::max(view.bits, from.bits);
     view.owner = view.owner | from.owner;
     view.wrapped_at = std::max(view.wrapped_at, from.wrapped_at);
   }
-  if (view.pieces.size() == 1 && view.pieces[0].step == 1 && view.rows == nodes_[view.pieces[0].node].rows)
-    return view.pieces[0].node;
+  if (joined.size() == 1 && joined[0].step == 1 && view.rows == nodes_[joined[0].node].rows) return joined[0].node;
   return Add(std::move(view));
 }
 
@@ -66,8 +68,14 @@ NodeId Graph::Element(const ViewPiece& piece) {
               .type = from.type,
               .bits = from.bits,
               .owner = from.owner,
-              .wrapped_at = from.wrapped_at,
-              .pieces = {{piece.node, piece.first, 1, 0}}});
+              .attribute = ViewAttribute{{{piece.node, piece.first, 1, 0}}},
+              .wrapped_at = from.wrapped_at});
+}
+
+NodeId Graph::Concat(NodeId first, NodeId second) {
+  std::vector<ViewPiece> pieces = Pieces(first, 0, nodes_[first].rows);
+  std::ranges::copy(Pieces(second, 0, nodes_[second].rows), std::back_inserter(pieces));
+  return Array(nodes_[first].type, pieces);
 }
 
 NodeId Graph::Reverse(NodeId array) {
@@ -85,9 +93,8 @@ NodeId Graph::HeldBy(NodeId value, Party party) {
                  .bits = from.bits,
                  .owner = OwnerOf(party),
                  .is_array = from.is_array,
-                 .rows = from.rows,
-                 .detail = 1};
-  view.pieces = from.op == Op::kView ? from.pieces : Pieces(value, 0, from.rows);
+                 .rows = from.rows};
+  view.attribute = ViewAttribute{.pieces = Pieces(value, 0, from.rows), .is_held = true};
   return Add(std::move(view));
 }
 
@@ -108,7 +115,7 @@ NodeId Graph::Reduce(Op op, NodeId array, std::uint32_t line) {
   const Type type = gives_index ? Unsigned(32) : nodes_[array].type;
   if (nodes_[array].type.is_field() && op != Op::kSum) throw TypeError("{} has no order", nodes_[array].type.name());
   if (rows == 0 || (rows == 1 && gives_index)) return Constant(type, op == Op::kAll ? 1 : 0);
-  if (rows == 1) return Element(Pieces(array, 0, 1)[0]);
+  if (rows == 1) return Row(array, 0);
   const auto levels = static_cast<std::uint32_t>(std::bit_width(rows - 1));
   if (op == Op::kSum && nodes_[array].op == Op::kCast) {
     const NodeId narrow = nodes_[array].operands[0];
@@ -125,6 +132,30 @@ NodeId Graph::Reduce(Op op, NodeId array, std::uint32_t line) {
   const std::uint32_t bits =
       gives_index ? levels : std::min(nodes_[array].bits + (op == Op::kSum ? levels : 0), type.width);
   return Add({.op = op, .type = type, .bits = bits, .operands = {array}, .line = line});
+}
+
+std::vector<NodeId> Graph::First(const std::vector<NodeId>& columns) {
+  std::vector<NodeId> row;
+  GraphNode node{.op = Op::kFirst, .operands = columns};
+  for (const NodeId column : columns) {
+    if (nodes_[column].rows == 1) row.push_back(Row(column, 0));
+    node.results.push_back({nodes_[column].type, nodes_[column].bits, 1});
+  }
+  return row.empty() ? AppendWithResults(std::move(node)) : row;
+}
+
+NodeId Graph::Scan(Op op, NodeId array, std::uint32_t line) {
+  const std::uint64_t rows = nodes_[array].rows;
+  const Type type = nodes_[array].type;
+  if (rows < 2) return array;
+  return Add({.op = op,
+              .type = type,
+              .bits = type.width,
+              .is_array = true,
+              .rows = rows,
+              .operands = {Copy(array, nodes_[array].owner)},
+              .attribute = NetworkAttribute{.network = {RowNetwork::Kind::kScanner, rows}, .columns = {"value"}},
+              .line = type.is_integral() ? line : 0});
 }
 
 // Neighbouring cells of the table differ by -1, 0 or 1, so a cell needs only the two differences that reach it (Myers

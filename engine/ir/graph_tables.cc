@@ -1,4 +1,4 @@
-// A graph's operations on tables. Each is one node, whose meaning tables.h gives.
+// A graph's operations on tables. Each is one node, whose meaning clear_tables.h gives.
 #include <utility>
 
 #include "engine/ir/graph.h"
@@ -12,11 +12,10 @@ std::vector<NodeId> Graph::AddOnTables(GraphNode node, std::uint64_t rows, const
   for (const Type type : results) width += type.width;
   if (width > kMaxIntegerBits)
     throw TooLarge("these columns have {} bits in a row, more than the limit of {}", width, kMaxIntegerBits);
-  node.bits = static_cast<std::uint32_t>(width);
-  node.type = Unsigned(node.bits);
   node.is_array = nodes_[node.operands[0]].is_array;
   node.rows = nodes_[node.operands[0]].rows;
-  return Unpack(Add(std::move(node)), results);
+  for (const Type type : results) node.results.push_back({type, type.width, node.rows});
+  return AppendWithResults(std::move(node));
 }
 
 std::vector<NodeId> Graph::Reorder(Op op, const std::vector<NodeId>& columns) {

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "engine/ir/graph.h"
+#include "engine/ir/computation.h"
 
 namespace duet {
 

@@ -11,7 +11,7 @@ class LayerList {
   // The network is laid out as if `padding` rows came before the array's.
   explicit LayerList(std::uint64_t rows, std::uint64_t padding = 0) : first_(padding), end_(padding + rows) {}
 
-  // Of the comb that starts at `origin`, the pairs whose rows are both in the array.
+  // Of the strided range that starts at `origin`, the pairs whose rows are both in the array.
   void Add(std::uint64_t origin, std::uint64_t length, std::uint64_t period, std::uint64_t distance) {
     const auto pairs_below = [&](std::uint64_t row) {
       const std::uint64_t span = std::max(row, origin) - origin;
@@ -20,10 +20,12 @@ class LayerList {
     const std::uint64_t skipped = pairs_below(first_);
     const std::uint64_t all = pairs_below(std::max(end_, distance) - distance);
     if (all <= skipped) return;
-    Layer layer = Layer{origin, {length, period}, all, distance}.After(skipped);
-    layer.first -= first_;
-    layer.before = layers_.empty() ? 0 : layers_.back().before + layers_.back().pairs;
-    layers_.push_back(layer);
+    const StridedRange stride{length, period};
+    layers_.push_back({.first = origin + stride.Offset(skipped) - first_,
+                       .stride = stride.After(skipped),
+                       .pairs = all - skipped,
+                       .distance = distance,
+                       .before = layers_.empty() ? 0 : layers_.back().before + layers_.back().pairs});
   }
 
   std::vector<Layer> Finish() && { return std::move(layers_); }
@@ -74,16 +76,6 @@ std::vector<Layer> ScannerLayers(std::uint64_t rows) {
 }
 
 }  // namespace
-
-Layer Layer::After(std::uint64_t done) const {
-  const std::uint64_t place = stride.phase + done;
-  const std::uint64_t phase = place % stride.length;
-  return {first - stride.phase + place / stride.length * stride.period + phase,
-          {stride.length, stride.period, phase},
-          pairs - done,
-          distance,
-          before + done};
-}
 
 std::vector<Layer> RowNetwork::Layers() const {
   std::vector<Layer> layers = kind == Kind::kSorter     ? SorterLayers(rows)

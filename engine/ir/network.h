@@ -5,25 +5,17 @@
 #include <cstdint>
 #include <vector>
 
+#include "engine/values/row_run.h"
+
 namespace duet {
 
-// Of every `period` rows the first `tooth`, starting `phase` rows into a tooth. With no tooth, every row.
-struct StridedRange {
-  std::uint64_t length = 0;
-  std::uint64_t period = 0;
-  std::uint64_t phase = 0;
-};
-
-// The lower rows of its pairs lie on a comb from `first` on, and each higher row is `distance` further.
+// The lower rows of its pairs lie in a strided range from `first` on, and each higher row is `distance` further.
 struct Layer {
   std::uint64_t first;
   StridedRange stride;
   std::uint64_t pairs;
   std::uint64_t distance;
   std::uint64_t before;  // The pairs of the layers that come earlier when the network runs forward.
-
-  // What is left after that many pairs.
-  Layer After(std::uint64_t done) const;
 };
 
 struct RowNetwork {

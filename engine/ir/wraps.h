@@ -8,9 +8,6 @@
 
 namespace duet {
 
-// Which nodes those of `roots` come from, themselves included.
-std::vector<bool> Ancestors(const Graph& graph, std::span<const NodeId> roots);
-
 // Adds, for each line whose arithmetic the roots come from, a single bool: whether it wraps in any row.
 std::map<std::uint32_t, NodeId> WatchWraps(Graph& graph, std::span<const NodeId> roots);
 

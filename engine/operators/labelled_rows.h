@@ -14,8 +14,8 @@
 #include <vector>
 
 #include "engine/crypto/random.h"
-#include "engine/values/column.h"
 #include "engine/ir/network.h"
+#include "engine/values/column.h"
 
 namespace duet {
 

@@ -1,5 +1,7 @@
 #include "engine/operators/open.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <functional>
 
@@ -25,8 +27,21 @@ bool OneRowToAByte(MutableBytes bytes) {
 
 }  // namespace
 
-Values OpenOutputs(const Plan& plan, const Values& shares, LocalInputStream& local_inputs, const Context& context) {
-  const std::vector<OutputPort>& ports = plan.signature().outputs;
+OpenOperator::OpenOperator(std::shared_ptr<const Computation> computation)
+    : Operator({"open", 0}), computation_(std::move(computation)) {
+  std::vector<std::string_view> names;
+  for (const OutputPort& port : computation_->signature.outputs) {
+    description_.rows = std::max(description_.rows, computation_->graph[computation_->outputs[names.size()]].rows);
+    reads_.push_back(static_cast<RegisterId>(names.size()));
+    names.push_back(port.name);
+  }
+  description_.work = fmt::to_string(fmt::join(names, ", "));
+}
+
+void OpenOperator::RunMessages(const Exchange& exchange) const {
+  const Context& context = exchange.context;
+  const Values& shares = exchange.shares;
+  const std::vector<OutputPort>& ports = computation_->signature.outputs;
   // Moves `index` past the next output that `party` learns and that has rows. Returns false if there is none.
   const auto advance = [&](std::size_t& index, Party party) {
     while (index < ports.size()) {
@@ -36,11 +51,11 @@ Values OpenOutputs(const Plan& plan, const Values& shares, LocalInputStream& loc
     return false;
   };
   context.supply.task_keys().guard.RequireKeys();  // The peer may have been caught on another lane.
-  Values outputs = local_inputs.TakeMasks();
+  Values& outputs = exchange.outputs = exchange.clear.TakeMasks();
   for (std::size_t i = 0; i < ports.size(); ++i) {
-    const Column& ours = shares[i].value();
+    const GraphNode& node = computation_->graph[computation_->outputs[i]];
     if (Includes(OpenedTo(ports[i]), context.party))
-      outputs[i].emplace(ours.type(), ours.format(), ours.is_array(), ours.rows());
+      outputs[i].emplace(ports[i].type, ports[i].format, node.is_array, node.rows);
   }
   std::size_t sent = 0;
   std::size_t received = 0;
@@ -66,7 +81,7 @@ Values OpenOutputs(const Plan& plan, const Values& shares, LocalInputStream& loc
     if (!(output.width() == 1 ? OneRowToAByte(output.bytes()) : output.IsCanonical()))
       throw PeerMisbehaved("the peer sent more bits than {} has", ports[i - 1].name);
     const Column& ours = shares[i - 1].value();
-    if (plan.computation->graph[plan.computation->outputs[i - 1]].type.is_ring()) {
+    if (computation_->graph[computation_->outputs[i - 1]].type.is_ring()) {
       AddShare(ours, output);
     } else {
       std::ranges::transform(output.bytes(), ours.bytes(), output.bytes().begin(), std::bit_xor());
@@ -77,11 +92,10 @@ Values OpenOutputs(const Plan& plan, const Values& shares, LocalInputStream& loc
     outputs[i].value().set_share(
         LabelOf(Hasher("duet share tag").Add(context.task.digest).Add(i).Finish(), IndexOf(context.party)));
   }
-  return outputs;
 }
 
-void PriceOutputs(const Plan& plan, Party party, Cost& cost) {
-  const Computation& computation = *plan.computation;
+void OpenOperator::PriceMessages(Party party, Cost& cost) const {
+  const Computation& computation = *computation_;
   for (std::size_t i = 0; i < computation.outputs.size(); ++i) {
     const OutputPort& port = computation.signature.outputs[i];
     const std::uint64_t bytes = WireBytes(port.type.width, computation.graph[computation.outputs[i]].rows);
@@ -89,7 +103,6 @@ void PriceOutputs(const Plan& plan, Party party, Cost& cost) {
     if (Includes(OpenedTo(port), party)) cost.received += bytes;
   }
   ++cost.flights;
-  cost.memory += 2 * computation.OutputBytes();
 }
 
 }  // namespace duet

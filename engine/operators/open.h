@@ -1,4 +1,4 @@
-// The last step of a semi-honest protocol whose outputs are XOR shares or additive ones.
+// The last operator of a semi-honest plan, whose outputs are XOR shares or additive ones.
 //
 //   each side -> the other   its shares of the outputs that the other learns, both at once
 //
@@ -10,15 +10,23 @@
 // A party that is sent no share of an output holds only its own, and a job that stops before this step reveals nothing.
 #pragma once
 
-#include "engine/runtime/local_input_stream.h"
-#include "engine/planner/choice.h"
+#include <memory>
+
+#include "engine/runtime/operator.h"
 
 namespace duet {
 
-// Returns the outputs that this party learns.
-Values OpenOutputs(const Plan& plan, const Values& shares, LocalInputStream& local_inputs, const Context& context);
+class OpenOperator final : public Operator {
+ public:
+  explicit OpenOperator(std::shared_ptr<const Computation> computation);
 
-// Adds that step's bytes and its flight.
-void PriceOutputs(const Plan& plan, Party party, Cost& cost);
+  std::uint64_t scratch_bytes() const override { return computation_->OutputBytes(); }
+  bool sends_messages() const override { return true; }
+  void PriceMessages(Party party, Cost& cost) const override;
+  void RunMessages(const Exchange& exchange) const override;
+
+ private:
+  std::shared_ptr<const Computation> computation_;
+};
 
 }  // namespace duet

@@ -6,30 +6,34 @@
 #include "engine/operators/labelled_rows.h"
 
 namespace duet {
-namespace {
 
-Column KeysIn(BitMatrix& sheet, std::uint64_t rows) {
-  Column keys(static_cast<std::uint32_t>(sheet.lines()), true, rows);
-  sheet.Unslice(keys, 0, rows);
-  return keys;
+RouteOperator::RouteOperator(const std::vector<Register>& registers, std::uint64_t rows, std::optional<RegisterId> keys,
+                             RegisterId swaps)
+    : Operator({"route", rows, keys ? "the swaps that sort" : "random swaps", registers[swaps].owner}),
+      key_bytes_(keys ? StrideOf(registers[*keys].bits) : 0),
+      pairs_(registers[swaps].rows) {
+  if (keys) reads_.push_back(*keys);
+  writes_.push_back(swaps);
 }
 
-}  // namespace
+std::uint64_t RouteOperator::scratch_bytes() const {
+  const std::uint64_t sorting = key_bytes_ + sizeof(std::uint64_t) * WordsOfSortKey(key_bytes_) + 2 * sizeof(RowLabel);
+  return description_.rows * std::max(sorting, PermuterRouter<SecretVector>::kBytesPerRow);
+}
 
-void FindSwaps(BitMatrix* keys, std::uint64_t rows, BitMatrix& swaps, const std::function<void()>& tick) {
+void RouteOperator::RunAhead(ClearRegisters& clear) const {
+  const std::uint64_t rows = description_.rows;
   Prg coins(Random<Block>());
   SecretVector<RowLabel> entering = RandomLabels<SecretVector>(rows, coins);
-  SecretVector<RowLabel> leaving = keys != nullptr ? LabelsByKey<SecretVector>(KeysIn(*keys, rows), entering)
-                                                   : RandomLabels<SecretVector>(rows, coins);
-  std::fill_n(swaps[0], swaps.stride(), 0);
-  PermuterRouter<SecretVector>(std::move(entering), std::move(leaving), coins).Route(swaps[0], tick);
-}
-
-std::uint64_t RoutingMemory(const Plan& plan, const Stage& stage) {
-  const std::optional<RegisterId> keys = stage.routing.value().keys;
-  const std::uint64_t key_bytes = keys ? StrideOf(plan.registers[*keys].bits) : 0;
-  const std::uint64_t sorting = key_bytes + sizeof(std::uint64_t) * WordsOfSortKey(key_bytes) + 2 * sizeof(RowLabel);
-  return stage.rows * std::max(sorting, PermuterRouter<SecretVector>::kBytesPerRow);
+  const auto sorted = [&] {
+    const SharedRows keys = clear.Find({Source::Kind::kRegister, reads_[0], description_.owner});
+    return LabelsByKey<SecretVector>(keys->ToColumn(Unsigned(keys->width()), {}, true), entering);
+  };
+  SecretVector<RowLabel> leaving = reads_.empty() ? RandomLabels<SecretVector>(rows, coins) : sorted();
+  const SharedRows swaps = Shared(ClearRows::PackedZeros(pairs_));
+  PermuterRouter<SecretVector>(std::move(entering), std::move(leaving), coins)
+      .Route(swaps->packed_words(), clear.tick());
+  clear.Set(writes_[0], swaps);
 }
 
 }  // namespace duet

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "engine/ir/gates.h"
-#include "engine/ir/wraps.h"
 
 namespace duet {
 namespace {
@@ -62,7 +61,7 @@ class Arithmetiser {
         node.op == Op::kSum || (node.op == Op::kMultiply && std::ranges::all_of(node.operands, is_secret));
     if (!forms_[id].is_wanted) return;
     for (const NodeId operand : RingOperands(node)) forms_[operand].is_wanted = true;
-    for (const ViewPiece& piece : node.pieces) forms_[piece.node].is_wanted = true;
+    for (const ViewPiece& piece : node.pieces()) forms_[piece.node].is_wanted = true;
   }
 
   void Translate(NodeId id) {
@@ -70,9 +69,9 @@ class Arithmetiser {
     Forms& forms = forms_[id];
     if (node.op == Op::kView) {
       forms.is_whole =
-          std::ranges::all_of(node.pieces, [&](const ViewPiece& piece) { return forms_[piece.node].is_whole; });
+          std::ranges::all_of(node.pieces(), [&](const ViewPiece& piece) { return forms_[piece.node].is_whole; });
       forms.is_additive =
-          std::ranges::any_of(node.pieces, [&](const ViewPiece& piece) { return forms_[piece.node].is_additive; });
+          std::ranges::any_of(node.pieces(), [&](const ViewPiece& piece) { return forms_[piece.node].is_additive; });
       return;
     }
     forms.is_whole = node.owner != Owner::kJoint || (IsRewiring(node) && forms_[node.operands[0]].is_whole);
@@ -97,7 +96,8 @@ class Arithmetiser {
       if (node.op == Op::kAbs) return Abs(node.operands[0]);
       return node.op == Op::kCast && is_wanted ? std::optional(CastUp(node.operands[0], node.type)) : std::nullopt;
     }
-    const bool is_free = node.op >= Op::kAdd && node.op <= Op::kMultiply && AllAreFreeInRing(operands);
+    const bool is_free =
+        (node.op == Op::kAdd || node.op == Op::kSubtract || node.op == Op::kMultiply) && AllAreFreeInRing(operands);
     if (!is_wanted && !is_free && !AnyIsAdditive(operands)) return std::nullopt;
     if (node.op == Op::kMultiply) return Product(operands[0], operands[1]);
     if (node.op == Op::kSelect) return Select(node.operands[0], operands[0], operands[1]);
@@ -106,7 +106,7 @@ class Arithmetiser {
     if (node.op == Op::kCast) return OnRing(Op::kCast, node.type, {first});
     if (node.op == Op::kNot) return OnRing(Op::kSubtract, node.type, {Constant(node.type, -1), first});
     if (node.op != Op::kShiftLeft) return OnRing(node.op, node.type, {first, Ring(operands[1])});
-    return Scaled(first, mpz_class(1) << std::min<mpz_class>(from_[node.operands[1]].number, kWidestRing).get_ui());
+    return Scaled(first, mpz_class(1) << std::min<mpz_class>(from_[node.operands[1]].number(), kWidestRing).get_ui());
   }
 
   NodeId AsBits(GraphNode node) {
@@ -129,7 +129,7 @@ class Arithmetiser {
   NodeId Ring(NodeId id) {
     const GraphNode& node = from_[id];
     if (const std::optional<NodeId> made = forms_[id].ring) return *made;
-    if (node.op == Op::kConstant) return forms_[id].ring.emplace(Constant(node.type, node.number));
+    if (node.op == Op::kConstant) return forms_[id].ring.emplace(Constant(node.type, node.number()));
     const bool is_whole = forms_[id].is_whole;
     return forms_[id].ring.emplace(node.op == Op::kView && !is_whole ? View(node, true) : ToRing(Bits(id), is_whole));
   }
@@ -137,7 +137,7 @@ class Arithmetiser {
   // Only the rows that it shows are converted, and a repeated one once.
   NodeId View(const GraphNode& view, bool as_ring) {
     std::vector<ViewPiece> pieces;
-    for (ViewPiece piece : view.pieces) {
+    for (ViewPiece piece : view.pieces()) {
       const GraphNode& source = from_[piece.node];
       const Forms& forms = forms_[piece.node];
       const std::uint64_t shown = piece.step == 0 ? 1 : piece.count;
@@ -159,7 +159,7 @@ class Arithmetiser {
     if (from_[x].owner == Owner::kPublic || (from_[y].owner != Owner::kPublic && from_[x].bits <= 1)) std::swap(x, y);
     const GraphNode& factor = from_[y];
     const NodeId other = Ring(x);
-    if (factor.op == Op::kConstant) return Scaled(other, factor.number);
+    if (factor.op == Op::kConstant) return Scaled(other, factor.number());
     if (factor.owner == Owner::kPublic) {
       const auto held = [&](Party party) { return ToRing(to_.HeldBy(Bits(y), party), true); };
       return OnRing(Op::kTimesHeld, factor.type,
@@ -222,19 +222,19 @@ class Arithmetiser {
   Owner HoldersOf(NodeId x) const {
     while (IsRewiring(from_[x]) && forms_[x].is_whole) x = from_[x].operands[0];
     const GraphNode& node = from_[x];
-    if (node.op == Op::kConstant && node.number == 0) return Owner::kPublic;
+    if (node.op == Op::kConstant && node.number() == 0) return Owner::kPublic;
     if (node.owner == Owner::kParty1) return node.op == Op::kInput ? Owner::kParty1 : Owner::kJoint;
     return node.owner | Owner::kParty0;
   }
 
   // These take nodes of `to_`.
-  NodeId OnRing(Op op, Type type, std::vector<NodeId> operands, std::uint32_t detail = 0) {
+  NodeId OnRing(Op op, Type type, std::vector<NodeId> operands, Attribute attribute = {}) {
     return to_.Append({.op = op,
                        .type = RingOf(type),
                        .bits = type.width,
                        .owner = Owner::kJoint,
                        .operands = std::move(operands),
-                       .detail = detail});
+                       .attribute = std::move(attribute)});
   }
   // What an operation became may be a view, and no view may show another.
   NodeId Held(NodeId x) { return to_[x].op == Op::kView ? to_.Copy(x, to_[x].owner) : x; }
@@ -244,16 +244,16 @@ class Arithmetiser {
     return OnRing(Op::kMultiply, type, {x, Constant(type, factor)});
   }
   NodeId BitTimes(NodeId bit, NodeId x, Owner holders) {
-    return OnRing(Op::kBitTimes, to_[x].type, {bit, x}, static_cast<std::uint32_t>(holders));
+    return OnRing(Op::kBitTimes, to_[x].type, {bit, x}, HoldersAttribute{holders});
   }
-  NodeId ToRing(NodeId x, bool is_whole) { return OnRing(Op::kToRing, to_[x].type, {x}, is_whole ? 1 : 0); }
+  NodeId ToRing(NodeId x, bool is_whole) { return OnRing(Op::kToRing, to_[x].type, {x}, ToRingAttribute{is_whole}); }
   NodeId ShareOf(NodeId x, Party party, std::uint32_t bits) {
     return to_.Append({.op = Op::kShareOf,
                        .type = Unsigned(bits),
                        .bits = bits,
                        .owner = Owner::kJoint,
                        .operands = {x},
-                       .detail = static_cast<std::uint32_t>(IndexOf(party))});
+                       .attribute = ShareAttribute{party}});
   }
   // The value is known to fit `bits`.
   NodeId ToBits(NodeId x, Type type, std::uint32_t bits) {
@@ -269,7 +269,7 @@ class Arithmetiser {
 }  // namespace
 
 std::optional<Computation> Arithmetise(const Computation& computation) {
-  Computation additive{computation.signature, computation.shape};
+  Computation additive = computation.WithoutGraph();
   const Arithmetiser arithmetiser(computation, additive);
   const bool has_rings =
       std::ranges::any_of(additive.graph.nodes(), [](const GraphNode& node) { return node.type.is_ring(); });

@@ -13,7 +13,7 @@
 
 #include <optional>
 
-#include "engine/ir/graph.h"
+#include "engine/ir/computation.h"
 
 namespace duet {
 

@@ -3,9 +3,8 @@
 #include <map>
 #include <utility>
 
+#include "engine/operators/map.h"
 #include "engine/values/notations.h"
-#include "engine/planner/tables.h"
-#include "engine/ir/wraps.h"
 
 namespace duet {
 namespace {
@@ -22,10 +21,36 @@ NodeId WithCanonicalNans(Graph& graph, NodeId input) {
                      {graph.Apply(Op::kEqual, {input, input}), input, graph.Constant(type, ParseFloat("nan", type))});
 }
 
-// Takes every value that one party would work out alone for a joint one, inputs included. What a route comes from is
-// also kept as it was, for that route alone.
-Computation WithSecretsJoint(Computation computation) {
-  const Graph from = std::exchange(computation.graph, {});
+// By input.
+std::map<std::uint32_t, Reading> ReadingsOfSecrets(const std::vector<SharedOperator>& operators) {
+  std::map<std::uint32_t, Reading> readings;
+  const auto note = [&](Piece& piece) {
+    if (piece.source.kind != Source::Kind::kInput || piece.source.owner != Owner::kJoint) return;
+    Reading& reading = readings[piece.source.index];
+    reading.sources.push_back(&piece.source);
+    reading.repeats = reading.repeats || (piece.step == 0 && piece.count > 1);
+  };
+  for (const SharedOperator& op : operators) {
+    for (CircuitUse& use : op->circuits()) {
+      for (Leaf& leaf : use.leaves) std::ranges::for_each(leaf.pieces, note);
+    }
+  }
+  return readings;
+}
+
+SharedOperator CopyingOperator(PlanBuilder& builder, const Source& input, Type type, std::uint64_t rows,
+                               RegisterId to) {
+  Graph cell;
+  const NodeId row = cell.Input(0, type, Owner::kJoint, rows, type.width);
+  const auto leaf_of = [&](std::uint32_t /*input*/) { return Leaf{{{input, 0, rows, 0, 1}}}; };
+  return std::make_shared<MapOperator>(rows, builder.UseOfCell(cell, {row}, leaf_of, {{to, type.width}}));
+}
+
+}  // namespace
+
+Computation WithSecretsJoint(const Computation& computation) {
+  const Graph& from = computation.graph;
+  Computation bound = computation.WithoutGraph();
   std::vector<NodeId> routes;
   for (NodeId id = 0; id < from.nodes().size(); ++id) {
     if (from[id].op == Op::kRoute) routes.push_back(id);
@@ -35,62 +60,31 @@ Computation WithSecretsJoint(Computation computation) {
   std::vector<NodeId> joint(is_kept.size());
   for (NodeId id = 0; id < kept.size(); ++id) {
     GraphNode node = from[id];
-    if (is_kept[id] || node.owner == Owner::kPublic) joint[id] = kept[id] = computation.graph.Adopt(node, kept);
+    if (is_kept[id] || node.owner == Owner::kPublic) joint[id] = kept[id] = bound.graph.Adopt(node, kept);
     if (node.owner == Owner::kPublic || node.op == Op::kRoute) continue;
     node.owner = Owner::kJoint;
-    joint[id] = computation.graph.Adopt(node, joint);
-    if (node.op == Op::kInput && node.type.is_float()) joint[id] = WithCanonicalNans(computation.graph, joint[id]);
+    joint[id] = bound.graph.Adopt(node, joint);
+    if (node.op == Op::kInput && node.type.is_float()) joint[id] = WithCanonicalNans(bound.graph, joint[id]);
   }
-  for (NodeId& output : computation.outputs) output = joint[output];
-  return computation;
+  for (const NodeId output : computation.outputs) bound.outputs.push_back(joint[output]);
+  return bound;
 }
 
-// By input.
-std::map<std::uint32_t, Reading> ReadingsOfSecrets(Outline& outline) {
-  std::map<std::uint32_t, Reading> readings;
-  for (StageOutline& stage : outline.stages) {
-    for (Leaf& leaf : stage.step.leaves) {
-      for (Piece& piece : leaf.pieces) {
-        if (piece.source.kind != Source::Kind::kInput || piece.source.owner != Owner::kJoint) continue;
-        Reading& reading = readings[piece.source.index];
-        reading.sources.push_back(&piece.source);
-        reading.repeats = reading.repeats || (piece.step == 0 && piece.count > 1);
-      }
-    }
-  }
-  return readings;
-}
-
-StageOutline CopyingStage(const Source& input, Type type, std::uint64_t rows, RegisterId to) {
-  Graph graph;
-  const NodeId leaf = graph.Input(0, type, Owner::kJoint, rows, type.width);
-  return {.rows = rows,
-          .step = {.fragment = CutFragment(
-                       graph, {{leaf, type.width, true}}, [](NodeId /*id*/) { return true; }, true),
-                   .leaves = {{{{input, 0, rows, 0, 1}}}},
-                   .sinks = {{false, to, type.width}}}};
-}
-
-}  // namespace
-
-Outline BindInputs(const Outline& outline) {
-  Outline bound = MakeOutline(WithSecretsJoint(ExpandTables(*outline.source, OwnRows::kVerified)));
-  const Shape& shape = bound.computation->shape;
-  std::vector<StageOutline> stages;
-  for (const auto& [index, reading] : ReadingsOfSecrets(bound)) {
-    const InputPort& port = bound.computation->signature.inputs.at(index);
+void BindInputs(PlanBuilder& builder, const Computation& computation, std::vector<SharedOperator>& operators) {
+  const Shape& shape = computation.shape;
+  std::vector<SharedOperator> copies;
+  for (const auto& [index, reading] : ReadingsOfSecrets(operators)) {
+    const InputPort& port = computation.signature.inputs.at(index);
     Source source{Source::Kind::kInput, index, OwnerOf(port.owner)};
     if (port.type.width > 0 && (reading.repeats || reading.sources.size() > 1)) {
       const std::uint64_t rows = shape.is_array[index] ? shape.lengths[port.length].value() : 1;
-      const auto kept = static_cast<RegisterId>(bound.registers.size());
-      bound.registers.push_back({port.type.width, rows, true});
-      stages.push_back(CopyingStage(source, port.type, rows, kept));
+      const RegisterId kept = builder.NewRegister({port.type.width, rows, Owner::kJoint, Representation::kSecretBits});
+      copies.push_back(CopyingOperator(builder, source, port.type, rows, kept));
       source = {Source::Kind::kRegister, kept, Owner::kJoint};
     }
     for (Source* reader : reading.sources) *reader = source;
   }
-  bound.stages.insert(bound.stages.begin(), std::move_iterator(stages.begin()), std::move_iterator(stages.end()));
-  return bound;
+  operators.insert(operators.begin(), copies.begin(), copies.end());
 }
 
 }  // namespace duet

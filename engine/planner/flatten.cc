@@ -1,12 +1,13 @@
 #include "engine/planner/flatten.h"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "engine/circuit/optimiser.h"
+#include "engine/ir/cells.h"
 #include "engine/ir/gates.h"
 #include "engine/planner/tables.h"
-#include "engine/ir/wraps.h"
 
 namespace duet {
 namespace {
@@ -29,12 +30,12 @@ class Flattener {
     for (NodeId id = 0; id < live.size(); ++id) {
       const GraphNode& node = graph_[id];
       std::uint64_t cells = node.op == Op::kWavefront ? 16 * graph_[node.operands[0]].rows : 1;
-      if (IsNetwork(node.op)) cells = 4 * node.network.Layers().size();
+      if (IsNetwork(node.op)) cells = 4 * node.Get<NetworkAttribute>().network.Layers().size();
       gates += live[id] ? std::min(kMaxWires, EstimateGates(graph_.nodes(), node) * cells) * node.rows : 0;
       if (gates > 2 * kMaxWires) throw BadInput("the circuit would have more than the limit of {} gates", kMaxGates);
     }
     for (NodeId id = 0; id < live.size(); ++id) {
-      if (live[id]) rows_[id] = RowsOf(graph_[id]);
+      if (live[id]) rows_[id] = RowsOf(id);
     }
     for (const NodeId output : computation_.outputs) {
       Word all;
@@ -46,24 +47,24 @@ class Flattener {
 
  private:
   Word ConstantOf(Type type, const mpz_class& number) {
-    return Lower(builder_, {}, {.op = Op::kConstant, .type = type, .number = number}, {});
+    return Lower(builder_, {}, {.op = Op::kConstant, .type = type, .attribute = ConstantAttribute{number}}, {});
   }
 
-  Rows RowsOf(const GraphNode& node) {
+  Rows RowsOf(NodeId id) {
+    const GraphNode& node = graph_[id];
     if (node.op == Op::kWavefront) return Wavefront(node);
-    if (IsNetwork(node.op)) return RunNetwork(node);
-    if (node.op == Op::kSwaps) return swaps_;
-    if (IsReduction(node.op)) return {Reduce(node)};
+    if (IsNetwork(node.op)) return (results_[id] = RunNetwork(node))[0];
+    if (node.op == Op::kResult) return results_.at(node.operands[0]).at(node.Get<ResultAttribute>().index);
     if (node.op == Op::kInput && node.owner != Owner::kPublic) return PrivateInput(node);
     Rows rows;
-    for (const ViewPiece& piece : node.pieces) {
+    for (const ViewPiece& piece : node.pieces()) {
       for (std::uint64_t row = 0; row < piece.count; ++row)
         rows.push_back(rows_[piece.node][piece.first + piece.step * row]);
     }
     for (std::uint64_t row = rows.size(); row < node.rows; ++row) {
       if (node.op == Op::kInput || node.op == Op::kIota) {
         rows.push_back(ConstantOf(
-            node.type, node.op == Op::kIota ? mpz_class(row) : NumberAt(inputs_.at(node.detail).value(), row)));
+            node.type, node.op == Op::kIota ? mpz_class(row) : NumberAt(inputs_.at(node.input()).value(), row)));
         continue;
       }
       Rows operands;
@@ -74,7 +75,7 @@ class Flattener {
   }
 
   Rows PrivateInput(const GraphNode& node) const {
-    const std::span ports = std::span(computation_.signature.inputs).first(node.detail);
+    const std::span ports = std::span(computation_.signature.inputs).first(node.input());
     const Word all =
         builder_.Input(std::ranges::count_if(ports, [](const InputPort& port) { return port.owner.has_value(); }));
     Rows rows;
@@ -83,58 +84,28 @@ class Flattener {
     return rows;
   }
 
-  // Runs what `make` adds to a graph whose inputs are these words.
-  Rows Run(const std::vector<Type>& types, Rows words, const auto& make) {
-    Graph graph;
-    std::vector<NodeId> inputs;
-    inputs.reserve(types.size());
-    for (const Type type : types) inputs.push_back(graph.Input(0, type, Owner::kJoint, std::nullopt, type.width));
-    const auto results = make(graph, inputs);
-    for (const GraphNode& node : graph.nodes().subspan(words.size())) {
+  // Returns the cell's outputs.
+  Rows RunCell(const Cell& cell, const Rows& inputs) {
+    Rows words;
+    for (const GraphNode& node : cell.graph.nodes()) {
       Rows operands;
       for (const NodeId operand : node.operands) operands.push_back(words[operand]);
-      words.push_back(Lower(builder_, graph.nodes(), node, operands));
+      words.push_back(node.op == Op::kInput ? inputs[node.input()]
+                                            : Lower(builder_, cell.graph.nodes(), node, operands));
     }
     Rows outputs;
-    for (const NodeId result : results) outputs.push_back(words[result]);
+    for (const NodeId output : cell.outputs) outputs.push_back(words[output]);
     return outputs;
   }
 
-  Word Reduce(const GraphNode& node) {
-    const Type type = graph_[node.operands[0]].type;
-    std::vector<Rows> partials;
-    for (const Word& row : rows_[node.operands[0]]) {
-      partials.push_back(
-          Run({type}, {row}, [&](Graph& graph, const Partial& in) { return StartPartial(graph, node.op, in[0]); }));
-    }
-    const auto size = static_cast<std::ptrdiff_t>(partials[0].size());
-    const std::vector<Type> types = size == 1 ? std::vector{type, type} : std::vector{type, node.type, type, node.type};
-    for (std::uint32_t level = 0; partials.size() > 1; ++level) {
-      for (std::size_t i = 0; i < partials.size(); i += 2) {
-        Rows both = std::move(partials[i]);
-        if (i + 1 < partials.size()) {
-          both.insert(both.end(), partials[i + 1].begin(), partials[i + 1].end());
-          both = Run(types, std::move(both), [&](Graph& graph, const Partial& in) {
-            return Combine(graph, node.op, level, {in.begin(), in.begin() + size}, {in.begin() + size, in.end()});
-          });
-        }
-        partials[i / 2] = std::move(both);
-      }
-      partials.resize(DivideRoundingUp(partials.size(), 2));
-    }
-    return partials[0].back();
-  }
-
   Rows Wavefront(const GraphNode& node) {
-    const Type type = graph_[node.operands[0]].type;
+    const Cell cell = WavefrontCell(graph_, node);
     Rows across = rows_[node.operands[3]];
     for (std::size_t row = 0; row < rows_[node.operands[0]].size(); ++row) {
       Word down = rows_[node.operands[2]][row];
       for (std::size_t column = across.size(); column-- > 0;) {
-        const Rows out = Run(
-            {type, type, node.type, node.type},
-            {rows_[node.operands[0]][row], rows_[node.operands[1]][column], down, across[column]},
-            [](Graph& graph, const std::vector<NodeId>& in) { return EditCell(graph, in[0], in[1], in[2], in[3]); });
+        const Rows out =
+            RunCell(cell, {rows_[node.operands[0]][row], rows_[node.operands[1]][column], down, across[column]});
         down = out[0];
         across[column] = out[1];
       }
@@ -142,23 +113,27 @@ class Flattener {
     return across;
   }
 
-  Rows RunNetwork(const GraphNode& node) {
-    Rows rows = rows_[node.operands[0]];
-    swaps_.clear();
-    for (const Layer& layer : node.network.Layers()) {
-      for (std::uint64_t done = 0; done < layer.pairs; ++done) {
-        const Layer pair = layer.After(done);
-        Word& low = rows[pair.first];
-        Word& high = rows[pair.first + pair.distance];
-        const Word bit = node.op == Op::kSwitchRows ? rows_[node.operands[1]][pair.before] : Word{kZeroWire};
-        const Rows out = Run({node.type, node.type, kBool}, {low, high, bit},
-                             [&](Graph& graph, const std::vector<NodeId>& in) { return NetworkCell(graph, node, in); });
-        low = out[0];
-        high = out[1];
-        swaps_.push_back(out[2]);
+  // Returns the columns, and then the swaps that it made.
+  std::vector<Rows> RunNetwork(const GraphNode& node) {
+    const auto& attribute = node.Get<NetworkAttribute>();
+    const std::size_t count = attribute.columns.size();
+    const Cell cell = NetworkCell(graph_, node);
+    std::vector<Rows> columns(count + 1);
+    for (std::size_t i = 0; i < count; ++i) columns[i] = rows_[node.operands[i]];
+    for (const Layer& layer : attribute.network.Layers()) {
+      for (std::uint64_t pair = 0; pair < layer.pairs; ++pair) {
+        const auto word_at = [&](std::size_t place) -> Word& {
+          return columns[place % count][layer.first + layer.stride.Offset(pair) + (place < count ? 0 : layer.distance)];
+        };
+        Rows inputs;
+        for (std::size_t place = 0; place < 2 * count; ++place) inputs.push_back(word_at(place));
+        if (node.op == Op::kSwitchRows) inputs.push_back(rows_[node.operands.back()][layer.before + pair]);
+        const Rows out = RunCell(cell, inputs);
+        for (std::size_t place = 0; place < 2 * count; ++place) word_at(place) = out[place];
+        if (out.size() > 2 * count) columns.back().push_back(out.back());
       }
     }
-    return rows;
+    return columns;
   }
 
   const Computation& computation_;
@@ -166,7 +141,7 @@ class Flattener {
   const Values& inputs_;
   Builder builder_;
   std::vector<Rows> rows_;
-  Rows swaps_;  // Of the last network. Their node comes straight after it.
+  std::map<NodeId, std::vector<Rows>> results_;  // Of the networks.
 };
 
 }  // namespace
@@ -187,7 +162,8 @@ Circuit Flatten(const Computation& computation, const Values& inputs, Family fam
   if (std::ranges::max(bits) > kMaxValueBits) {
     throw BadInput("the circuit's inputs or its outputs would have more than the limit of {} bits", kMaxValueBits);
   }
-  const Computation expanded = ExpandTables(computation, OwnRows::kInCircuit);
+  const Computation expanded = UnrollTrees(ExpandTables(computation, OwnRows::kInCircuit),
+                                           [](const GraphNode& node) { return IsReduction(node.op); });
   return Flattener(expanded, inputs, widths, family).Finish();
 }
 

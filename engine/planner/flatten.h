@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/circuit/builder.h"
-#include "engine/ir/graph.h"
+#include "engine/ir/computation.h"
 
 namespace duet {
 

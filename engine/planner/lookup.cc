@@ -5,111 +5,117 @@ namespace {
 
 constexpr std::uint32_t kStatisticalKeyBits = 40;
 constexpr std::uint64_t kMostRowsScanned = 64;
+// Of the rows that are scanned, times the columns.
+constexpr std::uint64_t kMostCellsScanned = 1024;
+constexpr const char* kFoundColumn = "found";
+constexpr const char* kSpareColumn = "is spare";
 
 class LookupExpander {
  public:
-  LookupExpander(Ordering& ordering, const std::vector<NodeId>& operands, std::uint32_t key_bits)
+  LookupExpander(Ordering& ordering, NodeId keys, NodeId table, const ColumnTable& columns, std::uint32_t key_bits)
       : ordering_(ordering),
         graph_(ordering.graph()),
-        keys_(operands[0]),
-        table_(operands[1]),
-        columns_(operands.begin() + 2, operands.end()),
+        keys_(keys),
+        table_(table),
+        columns_(columns),
         key_rows_(graph_[keys_].rows),
         table_rows_(graph_[table_].rows),
-        key_type_(Unsigned(std::min(key_bits, std::max({graph_[keys_].bits, graph_[table_].bits, 1U})))) {
-    for (const NodeId column : columns_) results_.push_back(NarrowTypeOf(graph_[column]));
-  }
+        key_type_(Unsigned(std::min(key_bits, std::max({graph_[keys_].bits, graph_[table_].bits, 1U})))) {}
 
-  std::vector<NodeId> Run() {
-    if (graph_[keys_].is_array && !ScanIsCheaper()) return graph_.Unpack(Merge(), results_);
-    return graph_.Unpack(key_rows_ <= table_rows_ ? ScanForEachKey() : ScanForEachRow(), results_);
+  ColumnTable Run() {
+    if (graph_[keys_].is_array && !ScanIsCheaper()) return Merge();
+    return key_rows_ <= table_rows_ ? ScanForEachKey() : ScanForEachRow();
   }
 
  private:
   bool ScanIsCheaper() const {
     const std::uint64_t rows = key_rows_ + table_rows_;
-    return std::min(key_rows_, table_rows_) <= kMostRowsScanned &&
+    const std::uint64_t scanned = std::min(key_rows_, table_rows_);
+    return scanned <= kMostRowsScanned && scanned * (columns_.size() + 1) <= kMostCellsScanned &&
            key_rows_ * table_rows_ <= 2 * RowNetwork{RowNetwork::Kind::kMerger, rows, table_rows_}.Pairs() + rows +
                                           ordering_.CostOfOrdering(keys_) + ordering_.CostOfOrdering(table_);
   }
 
-  NodeId Cut(NodeId keys) { return ordering_.Narrowed(keys, key_type_); }
-  NodeId RowOf(NodeId array, std::uint64_t row) { return graph_.Element(graph_.Pieces(array, row, 1)[0]); }
+  NodeId Shortened(NodeId keys) { return graph_.Field(keys, 0, key_type_); }
+  NodeId ZeroLike(NodeId value) { return graph_.Constant(graph_[value].type, 0); }
 
-  // With the columns, or with one row of them, as a result is laid out.
-  NodeId ResultOf(NodeId found, std::optional<std::uint64_t> row) {
-    std::vector<NodeId> parts = {found};
-    for (const NodeId column : columns_)
-      parts.push_back(ordering_.Narrowed(row ? RowOf(column, *row) : column, results_[parts.size()]));
-    return graph_.Pack(parts);
-  }
-
-  NodeId ScanForEachKey() {
-    const NodeId table = Cut(table_);
-    std::vector<ViewPiece> results;
+  ColumnTable ScanForEachKey() {
+    const NodeId table = Shortened(table_);
+    const ColumnTable columns = columns_.Map([&](NodeId column) { return ordering_.Narrowed(column); });
+    ColumnTable result;
+    std::vector<std::vector<ViewPiece>> pieces(columns.size() + 1);
     for (std::uint64_t row = 0; row < key_rows_; ++row) {
-      const NodeId matches = graph_.Apply(Op::kEqual, {table, Cut(RowOf(keys_, row))});
-      const NodeId first = graph_.Reduce(Op::kFirst, ResultOf(matches, std::nullopt));
-      const NodeId result =
-          graph_.Apply(Op::kSelect, {graph_.Field(first, 0, kBool), first, graph_.Constant(graph_[first].type, 0)});
-      if (!graph_[keys_].is_array) return result;
-      results.push_back(graph_.Pieces(result, 0, 1)[0]);
+      result =
+          ColumnTable(kFoundColumn, graph_.Apply(Op::kEqual, {table, Shortened(graph_.Row(keys_, row))})).Add(columns);
+      result = result.With(graph_.First(result.columns()));
+      const NodeId found = result[kFoundColumn];
+      result = ColumnTable(kFoundColumn, found).Add(result.Like(columns).Map([&](NodeId value) {
+        return graph_.Apply(Op::kSelect, {found, value, ZeroLike(value)});
+      }));
+      for (std::size_t i = 0; i < result.size(); ++i) pieces[i].push_back(graph_.Pieces(result.columns()[i], 0, 1)[0]);
     }
-    return graph_.Array(graph_[results[0].node].type, results);
+    std::size_t place = 0;
+    return graph_[keys_].is_array
+               ? result.Map([&](NodeId value) { return graph_.Array(graph_[value].type, pieces[place++]); })
+               : result;
   }
 
-  NodeId ScanForEachRow() {
-    const NodeId keys = Cut(keys_);
-    std::optional<NodeId> result;
+  ColumnTable ScanForEachRow() {
+    const NodeId keys = Shortened(keys_);
+    std::optional<ColumnTable> later;
     for (std::uint64_t row = table_rows_; row-- > 0;) {
-      const NodeId here = ResultOf(graph_.Constant(kBool, 1), row);
-      const NodeId later = result ? *result : graph_.Constant(graph_[here].type, 0);
-      result = graph_.Apply(Op::kSelect, {graph_.Apply(Op::kEqual, {keys, Cut(RowOf(table_, row))}), here, later});
+      const ColumnTable here =
+          ColumnTable(kFoundColumn, graph_.Constant(kBool, 1)).Add(columns_.Map([&](NodeId column) {
+            const Type type = NarrowTypeOf(graph_[column]);
+            return graph_.Field(graph_.Row(column, row), 0, type);
+          }));
+      const NodeId matches = graph_.Apply(Op::kEqual, {keys, Shortened(graph_.Row(table_, row))});
+      std::size_t place = 0;
+      later = here.Map([&](NodeId value) {
+        return graph_.Apply(Op::kSelect, {matches, value, later ? later->columns()[place++] : ZeroLike(value)});
+      });
     }
-    return result.value();
+    return later.value();
   }
 
-  // Whether each row's key, from that bit on, differs from the one before it.
-  NodeId RunStarts(NodeId sorted, std::uint32_t first_key_bit) {
+  // Whether each row's key differs from the one before it.
+  NodeId RunStarts(NodeId sorted) {
     const std::uint64_t rows = graph_[sorted].rows;
-    const auto keys = [&](std::uint64_t first) {
-      return graph_.Field(graph_.Slice(sorted, first, rows - 1), first_key_bit, key_type_);
-    };
-    const NodeId differs = graph_.Apply(Op::kNot, {graph_.Apply(Op::kEqual, {keys(0), keys(1)})});
-    return ordering_.Concat(graph_.Constant(kBool, 1), differs);
+    const NodeId repeats =
+        graph_.Apply(Op::kEqual, {graph_.Slice(sorted, 0, rows - 1), graph_.Slice(sorted, 1, rows - 1)});
+    const NodeId differs = graph_.Apply(Op::kNot, {repeats});
+    return graph_.Concat(graph_.Constant(kBool, 1), differs);
   }
 
-  // A row of the merge is its columns, a bit that is clear only in a row of the table that counts, and its key.
-  NodeId Merge() {
-    std::vector<NodeId> table = ordering_.Sorted(table_, [&](NodeId keys) { return Cut(keys); }, columns_);
-    const NodeId is_repeat =
-        columns_.empty() ? graph_.Constant(kBool, 0) : graph_.Apply(Op::kNot, {RunStarts(table[0], 0)});
-    table.push_back(is_repeat);
-    std::ranges::rotate(table, table.begin() + 1);
-    const NodeId table_run = graph_.Pack(table);
-    const std::uint32_t column_bits = graph_[table_run].type.width - 1 - key_type_.width;
+  // A row of the merge is spare unless it is the table's first with its key.
+  ColumnTable Merge() {
+    const ColumnTable table = ordering_.Sorted(table_, [&](NodeId keys) { return Shortened(keys); }, columns_);
+    const NodeId is_repeat = columns_.size() == 0 ? graph_.Fill(table_rows_, graph_.Constant(kBool, 0))
+                                                  : graph_.Apply(Op::kNot, {RunStarts(table[kKeyColumn])});
+    ColumnTable table_run = table.Like(columns_);
+    ColumnTable key_run = table_run.Map([&](NodeId column) { return graph_.Fill(key_rows_, ZeroLike(column)); });
+    table_run.Add(kSpareColumn, is_repeat).Add(kKeyColumn, table[kKeyColumn]);
+    const Ordering::Ordered keys = ordering_.InOrder(ColumnTable(kKeyColumn, Shortened(keys_)), 1);
+    key_run.Add(kSpareColumn, graph_.Fill(key_rows_, graph_.Constant(kBool, 1))).Add(keys.rows);
+    const Ordering::Ordered merged = ordering_.Merged(table_run, key_run, 2);
 
-    const Ordering::Ordered keys = ordering_.InOrder(Cut(keys_));
-    const NodeId key_run =
-        graph_.Pack({graph_.Constant(Unsigned(column_bits + 1), mpz_class(1) << column_bits), keys.rows});
-    const Ordering::Ordered merged = ordering_.Merged(table_run, key_run, column_bits);
-
-    std::vector<NodeId> parts = {RunStarts(merged.rows, column_bits + 1),
-                                 graph_.Apply(Op::kNot, {graph_.Field(merged.rows, column_bits, kBool)})};
-    if (column_bits > 0) parts.push_back(graph_.Field(merged.rows, 0, Unsigned(column_bits)));
-    const NodeId results = graph_.Field(ordering_.CarryDown(graph_.Pack(parts)), 1, Unsigned(column_bits + 1));
-    return ordering_.Undo(keys.moves, graph_.Slice(ordering_.Undo(merged.moves, results), table_rows_, key_rows_));
+    const ColumnTable results =
+        ColumnTable(kFoundColumn, graph_.Apply(Op::kNot, {merged.rows[kSpareColumn]})).Add(merged.rows.Like(columns_));
+    const ColumnTable carried =
+        ordering_.CarryDown(ColumnTable("starts a run", RunStarts(merged.rows[kKeyColumn])).Add(results));
+    const ColumnTable unmerged = ordering_.Undo(merged.moves, carried.Like(results));
+    return ordering_.Undo(keys.moves,
+                          unmerged.Map([&](NodeId column) { return graph_.Slice(column, table_rows_, key_rows_); }));
   }
 
   Ordering& ordering_;
   Graph& graph_;
   const NodeId keys_;
   const NodeId table_;
-  const std::vector<NodeId> columns_;
+  const ColumnTable columns_;
   const std::uint64_t key_rows_;
   const std::uint64_t table_rows_;
   const Type key_type_;
-  std::vector<Type> results_ = {kBool};
 };
 
 }  // namespace
@@ -126,8 +132,9 @@ std::uint32_t CutKeyBits(const Graph& graph, const GraphNode& lookup, const mpz_
   return kStatisticalKeyBits + (most > 0 ? mpz_sizeinbase(most.get_mpz_t(), 2) : 0);
 }
 
-std::vector<NodeId> ExpandLookup(Ordering& ordering, const std::vector<NodeId>& operands, std::uint32_t key_bits) {
-  return LookupExpander(ordering, operands, key_bits).Run();
+ColumnTable ExpandLookup(Ordering& ordering, NodeId keys, NodeId table_keys, const ColumnTable& columns,
+                         std::uint32_t key_bits) {
+  return LookupExpander(ordering, keys, table_keys, columns, key_bits).Run();
 }
 
 }  // namespace duet

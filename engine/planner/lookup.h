@@ -5,8 +5,6 @@
 // the run of equal keys, and then the merge and the sort of the keys are undone, so that no row's place is ever seen.
 #pragma once
 
-#include <vector>
-
 #include "engine/planner/ordering.h"
 
 namespace duet {
@@ -15,12 +13,13 @@ namespace duet {
 // nothing to save, and may steer a job of any security.
 std::uint64_t RowsWithCutKeys(const Graph& graph, const GraphNode& lookup);
 
-// The bits that it keeps of them. A result is wrong only if a key matches a row by chance. The lookups of a job, in all
-// its parts, have `all_rows` such rows, and share a chance of 2^-40 in proportion to theirs.
+// The bits that a lookup keeps of such keys. A result is wrong only if a key matches a row by chance. The lookups of a
+// job, in all its parts, have `all_rows` such rows, and share a chance of 2^-40 in proportion to theirs.
 std::uint32_t CutKeyBits(const Graph& graph, const GraphNode& lookup, const mpz_class& all_rows);
 
-// From the keys, the table's keys and its columns, none of them empty: whether each key is found, and its columns.
-// Only the lowest `key_bits` of the keys are compared.
-std::vector<NodeId> ExpandLookup(Ordering& ordering, const std::vector<NodeId>& operands, std::uint32_t key_bits);
+// Whether each key is found, and then the table's columns at its row. No array is empty. Only the lowest `key_bits` of
+// the keys are compared.
+ColumnTable ExpandLookup(Ordering& ordering, NodeId keys, NodeId table_keys, const ColumnTable& columns,
+                         std::uint32_t key_bits);
 
 }  // namespace duet

@@ -1,4 +1,4 @@
-// Puts the rows of a graph's arrays in order, by networks. Columns come back unsigned, in NarrowTypeOf their originals.
+// Puts the rows of a graph's tables in order, by networks. Columns come back unsigned, in NarrowTypeOf their originals.
 #pragma once
 
 #include <algorithm>
@@ -7,13 +7,17 @@
 #include <optional>
 #include <vector>
 
+#include "engine/ir/table.h"
 #include "engine/planner/tables.h"
 
 namespace duet {
 
+inline constexpr const char* kKeyColumn = "key";
+
 // Just wide enough for the bits that may be set.
 inline Type NarrowTypeOf(const GraphNode& node) { return Unsigned(std::max(node.bits, 1U)); }
 
+// Where a function takes `keys`, the last so many of the table's columns decide the order, the very last above all.
 class Ordering {
  public:
   // Makes an unsigned value of a key. It has one type for all parts of the keys.
@@ -25,7 +29,7 @@ class Ordering {
     std::optional<NodeId> swaps;
   };
   struct Ordered {
-    NodeId rows;
+    ColumnTable rows;
     Moves moves;
   };
 
@@ -35,26 +39,25 @@ class Ordering {
   // Single bools, which are true if every party gave the swaps that sort its rows.
   const std::vector<NodeId>& checks() const { return checks_; }
 
-  // The ranks and then the columns, in stable order of rank. Each party's rows are sorted apart, and then merged.
-  std::vector<NodeId> Sorted(NodeId keys, const Rank& rank, const std::vector<NodeId>& columns);
+  // The columns, and the ranks as kKeyColumn, in stable order of rank. Each party's rows are sorted apart, and then
+  // merged.
+  ColumnTable Sorted(NodeId keys, const Rank& rank, const ColumnTable& columns);
   // Each party permutes the rows at random.
-  std::vector<NodeId> Shuffled(const std::vector<NodeId>& columns);
+  ColumnTable Shuffled(const ColumnTable& columns);
 
-  // Of unsigned values. Equal ones end up in any order.
-  Ordered InOrder(NodeId ranks);
-  // Likewise of two sorted runs, whose bits from `first_key_bit` on decide.
-  Ordered Merged(NodeId first, NodeId second, std::uint32_t first_key_bit);
+  // Rows with equal keys end up in any order, unless a trusted party sorts them alone.
+  Ordered InOrder(const ColumnTable& rows, std::size_t keys);
+  // Of two tables with the same columns, each of which is in order.
+  Ordered Merged(const ColumnTable& first, const ColumnTable& second, std::size_t keys);
   // Takes rows back to where they were before the moves.
-  NodeId Undo(Moves moves, NodeId rows);
-  // Each row whose lowest bit is clear becomes the nearest before it whose lowest bit is set, or else the first.
-  NodeId CarryDown(NodeId rows);
+  ColumnTable Undo(Moves moves, const ColumnTable& rows);
+  // Each row whose first column is false becomes the nearest before it in which that is true, or else the first.
+  ColumnTable CarryDown(const ColumnTable& rows);
 
   // About what InOrder costs, in AND gates for each bit of a key.
   std::uint64_t CostOfOrdering(NodeId keys) const;
 
-  NodeId Concat(NodeId first, NodeId second);
-  // The lowest bits, as that type.
-  NodeId Narrowed(NodeId value, Type type) { return graph_.Field(value, 0, type); }
+  NodeId Narrowed(NodeId value) { return graph_.Field(value, 0, NarrowTypeOf(graph_[value])); }
 
  private:
   struct RowRange {
@@ -66,14 +69,15 @@ class Ordering {
   bool MustVerify(NodeId keys) const { return own_rows_ == OwnRows::kVerified && graph_[keys].owner != Owner::kPublic; }
   std::map<Owner, std::vector<RowRange>> RowsByOwner(NodeId array);
   NodeId Gather(NodeId array, const std::vector<RowRange>& ranges);
-  // The columns and then the ranks, which decide.
-  std::vector<NodeId> SortedPart(std::vector<NodeId> part);
+  // The deciding columns side by side, as one number.
+  NodeId KeyOf(const ColumnTable& rows, std::size_t keys);
 
-  // On a copy of the first operand, the rows. A second is the swaps to follow.
-  NodeId RunNetwork(Op op, const RowNetwork& network, std::vector<NodeId> operands, std::uint32_t detail = 0);
-  Ordered Compared(const RowNetwork& network, NodeId rows, std::uint32_t first_key_bit);
+  // On copies of the columns. It returns them, and for kCompareRows the swaps after them.
+  std::vector<NodeId> RunNetwork(Op op, const RowNetwork& network, const ColumnTable& rows, std::size_t keys = 0,
+                                 std::optional<NodeId> swaps = {});
+  Ordered Compared(const RowNetwork& network, const ColumnTable& rows, std::size_t keys);
   Moves Route(std::vector<NodeId> keys, Owner owner, std::uint64_t rows);
-  NodeId Follow(const Moves& moves, NodeId rows);
+  ColumnTable Follow(const Moves& moves, const ColumnTable& rows);
 
   Graph& graph_;
   const OwnRows own_rows_;

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "engine/ir/gates.h"
-#include "engine/ir/wraps.h"
 
 namespace duet {
 namespace {
@@ -21,11 +20,15 @@ constexpr std::uint64_t kBitsWorthKeeping = 1 << 20;
 constexpr std::uint64_t kMostGatesRepeatedPerBit = 64;
 
 bool OnArrays(const GraphNode& node) { return node.is_array || IsReduction(node.op); }
-bool IsComputed(const GraphNode& node) { return node.op > Op::kView && node.op != Op::kSwaps; }
-bool HasOwnStage(const GraphNode& node) { return node.op >= Op::kWavefront; }
+bool IsComputed(const GraphNode& node) {
+  const OpClass op_class = ClassOf(node.op);
+  return node.owner == Owner::kJoint && op_class != OpClass::kLeaf && op_class != OpClass::kView &&
+         op_class != OpClass::kResult;
+}
+bool HasOwnOperator(const GraphNode& node) { return !IsRowByRow(node.op) && !IsReduction(node.op); }
 
 bool Fuses(const GraphNode& operand, const GraphNode& user) {
-  return IsRowByRow(operand.op) && !HasOwnStage(user) && operand.is_array == OnArrays(user);
+  return IsRowByRow(operand.op) && !HasOwnOperator(user) && operand.is_array == OnArrays(user);
 }
 
 // Single values are computed in even phases, and arrays in odd ones. A view has the phase of its last piece.
@@ -34,8 +37,8 @@ std::vector<int> EarliestPhases(const Graph& graph, const std::vector<bool>& liv
   for (NodeId id = 0; id < live.size(); ++id) {
     const GraphNode& node = graph[id];
     if (!live[id]) continue;
-    for (const ViewPiece& piece : node.pieces) phases[id] = std::max(phases[id], phases[piece.node]);
-    if (node.op == Op::kSwaps) phases[id] = phases[node.operands[0]];
+    for (const ViewPiece& piece : node.pieces()) phases[id] = std::max(phases[id], phases[piece.node]);
+    if (node.op == Op::kResult) phases[id] = phases[node.operands[0]];
     if (!IsComputed(node)) continue;
     int phase = 0;
     for (const NodeId operand : node.operands)
@@ -52,8 +55,8 @@ std::vector<int> Phases(const Graph& graph, const std::vector<bool>& live) {
   for (auto id = static_cast<NodeId>(live.size()); id-- > 0;) {
     const GraphNode& node = graph[id];
     if (!live[id]) continue;
-    if (node.is_array && IsRowByRow(node.op) && node.op != Op::kCopy) phases[id] = wanted[id];
-    for (const ViewPiece& piece : node.pieces) wanted[piece.node] = phases[piece.node];
+    if (node.is_array && IsComputed(node) && IsRowByRow(node.op) && node.op != Op::kCopy) phases[id] = wanted[id];
+    for (const ViewPiece& piece : node.pieces()) wanted[piece.node] = phases[piece.node];
     for (const NodeId operand : node.operands) {
       wanted[operand] = std::min(wanted[operand], Fuses(graph[operand], node) ? phases[id] : phases[operand]);
     }
@@ -77,13 +80,13 @@ std::vector<Group> GroupNodes(const Graph& graph, std::span<const NodeId> roots)
     if (!live[id] || !IsComputed(node) || node.rows == 0) continue;
     const std::uint64_t rows = IsReduction(node.op) ? graph[node.operands[0]].rows : node.rows;
     const auto begin = [&] { return &by_phase.emplace(phases[id], Group{OnArrays(node), rows})->second; };
-    if (HasOwnStage(node)) {
+    if (HasOwnOperator(node)) {
       begin()->nodes.push_back(id);
       continue;
     }
     Open& current = open[{phases[id], rows}];
     // What makes no gates stays with its operand.
-    const bool may_cut = node.op > Op::kPack && IsRowByRow(node.op);
+    const bool may_cut = IsRowByRow(node.op) && InfoOf(node.op).gates != Gates::kNone;
     if (current.group == nullptr ||
         (may_cut && current.gates > (OnArrays(node) ? kGatesPerArrayGroup : kGatesPerSingleGroup))) {
       current = {begin(), 0};
@@ -103,7 +106,8 @@ std::vector<bool> WorthRepeating(const Graph& graph) {
   for (NodeId id = 0; id < repeated.size(); ++id) {
     const GraphNode& node = graph[id];
     // Additive shares may come out differently a second time, and those of two runs do not belong together.
-    if (!node.is_array || !IsRowByRow(node.op) || node.op == Op::kCopy || node.type.is_ring()) continue;
+    if (!node.is_array || !IsComputed(node) || !IsRowByRow(node.op) || node.op == Op::kCopy || node.type.is_ring())
+      continue;
     std::uint64_t width = node.type.width;
     gates[id] = EstimateGates(graph.nodes(), node);
     for (const NodeId operand : node.operands) {

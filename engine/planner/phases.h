@@ -1,4 +1,4 @@
-// Which of a graph's nodes are computed together, and in what order.
+// Which of a graph's joint nodes are computed together, and in what order.
 #pragma once
 
 #include <cstdint>
@@ -8,7 +8,7 @@
 
 namespace duet {
 
-// Nodes for one stage: single values, or arrays of one length and the reductions of such arrays, or one operation
+// Nodes for one operator: single values, or arrays of one length and the reductions of such arrays, or one operation
 // on whole arrays, such as a network.
 struct Group {
   bool on_arrays;
@@ -16,10 +16,11 @@ struct Group {
   std::vector<NodeId> nodes;
 };
 
-// A group uses only its own nodes and those of earlier groups. Leaves and views are in none.
+// A group uses only its own nodes and those of earlier groups. Leaves, views, results and what is not joint are in
+// none.
 std::vector<Group> GroupNodes(const Graph& graph, std::span<const NodeId> roots);
 
-// For each node: whether a later stage had better compute it again than have it kept.
+// For each node: whether a later operator had better compute it again than have it kept.
 std::vector<bool> WorthRepeating(const Graph& graph);
 
 }  // namespace duet

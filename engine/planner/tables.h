@@ -2,9 +2,8 @@
 #pragma once
 
 #include <cstdint>
-#include <set>
 
-#include "engine/ir/graph.h"
+#include "engine/ir/computation.h"
 
 namespace duet {
 
@@ -15,9 +14,6 @@ enum class OwnRows : std::uint8_t {
   kInCircuit  // They go through a sorting network like any others. There is then no shuffle.
 };
 
-bool HasTables(const Computation& computation);
-// The inputs whose text is, or may become, a key of a lookup.
-std::set<std::uint32_t> TextKeyInputs(const Graph& graph);
 // With no operation on tables left.
 Computation ExpandTables(const Computation& computation, OwnRows own_rows);
 

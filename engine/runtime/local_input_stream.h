@@ -1,51 +1,48 @@
-// The bits that one side brings to the joint circuits, in the order in which those take them. It does the side's work
-// in the clear as it goes. That work never depends on a joint result, so a protocol may read as far ahead as it likes.
-//
-// If a lookup cuts its keys short, each text is first multiplied in gf128 by the job's text key. Equal texts stay equal
-// and others stay apart, and any two that differ agree in their lowest k bits under one key in 2^k, however they were
-// chosen. The key follows from the task's id, for which both sides draw nonces once their inputs are fixed.
+// The bits that one side brings to the joint circuits, in the order in which those take them. It runs the side's work
+// in the clear as it goes. A back end may read as far ahead as it likes, up to the next operator that sends messages.
 #pragma once
 
 #include <functional>
 #include <vector>
 
-#include "engine/crypto/stream.h"
-#include "engine/runtime/sliced_machine.h"
+#include "engine/runtime/batches.h"
+#include "engine/values/bit_matrix.h"
 
 namespace duet {
 
 class LocalInputStream {
  public:
-  // An input that is absent reads as zeros. `tick` is called after each batch, and may throw.
+  // It has the bits of the `supplied` owners. `tick` is called after each batch, and may throw.
   LocalInputStream(const Plan& plan, const Batching& batching, const Values& inputs, std::vector<Owner> supplied,
-       std::function<void()> tick, const TaskId& task);
+                   std::function<void()> tick, const TaskId& task);
 
-  bool Supplies(Owner owner) const { return std::ranges::find(supplied_, owner) != supplied_.end(); }
-  // Of all that it supplies.
-  std::uint64_t total_bits() const;
+  ClearRegisters& clear() { return clear_; }
+  bool Supplies(Owner owner) const { return clear_.Supplies(owner); }
   // As AppendBits writes them.
   void Take(std::uint64_t* to, std::uint64_t at, std::uint64_t count);
-  // By output: the random values that party 0 takes from those that leave as shares, and keeps as its own share.
-  Values TakeMasks() { return std::move(masks_); }
+
+  // These take the place of an operator that sends messages. CatchUpTo runs all the clear work before it.
+  void CatchUpTo(std::size_t index);
+  void NoteEnded(std::size_t index) { ended_ = index + 1; }
 
  private:
-  void Advance();
-  void Route(const Routing& routing, std::uint64_t rows);
-  // Returns a sheet that has these rows of the source, and makes the run refer to that.
-  const BitMatrix& Fetch(const Source& source, RowRun& run);
-  // An input, a mask or a literal. Null if this side does not have it.
-  const Column* InputAt(std::size_t index) const;
-  void SliceInput(const Column& input, std::uint64_t first, std::uint64_t rows);
+  void BeginNextOperator();
+  bool Feeds(const PlannedOperator& planned) const;
+  void RunClearCircuit(const Batch& batch);
+  void QueueBits(const Batch& batch);
+  // Returns a matrix that has these rows of the source, and makes the run refer to that. It has no lines, and so reads
+  // as zeros, if this side does not have the source.
+  const BitMatrix& Fetch(const Source& source, const Load& load, RowRun& run);
 
   const Plan& plan_;
-  const Values& inputs_;
-  const std::vector<Owner> supplied_;
-  const std::function<void()> tick_;
-  const Block text_key_;
-  SlicedMachine machine_;
-  Batches batches_;
-  Values masks_;
+  const Batching batching_;
+  ClearRegisters clear_;
+  std::size_t begun_ = 0;  // Operators.
+  std::size_t ended_ = 0;  // The operators up to the last that has sent its messages.
+  Sequence<Batch> batches_;
+  BitMatrix slots_;
   BitMatrix scratch_;
+  LaneBuffer lanes_;
   SecretVector<std::uint64_t> waiting_;
   std::uint64_t filled_ = 0;
   std::uint64_t taken_ = 0;

@@ -3,89 +3,23 @@
 #include <algorithm>
 #include <utility>
 
-#include "engine/base/text.h"
+#include "engine/ir/interpreter.h"
+#include "engine/runtime/batches.h"
+#include "engine/runtime/plan_verifier.h"
 
 namespace duet {
 namespace {
 
-void ForEachPart(const Stage& stage, const auto& visit) {
-  ForEachStep(stage, [&](const Step& step) {
-    visit(step.clear);
-    visit(step.joint);
-  });
-}
-
-class Wirer {
- public:
-  Wirer(Plan& plan, Family family, CircuitCache& cache) : plan_(plan), family_(family), cache_(cache) {}
-
-  // What the step does only once becomes a stage of its own, ahead of the step's.
-  Step Wire(const StepOutline& outline) {
-    const SplitCircuit& kernel = *plan_.circuits.emplace_back(cache_.Get(outline.fragment, family_));
-    Step once;
-    Step rows;
-    const std::array parts = {&once.clear, &once.joint, &rows.clear, &rows.joint};
-    std::array<RegisterId, 2> singles{};
-    for (const std::size_t index : {kClearOnce, kJointOnce}) {
-      const auto bits = static_cast<std::uint32_t>(kernel.parts.at(index).circuit.outputs.size());
-      singles.at(index) = static_cast<RegisterId>(plan_.registers.size());
-      if (bits == 0) continue;
-      plan_.registers.push_back({bits, 1, index == kJointOnce});
-      parts.at(index)->sinks.push_back({false, singles.at(index), bits});
-    }
-    for (std::size_t i = 0; i < outline.sinks.size(); ++i) {
-      (outline.fragment.outputs[i].joint ? rows.joint : rows.clear).sinks.push_back(outline.sinks[i]);
-    }
-    for (std::size_t index = 0; index < kCircuitParts; ++index) {
-      const CircuitPart& from = kernel.parts.at(index);
-      if (from.circuit.outputs.empty())
-        continue;  // Its ring gates may still read inputs, for results that are all zero.
-      parts.at(index)->circuit = &from.circuit;
-      if (!from.ring.gates.empty()) parts.at(index)->ring = &from.ring;
-      for (const Wiring& wiring : from.inputs)
-        parts.at(index)->loads.push_back({LeafOf(wiring, index, outline, singles), wiring.bits});
-    }
-    if (once.clear.circuit != nullptr || once.joint.circuit != nullptr)
-      plan_.stages.push_back({.rows = 1, .step = std::move(once)});
-    return rows;
-  }
-
- private:
-  static Leaf LeafOf(const Wiring& wiring, std::size_t part, const StepOutline& outline,
-                     const std::array<RegisterId, 2>& singles) {
-    if (!wiring.from_part) return outline.leaves.at(wiring.index);
-    if (wiring.index + 1 == part)
-      return {{{{Source::Kind::kClearPart, 0, wiring.owner}, 0, kMaxRows, 0, 1}}, kBatchAxis};
-    return {{{{Source::Kind::kRegister, singles.at(wiring.index), wiring.owner}, 0, kMaxRows, 0, 0}}, kBatchAxis};
-  }
-
-  Plan& plan_;
-  Family family_;
-  CircuitCache& cache_;
-};
-
 void PlaceRegisters(Plan& plan) {
-  std::vector<Stage*> first(plan.registers.size());
-  std::vector<Stage*> last(plan.registers.size());
-  for (Stage& stage : plan.stages) {
-    const auto touch = [&](RegisterId id) {
-      if (first[id] == nullptr) first[id] = &stage;
-      last[id] = &stage;
-    };
-    if (stage.routing) {
-      touch(stage.routing->swaps);
-      touch(stage.routing->keys.value_or(stage.routing->swaps));
+  std::vector<PlannedOperator*> first(plan.registers.size());
+  std::vector<PlannedOperator*> last(plan.registers.size());
+  for (PlannedOperator& planned : plan.operators) {
+    for (const auto& ids : {RegistersRead(*planned.op), RegistersWritten(*planned.op)}) {
+      for (const RegisterId id : ids) {
+        if (first[id] == nullptr) first[id] = &planned;
+        last[id] = &planned;
+      }
     }
-    ForEachPart(stage, [&](const WiredCircuit& part) {
-      for (const Sink& sink : part.sinks) {
-        if (!sink.is_output) touch(sink.index);
-      }
-      for (const Load& load : part.loads) {
-        for (const Piece& piece : load.leaf.pieces) {
-          if (piece.source.kind == Source::Kind::kRegister) touch(piece.source.index);
-        }
-      }
-    });
   }
   for (RegisterId id = 0; id < first.size(); ++id) {
     if (first[id] == nullptr) continue;
@@ -94,104 +28,117 @@ void PlaceRegisters(Plan& plan) {
   }
 }
 
-void CheckKeptBits(const Plan& plan) {
-  std::uint64_t kept = 0;
-  const auto size = [&](RegisterId id) {
-    return plan.registers[id].is_level ? 0 : plan.registers[id].bits * plan.registers[id].rows;
+// The outputs have a limit of their own.
+void CheckKeptRegisters(const Plan& plan) {
+  const auto bits_of = [&](RegisterId id) {
+    const auto& [bits, rows, owner, how] = plan.registers[id];
+    return how == Representation::kWords || how == Representation::kPackedBits || how == Representation::kSecretBits
+               ? bits * rows
+               : 0;
   };
-  for (const Stage& stage : plan.stages) {
-    for (const RegisterId id : stage.makes) {
-      kept += size(id);
-      if (kept > kMaxKeptBits) {
-        throw BadInput("the job would keep more than the limit of {} of values between its stages; split it",
-                       FormatSize(kMaxKeptBits / 8));
-      }
-    }
-    for (const RegisterId id : stage.releases) kept -= size(id);
+  std::uint64_t kept = 0;
+  for (const PlannedOperator& planned : plan.operators) {
+    for (const RegisterId id : planned.makes) CheckKeptBytes(DivideRoundingUp(kept += bits_of(id), 8));
+    for (const RegisterId id : planned.releases) kept -= bits_of(id);
   }
 }
 
-void CountWork(Plan& plan) {
-  __uint128_t and_gates = 0;
-  for (const Stage& stage : plan.stages) {
-    ForEachPass(stage, [&](const Step& step, std::uint64_t rows, std::uint64_t times) {
-      const CompiledCircuit* circuit = step.joint.circuit;
-      if (circuit == nullptr) return;
-      and_gates += __uint128_t{circuit->and_gates} * rows * times;
-      plan.xor_gates += circuit->xor_gates() * rows * times;
-      plan.depth += circuit->depth * times;
-      plan.working_set = std::max(plan.working_set, circuit->slots);
-    });
-    for (const Load& load : stage.step.joint.loads) {
-      for (const Piece& piece : load.leaf.pieces) {
-        if (piece.source.owner == Owner::kJoint) continue;
-        plan.fed_bits.at(static_cast<std::size_t>(piece.source.owner)) +=
-            load.bits.size() * std::min(piece.count, stage.rows);
-      }
+void CheckAndGates(__uint128_t gates) {
+  if (gates > kMaxJobAndGates)
+    throw BadInput("the job would have more than the limit of {} AND gates", kMaxJobAndGates);
+}
+
+Totals TotalsOf(const Operator& op) {
+  Totals totals;
+  PassesOf(op, kMaxRows).ForEach([&](const Batch& pass) {
+    const CompiledCircuit* circuit = pass.step->joint.circuit;
+    if (circuit == nullptr) return;
+    CheckAndGates(totals.and_gates + __uint128_t{circuit->and_gates} * pass.rows);
+    totals.and_gates += circuit->and_gates * pass.rows;
+    totals.xor_gates += circuit->xor_gates() * pass.rows;
+    totals.depth += circuit->depth;
+    totals.working_set = std::max(totals.working_set, circuit->slots);
+    for (const Load& load : pass.step->joint.loads) {
+      ForEachPiece(load, pass, [&](const Source& source, std::uint64_t /*row*/, const RowRun& run) {
+        if (source.owner != Owner::kJoint)
+          totals.fed_bits.at(static_cast<std::size_t>(source.owner)) += load.bits.size() * run.count;
+      });
+    }
+  });
+  return totals;
+}
+
+void AddTo(Totals& all, const Totals& more) {
+  CheckAndGates(all.and_gates += more.and_gates);
+  all.xor_gates += more.xor_gates;
+  all.depth += more.depth;
+  all.working_set = std::max(all.working_set, more.working_set);
+  std::ranges::transform(all.fed_bits, more.fed_bits, all.fed_bits.begin(), std::plus());
+}
+
+void HashWiring(const Plan& plan, const WiredCircuit& part, Hasher& hasher) {
+  std::vector<std::uint64_t> facts;
+  for (const Sink& sink : part.sinks) facts.insert(facts.end(), {sink.to, sink.bits});
+  for (const Load& load : part.loads) {
+    for (const auto& [source, start, count, first, step] : load.leaf.pieces) {
+      facts.insert(facts.end(),
+                   {static_cast<std::uint64_t>(source.kind), source.index, static_cast<std::uint64_t>(source.owner),
+                    count, first, static_cast<std::uint64_t>(step)});
+      if (source.kind == Source::Kind::kConstant)
+        hasher.Add(plan.computation->graph[source.index].number().get_str(16));
     }
   }
-  if (and_gates > kMaxJobAndGates)
-    throw BadInput("the job would have more than the limit of {} AND gates", kMaxJobAndGates);
-  plan.and_gates = static_cast<std::uint64_t>(and_gates);
+  hasher.Add(AsBytes(facts));
 }
 
 Digest HashOfPlan(const Plan& plan) {
   Hasher hasher("duet plan");
-  for (const SharedCircuit& kernel : plan.circuits) hasher.Add(kernel->digest);
   for (const Column& literal : plan.computation->literals) hasher.Add(literal.bytes());
-  std::vector<std::uint64_t> facts;
   if (plan.computation->keys_texts) hasher.Add("keyed texts");
-  for (const OutputPort& port : plan.signature().outputs) facts.push_back(static_cast<std::uint64_t>(port.audience));
-  for (const Stage& stage : plan.stages) {
-    facts.insert(facts.end(), {stage.rows, stage.columns, stage.tree.size()});
-    for (const auto& [first, stride, pairs, distance, before] : stage.layers)
-      facts.insert(facts.end(), {first, stride.length, stride.period, stride.phase, pairs, distance, before});
-    ForEachPart(stage, [&](const WiredCircuit& part) {
-      for (const Sink& sink : part.sinks) facts.insert(facts.end(), {sink.is_output ? 1U : 0U, sink.index, sink.bits});
-      for (const Load& load : part.loads) {
-        for (const auto& [source, start, count, first, step] : load.leaf.pieces) {
-          facts.insert(facts.end(),
-                       {static_cast<std::uint64_t>(source.kind), source.index, static_cast<std::uint64_t>(source.owner),
-                        count, first, static_cast<std::uint64_t>(step)});
-          if (source.kind == Source::Kind::kConstant)
-            hasher.Add(plan.computation->graph[source.index].number.get_str(16));
-        }
-      }
+  for (const OutputPort& port : plan.signature().outputs) hasher.Add(static_cast<std::uint64_t>(port.audience));
+  for (const PlannedOperator& planned : plan.operators) {
+    const Operator& op = *planned.op;
+    const auto& [name, rows, work, owner] = op.description();
+    hasher.Add(name)
+        .Add(rows)
+        .Add(work)
+        .Add(static_cast<std::uint64_t>(owner))
+        .Add(AsBytes(op.reads()))
+        .Add(AsBytes(op.writes()));
+    op.AddToHash(hasher);
+    for (const CircuitUse& use : op.circuits()) hasher.Add(use.circuit->digest);
+    ForEachStep(op, [&](const Step& step) {
+      HashWiring(plan, step.clear, hasher);
+      HashWiring(plan, step.joint, hasher);
     });
   }
-  return hasher.Add(AsBytes(facts)).Finish();
+  return hasher.Finish();
 }
 
 }  // namespace
 
-Plan MakePlan(const Outline& outline, Family family, CircuitCache& cache) {
-  Plan plan{.computation = outline.computation, .registers = outline.registers};
-  Wirer wirer(plan, family, cache);
-  for (const StageOutline& from : outline.stages) {
-    Stage stage{.rows = from.rows, .columns = from.columns, .layers = from.layers, .routing = from.routing};
-    if (!from.routing) stage.step = wirer.Wire(from.step);
-    for (const auto& [pair, alone] : from.tree) stage.tree.push_back({wirer.Wire(pair), wirer.Wire(alone)});
-    plan.stages.push_back(std::move(stage));
-  }
+Plan AssemblePlan(std::shared_ptr<const Computation> computation, std::vector<Register> registers,
+                  const std::vector<std::shared_ptr<Operator>>& operators) {
+  Plan plan;
+  plan.computation = std::move(computation);
+  plan.registers = std::move(registers);
+  for (const std::shared_ptr<Operator>& op : operators) plan.operators.push_back({.op = op});
   PlaceRegisters(plan);
-  CheckKeptBits(plan);
-  CountWork(plan);
+  CheckKeptRegisters(plan);
+  for (PlannedOperator& planned : plan.operators) AddTo(plan, planned.totals = TotalsOf(*planned.op));
+  plan.larger_giver = plan.FedBits(Owner::kParty0) >= plan.FedBits(Owner::kParty1) ? Party::k0 : Party::k1;
   plan.hash = HashOfPlan(plan);
+  Verify(plan);
   return plan;
 }
 
-void ForEachPass(const Stage& stage, const PassVisitor& visit) {
-  if (stage.columns == 0 && stage.layers.empty()) visit(stage.step, stage.rows, 1);
-  for (const Layer& layer : stage.layers) visit(stage.step, layer.pairs, 1);
-  const auto [shorter, longer] = std::minmax(stage.rows, stage.columns);
-  for (std::uint64_t diagonal = 1; diagonal <= shorter; ++diagonal)
-    visit(stage.step, diagonal, diagonal < shorter ? 2 : longer - shorter + 1);
-  std::uint64_t rows = stage.rows;
-  for (const auto& [pair, alone] : stage.tree) {
-    visit(pair, rows / 2, 1);
-    if (rows % 2 == 1) visit(alone, 1, 1);
-    rows = DivideRoundingUp(rows, 2);
+std::vector<std::uint64_t> FedBitsByStretch(const Plan& plan, const std::vector<Owner>& owners) {
+  std::vector<std::uint64_t> bits(1);
+  for (const PlannedOperator& planned : plan.operators) {
+    if (planned.op->sends_messages()) bits.push_back(0);
+    for (const Owner owner : owners) bits.back() += planned.totals.FedBits(owner);
   }
+  return bits;
 }
 
 }  // namespace duet

@@ -4,16 +4,16 @@
 #include <span>
 #include <vector>
 
+#include "engine/runtime/local_input_stream.h"
 #include "engine/runtime/machine.h"
 
 namespace duet {
 
-class LocalInputStream;
-
 class SlicedMachine : public Machine {
  public:
-  // `one` is the value, or the share, of the constant 1. The inputs that the feed does not supply are zeros.
-  SlicedMachine(const Plan& plan, LocalInputStream* local_inputs, bool one) : local_inputs_(local_inputs), one_(one), registers_(plan.registers.size()) {}
+  // `one` is the value, or the share, of the constant 1. The inputs that the stream does not supply are zeros.
+  SlicedMachine(const Plan& plan, LocalInputStream& local_inputs, bool one)
+      : local_inputs_(local_inputs), one_(one), registers_(plan.registers.size()) {}
 
   void Allocate(RegisterId id, std::uint32_t bits, std::uint64_t rows) override { registers_[id].Shape(bits, rows); }
   void Release(RegisterId id) override { registers_[id] = {}; }
@@ -29,27 +29,21 @@ class SlicedMachine : public Machine {
   void Share(Slot slot, std::uint64_t* words) override { std::copy_n(slots_[slot], slots_.stride(), words); }
 
   // For RunGates.
-  virtual void Xor(std::span<const SlotGate> gates);
-  virtual void And(std::span<const SlotGate> gates);
+  void Xor(std::span<const SlotGate> gates) { slots_.Xor(gates); }
+  virtual void And(std::span<const SlotGate> gates) { slots_.And(gates); }
 
   const WiredCircuit& part() const { return *part_; }
   std::uint64_t rows() const { return rows_; }
   // The bits past the last row hold anything.
   BitMatrix& slots() { return slots_; }
-  BitMatrix& Held(RegisterId id) { return registers_[id]; }
 
  private:
-  LocalInputStream* const local_inputs_;
+  LocalInputStream& local_inputs_;
   const bool one_;
   std::vector<BitMatrix> registers_;
   BitMatrix slots_;
   const WiredCircuit* part_ = nullptr;
   std::uint64_t rows_ = 0;
 };
-
-// Runs a plan on both parties' inputs with no cryptography: the answer that every protocol must give, bit for bit. It
-// returns every output, whoever is to learn it.
-// `tick` is called after each batch, and may throw.
-Values RunInClear(const Plan& plan, const Values& inputs, const std::function<void()>& tick = [] {});
 
 }  // namespace duet

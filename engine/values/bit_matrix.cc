@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <functional>
 
+#include "engine/circuit/circuit.h"
 #include "engine/crypto/transpose.h"
 #include "engine/values/bit_string.h"
 
@@ -11,24 +13,24 @@ namespace duet {
 namespace {
 
 // Entry k has the first 2^k of every 2^(k + 1) bits.
-constexpr std::array<std::uint64_t, 6> kCombs = {0x5555555555555555, 0x3333333333333333, 0x0f0f0f0f0f0f0f0f,
-                                                 0x00ff00ff00ff00ff, 0x0000ffff0000ffff, 0x00000000ffffffff};
+constexpr std::array<std::uint64_t, 6> kStrides = {0x5555555555555555, 0x3333333333333333, 0x0f0f0f0f0f0f0f0f,
+                                                   0x00ff00ff00ff00ff, 0x0000ffff0000ffff, 0x00000000ffffffff};
 
-// The bits of comb k, brought together.
+// The bits that kStrides[k] has, brought together.
 std::uint64_t Gathered(std::uint64_t word, std::size_t k) {
-  for (word &= kCombs[k]; k + 1 < kCombs.size(); ++k) word = (word | word >> (1U << k)) & kCombs[k + 1];
+  for (word &= kStrides[k]; k + 1 < kStrides.size(); ++k) word = (word | word >> (1U << k)) & kStrides[k + 1];
   return word;
 }
 
-// The reverse.
+// Undoes Gathered.
 std::uint64_t Scattered(std::uint64_t word, std::size_t k) {
-  for (std::size_t j = kCombs.size() - 1; j-- > k;) word = (word | word << (1U << j)) & kCombs[j];
+  for (std::size_t j = kStrides.size() - 1; j-- > k;) word = (word | word << (1U << j)) & kStrides[j];
   return word;
 }
 
-// Cuts a run whose step is 1 into stretches of neighbouring rows, for `plain(done, first, count)`, and, where its comb
-// is one of those above, into 32 rows that lie within `span` rows from `first`, for `fine(done, first, span, k)`.
-void ForEachStretch(const RowRun& run, const auto& plain, const auto& fine) {
+// Cuts a run whose step is 1 into stretches of neighbouring rows, for `plain(done, first, count)`, and, where its
+// stride is one of kStrides, into 32 rows that lie within `span` rows from `first`, for `fine(done, first, span, k)`.
+void CutIntoWords(const RowRun& run, const auto& plain, const auto& fine) {
   const auto& [length, period, phase] = run.stride;
   if (period != 2 * length || !std::has_single_bit(length) || length >= 32) return ForEachStretch(run, plain);
   std::uint64_t done = std::min(run.count, length - phase);
@@ -36,7 +38,19 @@ void ForEachStretch(const RowRun& run, const auto& plain, const auto& fine) {
   std::uint64_t first = run.first - phase + period;
   for (; done + 32 <= run.count; done += 32, first += 64) fine(done, first, 64 - length, std::countr_zero(length));
   ForEachStretch({first, 1, run.count - done, {length, period}},
-               [&](std::uint64_t more, std::uint64_t row, std::uint64_t count) { plain(done + more, row, count); });
+                 [&](std::uint64_t more, std::uint64_t row, std::uint64_t count) { plain(done + more, row, count); });
+}
+
+// These move at most 64 bits.
+std::uint64_t BitsAt(const std::uint64_t* from, std::uint64_t first, std::uint64_t count) {
+  std::array<std::uint64_t, 2> words{};
+  AppendBits(from, first, words.data(), 0, count);
+  return words[0];
+}
+
+void AppendWord(std::uint64_t word, std::uint64_t* to, std::uint64_t at, std::uint64_t count) {
+  const std::array<std::uint64_t, 2> words = {word};
+  AppendBits(words.data(), 0, to, at, count);
 }
 
 // As AppendBits, but it keeps the bits after those too.
@@ -82,7 +96,29 @@ void ForEachTile(std::size_t rows, std::size_t width, auto move) {
   }
 }
 
+void ApplyGates(BitMatrix& slots, std::span<const SlotGate> gates, auto operation) {
+  std::uint64_t* const words = slots[0];
+  const std::size_t stride = slots.stride();
+  if (stride == 1) {
+    for (const auto [left, right, out] : gates) words[out] = operation(words[left], words[right]);
+    return;
+  }
+  for (const auto [left, right, out] : gates) {
+    for (std::size_t i = 0; i < stride; ++i)
+      words[out * stride + i] = operation(words[left * stride + i], words[right * stride + i]);
+  }
+}
+
 }  // namespace
+
+void BitMatrix::ShapeForGates(std::size_t slots, std::uint64_t rows, bool one) {
+  Shape(slots, rows);
+  std::fill_n((*this)[kZeroWire], stride_, 0);
+  std::fill_n((*this)[kOneWire], stride_, one ? ~std::uint64_t{0} : 0);
+}
+
+void BitMatrix::Xor(std::span<const SlotGate> gates) { ApplyGates(*this, gates, std::bit_xor()); }
+void BitMatrix::And(std::span<const SlotGate> gates) { ApplyGates(*this, gates, std::bit_and()); }
 
 void BitMatrix::Shape(std::size_t lines, std::uint64_t rows) {
   lines_ = lines;
@@ -95,37 +131,30 @@ void BitMatrix::Shape(std::size_t lines, std::uint64_t rows) {
 void BitMatrix::Read(std::size_t line, const RowRun& run, std::uint64_t* to, std::uint64_t at) const {
   if (line < lines_ && run.step == 1) {
     const std::uint64_t* const from = (*this)[line];
-    return ForEachStretch(
+    return CutIntoWords(
         run,
         [&](std::uint64_t done, std::uint64_t first, std::uint64_t count) {
           AppendBits(from, first, to, at + done, count);
         },
         [&](std::uint64_t done, std::uint64_t first, std::uint64_t span, std::size_t k) {
-          std::uint64_t word = 0;
-          AppendBits(from, first, &word, 0, span);
-          word = Gathered(word, k);
-          AppendBits(&word, 0, to, at + done, 32);
+          AppendWord(Gathered(BitsAt(from, first, span), k), to, at + done, 32);
         });
   }
   for (std::uint64_t done = 0; done < run.count; done += 64) {
     const RowRun part{run.first + run.step * done, run.step, std::min<std::uint64_t>(64, run.count - done)};
     const std::uint64_t word = line < lines_ ? GatherWord((*this)[line], part) : 0;
-    AppendBits(&word, 0, to, at + done, part.count);
+    AppendWord(word, to, at + done, part.count);
   }
 }
 
 void BitMatrix::Write(std::size_t line, const RowRun& run, const std::uint64_t* from) {
   std::uint64_t* const to = (*this)[line];
-  ForEachStretch(
+  CutIntoWords(
       run,
       [&](std::uint64_t done, std::uint64_t first, std::uint64_t count) { ReplaceBits(from, done, to, first, count); },
       [&](std::uint64_t done, std::uint64_t first, std::uint64_t span, std::size_t k) {
-        std::uint64_t rows = 0;
-        std::uint64_t word = 0;
-        AppendBits(from, done, &rows, 0, 32);
-        AppendBits(to, first, &word, 0, span);
-        word = (word & ~kCombs[k]) | Scattered(rows, k);
-        ReplaceBits(&word, 0, to, first, span);
+        const std::array<std::uint64_t, 2> word = {(BitsAt(to, first, span) & ~kStrides[k]) | Scattered(BitsAt(from, done, 32), k)};
+        ReplaceBits(word.data(), 0, to, first, span);
       });
 }
 
@@ -160,26 +189,25 @@ void BitMatrix::Slice(Bytes values, std::size_t stride, std::uint32_t width) {
   });
 }
 
-void BitMatrix::Unslice(Column& column, std::uint64_t first, std::uint64_t rows) {
-  if (column.width() == 1) return UnpackLowBits(AsBytes(words_), column.bytes().subspan(first, rows));
+void BitMatrix::Unslice(MutableBytes values, std::size_t stride, std::uint32_t width) {
+  if (width == 1 && stride == 1) return UnpackLowBits(AsBytes(words_), values);
   if (tiles_.size() == 0) tiles_ = SecretArray<Block>(2 * kBlockBits);
   Block* const by_row = tiles_.data();
   Block* const by_bit = by_row + kBlockBits;
-  const std::size_t stride = column.stride();
-  ForEachTile(rows, column.width(), [&](const Tile& tile) {
+  ForEachTile(values.size() / stride, width, [&](const Tile& tile) {
     for (std::size_t bit = 0; bit < tile.bits; ++bit) {
       const std::uint64_t* words = (*this)[tile.bit + bit] + tile.row / 64;
       by_bit[bit] = {words[0], tile.rows > 64 ? words[1] : 0};
     }
     std::fill(by_bit + tile.bits, by_bit + kBlockBits, Block{});
     Transposer().transpose(by_bit, by_row, 1);
-    std::uint8_t* values = &column.bytes()[(first + tile.row) * stride + tile.bit / 8];
+    std::uint8_t* const to = &values[tile.row * stride + tile.bit / 8];
     const std::size_t bytes = DivideRoundingUp(tile.bits, 8);
     for (std::size_t row = 0; row < tile.rows; ++row) {
       if (bytes == 1) {
-        values[row * stride] = static_cast<std::uint8_t>(by_row[row].low);
+        to[row * stride] = static_cast<std::uint8_t>(by_row[row].low);
       } else {
-        std::memcpy(values + row * stride, &by_row[row], bytes);
+        std::memcpy(to + row * stride, &by_row[row], bytes);
       }
     }
   });

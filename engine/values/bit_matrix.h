@@ -3,10 +3,13 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
 #include "engine/base/secret.h"
-#include "engine/runtime/batches.h"
+#include "engine/circuit/slot_gate.h"
+#include "engine/crypto/block.h"
 #include "engine/values/column.h"
+#include "engine/values/row_run.h"
 
 namespace duet {
 
@@ -16,6 +19,13 @@ class BitMatrix {
  public:
   // Keeps its memory if that is enough. The contents are then anything.
   void Shape(std::size_t lines, std::uint64_t rows);
+  // As Shape, with a line for each slot of a circuit, and the constants in theirs. `one` is the constant 1, or this
+  // side's share of it.
+  void ShapeForGates(std::size_t slots, std::uint64_t rows, bool one = true);
+
+  // For RunGates.
+  void Xor(std::span<const SlotGate> gates);
+  void And(std::span<const SlotGate> gates);
 
   std::size_t lines() const { return lines_; }
   std::size_t stride() const { return stride_; }
@@ -30,8 +40,11 @@ class BitMatrix {
 
   // Becomes rows of `stride` little-endian bytes, of which it keeps `width` bits.
   void Slice(Bytes values, std::size_t stride, std::uint32_t width);
-  // The reverse, into rows of a column from `first` on.
-  void Unslice(Column& column, std::uint64_t first, std::uint64_t rows);
+  // Undoes Slice. It leaves alone the bytes of a row that hold none of its `width` bits.
+  void Unslice(MutableBytes values, std::size_t stride, std::uint32_t width);
+  void Unslice(Column& column, std::uint64_t first, std::uint64_t rows) {
+    Unslice(column.bytes().subspan(first * column.stride(), rows * column.stride()), column.stride(), column.width());
+  }
 
  private:
   SecretVector<std::uint64_t> words_;

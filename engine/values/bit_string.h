@@ -39,6 +39,13 @@ inline void AppendBits(const std::uint64_t* from, std::uint64_t source, std::uin
   if (count % 64 > 0) to[words] = take(count % 64);
 }
 
+// Without the instruction, the compiler's own count may look a secret up in a table.
+constexpr std::uint64_t OnesIn(std::uint64_t word) {
+  word -= (word >> 1) & 0x5555555555555555;
+  word = (word & 0x3333333333333333) + ((word >> 2) & 0x3333333333333333);
+  return ((word + (word >> 4)) & 0x0f0f0f0f0f0f0f0f) * 0x0101010101010101 >> 56;
+}
+
 // From bytes that are 0 or 1, eight to a byte. The product gathers each byte's bit in its highest byte.
 inline void PackLowBits(Bytes rows, MutableBytes packed) {
   std::ranges::fill(packed.subspan(rows.size() / 8), 0);
@@ -50,7 +57,7 @@ inline void PackLowBits(Bytes rows, MutableBytes packed) {
   for (std::size_t row = rows.size() / 8 * 8; row < rows.size(); ++row) packed[row / 8] |= rows[row] << (row % 8);
 }
 
-// The reverse. The two may start at the same place.
+// From eight bits to a byte, to a byte for each. The two may start at the same place.
 inline void UnpackLowBits(Bytes packed, MutableBytes rows) {
   for (std::size_t row = rows.size(); row-- > rows.size() / 8 * 8;) rows[row] = (packed[row / 8] >> (row % 8)) & 1;
   for (std::size_t i = rows.size() / 8; i-- > 0;) {

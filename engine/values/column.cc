@@ -87,7 +87,7 @@ void Column::AppendFloats(Bytes elements, std::size_t element_size) {
 }
 
 void Column::AppendInteger(std::string_view text) {
-  if (type_.is_bool() || type_.sort == TypeKind::kBits) text = TruthAsDigit(text);
+  if (type_.is_bool() || type_.kind == TypeKind::kBits) text = TruthAsDigit(text);
   if (type_.is_bool() && text != "0" && text != "1") Fail("is not a bool; write true or false, or 1 or 0");
   const bool negative = text.starts_with('-');
   if (negative || text.starts_with('+')) text.remove_prefix(1);
@@ -98,7 +98,7 @@ void Column::AppendInteger(std::string_view text) {
   if (base == 16) text.remove_prefix(2);
   if (text.empty() || !std::ranges::all_of(text, [&](char c) { return DigitValue(c) < base; })) {
     Fail(fmt::format("is not an integer; write decimal digits with no point or separators, {}",
-                     type_.sort == TypeKind::kBits ? "0x and hex digits, true or false" : "or 0x and hex digits"));
+                     type_.kind == TypeKind::kBits ? "0x and hex digits, true or false" : "or 0x and hex digits"));
   }
   text.remove_prefix(std::min(text.size(), text.find_first_not_of('0')));
   if (text.size() > width() / 3 + 1) FailTooWide();
@@ -124,7 +124,8 @@ void Column::AppendPacked(Bytes elements, std::size_t element_size, bool is_sign
   }
   if (type_.is_text()) throw BadInput("is text, which is given as texts and not packed");
   if (type_.is_float()) return AppendFloats(elements, element_size);
-  if (element_size * 8 == width() && type_ != kFp && (type_.sort == TypeKind::kBits || is_signed == type_.is_signed())) {
+  if (element_size * 8 == width() && type_ != kFp &&
+      (type_.kind == TypeKind::kBits || is_signed == type_.is_signed())) {
     data_.insert(data_.end(), elements.begin(), elements.end());
     return;
   }
@@ -145,7 +146,7 @@ void Column::AppendTwosComplement(Bytes value, std::uint8_t fill, std::string_vi
   const std::size_t top = stride() - 1;
   // A sign bit, the highest that is kept, must match the dropped ones too.
   const int kept = TopByteMask() >> ((fill & 1) | static_cast<int>(type_.is_signed()));
-  const bool may_be_negative = width() > 0 && (type_.is_signed() || type_.sort == TypeKind::kBits);
+  const bool may_be_negative = width() > 0 && (type_.is_signed() || type_.kind == TypeKind::kBits);
   int dropped = ((byte(top) ^ fill) & ~kept) | (may_be_negative ? 0 : fill);
   for (std::size_t i = top + 1; i < value.size(); ++i) dropped |= value[i] ^ fill;
   if (dropped != 0 || (type_ == kFp && value.size() >= stride() && !AreCanonical(value.first(stride()))))
@@ -236,7 +237,7 @@ void Column::Fail(std::string_view problem) const {
 }
 
 void Column::FailTooWide(std::string_view hint) const {
-  if (type_.sort == TypeKind::kBits) Fail(fmt::format("is too wide: it does not fit in {} bits", width()));
+  if (type_.kind == TypeKind::kBits) Fail(fmt::format("is too wide: it does not fit in {} bits", width()));
   std::string range = type_.range();
   if (format_.places > 0 && width() <= 128) {
     Column ends(type_, format_, true, 2);

@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "engine/base/bytes.h"
 #include "engine/base/secret.h"
@@ -51,6 +52,13 @@ class Column {
 
   std::uint8_t Bit(std::size_t row, std::size_t bit) const {
     return (data_[row * stride() + bit / 8] >> (bit % 8)) & 1;
+  }
+  // The same rows, taken for another type of that width.
+  Column As(Type type, Format format, bool is_array) && {
+    type_ = type;
+    format_ = format;
+    is_array_ = is_array;
+    return std::move(*this);
   }
   // The bit must be 0 until now.
   void SetBit(std::size_t row, std::size_t bit, std::uint8_t value) {

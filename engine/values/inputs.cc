@@ -7,8 +7,8 @@
 
 #include "engine/base/errors.h"
 #include "engine/base/text.h"
-#include "engine/ir/input_checks.h"
 #include "engine/values/shares.h"
+#include "engine/values/text_checks.h"
 
 namespace duet {
 namespace {

@@ -4,11 +4,11 @@
 #include <string>
 #include <vector>
 
+#include "engine/backends/yao/half_gates.h"
 #include "engine/crypto/aes.h"
 #include "engine/crypto/random.h"
 #include "engine/crypto/transpose.h"
 #include "engine/ot/ferret.h"
-#include "engine/backends/yao/half_gates.h"
 
 namespace duet {
 namespace {

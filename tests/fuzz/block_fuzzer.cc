@@ -131,7 +131,7 @@ class BlockFuzzer final : public Fuzzer {
     std::vector<std::uint8_t> read(run.units * kind.unit_bytes);
     const bool verifies = Passes({Code::kSystem}, [&] { file.Verify(run); });
     const bool reads = Passes({Code::kSystem}, [&] { file.Read(run, read); });
-    ++accumulator()[bytes == block.file ? "sound" : reads ? "read beside damage" : "refused"];
+    ++tally()[bytes == block.file ? "sound" : reads ? "read beside damage" : "refused"];
     Require(!reads || AsText(read) == std::string_view(block.plain).substr(run.first * kind.unit_bytes, read.size()),
             "what is read is what was written");
     Require(reads || !verifies, "a run that verifies can be read");

@@ -76,13 +76,13 @@ class BristolFuzzer final : public Fuzzer {
       if (!skipped) circuit = ReadBristol(text);
     };
     if (!Passes({Code::kBadInput}, read) || skipped) return false;
-    ++accumulator()["read"];
+    ++tally()["read"];
     return Passes({}, [&] {
       Require(DigestOf(ReadBristol(WriteBristol(circuit))) == DigestOf(circuit), "writing keeps the digest");
       Dice dice(std::hash<std::string>()(input));
       if (circuit.first_gate_wire() + circuit.gates.size() + circuit.outputs.size() >= 1000) return;
       CompareEvaluations(circuit, dice);
-      ++accumulator()["evaluated"];
+      ++tally()["evaluated"];
     });
   }
 

@@ -48,12 +48,13 @@ std::string CaseOf(const WireMessage& message) {
 
 }  // namespace
 
-BrokenPeer::BrokenPeer(const std::array<Identity, 2>& keys, PeerConfig node, std::string spent_id, Milestones& accumulator)
+BrokenPeer::BrokenPeer(const std::array<Identity, 2>& keys, PeerConfig node, std::string spent_id,
+                       Milestones& tally)
     : keys_(keys),
       tls_{TlsContext(keys[0]), TlsContext(keys[1])},
       node_(std::move(node)),
       spent_id_(std::move(spent_id)),
-      accumulator_(accumulator) {}
+      tally_(tally) {}
 
 std::unique_ptr<Connection> BrokenPeer::Open(const wire::Hello& hello) {
   const auto lane_key = hello.connection_id().empty() ? std::nullopt : std::optional(lane_key_);
@@ -118,7 +119,7 @@ void BrokenPeer::OpenLane(const wire::Hello& hello) {
   std::unique_ptr<Connection> connection = Open(hello);
   Require(hello.connection_id() == AsText(control_->exporter()), "a lane is taken only for its own connection");
   Require(proved_[key_], "a lane is taken only with a key that was proved on its connection");
-  if (key_ != control_key_) ++accumulator_["lanes with another key"];
+  if (key_ != control_key_) ++tally_["lanes with another key"];
   lane_ = hello.lane() % lanes_.size();
   lane_connection_ = connection.get();
   lanes_.at(lane_) = std::make_unique<Lane>(std::move(connection), kFuzzPatience);
@@ -142,14 +143,14 @@ void BrokenPeer::CatchUp() {
     placeholders_["$submission"] = heard_.submission();
   }
   Require((pinned_ & proved_).any(), "a connection ends once none of its proved keys is pinned");
-  if (!pinned_[control_key_]) ++accumulator_["messages after the first key was unpinned"];
+  if (!pinned_[control_key_]) ++tally_["messages after the first key was unpinned"];
 }
 
 wire::Control BrokenPeer::Tell(const std::string& body) {
   EnsureConnected();
   wire::Control message;
   SendFramed(*control_, FillIn(body, placeholders_, message));
-  ++accumulator_["told " + CaseOf(message)];
+  ++tally_["told " + CaseOf(message)];
   if (message.has_identities()) NoteProofs(message.identities());
   CatchUp();
   return message;
@@ -229,7 +230,7 @@ void BrokenPeer::Answer(const std::string& body, const std::function<bool()>& jo
 void BrokenPeer::Perform(Lane& lane, const wire::Order& order, const wire::Answer& answer) {
   lane_is_idle_ = !answer.accepted();
   if (!answer.accepted()) return;
-  ++accumulator_[(leads() ? "led " : "followed ") + CaseOf(order)];
+  ++tally_[(leads() ? "led " : "followed ") + CaseOf(order)];
   Require(reconciled_ || order.has_reconcile(), "a session's first task is a reconciliation");
 
   TaskId epoch{};
@@ -296,7 +297,7 @@ void BrokenPeer::Refill(Lane& lane, const wire::RefillOrder& order, const TaskId
 
 void BrokenPeer::NoteRanges(const wire::Order& order) {
   for (const wire::PoolRange& range : order.ranges()) {
-    ++accumulator_["ranges from the pools"];
+    ++tally_["ranges from the pools"];
     for (std::uint64_t i = 0; i < range.units(); ++i)
       Require(unused_.erase({range.block(), range.first() + i}) == 1,
               "a job gets only units that exist and are unused");

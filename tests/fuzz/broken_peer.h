@@ -20,7 +20,7 @@ using KeySet = std::bitset<2>;
 class BrokenPeer {
  public:
   // It leads with the first key, and follows with the second. The node has run a job with the id `spent_id`.
-  BrokenPeer(const std::array<Identity, 2>& keys, PeerConfig node, std::string spent_id, Milestones& accumulator);
+  BrokenPeer(const std::array<Identity, 2>& keys, PeerConfig node, std::string spent_id, Milestones& tally);
 
   // It keeps these up to date: "$connection", "$epoch", "$task", "$block0" and "$block1"; "$key0" and "$key1", with
   // their "$proof0" and "$proof1"; and the node's "$fingerprint" and "$submission".
@@ -71,7 +71,7 @@ class BrokenPeer {
   const PeerConfig node_;
   const std::string spent_id_;
   const Event never_;
-  Milestones& accumulator_;
+  Milestones& tally_;
   Placeholders placeholders_;
   wire::Announcement heard_;
   std::uint64_t questions_ = 0;

@@ -28,10 +28,10 @@ class Fuzzer {
   // Returns whether the input is well formed. Aborts on a fault.
   virtual bool Run(const std::string& input) = 0;
 
-  Milestones& accumulator() { return accumulator_; }
+  Milestones& tally() { return tally_; }
 
  private:
-  Milestones accumulator_;
+  Milestones tally_;
 };
 
 std::unique_ptr<Fuzzer> MakeBristolFuzzer();

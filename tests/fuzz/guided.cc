@@ -34,7 +34,7 @@ std::size_t LLVMFuzzerMutate(char* data, std::size_t size, std::size_t most);
 int LLVMFuzzerInitialize(const int* count, char*** arguments) {
   const Fuzzer& fuzzer = TheFuzzer(*count > 1 ? (*arguments)[1] : "");
   const auto report = [] {
-    for (const auto& [what, times] : TheFuzzer().accumulator()) fmt::print(stderr, "{:>10} {}\n", times, what);
+    for (const auto& [what, times] : TheFuzzer().tally()) fmt::print(stderr, "{:>10} {}\n", times, what);
   };
   Require(std::atexit(report) == 0, "the tally will be reported");
   if (const Path corpus = (*arguments)[*count - 1]; std::filesystem::is_directory(corpus)) {

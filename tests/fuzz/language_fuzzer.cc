@@ -3,6 +3,7 @@
 #include "engine/circuit/bristol.h"
 #include "engine/planner/binding.h"
 #include "engine/planner/choice.h"
+#include "engine/ir/gates.h"
 #include "tests/fuzz/fuzzer.h"
 
 namespace duet {
@@ -76,40 +77,44 @@ std::optional<Values> SmallInputs(const Signature& signature, Dice& dice) {
   return inputs;
 }
 
-bool IsCheap(const Outline& outline) {
-  return outline.estimated_gates <= kMostGatesPlanned && outline.stages.size() <= 50 &&
-         std::ranges::all_of(outline.source->graph.nodes(), [](const GraphNode& node) {
+bool IsCheap(const Computation& computation) {
+  std::uint64_t gates = 0;
+  for (const GraphNode& node : computation.graph.nodes()) gates += EstimateGates(computation.graph.nodes(), node) * (IsRowByRow(node.op) ? 1 : 20);
+  return gates <= kMostGatesPlanned &&
+         std::ranges::all_of(computation.graph.nodes(), [](const GraphNode& node) {
            return node.rows <= kMostRowsRun && node.type.width <= 1024;
          });
 }
 
-void PlanAndRun(const Program& program, Dice& dice, Milestones& accumulator) {
+void PlanAndRun(const Program& program, Dice& dice, Milestones& tally) {
   Signature signature = program.signature();
   signature.is_opened = true;
   const std::optional<Values> inputs = SmallInputs(signature, dice);
   if (!inputs) return;
   CircuitCache circuits;
-  const Outline outline = MakeOutline(program.Unroll(signature, ShapeOf(signature, *inputs), *inputs, circuits));
-  if (!IsCheap(outline)) return;
+  const Computation computation = program.Unroll(signature, ShapeOf(signature, *inputs), *inputs);
+  if (!IsCheap(computation)) return;
 
-  const Values outputs = RunInClear(MakePlan(outline, Family::kSize, circuits), *inputs);
+  Planner planner(computation, circuits);
+  const Values outputs = RunInClear(planner.PlanFor({PlanTarget::Kind::kBits}), *inputs);
   for (std::size_t i = 0; i < outputs.size(); ++i) {
-    const OutputPort& port = outline.computation->signature.outputs.at(i);
+    const OutputPort& port = computation.signature.outputs.at(i);
     Require(outputs[i]->type() == port.type && outputs[i]->IsCanonical(), "an output is a value of its type");
   }
-  ++accumulator["run"];
-  const bool is_random = std::ranges::count(outline.source->graph.nodes(), Op::kShuffle, &GraphNode::op) > 0;
+  ++tally["run"];
+  const bool is_random = std::ranges::count(computation.graph.nodes(), Op::kShuffle, &GraphNode::op) > 0;
+  Require(Evaluate(computation, *inputs) == outputs || is_random, "the interpreter agrees with the gates");
   const std::uint32_t other = is_random ? 2 : Roll(dice, 4);
   if (other == 0) {
-    Require(RunInClear(MakePlan(outline, Family::kDepth, circuits), *inputs) == outputs, "both families agree");
+    Require(RunInClear(planner.PlanFor({PlanTarget::Kind::kBits, Family::kDepth}), *inputs) == outputs, "both families agree");
   } else if (other == 1 && !signature.has_shares()) {
-    const Plan plan = MakePlan(BindInputs(outline), Family::kSize, circuits);
+    const Plan& plan = planner.PlanFor({PlanTarget::Kind::kBound});
     Values bound = RunInClear(plan, *inputs);
     if (plan.computation->has_verdict) bound.pop_back();
     Require(bound == outputs, "binding the inputs keeps the outputs");
   } else {
     const Method method = ResolveMethod("", OneOf(dice, std::array{"yao", "additive", "spdz"}), "");
-    const Choice choice = Choose(method, outline, AgreeOnNetwork({}, {}), circuits);
+    const Choice choice = Choose(method, planner, AgreeOnNetwork({}, {}));
     const Cost first = choice.Price(Party::k0);
     const Cost second = choice.Price(Party::k1);
     Require(first.sent == second.received && first.received == second.sent, "the parties' prices mirror each other");
@@ -159,9 +164,10 @@ class LanguageFuzzer final : public Fuzzer {
 
     std::optional<Program> program;
     if (!Passes({Code::kBadInput}, [&] { program.emplace(source); })) return false;
-    ++accumulator()["checked"];
+    ++tally()["checked"];
     Dice dice(std::hash<std::string>()(input));
-    if (!MayLoopLong(input)) Passes({Code::kBadInput, Code::kRefused}, [&] { PlanAndRun(*program, dice, accumulator()); });
+    if (!MayLoopLong(input))
+      Passes({Code::kBadInput, Code::kRefused}, [&] { PlanAndRun(*program, dice, tally()); });
     if (Roll(dice, 4) > 0) return true;
     source.text = "# A comment.\n\n" + DecodeText(source.text);
     return Passes({}, [&] { Require(Program(source).digest() == program->digest(), "a comment keeps the digest"); });

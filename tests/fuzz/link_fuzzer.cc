@@ -295,7 +295,7 @@ class LinkFuzzer final : public Fuzzer, private TwoNodes {
                 asked.public_inputs(0) == offered.public_inputs(0) &&
                 asked.lengths(offer_.max_lengths.begin()->first) <= kMostRowsOffered + 1,
             "an offer answers only within its bounds");
-    ++accumulator()["answers from the offer"];
+    ++tally()["answers from the offer"];
     if (question.job_id() != id_) return;
     submitted_ = Complete(offer_, offered, asked).first;
     job_ = NodeOf(1).FindJob({"peer", id_}, ClientConfig::Local());
@@ -356,7 +356,7 @@ class LinkFuzzer final : public Fuzzer, private TwoNodes {
     Require(!record.error || record.error->code() != Code::kInternal, "no job fails with INTERNAL");
     announced_.reset();  // The node forgets it with the job that it agreed with.
     if (!record.started) return;
-    ++accumulator()[record.offer.empty() ? "submitted jobs started" : "offered jobs started"];
+    ++tally()[record.offer.empty() ? "submitted jobs started" : "offered jobs started"];
     NameJob();
   }
 
@@ -366,7 +366,7 @@ class LinkFuzzer final : public Fuzzer, private TwoNodes {
   std::vector<std::string> seeds_;
   const Offer offer_ = FuzzedOffer();
   const std::array<Identity, 2> keys_ = {identities_[0], FollowerOf(identities_[1])};
-  BrokenPeer peer_{keys_, PeerOf(0), "honest-0", accumulator()};
+  BrokenPeer peer_{keys_, PeerOf(0), "honest-0", tally()};
   CircuitCache circuits_;
   std::uint64_t inputs_ = 0;
   std::uint64_t ids_ = 0;

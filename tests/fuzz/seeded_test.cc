@@ -7,7 +7,7 @@
 namespace duet {
 namespace {
 
-// The inputs must get as far as each of the `goals` in the MAC sum.
+// The inputs must get as far as each of the `goals` in the tally.
 void RunSeeded(Fuzzer& fuzzer, int mutants, const std::vector<std::string>& goals) {
   for (const std::string& seed : fuzzer.seeds()) fuzzer.Run(seed);
   Dice dice(1);
@@ -18,7 +18,7 @@ void RunSeeded(Fuzzer& fuzzer, int mutants, const std::vector<std::string>& goal
     } while (Roll(dice, 2) == 0);
     fuzzer.Run(input);
   }
-  for (const std::string& goal : goals) EXPECT_THAT(fuzzer.accumulator(), testing::Contains(testing::Key(goal)));
+  for (const std::string& goal : goals) EXPECT_THAT(fuzzer.tally(), testing::Contains(testing::Key(goal)));
 }
 
 TEST(Fuzz, Bristol) { RunSeeded(*MakeBristolFuzzer(), 10'000, {"read", "evaluated"}); }

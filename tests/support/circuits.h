@@ -9,6 +9,12 @@
 #include "engine/circuit/arithmetic.h"
 #include "engine/crypto/random.h"
 #include "engine/frontend/program.h"
+#include "engine/ir/interpreter.h"
+#include "engine/operators/map.h"
+#include "engine/operators/open.h"
+#include "engine/planner/planner.h"
+#include "engine/runtime/executor.h"
+#include "engine/runtime/footprint.h"
 #include "engine/runtime/sliced_machine.h"
 
 namespace duet {
@@ -85,44 +91,52 @@ inline Circuit Comparison(std::uint32_t bits, bool with_product = false) {
 
 inline SharedProgram ProgramOf(const Circuit& circuit) { return std::make_shared<const Program>(circuit); }
 
-inline Outline OutlineOf(const Circuit& circuit, const Shape& shape, const std::vector<Party>& owners = {},
+inline Computation GraphOf(const Circuit& circuit, const Shape& shape, const std::vector<Party>& owners = {},
                          const std::vector<Audience>& audiences = {}) {
-  CircuitCache circuits;
-  return MakeOutline(Program(circuit).Unroll(BristolSignature(circuit.widths, owners, audiences), shape, {}, circuits));
+  return Program(circuit).Unroll(BristolSignature(circuit.widths, owners, audiences), shape, {});
 }
 
-inline Plan PlanOf(const Outline& outline, Family family = Family::kSize) {
+inline Plan PlanOf(const Computation& computation, Family family = Family::kSize) {
   CircuitCache circuits;
-  return MakePlan(outline, family, circuits);
+  return Planner(computation, circuits).PlanFor({PlanTarget::Kind::kBits, family});
+}
+
+// Runs a plan's gates on both parties' inputs with no cryptography, and returns every output, whoever is to learn it.
+inline Values RunInClear(const Plan& plan, const Values& inputs) {
+  LocalInputStream local_inputs(plan, kSlicedBatching, inputs, {Owner::kPublic, Owner::kParty0, Owner::kParty1}, [] {}, Random<TaskId>());
+  SlicedMachine machine(plan, local_inputs, true);
+  Values outputs = plan.computation->BlankOutputs();
+  RunCircuits(plan, kSlicedBatching, machine, KeepShares(plan, machine, outputs), [](std::size_t /*open*/) {});
+  return outputs;
 }
 
 inline Plan PlanOf(const Circuit& circuit, const Values& inputs, const std::vector<Party>& owners = {},
                    const std::vector<Audience>& audiences = {}) {
-  return PlanOf(OutlineOf(circuit, ShapeOf(BristolSignature(circuit.widths, {}, {}), inputs), owners, audiences));
+  return PlanOf(GraphOf(circuit, ShapeOf(BristolSignature(circuit.widths, {}, {}), inputs), owners, audiences));
 }
 
 // Every gate is joint and runs for every row, as it is written. A protocol then meets gates that the optimiser removes.
 inline Plan VerbatimPlanOf(const Circuit& circuit, const Values& inputs, const std::vector<Party>& owners = {},
                            const std::vector<Audience>& audiences = {}) {
   const Shape shape = ShapeOf(BristolSignature(circuit.widths, {}, {}), inputs);
-  const auto kernel = std::make_shared<SplitCircuit>();
-  CircuitPart& part = kernel->parts[kJointRows] = {Compile(circuit), std::vector<Wiring>(inputs.size())};
-  Plan plan{.computation = OutlineOf(circuit, shape, owners, audiences).computation, .circuits = {kernel}};
-  Stage& stage = plan.stages.emplace_back(Stage{.rows = shape.lengths[0].value_or(1)});
-  stage.step.joint.circuit = &part.circuit;
+  const auto computation = std::make_shared<const Computation>(GraphOf(circuit, shape, owners, audiences));
+  const std::uint64_t rows = shape.lengths[0].value_or(1);
+  const auto split = std::make_shared<SplitCircuit>();
+  CircuitPart& part = split->parts[kJointRows] = {Compile(circuit), std::vector<Wiring>(inputs.size())};
+  CircuitUse use{.circuit = split};
+  use.rows.joint.circuit = &part.circuit;
   for (std::uint32_t i = 0; i < inputs.size(); ++i) {
-    const Source source{Source::Kind::kInput, i, OwnerOf(plan.signature().inputs[i].owner)};
+    const Source source{Source::Kind::kInput, i, OwnerOf(computation->signature.inputs[i].owner)};
     std::vector<std::uint32_t>& bits = part.inputs[i].bits;
     while (bits.size() < circuit.widths.inputs[i]) bits.push_back(bits.size());
-    stage.step.joint.loads.push_back({{{{source, 0, stage.rows, 0, shape.is_array[i] ? 1 : 0}}}, bits});
-    plan.fed_bits.at(static_cast<std::size_t>(source.owner)) += bits.size() * stage.rows;
+    if (!bits.empty()) use.rows.joint.loads.push_back({{{{source, 0, rows, 0, shape.is_array[i] ? 1 : 0}}}, bits});
   }
-  for (std::uint32_t i = 0; i < circuit.widths.outputs.size(); ++i)
-    stage.step.joint.sinks.push_back({true, i, circuit.widths.outputs[i]});
-  plan.and_gates = part.circuit.and_gates * stage.rows;
-  plan.xor_gates = part.circuit.xor_gates() * stage.rows;
-  plan.depth = part.circuit.depth;
-  return plan;
+  std::vector<Register> registers;
+  for (const std::uint32_t width : circuit.widths.outputs) {
+    use.rows.joint.sinks.push_back({static_cast<RegisterId>(registers.size()), width});
+    registers.push_back({width, rows, Owner::kJoint, Representation::kShares});
+  }
+  return AssemblePlan(computation, std::move(registers), {std::make_shared<MapOperator>(rows, std::move(use)), std::make_shared<OpenOperator>(computation)});
 }
 
 }  // namespace duet

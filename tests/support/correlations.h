@@ -92,8 +92,9 @@ inline bool Correlated(const Correlations& ours, const Correlations& theirs) {
 inline bool IsShared(const SharedBit& ours, const SharedBit& theirs) {
   const auto holds = [](std::size_t side, const Block& key, const Block& mac) {
     return BitOf(key, 0) == 0 &&
-           mac == (key ^ Times(BitOf(mac, 0),
-                               WithLowestBit(*KeysIn(KeyDomain::kAuthenticated, side).authenticated().sender.delta, 1)));
+           mac ==
+               (key ^ Times(BitOf(mac, 0),
+                            WithLowestBit(*KeysIn(KeyDomain::kAuthenticated, side).authenticated().sender.delta, 1)));
   };
   return holds(0, ours.key, theirs.mac) && holds(1, theirs.key, ours.mac);
 }

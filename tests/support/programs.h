@@ -7,7 +7,7 @@
 #include <string>
 
 #include "engine/base/text.h"
-#include "engine/planner/binding.h"
+#include "engine/operators/arithmetic.h"
 #include "engine/planner/choice.h"
 #include "tests/support/circuits.h"
 
@@ -34,26 +34,32 @@ inline Values InputsOf(const Program& program, const Texts& texts, std::optional
   return std::move(inputs).Finish();
 }
 
-inline Outline OutlineOf(const Program& program, const Values& inputs) {
-  CircuitCache circuits;
-  return MakeOutline(program.Unroll(program.signature(), ShapeOf(program.signature(), inputs), inputs, circuits));
+inline Computation GraphOf(const Program& program, const Values& inputs) {
+  return program.Unroll(program.signature(), ShapeOf(program.signature(), inputs), inputs);
 }
 
 // For a program with no public inputs.
-inline Outline OutlineAt(const Program& program, const std::vector<std::optional<std::uint64_t>>& lengths) {
-  CircuitCache circuits;
+inline Computation GraphAt(const Program& program, const std::vector<std::optional<std::uint64_t>>& lengths) {
   const Values none(program.signature().inputs.size());
   const Shape shape{ShapeOf(program.signature(), none).is_array, lengths};
-  return MakeOutline(program.Unroll(program.signature(), shape, none, circuits));
+  return program.Unroll(program.signature(), shape, none);
+}
+
+inline Choice ChoiceFor(const Method& method, const Computation& computation, const Network& network) {
+  CircuitCache circuits;
+  Planner planner(computation, circuits);
+  return Choose(method, planner, network);
 }
 
 // As on a link so fast that only rounds count.
-inline Plan PlanUnder(std::string_view protocol, const Outline& outline) {
-  CircuitCache circuits;
-  return Choose(ResolveMethod("", protocol, ""), outline, {1000, 1'000'000'000'000}, circuits).plan;
+inline Plan PlanUnder(std::string_view protocol, const Computation& computation) {
+  return ChoiceFor(ResolveMethod("", protocol, ""), computation, {1000, 1'000'000'000'000}).plan;
 }
 
-inline Plan BoundPlanOf(const Outline& outline) { return PlanOf(BindInputs(outline)); }
+inline Plan BoundPlanOf(const Computation& computation) {
+  CircuitCache circuits;
+  return Planner(computation, circuits).PlanFor({PlanTarget::Kind::kBound});
+}
 
 inline std::string TextOf(const Column& column) {
   std::vector<std::string> rows(column.rows());
@@ -61,12 +67,15 @@ inline std::string TextOf(const Column& column) {
   return column.is_array() ? fmt::format("[{}]", fmt::join(rows, ",")) : rows.at(0);
 }
 
-// The outputs in the clear, with spaces between.
+// The outputs in the clear, with spaces between. The interpreter and the plan's gates must agree on them.
 inline std::string Evaluated(const std::string& body, const Texts& texts = {}, const Texts& imports = {}) {
   const SharedProgram program = ProgramOf(body, imports);
   const Values inputs = InputsOf(*program, texts);
+  const Computation computation = GraphOf(*program, inputs);
+  const Values values = Evaluate(computation, inputs);
+  if (RunInClear(PlanOf(computation), inputs) != values) return "the gates give other outputs than the interpreter";
   std::vector<std::string> outputs;
-  for (const auto& output : RunInClear(PlanOf(OutlineOf(*program, inputs)), inputs)) outputs.push_back(TextOf(*output));
+  for (const auto& output : values) outputs.push_back(TextOf(*output));
   return fmt::to_string(fmt::join(outputs, " "));
 }
 

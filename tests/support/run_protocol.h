@@ -3,15 +3,16 @@
 
 #include <optional>
 
-#include "engine/values/shares.h"
 #include "engine/planner/choice.h"
+#include "engine/values/shares.h"
 #include "tests/support/two_parties.h"
 
 namespace duet {
 
 class InlineSupply final : public Supply {
  public:
-  InlineSupply(Channel& peer, const Tap& tap, const TaskKeys& task_keys, const TaskId& task, std::vector<Demand> demands)
+  InlineSupply(Channel& peer, const Tap& tap, const TaskKeys& task_keys, const TaskId& task,
+               std::vector<Demand> demands)
       : peer_(peer), tap_(tap), task_keys_(task_keys), streams_(task), demands_(std::move(demands)) {}
 
   const TaskKeys& task_keys() const override { return task_keys_; }
@@ -44,6 +45,12 @@ class InlineSupply final : public Supply {
   const std::vector<Demand> demands_;
   ByKind<std::uint64_t> taken_;
 };
+
+// A back end that replays a plan opens the outputs itself, so it can run a semi-honest plan's circuits without that step.
+inline Plan FittedTo(const Backend& protocol, Plan plan) {
+  if (protocol.targets()[0].kind == PlanTarget::Kind::kBound) std::erase_if(plan.operators, [](const PlannedOperator& each) { return each.op->description().name == "open"; });
+  return plan;
+}
 
 struct ProtocolRun {
   struct Side final : Observer {
@@ -81,7 +88,7 @@ struct ProtocolRun {
       for (Demand& demand : cost.demands) demand.options = {.ot = source, .checks = checks};
       InlineSupply supply(peer, *side.tap, {KeysIn(cost.domain, index, checks), index == leader, side.guard}, task,
                           cost.demands);
-      side.outputs = protocol.Run(side.plan.value_or(plan), own.at(index), {party, task, peer, supply, side});
+      side.outputs = protocol.Run(FittedTo(protocol, side.plan.value_or(plan)), own.at(index), {party, task, peer, supply, side});
       side.first_pads = supply.first_pads;
       std::size_t from = 0;
       supply.spans.emplace_back(side.tap->sent.size(), 0);

@@ -21,7 +21,7 @@ struct SpdzJob {
   void ExpectAsInClear(std::size_t leader = 0) const {
     ProtocolRun run{.leader = leader};
     run.Run(Spdz(), plan, inputs);
-    const Values expected = RunInClear(PlanOf(outline), inputs);
+    const Values expected = Evaluate(computation, inputs);
     for (const Party party : {Party::k0, Party::k1}) {
       for (std::size_t i = 0; i < expected.size(); ++i) {
         const std::optional<Column>& output = run.sides.at(IndexOf(party)).outputs[i];
@@ -34,8 +34,8 @@ struct SpdzJob {
 
   SharedProgram program;
   Values inputs;
-  Outline outline = OutlineOf(*program, inputs);
-  Plan plan = PlanUnder("spdz", outline);
+  Computation computation = GraphOf(*program, inputs);
+  Plan plan = PlanUnder("spdz", computation);
 };
 
 }  // namespace duet

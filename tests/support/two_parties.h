@@ -119,13 +119,15 @@ const DomainKeys& KeysInDomain(std::size_t side) {
 inline const DomainKeys& KeysIn(KeyDomain domain, std::size_t side, OtChecks checks = OtChecks::kOn) {
   if (domain == KeyDomain::kSemiHonest && checks == OtChecks::kOff)
     return KeysInDomain<KeyDomain::kSemiHonest, OtChecks::kOff>(side);
-  constexpr std::array kOfDomain = {KeysInDomain<kKeyDomains[0]>, KeysInDomain<kKeyDomains[1]>, KeysInDomain<kKeyDomains[2]>,
-                                   KeysInDomain<kKeyDomains[3]>};
+  constexpr std::array kOfDomain = {KeysInDomain<kKeyDomains[0]>, KeysInDomain<kKeyDomains[1]>,
+                                    KeysInDomain<kKeyDomains[2]>, KeysInDomain<kKeyDomains[3]>};
   return kOfDomain.at(static_cast<std::size_t>(domain))(side);
 }
 
 // For the papers' own protocols.
-inline const DomainKeys& UncheckedKeys(std::size_t side) { return KeysIn(KeyDomain::kSemiHonest, side, OtChecks::kOff); }
+inline const DomainKeys& UncheckedKeys(std::size_t side) {
+  return KeysIn(KeyDomain::kSemiHonest, side, OtChecks::kOff);
+}
 inline const EpochKeys& KeysOfSide(std::size_t side) { return UncheckedKeys(side).semi_honest(); }
 
 // Writes a letter for each call.

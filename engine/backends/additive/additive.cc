@@ -6,40 +6,17 @@
 #include "engine/backends/additive/exchange.h"
 #include "engine/backends/gmw/and_level.h"
 #include "engine/backends/gmw/gmw.h"
-#include "engine/operators/open.h"
+#include "engine/runtime/executor.h"
+#include "engine/runtime/sliced_machine.h"
+#include "engine/values/bit_string.h"
 
 namespace duet {
 namespace {
 
-struct MixedLevel {
-  std::span<const RingGate> local;
-  std::span<const SlotGate> xors;
-  std::span<const SlotGate> ands;
-  std::span<const RingGate> exchanged;
-};
-
-void ForEachLevel(const WiredCircuit& part, const auto& visit) {
-  std::span<const SlotGate> gates = part.circuit->gates;
-  std::span<const RingGate> ring = part.ring != nullptr ? part.ring->gates : std::span<const RingGate>();
-  const auto take = [](auto& rest, std::size_t count) { return std::exchange(rest, rest.subspan(count)).first(count); };
-  for (std::size_t index = 0; const Level& level : part.circuit->levels) {
-    const RingLevel beside = part.ring != nullptr ? part.ring->levels[index++] : RingLevel{};
-    visit(MixedLevel{take(ring, beside.local), take(gates, level.xors), take(gates, level.ands),
-                     take(ring, beside.exchanged)});
-  }
-}
-
-// Without the instruction, the compiler's own may look the secret up in a table.
-std::uint64_t OnesIn(std::uint64_t word) {
-  word -= (word >> 1) & 0x5555555555555555;
-  word = (word & 0x3333333333333333) + ((word >> 2) & 0x3333333333333333);
-  return ((word + (word >> 4)) & 0x0f0f0f0f0f0f0f0f) * 0x0101010101010101 >> 56;
-}
-
 class MixedMachine final : public SlicedMachine {
  public:
   MixedMachine(const Plan& plan, LocalInputStream& local_inputs, const Context& context)
-      : SlicedMachine(plan, &local_inputs, context.party == Party::k0),
+      : SlicedMachine(plan, local_inputs, context.party == Party::k0),
         plan_(plan),
         context_(context),
         ands_(plan, context),
@@ -52,7 +29,7 @@ class MixedMachine final : public SlicedMachine {
   void Run() override {
     const RingCircuit& ring = part().ring != nullptr ? *part().ring : no_ring_;
     words_.Shape(ring.slots, rows());
-    ForEachLevel(part(), [&](const MixedLevel& level) {
+    ForEachLevel(*part().circuit, part().ring, [&](const MixedLevel& level) {
       context_.observer.Progress(work_done_);
       for (const RingGate& gate : level.local) words_.RunLocal(gate, ring.TermsOf(gate), slots());
       Xor(level.xors);
@@ -61,7 +38,8 @@ class MixedMachine final : public SlicedMachine {
   }
 
   void Write(Slot slot, RegisterId id, std::uint32_t bit, const RowRun& run) override {
-    if (!plan_.registers[id].is_total) return SlicedMachine::Write(slot, id, bit, run);
+    if (plan_.registers[id].representation != Representation::kRingTotal)
+      return SlicedMachine::Write(slot, id, bit, run);
     const std::uint64_t* const line = slots()[slot];
     const std::uint64_t last = (rows() - 1) / 64;
     std::uint64_t ones = OnesIn(LowBits(line[last], rows() - 64 * last));
@@ -70,7 +48,8 @@ class MixedMachine final : public SlicedMachine {
   }
 
   void Read(RegisterId id, std::uint32_t bit, const RowRun& run, Slot slot, std::uint64_t row) override {
-    if (!plan_.registers[id].is_total) return SlicedMachine::Read(id, bit, run, slot, row);
+    if (plan_.registers[id].representation != Representation::kRingTotal)
+      return SlicedMachine::Read(id, bit, run, slot, row);
     *total_bit_[0] = totals_[id] >> bit;
     total_bit_.Read(0, run, slots()[slot], row);
   }
@@ -102,7 +81,7 @@ class MixedMachine final : public SlicedMachine {
 
 // Always the shallow circuits, so that no operation takes more rounds than in the thesis.
 std::span<const PlanTarget> Additive::targets() const {
-  static constexpr std::array kTargets = {PlanTarget{Family::kDepth, true}};
+  static constexpr std::array kTargets = {PlanTarget{PlanTarget::Kind::kRings, Family::kDepth}};
   return kTargets;
 }
 
@@ -111,41 +90,30 @@ Cost Additive::Price(const Plan& plan, Party party) const {
   ByKind<std::uint64_t> items;
   std::array<std::uint64_t, 2> ots{};
   std::uint64_t most_words = 0;
-  for (const Stage& stage : plan.stages) {
-    const WiredCircuit& part = stage.step.joint;
-    if (part.ring == nullptr) continue;
-    const std::uint64_t batch = BatchRows(stage, kSlicedBatching);
-    most_words = std::max(most_words, part.ring->words * std::min(batch, stage.rows));
-    ForEachLevel(part, [&](const MixedLevel& level) {
+  ForEachJointBatch(plan, kSlicedBatching, [&](const WiredCircuit& part, std::uint64_t rows, std::uint64_t times) {
+    if (part.ring == nullptr) return;
+    most_words = std::max(most_words, part.ring->words * rows);
+    ForEachLevel(*part.circuit, part.ring, [&](const MixedLevel& level) {
       const ExchangeCost each(*part.ring, level.exchanged);
-      const auto bytes = [&](Party from) {
-        const std::uint64_t bits = each.bits.at(IndexOf(from));
-        return stage.rows / batch * DivideRoundingUp(bits * batch, 8) +
-               DivideRoundingUp(bits * (stage.rows % batch), 8);
-      };
-      cost.sent += bytes(party);
-      cost.received += bytes(Other(party));
-      cost.work += each.work * stage.rows;
-      if (level.ands.empty() && !level.exchanged.empty()) cost.flights += DivideRoundingUp(stage.rows, batch);
-      for (const KindInfo& kind : Kinds()) items[kind.kind] += each.triples[kind.kind] * stage.rows;
-      for (const std::size_t sender : {0, 1}) ots.at(sender) += each.ots.at(sender) * stage.rows;
+      cost.sent += times * DivideRoundingUp(each.bits.at(IndexOf(party)) * rows, 8);
+      cost.received += times * DivideRoundingUp(each.bits.at(IndexOf(Other(party))) * rows, 8);
+      cost.work += each.work * rows * times;
+      if (level.ands.empty() && !level.exchanged.empty()) cost.flights += times;
+      for (const KindInfo& kind : Kinds()) items[kind.kind] += each.triples[kind.kind] * rows * times;
+      for (const std::size_t sender : {0, 1}) ots.at(sender) += each.ots.at(sender) * rows * times;
     });
-  }
+  });
   cost.memory += 2 * most_words * sizeof(std::uint64_t);  // The buffers grow at different times.
-  for (const KindInfo& kind : Kinds()) {
-    if (items[kind.kind] > 0) cost.demands.push_back({kind.kind, items[kind.kind]});
-  }
-  for (const std::size_t sender : {0, 1}) {
-    if (ots.at(sender) > 0)
-      cost.demands.push_back({sender == IndexOf(party) ? Kind::kOtSend : Kind::kOtReceive, ots.at(sender)});
-  }
+  for (const KindInfo& kind : Kinds()) cost.Use(kind.kind, items[kind.kind]);
+  for (const std::size_t sender : {0, 1})
+    cost.Use(sender == IndexOf(party) ? Kind::kOtSend : Kind::kOtReceive, ots.at(sender));
   return cost;
 }
 
 Values Additive::Run(const Plan& plan, const Values& inputs, const Context& context) const {
   LocalInputStream local_inputs = InputStreamOfShares(plan, inputs, context);
   MixedMachine machine(plan, local_inputs, context);
-  return OpenOutputs(plan, Execute(plan, kSlicedBatching, machine), local_inputs, context);
+  return RunOperators(plan, kSlicedBatching, machine, local_inputs, context);
 }
 
 }  // namespace duet

@@ -6,9 +6,9 @@
 #include <optional>
 #include <span>
 
-#include "engine/base/bit_stream.h"
 #include "engine/backends/additive/words.h"
-#include "engine/planner/choice.h"
+#include "engine/base/bit_stream.h"
+#include "engine/runtime/backend.h"
 
 namespace duet {
 

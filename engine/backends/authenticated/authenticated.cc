@@ -28,15 +28,15 @@ Cost Authenticated::Price(const Plan& plan, Party party) const {
             .sent = BytesSentBy(plan, party),
             .received = BytesSentBy(plan, Other(party)),
             .flights = 3 + 2 * DivideRoundingUp(plan.and_gates, kAndsPerSegment),
-            .memory = MemoryOfWires(plan, 3) + Masks::Memory(plan) + 2 * plan.computation->OutputBytes() +
+            .memory = MemoryOfWires(plan, 3) + Masks::Memory(plan) + plan.computation->OutputBytes() +
                       (party == GarblerOf(plan) ? 2 : 1) * sizeof(std::uint64_t) * OutputBits(plan, party) +
                       std::min(triples.blocks(), kBlocksMadeAtOnce) * AndTripleMemory(triples.ItemsInBlock(0)),
             .domain = KeyDomain::kAuthenticated};
-  if (triples.items > 0) cost.demands.push_back(triples);
+  cost.Use(triples.kind, triples.items);
   for (const Party owner : {Party::k0, Party::k1}) {
     const Demand masks{owner == party ? Kind::kAuthenticatedOwnMasks : Kind::kAuthenticatedPeerMasks,
                        plan.FedBits(OwnerOf(owner))};
-    if (masks.items > 0) cost.demands.push_back(masks);
+    cost.Use(masks.kind, masks.items);
     cost.flights += masks.blocks();
   }
   return cost;

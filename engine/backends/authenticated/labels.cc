@@ -44,7 +44,8 @@ Labels::Labels(const Plan& plan, const Context& context, const BitKey& key, Mask
     wiring_.push_back({2 * i, 2 * i + 1, static_cast<Slot>(2 * kAndsPerPiece + i)});
 }
 
-// Its MAC sum of the errors would show a wire's value to an evaluator that had lied about a masked one, or about a share.
+// Its MAC sum of the errors would show a wire's value to an evaluator that had lied about a masked one, or about a
+// share.
 Bits Labels::Garble() {
   Channel& peer = context_.peer;
   Guard& guard = context_.supply.task_keys().guard;
@@ -80,15 +81,16 @@ Bits Labels::RunPlan() {
   const Party garbler = GarblerOf(plan_);
   Bits masked(garbles_ ? 0 : OutputBits(plan_, context_.party));
   EndSegment();
-  Execute(plan_, kGarbledBatching, *this, [&](const Sink& sink, const Batch& /*batch*/, std::span<const Slot> slots) {
-    const Audience audience = plan_.signature().outputs[sink.index].audience;
-    for (const Slot slot : slots) {
-      for (const Block& label : Wires(slot)) {
-        if (Includes(audience, garbler)) garblers_outputs_.Add(label);
-        if (Includes(audience, Other(garbler)) && !garbles_) masked.Put(BitOf(label, 0));
-      }
-    }
-  });
+  RunCircuits(plan_, kGarbledBatching, *this,
+              [&](const Sink& sink, const Batch& /*batch*/, std::span<const Slot> slots) {
+                const Audience audience = plan_.signature().outputs[sink.to].audience;
+                for (const Slot slot : slots) {
+                  for (const Block& label : Wires(slot)) {
+                    if (Includes(audience, garbler)) garblers_outputs_.Add(label);
+                    if (Includes(audience, Other(garbler)) && !garbles_) masked.Put(BitOf(label, 0));
+                  }
+                }
+              });
   return masked;
 }
 

@@ -3,21 +3,14 @@
 #include <algorithm>
 #include <utility>
 
-#include "engine/correlations/commitments.h"
 #include "engine/backends/yao/bound_garbling.h"
+#include "engine/correlations/commitments.h"
 
 namespace duet {
 namespace {
 
 std::uint64_t MostAndsHeld(const Plan& plan) {
-  std::uint64_t widest = 0;
-  for (const Stage& stage : plan.stages) {
-    const std::uint64_t rows = BatchRows(stage, kGarbledBatching);
-    ForEachStep(stage, [&](const Step& step) {
-      if (step.joint.circuit != nullptr) widest = std::max(widest, step.joint.circuit->widest * rows);
-    });
-  }
-  return std::min(plan.and_gates, kAndsPerSegment + widest);
+  return std::min(plan.and_gates, kAndsPerSegment + WidestLevel(plan, kGarbledBatching));
 }
 
 StreamId OutputStream(const Context& context, Party learner) {
@@ -36,7 +29,7 @@ Masks::Masks(const Plan& plan, const Values& inputs, const Context& context, con
       to_peer_(OutputStream(context, Other(context.party)), nullptr, OutputBits(plan, Other(context.party))),
       from_peer_(OutputStream(context, context.party), &key.delta(), OutputBits(plan, context.party)),
       own_output_shares_(OutputBits(plan, context.party)),
-      batches_(plan, kGarbledBatching, KeepRegisters(plan, *this, true)),
+      batches_(JointBatches(plan, kGarbledBatching, *this)),
       ands_(MostAndsHeld(plan)) {
   for (const Owner owner : {Owner::kPublic, Owner::kParty0, Owner::kParty1}) {
     masked_.at(static_cast<std::size_t>(owner)) =
@@ -63,22 +56,22 @@ bool Masks::Advance() {
     loop_.RunLevel(*this);
     return true;
   }
-  if (batch_ && batch_->step->joint.circuit != nullptr) {
-    StoreResults(
-        batch_->step->joint, *batch_, *this,
-        [&](const Sink& sink, const Batch& /*batch*/, std::span<const Slot> slots) { KeepOutputs(sink, slots); });
+  if (batch_) {
+    StoreBatch(plan_, *batch_, *this, [&](const Sink& sink, const Batch& /*batch*/, std::span<const Slot> slots) {
+      KeepOutputs(sink, slots);
+    });
     CountWork(batch_->step->joint.circuit->slots);
   }
   batch_ = batches_.Next();
-  if (batch_ && batch_->step->joint.circuit != nullptr) {
-    BeginJointPart(*batch_, *this);
+  if (batch_) {
+    LoadBatch(*batch_, *this);
     loop_ = GateLoop(*batch_->step->joint.circuit);
   }
   return batch_.has_value();
 }
 
 void Masks::KeepOutputs(const Sink& sink, std::span<const Slot> slots) {
-  const Audience audience = plan_.signature().outputs[sink.index].audience;
+  const Audience audience = plan_.signature().outputs[sink.to].audience;
   for (const Slot slot : slots) {
     const std::span<const Block> wires = Wires(slot);
     for (std::size_t i = 0; i < wires.size(); i += 2) {

@@ -5,8 +5,8 @@
 #include <optional>
 
 #include "engine/backends/authenticated/disclosure.h"
-#include "engine/planner/choice.h"
 #include "engine/backends/yao/block_machine.h"
+#include "engine/runtime/backend.h"
 
 namespace duet {
 
@@ -65,7 +65,7 @@ class Masks final : public BlockMachine {
   std::array<Bits, 3> masked_;
   std::array<InputMasks, 2> input_masks_;  // The peer's, and this side's.
 
-  Batches batches_;
+  Sequence<Batch> batches_;
   std::optional<Batch> batch_;
   GateLoop loop_;
   AndTriples triples_{SecretArray<AndTriple>(0)};

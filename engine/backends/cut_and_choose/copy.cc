@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "engine/crypto/field.h"
 #include "engine/backends/cut_and_choose/output_mac.h"
+#include "engine/crypto/field.h"
 
 namespace duet {
 namespace {
@@ -98,16 +98,16 @@ Bits Copy::Run(const Block* offset, std::span<const Block> garblers, std::span<B
   Bits colours(layout.result_bits());
   SecretVector<Block> returned;
   returned.reserve(layout.garblers_outputs);
-  Execute(layout.plan, kGarbledBatching, machine,
-          [&](const Sink& sink, const Batch& /*batch*/, std::span<const Slot> slots) {
-            const Audience audience = layout.plan.signature().outputs[sink.index].audience;
-            for (const Slot slot : slots) {
-              for (const Block& label : machine.Wires(slot)) {
-                if (Includes(audience, layout.garbler)) returned.push_back(label);
-                if (Includes(audience, Other(layout.garbler))) colours.Put(BitOf(label, 0));
-              }
-            }
-          });
+  RunCircuits(layout.plan, kGarbledBatching, machine,
+              [&](const Sink& sink, const Batch& /*batch*/, std::span<const Slot> slots) {
+                const Audience audience = layout.plan.signature().outputs[sink.to].audience;
+                for (const Slot slot : slots) {
+                  for (const Block& label : machine.Wires(slot)) {
+                    if (Includes(audience, layout.garbler)) returned.push_back(label);
+                    if (Includes(audience, Other(layout.garbler))) colours.Put(BitOf(label, 0));
+                  }
+                }
+              });
   for (const Block& label : PadAndTag(layout, machine, returned, garblers)) colours.Put(BitOf(label, 0));
   for (const Block& label : returned) colours.Put(BitOf(label, 0));
   common_.context.observer.Progress(before_ + layout.and_gates());

@@ -11,8 +11,8 @@
 #include <functional>
 #include <vector>
 
-#include "engine/crypto/short_sha.h"
 #include "engine/backends/cut_and_choose/encoding.h"
+#include "engine/crypto/short_sha.h"
 
 namespace duet {
 

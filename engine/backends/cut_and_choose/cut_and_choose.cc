@@ -1,9 +1,9 @@
 #include "engine/backends/cut_and_choose/cut_and_choose.h"
 
-#include "engine/correlations/commitments.h"
 #include "engine/backends/cut_and_choose/output_mac.h"
 #include "engine/backends/cut_and_choose/roles.h"
 #include "engine/backends/yao/yao.h"
+#include "engine/correlations/commitments.h"
 
 namespace duet {
 
@@ -34,11 +34,11 @@ Cost CutAndChoose::Price(const Plan& plan, Party party) const {
             .sent = garbles ? from_garbler : from_evaluator,
             .received = garbles ? from_evaluator : from_garbler,
             .flights = 11,
-            .memory = GarblingMemory(plan, scheme_) + kMiB + 2 * plan.computation->OutputBytes() +
+            .memory = GarblingMemory(plan, scheme_) + kMiB + plan.computation->OutputBytes() +
                       sizeof(Block) * (5 * ots.items + layout.garblers_bits() + layout.garblers_outputs) +
                       (odds_.evaluated() + 4) * colours + 2 * layout.result_bits() + plan.FedBits(Owner::kPublic) / 8,
             .domain = KeyDomain::kCutAndChoose};
-  if (ots.items > 0) cost.demands.push_back(ots);
+  cost.Use(ots.kind, ots.items);
   return cost;
 }
 

@@ -8,8 +8,8 @@
 
 #include <vector>
 
-#include "engine/crypto/bits.h"
 #include "engine/backends/cut_and_choose/layout.h"
+#include "engine/crypto/bits.h"
 
 namespace duet {
 

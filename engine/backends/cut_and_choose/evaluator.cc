@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "engine/correlations/commitments.h"
-#include "engine/ot/transfer.h"
 #include "engine/backends/cut_and_choose/roles.h"
 #include "engine/backends/yao/bound_garbling.h"
+#include "engine/correlations/commitments.h"
+#include "engine/ot/transfer.h"
 
 namespace duet {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
-#include "engine/planner/choice.h"
 #include "engine/backends/yao/scheme.h"
+#include "engine/runtime/backend.h"
 
 namespace duet {
 

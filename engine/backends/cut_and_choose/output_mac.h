@@ -3,9 +3,9 @@
 // as they are.
 #pragma once
 
-#include "engine/crypto/bits.h"
 #include "engine/backends/cut_and_choose/layout.h"
 #include "engine/backends/yao/garbling.h"
+#include "engine/crypto/bits.h"
 
 namespace duet {
 

@@ -4,8 +4,8 @@
 #include <memory>
 #include <vector>
 
-#include "engine/ot/random_ots.h"
 #include "engine/backends/cut_and_choose/copy.h"
+#include "engine/ot/random_ots.h"
 
 namespace duet {
 

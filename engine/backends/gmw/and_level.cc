@@ -3,24 +3,14 @@
 #include <algorithm>
 #include <functional>
 
+#include "engine/runtime/batches.h"
 #include "engine/values/bit_string.h"
 
 namespace duet {
 
-std::uint64_t WidestLevel(const Plan& plan) {
-  std::uint64_t most = 0;
-  for (const Stage& stage : plan.stages) {
-    const std::uint64_t rows = std::min(stage.rows, BatchRows(stage, kSlicedBatching));
-    ForEachStep(stage, [&](const Step& step) {
-      if (step.joint.circuit != nullptr) most = std::max(most, step.joint.circuit->widest * rows);
-    });
-  }
-  return most;
-}
-
 AndLevel::AndLevel(const Plan& plan, const Context& context)
     : context_(context),
-      level_(WidestLevel(plan)),
+      level_(WidestLevel(plan, kSlicedBatching)),
       ours_(2 * WordsFor(level_.count)),
       theirs_(ours_.size()),
       e_(WordsFor(level_.count)) {}

@@ -3,13 +3,10 @@
 
 #include <span>
 
+#include "engine/runtime/backend.h"
 #include "engine/values/bit_matrix.h"
-#include "engine/planner/choice.h"
 
 namespace duet {
-
-// The most ANDs that a plan opens together.
-std::uint64_t WidestLevel(const Plan& plan);
 
 class AndLevel {
  public:

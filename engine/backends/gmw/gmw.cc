@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "engine/backends/gmw/and_level.h"
-#include "engine/operators/open.h"
+#include "engine/runtime/executor.h"
+#include "engine/runtime/footprint.h"
+#include "engine/runtime/sliced_machine.h"
 
 namespace duet {
 namespace {
@@ -11,7 +13,7 @@ namespace {
 class SharedGates final : public SlicedMachine {
  public:
   SharedGates(const Plan& plan, LocalInputStream& local_inputs, const Context& context)
-      : SlicedMachine(plan, &local_inputs, context.party == Party::k0), context_(context), level_(plan, context) {}
+      : SlicedMachine(plan, local_inputs, context.party == Party::k0), context_(context), level_(plan, context) {}
 
   void And(std::span<const SlotGate> gates) override {
     context_.observer.Progress(ands_done_);
@@ -38,7 +40,8 @@ LocalInputStream InputStreamOfShares(const Plan& plan, const Values& inputs, con
 
 // Shallow circuits save rounds, but with many rows their extra gates cost more than those.
 std::span<const PlanTarget> Gmw::targets() const {
-  static constexpr std::array kTargets = {PlanTarget{Family::kDepth}, PlanTarget{Family::kSize}};
+  static constexpr std::array kTargets = {PlanTarget{PlanTarget::Kind::kBits, Family::kDepth},
+                                          PlanTarget{PlanTarget::Kind::kBits, Family::kSize}};
   return kTargets;
 }
 
@@ -46,28 +49,23 @@ Cost Gmw::Price(const Plan& plan, Party party) const {
   const Footprint bits = FootprintOf(plan, kSlicedBatching);
   Cost cost{.and_gates = plan.and_gates,
             .work = plan.and_gates,
-            .memory = (bits.sliced_joint + bits.clear + kBitsPerOpenAnd * WidestLevel(plan)) / 8};
-  for (const Stage& stage : plan.stages) {
-    const std::uint64_t batch = BatchRows(stage, kSlicedBatching);
-    ForEachPass(stage, [&](const Step& step, std::uint64_t rows, std::uint64_t times) {
-      if (step.joint.circuit == nullptr) return;
-      for (const Level& level : step.joint.circuit->levels) {
-        cost.sent += times * (rows / batch * AndLevel::MessageBytes(level.ands * batch) +
-                              AndLevel::MessageBytes(level.ands * (rows % batch)));
-        if (level.ands > 0) cost.flights += times * DivideRoundingUp(rows, batch);
-      }
-    });
-  }
+            .memory = (bits.sliced_joint + bits.clear + kBitsPerOpenAnd * WidestLevel(plan, kSlicedBatching)) / 8};
+  ForEachJointBatch(plan, kSlicedBatching, [&](const WiredCircuit& part, std::uint64_t rows, std::uint64_t times) {
+    for (const Level& level : part.circuit->levels) {
+      cost.sent += times * AndLevel::MessageBytes(level.ands * rows);
+      if (level.ands > 0) cost.flights += times;
+    }
+  });
   cost.received = cost.sent;
-  if (cost.and_gates > 0) cost.demands.push_back({Kind::kBitTriples, cost.and_gates});
-  PriceOutputs(plan, party, cost);
+  cost.Use(Kind::kBitTriples, cost.and_gates);
+  PriceMessages(plan, party, cost);
   return cost;
 }
 
 Values Gmw::Run(const Plan& plan, const Values& inputs, const Context& context) const {
   LocalInputStream local_inputs = InputStreamOfShares(plan, inputs, context);
   SharedGates gates(plan, local_inputs, context);
-  return OpenOutputs(plan, Execute(plan, kSlicedBatching, gates), local_inputs, context);
+  return RunOperators(plan, kSlicedBatching, gates, local_inputs, context);
 }
 
 }  // namespace duet

@@ -2,7 +2,7 @@
 // batches of rows sliced by bit. Semi-honest.
 //
 //   each side -> the other   for each level of ANDs, its shares of d = x ^ a and then of e = y ^ b, packed to the bit
-//   both                     after the last gate, the outputs (outputs.h)
+//   both                     after the last gate, the outputs (operators/open.h)
 //
 // A share of x & y is then c ^ d & b ^ e & a, and party 0 adds d & e.
 //
@@ -14,8 +14,8 @@
 #include <span>
 #include <string_view>
 
+#include "engine/runtime/backend.h"
 #include "engine/runtime/local_input_stream.h"
-#include "engine/planner/choice.h"
 
 namespace duet {
 

@@ -4,7 +4,8 @@
 #include <cstring>
 #include <utility>
 
-#include "engine/runtime/sliced_machine.h"
+#include "engine/ir/interpreter.h"
+#include "engine/operators/arithmetic.h"
 
 namespace duet {
 namespace {
@@ -37,16 +38,16 @@ void ReadRows(const Column& column, std::uint64_t first, MutableElements numbers
 }
 
 Player::Player(const Plan& plan, const Values& inputs, const Context& context)
-    : plan_(plan), all_(plan.tape->instructions), inputs_(inputs), context_(context), vectors_(all_.size()) {
+    : plan_(plan), all_(TapeOf(plan)->instructions), inputs_(inputs), context_(context), vectors_(all_.size()) {
   StreamIds labels(context.task);
   for (const FieldId field : kFieldIds)
     checkers_.emplace_back(context.peer, context.supply.task_keys(), field, labels.Next(kJobsLabels));
 }
 
 Values Player::Run() {
-  if (const std::optional<Plan>& clear = plan_.tape->clear)
-    publics_ = RunInClear(*clear, inputs_, [this] { context_.observer.CheckStop(); });
-  Perform(*plan_.tape, *this);
+  if (const std::optional<Computation>& clear = TapeOf(plan_)->clear)
+    publics_ = Evaluate(*clear, inputs_, [this] { context_.observer.CheckStop(); });
+  Perform(*TapeOf(plan_), *this);
   Check(FieldId::kPrime);
   return CheckerOf(FieldId::kBinary).Release(Unchecked(Outputs()), kFailedOpening);
 }
@@ -177,7 +178,7 @@ Values Player::Outputs() {
       outputs[i].reset();
       continue;
     }
-    const auto& [spot, mask] = plan_.tape->outputs[i];
+    const auto& [spot, mask] = TapeOf(plan_)->outputs[i];
     SecretElements& numbers = vectors_[spot].values;
     if (mask) FieldOf(all_[spot].field).Subtract(numbers, vectors_[*mask].values);
     Column& column = outputs[i].value();

@@ -5,8 +5,8 @@
 #include <initializer_list>
 #include <vector>
 
-#include "engine/planner/choice.h"
 #include "engine/arithmetic/schedule.h"
+#include "engine/runtime/backend.h"
 
 namespace duet {
 

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "engine/runtime/batches.h"
-#include "engine/runtime/sliced_machine.h"
-#include "engine/backends/spdz/player.h"
 #include "engine/arithmetic/translation.h"
+#include "engine/backends/spdz/player.h"
+#include "engine/ir/interpreter.h"
+#include "engine/operators/arithmetic.h"
 
 namespace duet {
 namespace {
@@ -16,10 +16,10 @@ constexpr std::uint64_t kSpdzScratchBytes = 48 * kMiB;
 class Pricer final : public Performer {
  public:
   Pricer(const Plan& plan, Party party)
-      : plan_(plan), all_(plan.tape->instructions), party_(party), held_(all_.size()) {}
+      : plan_(plan), all_(TapeOf(plan)->instructions), party_(party), held_(all_.size()) {}
 
   Cost Run() {
-    const auto unchecked = Perform(*plan_.tape, *this);
+    const auto unchecked = Perform(*TapeOf(plan_), *this);
     for (const FieldId field : kFieldIds) {
       if (unchecked.at(static_cast<std::size_t>(field)) > 0) Check(field);
       for (const Kind kind :
@@ -28,10 +28,8 @@ class Pricer final : public Performer {
     }
     AddDemand(Kind::kFpBits);
     cost_.memory += kSpdzScratchBytes + plan_.computation->OutputBytes();
-    if (const std::optional<Plan>& clear = plan_.tape->clear) {
-      const Footprint bits = FootprintOf(*clear, kSlicedBatching);
-      cost_.memory += (bits.sliced_joint + bits.clear) / 8 + clear->computation->OutputBytes();
-    }
+    if (const std::optional<Computation>& clear = TapeOf(plan_)->clear)
+      cost_.memory += InterpreterMemory(clear->graph, {.whole = clear->outputs}) + clear->OutputBytes();
     return cost_;
   }
 
@@ -79,9 +77,7 @@ class Pricer final : public Performer {
     cost_.work += count;
   }
 
-  void AddDemand(Kind kind) {
-    if (items_[kind] > 0) cost_.demands.push_back({kind, items_[kind]});
-  }
+  void AddDemand(Kind kind) { cost_.Use(kind, items_[kind]); }
 
   const Plan& plan_;
   const std::vector<Instruction>& all_;
@@ -97,11 +93,13 @@ class Pricer final : public Performer {
 std::string Spdz::WhyUnsupported(const Computation& computation) const { return WhyNoTape(computation); }
 
 std::span<const PlanTarget> Spdz::targets() const {
-  static constexpr std::array kTargets = {PlanTarget{.family = Family::kSize, .fields = true}};
+  static constexpr std::array kTargets = {PlanTarget{PlanTarget::Kind::kFields}};
   return kTargets;
 }
 
-Cost Spdz::Price(const Plan& plan, Party party) const { return Pricer(plan, party).Run(); }
+Cost Spdz::Price(const Plan& plan, Party party) const {
+  return TapeOf(plan) != nullptr ? Pricer(plan, party).Run() : Cost();
+}
 
 Values Spdz::Run(const Plan& plan, const Values& inputs, const Context& context) const {
   return Player(plan, inputs, context).Run();

@@ -12,7 +12,7 @@
 #include <span>
 #include <string_view>
 
-#include "engine/planner/choice.h"
+#include "engine/runtime/backend.h"
 
 namespace duet {
 

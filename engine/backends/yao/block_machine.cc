@@ -4,6 +4,8 @@
 #include <bit>
 #include <utility>
 
+#include "engine/runtime/footprint.h"
+
 namespace duet {
 namespace {
 

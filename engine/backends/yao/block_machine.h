@@ -7,9 +7,9 @@
 #include <span>
 #include <vector>
 
-#include "engine/base/secret.h"
-#include "engine/runtime/machine.h"
 #include "engine/backends/yao/half_gates.h"
+#include "engine/base/secret.h"
+#include "engine/runtime/executor.h"
 
 namespace duet {
 

@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "engine/runtime/local_input_stream.h"
 #include "engine/backends/yao/block_machine.h"
+#include "engine/runtime/local_input_stream.h"
 
 namespace duet {
 
@@ -12,14 +12,15 @@ std::string BoundGarbling::WhyUnsupported(const Computation& computation) const 
 }
 
 std::span<const PlanTarget> BoundGarbling::targets() const {
-  static constexpr std::array kTargets = {PlanTarget{.family = Family::kSize, .bound = true}};
+  static constexpr std::array kTargets = {PlanTarget{PlanTarget::Kind::kBound}};
   return kTargets;
 }
 
 void TakeFedBits(const Plan& plan, const Values& inputs, Owner owner, const Context& context, Bits& bits,
                  std::uint64_t at) {
-  LocalInputStream local_inputs(plan, kGarbledBatching, inputs, {owner}, [&] { context.observer.CheckStop(); }, context.task);
-  local_inputs.Take(bits.words(), at, local_inputs.total_bits());
+  LocalInputStream local_inputs(
+      plan, kGarbledBatching, inputs, {owner}, [&] { context.observer.CheckStop(); }, context.task);
+  local_inputs.Take(bits.words(), at, plan.FedBits(owner));
 }
 
 Bits FedBitsOf(const Plan& plan, const Values& inputs, Owner owner, const Context& context) {
@@ -32,7 +33,7 @@ Values CheckedOutputs(const Bits& bits, const Plan& plan, const Context& context
   Values outputs = OutputsFrom(bits, plan, kGarbledBatching, context.party);
   if (!plan.computation->has_verdict) return outputs;
   context.supply.task_keys().guard.Judge(outputs.back().value().Bit(0, 0) == 1,
-                                      "it gave an order that does not sort its rows");
+                                         "it gave an order that does not sort its rows");
   outputs.pop_back();
   return outputs;
 }

@@ -1,8 +1,8 @@
-// What the protocols that garble a plan with bound inputs (plan/binding.h) have in common.
+// What the protocols that garble a plan with bound inputs (planner/binding.h) have in common.
 #pragma once
 
 #include "engine/crypto/bits.h"
-#include "engine/planner/choice.h"
+#include "engine/runtime/backend.h"
 
 namespace duet {
 

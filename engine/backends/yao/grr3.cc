@@ -3,8 +3,8 @@
 // A row is the two labels' colours, and its pad is one SHA-256 of the job's key, both labels, the table's number and
 // the row. The first row's pad is its output label, so three rows are sent. The paper's other hash, which is the XOR of
 // one hash for each label, cancels when a gate reads one wire twice.
-#include "engine/crypto/short_sha.h"
 #include "engine/backends/yao/scheme.h"
+#include "engine/crypto/short_sha.h"
 
 namespace duet {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <array>
 
-#include "engine/crypto/portable_aes.h"
-#include "engine/planner/choice.h"
 #include "engine/backends/yao/scheme.h"
+#include "engine/crypto/portable_aes.h"
+#include "engine/runtime/backend.h"
 
 namespace duet {
 namespace {

@@ -8,8 +8,8 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "engine/crypto/aes.h"
 #include "engine/backends/yao/gate_run.h"
+#include "engine/crypto/aes.h"
 
 namespace duet {
 

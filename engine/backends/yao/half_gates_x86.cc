@@ -1,5 +1,5 @@
-#include "engine/crypto/aes_x86.h"
 #include "engine/backends/yao/half_gates.h"
+#include "engine/crypto/aes_x86.h"
 
 namespace duet::DUET_ISA {
 namespace {

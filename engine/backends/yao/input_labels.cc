@@ -13,13 +13,32 @@ namespace {
 
 constexpr std::uint64_t kLabelsExpandedAtOnce = 1024;
 
-auto Expander(std::uint64_t bits, const Block& seed) {
-  return [left = bits, prg = std::make_shared<Prg>(seed)]() mutable {
-    if (left == 0) throw InternalError("more labels were asked for than the plan has");
-    SecretArray<Block> labels(std::min(left, kLabelsExpandedAtOnce));
-    left -= labels.size();
+// Takes up to `most` from the first stretch that has any left.
+std::uint64_t TakeFrom(Stretches& bits, std::uint64_t most) {
+  const auto stretch = std::ranges::find_if(bits, [](std::uint64_t left) { return left > 0; });
+  if (stretch == bits.end()) throw InternalError("more labels were asked for than the plan has");
+  const std::uint64_t taken = std::min(*stretch, most);
+  *stretch -= taken;
+  return taken;
+}
+
+auto Expander(Stretches bits, const Block& seed) {
+  return [left = std::move(bits), prg = std::make_shared<Prg>(seed)]() mutable {
+    SecretArray<Block> labels(TakeFrom(left, kLabelsExpandedAtOnce));
     prg->Fill(labels);
     return labels;
+  };
+}
+
+// Hands out the supply's blocks, cut where a stretch ends.
+template <typename Ots>
+auto OtsByStretch(Stretches bits, const Context& context, Kind kind) {
+  return [left = std::move(bits), &context, kind, rest = std::make_shared<std::optional<Ots>>()]() mutable {
+    Ots ots = *rest ? *std::exchange(*rest, std::nullopt) : std::get<Ots>(context.supply.Take(kind));
+    const std::uint64_t count = TakeFrom(left, ots.size());
+    if (count == ots.size()) return ots;
+    *rest = ots.Part(count, ots.size() - count);
+    return ots.Part(0, count);
   };
 }
 
@@ -30,9 +49,9 @@ SecretVector<std::uint64_t> TakeBits(LocalInputStream& local_inputs, std::size_t
   return words;
 }
 
-LabelStream ByTransfer(std::uint64_t bits, std::function<SecretArray<Block>()> transfer_block) {
+LabelStream ByTransfer(bool at_once, std::function<SecretArray<Block>()> transfer_block) {
   LabelStream stream(std::move(transfer_block));
-  if (bits > 0) stream.Refill();
+  if (at_once) stream.Refill();
   return stream;
 }
 
@@ -75,32 +94,37 @@ SecretArray<Block> Differences::Wires(SecretArray<Block> labels, const SecretArr
   return wires;
 }
 
-LabelStream GarblersOwnLabels(LocalInputStream& local_inputs, const Block& seed, Differences differences) {
-  return LabelStream([expand = Expander(local_inputs.total_bits(), seed), &local_inputs, differences]() mutable {
+LabelStream GarblersOwnLabels(Stretches bits, LocalInputStream& local_inputs, const Block& seed,
+                              Differences differences) {
+  return LabelStream([expand = Expander(std::move(bits), seed), &local_inputs, differences]() mutable {
     SecretArray<Block> labels = expand();
-    const SecretVector<std::uint64_t> bits = TakeBits(local_inputs, labels.size());
+    const SecretVector<std::uint64_t> own = TakeBits(local_inputs, labels.size());
     const SecretArray<Block> each = differences.For(labels.size());
     for (std::size_t i = 0, step = StepOf(each); i < labels.size(); ++i)
-      labels[i] ^= Times((bits[i / 64] >> (i % 64)) & 1, each[i * step]);
+      labels[i] ^= Times((own[i / 64] >> (i % 64)) & 1, each[i * step]);
     return differences.Wires(std::move(labels), each);
   });
 }
 
-LabelStream GarblersLabelsAtEvaluator(std::uint64_t bits, const Block& seed) {
-  return LabelStream(Expander(bits, seed));
+LabelStream GarblersLabelsAtEvaluator(Stretches bits, const Block& seed) {
+  return LabelStream(Expander(std::move(bits), seed));
 }
 
-LabelStream EvaluatorsLabelsAtGarbler(std::uint64_t bits, const Context& context, Differences differences) {
-  return ByTransfer(bits, [&context, differences] {
-    SenderOts ots = Rechoose(context.peer, context.supply.TakeSenderOts());
+LabelStream EvaluatorsLabelsAtGarbler(Stretches bits, const Context& context, Differences differences) {
+  const bool at_once = bits[0] > 0;
+  return ByTransfer(at_once, [next = OtsByStretch<SenderOts>(std::move(bits), context, Kind::kOtSend), &context,
+                              differences]() mutable {
+    SenderOts ots = Rechoose(context.peer, next());
     const SecretArray<Block> each = differences.For(ots.zero.size());
     return differences.Wires(SendCorrelatedOts(context.peer, std::move(ots), each), each);
   });
 }
 
-LabelStream EvaluatorsOwnLabels(LocalInputStream& local_inputs, const Context& context) {
-  return ByTransfer(local_inputs.total_bits(), [&] {
-    ReceiverOts ots = context.supply.TakeReceiverOts();
+LabelStream EvaluatorsOwnLabels(Stretches bits, LocalInputStream& local_inputs, const Context& context) {
+  const bool at_once = bits[0] > 0;
+  return ByTransfer(at_once, [next = OtsByStretch<ReceiverOts>(std::move(bits), context, Kind::kOtReceive), &context,
+                              &local_inputs]() mutable {
+    ReceiverOts ots = next();
     const std::size_t count = ots.choices.size();
     SecretArray<Block> choices(DivideRoundingUp(count, kBlockBits));
     std::ranges::copy(AsBytes(TakeBits(local_inputs, count)), AsMutableBytes(choices).begin());

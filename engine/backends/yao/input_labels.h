@@ -3,12 +3,16 @@
 
 #include <functional>
 #include <span>
+#include <vector>
 
-#include "engine/runtime/local_input_stream.h"
-#include "engine/planner/choice.h"
 #include "engine/backends/yao/scheme.h"
+#include "engine/runtime/backend.h"
+#include "engine/runtime/local_input_stream.h"
 
 namespace duet {
+
+// From FedBitsByStretch. No label is made for a stretch until the one before it is used up.
+using Stretches = std::vector<std::uint64_t>;
 
 // Hands out, in spans of any size, the labels that `refill` makes in blocks.
 class LabelStream {
@@ -42,12 +46,13 @@ class Differences {
 
 // The garbler's inputs. The evaluator's labels only have to look random to it, so it expands them from `seed` instead
 // of receiving them one by one. The label for 0 is the expanded one ^ bit * difference.
-LabelStream GarblersOwnLabels(LocalInputStream& local_inputs, const Block& seed, Differences differences);
-LabelStream GarblersLabelsAtEvaluator(std::uint64_t bits, const Block& seed);
+LabelStream GarblersOwnLabels(Stretches bits, LocalInputStream& local_inputs, const Block& seed,
+                              Differences differences);
+LabelStream GarblersLabelsAtEvaluator(Stretches bits, const Block& seed);
 
 // The evaluator's inputs, by correlated OT, one block of the supply at a time. The first block is transferred at once,
 // so that the evaluator opens the conversation and the garbler answers with everything else.
-LabelStream EvaluatorsLabelsAtGarbler(std::uint64_t bits, const Context& context, Differences differences);
-LabelStream EvaluatorsOwnLabels(LocalInputStream& local_inputs, const Context& context);
+LabelStream EvaluatorsLabelsAtGarbler(Stretches bits, const Context& context, Differences differences);
+LabelStream EvaluatorsOwnLabels(Stretches bits, LocalInputStream& local_inputs, const Context& context);
 
 }  // namespace duet

@@ -14,9 +14,9 @@
 #include <array>
 #include <vector>
 
+#include "engine/backends/yao/scheme.h"
 #include "engine/crypto/aes.h"
 #include "engine/crypto/field.h"
-#include "engine/backends/yao/scheme.h"
 
 namespace duet {
 namespace {

@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <string_view>
 
-#include "engine/circuit/circuit.h"
 #include "engine/backends/yao/gate_run.h"
+#include "engine/circuit/circuit.h"
 
 namespace duet {
 

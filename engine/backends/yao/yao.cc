@@ -4,10 +4,9 @@
 #include <array>
 #include <utility>
 
-#include "engine/crypto/random.h"
-#include "engine/operators/open.h"
 #include "engine/backends/yao/garbling.h"
 #include "engine/backends/yao/input_labels.h"
+#include "engine/crypto/random.h"
 
 namespace duet {
 namespace {
@@ -15,28 +14,29 @@ namespace {
 Values RunGarbler(const Plan& plan, const Scheme& scheme, LocalInputStream& local_inputs, const Context& context) {
   const Secret offset(WithLowestBit(Random<Block>(), 1));
   const Owner evaluator = OwnerOf(Other(context.party));
-  LabelStream evaluators = EvaluatorsLabelsAtGarbler(plan.FedBits(evaluator), context, {scheme, *offset});
+  LabelStream evaluators = EvaluatorsLabelsAtGarbler(FedBitsByStretch(plan, {evaluator}), context, {scheme, *offset});
   const JobKeys keys(context, true);
-  LabelStream own = GarblersOwnLabels(local_inputs, keys.label_seed, {scheme, *offset});
+  LabelStream own = GarblersOwnLabels(FedBitsByStretch(plan, {OwnerOf(context.party), Owner::kPublic}), local_inputs,
+                                      keys.label_seed, {scheme, *offset});
   Garbling garbler(plan,
                    {scheme, keys.hash_key, &*offset,
                     [&](Owner owner, std::span<Block> wires) { (owner == evaluator ? evaluators : own).Next(wires); },
                     [&](MutableBytes piece) { context.peer.Send(piece); },
                     [&](std::uint64_t tables) { context.observer.Progress(tables); }});
-  return Execute(plan, kGarbledBatching, garbler);
+  return RunOperators(plan, kGarbledBatching, garbler, local_inputs, context);
 }
 
 Values RunEvaluator(const Plan& plan, const Scheme& scheme, LocalInputStream& local_inputs, const Context& context) {
-  LabelStream own = EvaluatorsOwnLabels(local_inputs, context);
+  LabelStream own = EvaluatorsOwnLabels(FedBitsByStretch(plan, {OwnerOf(context.party)}), local_inputs, context);
   const JobKeys keys(context, false);
   LabelStream garblers = GarblersLabelsAtEvaluator(
-      plan.FedBits(OwnerOf(Other(context.party))) + plan.FedBits(Owner::kPublic), keys.label_seed);
-  Garbling evaluator(plan,
-                     {scheme, keys.hash_key, nullptr,
-                      [&](Owner owner, std::span<Block> wires) { (local_inputs.Supplies(owner) ? own : garblers).Next(wires); },
-                      [&](MutableBytes piece) { context.peer.Receive(piece); },
-                      [&](std::uint64_t tables) { context.observer.Progress(tables); }});
-  return Execute(plan, kGarbledBatching, evaluator);
+      FedBitsByStretch(plan, {OwnerOf(Other(context.party)), Owner::kPublic}), keys.label_seed);
+  Garbling evaluator(
+      plan, {scheme, keys.hash_key, nullptr,
+             [&](Owner owner, std::span<Block> wires) { (local_inputs.Supplies(owner) ? own : garblers).Next(wires); },
+             [&](MutableBytes piece) { context.peer.Receive(piece); },
+             [&](std::uint64_t tables) { context.observer.Progress(tables); }});
+  return RunOperators(plan, kGarbledBatching, evaluator, local_inputs, context);
 }
 
 }  // namespace
@@ -49,12 +49,10 @@ JobKeys::JobKeys(const Context& context, bool garbles) {
   label_seed = both[1];
 }
 
-Party GarblerOf(const Plan& plan) {
-  return plan.FedBits(Owner::kParty0) >= plan.FedBits(Owner::kParty1) ? Party::k0 : Party::k1;
-}
+Party GarblerOf(const Plan& plan) { return plan.larger_giver; }
 
 std::span<const PlanTarget> Yao::targets() const {
-  static constexpr std::array kTargets = {PlanTarget{Family::kSize}};
+  static constexpr std::array kTargets = {PlanTarget{PlanTarget::Kind::kBits}};
   return kTargets;
 }
 
@@ -63,15 +61,20 @@ Cost Yao::Price(const Plan& plan, Party party) const {
   const Demand ots{garbles ? Kind::kOtSend : Kind::kOtReceive, plan.FedBits(OwnerOf(Other(Garbler(plan))))};
   const std::uint64_t tables = scheme_.Tables(plan.and_gates, plan.xor_gates);
   const std::uint64_t from_garbler = JobKeys::kBytes + sizeof(Block) * ots.items + scheme_.table_bytes() * tables;
-  const std::uint64_t from_evaluator = DivideRoundingUp(ots.items, 8);
+  std::uint64_t from_evaluator = 0;
+  std::uint64_t later_transfers = 0;  // A block of OTs is cut where an operator sends messages.
+  for (const std::uint64_t bits : FedBitsByStretch(plan, {OwnerOf(Other(Garbler(plan)))})) {
+    later_transfers += bits > 0 && from_evaluator > 0 ? 1 : 0;
+    from_evaluator += DivideRoundingUp(bits, 8);
+  }
   Cost cost{.and_gates = plan.and_gates,
             .work = tables,
             .sent = garbles ? from_garbler : from_evaluator,
             .received = garbles ? from_evaluator : from_garbler,
-            .flights = std::max<std::uint64_t>(2 * ots.blocks(), 1),
+            .flights = std::max<std::uint64_t>(2 * (ots.blocks() + later_transfers), 1),
             .memory = GarblingMemory(plan, scheme_)};
-  if (ots.items > 0) cost.demands.push_back(ots);
-  PriceOutputs(plan, party, cost);
+  cost.Use(ots.kind, ots.items);
+  PriceMessages(plan, party, cost);
   return cost;
 }
 
@@ -80,8 +83,9 @@ Values Yao::Run(const Plan& plan, const Values& inputs, const Context& context) 
   const bool garbles = context.party == Garbler(plan);
   std::vector supplied = {OwnerOf(context.party)};
   if (garbles) supplied.push_back(Owner::kPublic);
-  LocalInputStream local_inputs(plan, kGarbledBatching, inputs, supplied, [&] { context.observer.CheckStop(); }, context.task);
-  return OpenOutputs(plan, (garbles ? RunGarbler : RunEvaluator)(plan, scheme_, local_inputs, context), local_inputs, context);
+  LocalInputStream local_inputs(
+      plan, kGarbledBatching, inputs, supplied, [&] { context.observer.CheckStop(); }, context.task);
+  return (garbles ? RunGarbler : RunEvaluator)(plan, scheme_, local_inputs, context);
 }
 
 }  // namespace duet

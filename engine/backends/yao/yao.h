@@ -3,7 +3,7 @@
 //   both                   a block of correlated OTs, whenever the evaluator's input bits need another
 //   garbler -> evaluator   once, a random seed for the hash key and the labels of the garbler's inputs
 //   garbler -> evaluator   the gates' tables
-//   both                   after the last gate, the outputs (outputs.h)
+//   both                   after the last gate, the outputs (operators/open.h)
 //
 // The colour of a side's label is its XOR share of the wire. The offset is fresh for each job.
 #pragma once
@@ -11,7 +11,7 @@
 #include <span>
 #include <string_view>
 
-#include "engine/planner/choice.h"
+#include "engine/backends/backends.h"
 #include "engine/backends/yao/scheme.h"
 
 namespace duet {

@@ -2,7 +2,7 @@
 #include <array>
 
 #include "engine/frontend/duet/unroller.h"
-#include "engine/ir/gates.h"
+#include "engine/ir/cells.h"
 
 namespace duet {
 
@@ -71,7 +71,7 @@ Unroller::Value Unroller::Select(const Expression& call, const Arguments& argume
   const bool is_known = graph_[condition].op == Op::kConstant && graph_[condition].wrapped_at == 0;
   Value chosen =
       is_known && choices[0].exact && choices[1].exact
-          ? choices[graph_[condition].number != 0 ? 0 : 1]
+          ? choices[graph_[condition].number() != 0 ? 0 : 1]
           : Unified(choices, call, CommonRows(arguments, call.place), [this, op, condition](const auto& nodes) {
               return graph_.Apply(op, {condition, nodes[0], nodes[1]});
             });

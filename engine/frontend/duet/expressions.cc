@@ -169,9 +169,9 @@ std::pair<std::uint64_t, std::uint64_t> Unroller::RowsWithin(const Expression& f
 
 NodeId Unroller::ElementOf(const ViewPiece& piece) {
   const GraphNode& from = graph_[piece.node];
-  if (checking() || from.op != Op::kInput || from.owner != Owner::kPublic || !inputs_->at(from.detail))
+  if (checking() || from.op != Op::kInput || from.owner != Owner::kPublic || !inputs_->at(from.input()))
     return graph_.Element(piece);
-  return graph_.Constant(from.type, NumberAt(inputs_->at(from.detail).value(), piece.first));
+  return graph_.Constant(from.type, NumberAt(inputs_->at(from.input()).value(), piece.first));
 }
 
 Unroller::Value Unroller::Index(const Expression& index) {

@@ -149,7 +149,7 @@ NodeId Unroller::ShiftAmount(const Value& amount, Place place) {
     return graph_.Constant(Unsigned(32), std::min<mpz_class>(*amount.exact, kMaxIntegerBits));
   }
   if (amount.untyped) return Convert(amount, Unsigned(32), place);
-  if (TypeOf(amount).sort != TypeKind::kUnsigned) {
+  if (TypeOf(amount).kind != TypeKind::kUnsigned) {
     Fail(place, fmt::format("a shift's amount is unsigned, and this is {}; convert it with 'as u{}'", Describe(amount),
                             TypeOf(amount).width));
   }

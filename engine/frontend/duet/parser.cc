@@ -148,7 +148,7 @@ Type Parser::ParseElementType() {
   }
   const Token& token = ExpectKind(Token::Kind::kWord, "a type, like u32");
   const std::optional<Type> type = ParseType(token.text);
-  if (!type || type->sort == TypeKind::kBits || type->width == 0 || type->width > kMaxIntegerBits) {
+  if (!type || type->kind == TypeKind::kBits || type->width == 0 || type->width > kMaxIntegerBits) {
     Fail(token.place, fmt::format("'{}' is not a type; they are bool, f32, f64, text, fp, gf128, and uN and iN for N "
                                   "from 1 to {}, like u32 and i64",
                                   token.text, kMaxIntegerBits));

@@ -5,25 +5,24 @@
 
 namespace duet {
 
-Unroller::Unroller(const Syntax& syntax, Computation& computation, const Values* inputs, CircuitCache* cache)
+Unroller::Unroller(const Syntax& syntax, Computation& computation, const Values* inputs)
     : syntax_(syntax),
       computation_(computation),
       graph_(computation.graph),
       inputs_(inputs),
-      cache_(cache),
       variables_(syntax.variables) {}
 
 Computation Unroller::Check(const Syntax& syntax) {
   Computation computation{syntax.signature};
   computation.shape.lengths.assign(syntax.signature.lengths.size(), 1);
-  Unroller(syntax, computation, nullptr, nullptr).Run();
+  Unroller(syntax, computation, nullptr).Run();
   return computation;
 }
 
 Computation Unroller::Unroll(const Syntax& syntax, const Signature& signature, const Shape& shape, const Values& inputs,
-                             CircuitCache& cache, Requirements requirements) {
+                             Requirements requirements) {
   Computation computation{signature, shape};
-  Unroller unroller(syntax, computation, &inputs, &cache);
+  Unroller unroller(syntax, computation, &inputs);
   unroller.requirements_ = requirements;
   unroller.Run();
   return computation;

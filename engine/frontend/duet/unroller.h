@@ -22,7 +22,7 @@ class Unroller {
   // Throws BadInput with the place, or Refused if a requirement fails. A job has every public input. To price one, some
   // may be absent: requirements on them are then passed over, and control flow that needs them is an error.
   static Computation Unroll(const Syntax& syntax, const Signature& signature, const Shape& shape, const Values& inputs,
-                            CircuitCache& cache, Requirements requirements);
+                            Requirements requirements);
 
  private:
   // A value made of literals that is no exact integer, such as 1.5, "EUR", [1, 2] or select(c, 1, 0), which waits for a
@@ -67,7 +67,7 @@ class Unroller {
     Unroller& unroller_;
   };
 
-  Unroller(const Syntax& syntax, Computation& computation, const Values* inputs, CircuitCache* cache);
+  Unroller(const Syntax& syntax, Computation& computation, const Values* inputs);
   void Run();
   bool checking() const { return inputs_ == nullptr; }
 
@@ -174,7 +174,6 @@ class Unroller {
   Computation& computation_;
   Graph& graph_;
   const Values* const inputs_;
-  CircuitCache* const cache_;
   Requirements requirements_ = Requirements::kChecked;
   std::vector<Variable> variables_;
   std::map<NodeId, Computed> computed_;

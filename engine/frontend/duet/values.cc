@@ -3,7 +3,8 @@
 
 #include "engine/base/text.h"
 #include "engine/frontend/duet/unroller.h"
-#include "engine/runtime/sliced_machine.h"
+#include "engine/ir/interpreter.h"
+#include "engine/ir/subgraph.h"
 #include "engine/ir/wraps.h"
 
 namespace duet {
@@ -13,9 +14,6 @@ constexpr Type kSettledType = Signed(128);
 constexpr int kMaxUntypedDepth = 200;
 // What it costs, in steps, to compute a public value while planning.
 constexpr std::uint64_t kStepsPerPlan = 500;
-constexpr std::uint64_t kGatesCompiledPerStep = 2;
-constexpr std::uint64_t kGateRowsPerStep = 4096;
-constexpr std::uint64_t kGatesPerRowRouted = 4096;
 
 std::string Shortened(const mpz_class& number) { return Printable(number.get_str(), 40); }
 
@@ -23,20 +21,6 @@ std::string WhyTextDiffers(Type a, Type b) {
   if (a.is_text() && b.is_text())
     return "this mixes caseless text with plain text; give both inputs 'format caseless', or neither";
   return fmt::format("this mixes text with {}, and neither converts to the other", (a.is_text() ? b : a).name());
-}
-
-// In steps.
-std::uint64_t WorkOf(const Outline& outline) {
-  std::uint64_t total = 0;
-  for (const StageOutline& stage : outline.stages) {
-    std::uint64_t gates = stage.step.fragment.estimated_gates;
-    if (stage.routing) gates = kGatesPerRowRouted;
-    gates *= std::max<std::size_t>(stage.layers.size(), 1);
-    if (!stage.tree.empty()) gates += stage.tree.back()[0].fragment.estimated_gates;
-    total += std::min(stage.rows * std::max<std::uint64_t>(stage.columns, 1), kMaxSteps * kGateRowsPerStep) * gates /
-             kGateRowsPerStep;
-  }
-  return total;
 }
 
 }  // namespace
@@ -150,7 +134,7 @@ NodeId Unroller::Convert(const Value& value, Type type, Place place) {
   }
   if (value.exact) {
     const NodeId node = graph_.Constant(type, *value.exact);
-    if (graph_[node].number != *value.exact && !(checking() && value.varies)) {
+    if (graph_[node].number() != *value.exact && !(checking() && value.varies)) {
       Fail(place,
            fmt::format("{} does not fit {}, which holds {}", Shortened(*value.exact), type.name(), type.range()));
     }
@@ -217,7 +201,7 @@ mpz_class Unroller::Public(const Value& value, Place place, std::string_view wha
   if (node.owner != Owner::kPublic && !(checking() && value.via_var))
     Fail(place, fmt::format("{} must be public, and this is secret; {}", what, hint));
   if (checking()) return 1;
-  mpz_class number = node.number;
+  mpz_class number = node.number();
   std::uint32_t wrapped_at = node.wrapped_at;
   if (node.op != Op::kConstant) {
     const ViewPiece piece = graph_.Pieces(id, 0, 1)[0];
@@ -249,21 +233,21 @@ std::uint64_t Unroller::LengthOf(const Value& value, Place place) {
 const Unroller::Computed& Unroller::ComputeNow(NodeId node, Place place, std::string_view what) {
   if (const auto found = computed_.find(node); found != computed_.end()) return found->second;
   graph_.Charge(kStepsPerPlan + graph_.nodes().size() / 64);
-  Computation part{.graph = graph_.Only(node)};
+  Computation part{.graph = Cut(graph_, {&node, 1}, [](NodeId /*id*/) { return false; }).graph};
   for (const GraphNode& from : part.graph.nodes()) {
-    if (from.op != Op::kInput || inputs_->at(from.detail)) continue;
+    if (from.op != Op::kInput || inputs_->at(from.input())) continue;
     const Signature& signature = computation_.signature;
-    throw Undecided("{}", syntax_.source.Describe(place, fmt::format("{} depends on {}, which is not given", what,
-                                                                     signature.NameOf(signature.inputs[from.detail]))));
+    throw Undecided("{}",
+                    syntax_.source.Describe(place, fmt::format("{} depends on {}, which is not given", what,
+                                                               signature.NameOf(signature.inputs[from.input()]))));
   }
   const std::array root = {static_cast<NodeId>(part.graph.nodes().size() - 1)};
   const std::map<std::uint32_t, NodeId> wraps = WatchWraps(part.graph, root);
   part.AddOutput(root[0]);
   for (const auto& [line, flag] : wraps) part.AddOutput(flag);
   graph_.Charge(8 * part.graph.nodes().size());
-  const Outline outline = MakeOutline(std::move(part));
-  graph_.Charge(outline.estimated_gates / kGatesCompiledPerStep + WorkOf(outline));
-  Values values = RunInClear(MakePlan(outline, Family::kSize, *cache_), *inputs_);
+  graph_.Charge(InterpreterSteps(part.graph));
+  Values values = duet::Evaluate(part, *inputs_);
   Computed computed{std::move(values[0]).value(), 0};
   for (std::size_t index = 1; const auto& [line, flag] : wraps) {
     if (values[index++].value().Bit(0, 0) == 1) computed.wrapped_at = line;

@@ -235,9 +235,9 @@ TEST_F(Guarding, WrongTreesForFerretEndTheEpochAndStoreNothing) {
                  Ferret::kFirstBaseTiles, Ferret::kFirstBaseTiles);
   Commitments(*lane_, task_keys, streams.Next(kGeneratorsLabels)).TossCoins();
   task_keys.ferret->Start({*lane_, streams, true, &guard_, FerretSize::kSmall}, {}, {},
-                       [](std::span<Block> sent, std::span<Block> received) {
-                         for (const std::span<Block> rows : {sent, received}) std::ranges::fill(rows, Block{});
-                       });
+                          [](std::span<Block> sent, std::span<Block> received) {
+                            for (const std::span<Block> rows : {sent, received}) std::ranges::fill(rows, Block{});
+                          });
   ExpectEpochEnded();
   EXPECT_EQ(Level(1, Kind::kFpTriples), 0U);
 }

@@ -1,7 +1,7 @@
 #include <future>
 
-#include "daemon/store/job_store.h"
 #include "daemon/store/circuit_files.h"
+#include "daemon/store/job_store.h"
 #include "daemon/store/program_store.h"
 #include "tests/support/errors.h"
 #include "tests/support/nodes.h"

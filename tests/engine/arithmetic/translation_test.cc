@@ -76,8 +76,8 @@ std::uint64_t MaskedOpenings(const Tape& tape) {
 class TapeReader {
  public:
   TapeReader(const SpdzJob& job, Dice& dice, std::uint64_t most_rows) : job_(job), dice_(dice), most_rows_(most_rows) {
-    const Tape& tape = *job.plan.tape;
-    if (tape.clear) publics_ = RunInClear(*tape.clear, job.inputs);
+    const Tape& tape = *TapeOf(job.plan);
+    if (tape.clear) publics_ = Evaluate(*tape.clear, job.inputs);
     for (const Instruction& instruction : tape.instructions) {
       std::vector<mpz_class> rows(std::min(instruction.rows, most_rows_));
       for (std::size_t row = 0; row < rows.size(); ++row) rows[row] = Wrapped(Row(instruction, row), kFp);
@@ -86,7 +86,7 @@ class TapeReader {
     }
   }
 
-  mpz_class Output(std::size_t index, std::size_t row) const { return At(job_.plan.tape->outputs[index].value, row); }
+  mpz_class Output(std::size_t index, std::size_t row) const { return At(TapeOf(job_.plan)->outputs[index].value, row); }
 
  private:
   static mpz_class Whole(Block element) { return (mpz_class(element.high) << 64) + element.low; }
@@ -129,9 +129,9 @@ class TapeReader {
   // The mask is a fresh number with no gaps in its bits, and long enough that all the job's masks together fail
   // with a chance of 2^-40.
   void CheckMask(const Instruction& open) const {
-    const std::vector<Instruction>& all = job_.plan.tape->instructions;
+    const std::vector<Instruction>& all = TapeOf(job_.plan)->instructions;
     const Spot hidden = open.terms[0].spot;
-    const std::uint32_t spare = 40 + std::bit_width(MaskedOpenings(*job_.plan.tape) - 1);
+    const std::uint32_t spare = 40 + std::bit_width(MaskedOpenings(*TapeOf(job_.plan)) - 1);
     for (std::size_t row = 0; row < std::min(open.rows, most_rows_); ++row) {
       mpz_class secret = At(hidden, row);
       std::uint32_t bits = 0;
@@ -155,7 +155,7 @@ class TapeReader {
 
 void ExpectTapeAsInClear(const SpdzJob& job, Dice& dice, std::uint64_t most_rows = kMaxRows) {
   const TapeReader reader(job, dice, most_rows);
-  for (std::size_t index = 0; const std::optional<Column>& expected : RunInClear(PlanOf(job.outline), job.inputs)) {
+  for (std::size_t index = 0; const std::optional<Column>& expected : Evaluate(job.computation, job.inputs)) {
     // Anything else in the opened number would tell more than the output.
     const mpz_class lift = expected->type().is_signed() ? mpz_class(1) << expected->width() : mpz_class(0);
     for (std::size_t row = 0; row < std::min(expected->rows(), most_rows); ++row)
@@ -202,7 +202,7 @@ TEST(Tapes, MasksGrowWithAJobsOpeningsAndProductsStillFitTheField) {
     for (const std::size_t rows : {1, 100, 600, 1500, 3000, 40'000}) {
       SCOPED_TRACE(fmt::format("{} rows of {}", rows, type.name()));
       const SpdzJob job(body, RandomIntegers(dice, type, rows));
-      EXPECT_GE(MaskedOpenings(*job.plan.tape), 2 * rows);
+      EXPECT_GE(MaskedOpenings(*TapeOf(job.plan)), 2 * rows);
       ExpectTapeAsInClear(job, dice, 8);
     }
   }
@@ -211,7 +211,7 @@ TEST(Tapes, MasksGrowWithAJobsOpeningsAndProductsStillFitTheField) {
 TEST(Tapes, AddsUpWideProductsWithOneOpening) {
   const SharedProgram program = ProgramOf("input a.x: u64[n]; input b.y: u64[n]; output r = dot(a.x, b.y) to a");
   for (const std::uint64_t rows : {1, 512, 513, 16'000})
-    EXPECT_EQ(MaskedOpenings(*PlanUnder("spdz", OutlineAt(*program, {rows})).tape), 1U) << rows;
+    EXPECT_EQ(MaskedOpenings(*TapeOf(PlanUnder("spdz", GraphAt(*program, {rows})))), 1U) << rows;
 }
 
 TEST(Tapes, ReducesNarrowValuesOnlyWhenItMust) {
@@ -229,7 +229,7 @@ TEST(Tapes, ReducesNarrowValuesOnlyWhenItMust) {
 
 TEST(Tapes, RefusesAJobPastItsLimits) {
   const auto error = [](const std::string& body, std::uint64_t rows) {
-    return ErrorOf([&] { PlanUnder("spdz", OutlineAt(*ProgramOf("input a.x: u64[n]\n" + body), {rows})); });
+    return ErrorOf([&] { PlanUnder("spdz", GraphAt(*ProgramOf("input a.x: u64[n]\n" + body), {rows})); });
   };
   EXPECT_THAT(error("output r = max(a.x * a.x) to a", 1 << 26), IsError("BAD_INPUT", "field elements; split it"));
   EXPECT_EQ(error("output r = a.x * a.x to a", 1 << 18), "no error");
@@ -256,8 +256,8 @@ struct Diary final : Performer {
 
 TEST(Tapes, NeitherAClaimNorAnOpeningRestsOnAnythingUnchecked) {
   const SpdzJob job("input a.x: u1; input b.y: u1; output r = a.x + b.y to a", Texts{{"x", "1"}, {"y", "0"}});
-  Diary diary(*job.plan.tape);
-  Perform(*job.plan.tape, diary);
+  Diary diary(*TapeOf(job.plan));
+  Perform(*TapeOf(job.plan), diary);
   EXPECT_EQ(diary.letters, "im!zz!o!o");
 }
 

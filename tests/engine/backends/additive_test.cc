@@ -49,7 +49,7 @@ TEST(Additive, NoOperationTakesMoreThanInTheThesisTable11) {
     for (const Type type : {Unsigned(bits), Signed(bits)}) {
       for (const Row& row : rows) {
         const Plan plan =
-            PlanUnder("additive", OutlineAt(*SuiteProgram(type, "output r = " + row.value + " to a"), {2}));
+            PlanUnder("additive", GraphAt(*SuiteProgram(type, "output r = " + row.value + " to a"), {2}));
         const Cost cost = Additive().Price(plan, Party::k0);
         std::uint64_t others = 0;
         for (const Demand& demand : cost.demands) others += demand.kind == Kind::kBitTriples ? 0 : demand.items;
@@ -64,7 +64,7 @@ TEST(Additive, NoOperationTakesMoreThanInTheThesisTable11) {
 TEST(Additive, IndependentOperationsShareRounds) {
   const auto flights = [](const std::string& outputs) {
     return Additive()
-        .Price(PlanUnder("additive", OutlineAt(*SuiteProgram(Unsigned(64), outputs), {100})), Party::k0)
+        .Price(PlanUnder("additive", GraphAt(*SuiteProgram(Unsigned(64), outputs), {100})), Party::k0)
         .flights;
   };
   EXPECT_EQ(flights("output r = x < y to a; output s = x * y * x * x + p to a; output t = p < q to b"),
@@ -95,8 +95,7 @@ Values EveryPairOfBytes(Type type) {
 Values OpenedInClear(const Program& program, const Values& inputs) {
   Signature opened = program.signature();
   opened.is_opened = true;
-  CircuitCache circuits;
-  return RunInClear(PlanOf(MakeOutline(program.Unroll(opened, ShapeOf(opened, inputs), inputs, circuits))), inputs);
+  return Evaluate(program.Unroll(opened, ShapeOf(opened, inputs), inputs), inputs);
 }
 
 class EveryByte : public testing::TestWithParam<TypeKind> {};
@@ -115,7 +114,7 @@ TEST_P(EveryByte, EachProtocolIsRightOnEveryPairWhateverTheSharing) {
   }
   const SharedProgram program = SuiteProgram(type, outputs);
   const Values inputs = EveryPairOfBytes(type);
-  const Plan plan = PlanUnder("additive", OutlineOf(*program, inputs));
+  const Plan plan = PlanUnder("additive", GraphOf(*program, inputs));
   const Values expected = OpenedInClear(*program, inputs);
   for (const Sharing& split : {Sharing(SplitIntoShares), AllAt(0), AllAt(1)}) {
     ProtocolRun run{.split = split};
@@ -138,7 +137,7 @@ TEST_P(EveryByte, EachConversionIsRightOnEverySharing) {
   inputs.resize(2);
   inputs.emplace_back(Column(Signed(16), {}, true, 1 << 16))->Randomise();
   ProtocolRun run;
-  run.Run(Additive(), PlanUnder("additive", OutlineOf(*program, inputs)), inputs);
+  run.Run(Additive(), PlanUnder("additive", GraphOf(*program, inputs)), inputs);
   EXPECT_TRUE(run.sides[1].outputs == OpenedInClear(*program, inputs));
 }
 
@@ -149,7 +148,7 @@ TEST(Additive, AllThatIsSentAndAllThatIsOpenedIsUniform) {
     const SharedProgram program = SuiteProgram(Unsigned(8), fmt::format("output r = sum({}) to a", value));
     const Values zeros(4, Column(Unsigned(8), {}, true, kRows));
     ProtocolRun run{.split = AllAt(0)};
-    run.Run(Additive(), PlanUnder("additive", OutlineOf(*program, zeros)), zeros);
+    run.Run(Additive(), PlanUnder("additive", GraphOf(*program, zeros)), zeros);
     for (const ProtocolRun::Side& side : run.sides) {
       for (std::size_t at = 0; at + kRows / 8 <= side.online.size(); at += kRows / 8) {
         ASSERT_TRUE(LooksUniform(Bytes(side.online).subspan(at, kRows / 8))) << value << " at " << at;
@@ -174,7 +173,7 @@ TEST(Additive, EveryWordThatIsSentHasAMaskOfItsOwn) {
     output r = sum(once * x + once * once + select(c, once, 0) + select(bit(p, 1), once, 0)) to a)");
   const Values zeros(4, Column(Unsigned(64), {}, true, kRows));
   ProtocolRun run{.split = AllAt(0)};
-  run.Run(Additive(), PlanUnder("additive", OutlineOf(*program, zeros)), zeros);
+  run.Run(Additive(), PlanUnder("additive", GraphOf(*program, zeros)), zeros);
   std::set<std::uint64_t> seen;
   for (const ProtocolRun::Side& side : run.sides) {
     std::vector<std::uint64_t> words(side.online.size() / 8);
@@ -237,7 +236,8 @@ TEST(Additive, AgreesWithClearOnRandomArithmetic) {
   const char* soak = secure_getenv("DUET_ARITHMETIC_SEEDS");
   for (std::uint64_t seed = 0; seed < ParseUnsigned(soak != nullptr ? soak : "").value_or(1000); ++seed) {
     Dice dice(seed);
-    const Type type{seed % 2 == 0 ? TypeKind::kSigned : TypeKind::kUnsigned, std::array{2U, 7U, 8U, 33U, 64U}.at(seed % 5)};
+    const Type type{seed % 2 == 0 ? TypeKind::kSigned : TypeKind::kUnsigned,
+                    std::array{2U, 7U, 8U, 33U, 64U}.at(seed % 5)};
     const std::string text = RandomArithmetic(dice, type);
     SCOPED_TRACE(fmt::format("seed {}\n{}", seed, text));
     Values inputs(4, Column(type, {}, true, std::array{1, 2, 5}.at(seed % 3)));
@@ -249,7 +249,7 @@ TEST(Additive, AgreesWithClearOnRandomArithmetic) {
     const SharedProgram program = ProgramOf(text);
     const Values expected = OpenedInClear(*program, inputs);
     ProtocolRun run;
-    run.Run(Additive(), PlanUnder("additive", OutlineOf(*program, inputs)), inputs);
+    run.Run(Additive(), PlanUnder("additive", GraphOf(*program, inputs)), inputs);
     ASSERT_TRUE(run.sides[0].outputs[0] == expected[0]);
     ASSERT_TRUE(JoinShares(*run.sides[0].outputs[1], *run.sides[1].outputs[1]) == *expected[1]);
   }
@@ -262,7 +262,7 @@ TEST(Additive, ATrivialStepAmongViewsOrBeforeAReductionKeepsItsValue) {
         ProgramOf(fmt::format("input a.x: u32[n]; input b.y: u32[n]; output r = {} to a", value));
     const Values inputs = InputsOf(*program, {{"x", "[1,2,3,4]"}, {"y", "[5,6,7,8]"}});
     ProtocolRun run;
-    run.Run(Additive(), PlanUnder("additive", OutlineOf(*program, inputs)), inputs);
+    run.Run(Additive(), PlanUnder("additive", GraphOf(*program, inputs)), inputs);
     EXPECT_EQ(TextOf(*run.sides[0].outputs[0]), expected);
   }
 }
@@ -271,7 +271,7 @@ TEST(Additive, APartyThatIsNotToLearnAnOutputIsSentNothingForIt) {
   const SharedProgram program = ProgramOf("input a.x: u32[n]; input b.y: u32[n]; output d = dot(a.x, b.y) to b");
   const Values inputs = InputsOf(*program, {{"x", "[1,2,3]"}, {"y", "[4,5,6]"}});
   ProtocolRun run;
-  run.Run(Additive(), PlanUnder("additive", OutlineOf(*program, inputs)), inputs);
+  run.Run(Additive(), PlanUnder("additive", GraphOf(*program, inputs)), inputs);
   EXPECT_EQ(TextOf(*run.sides[1].outputs[0]), "32");
   EXPECT_EQ(run.sides[0].online.size(), 3 * 8 + 4U);
   EXPECT_EQ(run.sides[1].online.size(), 3 * 8U);

@@ -156,7 +156,7 @@ TEST(AuthenticatedGarbling, NoTweakRepeatsWithinAJobOrAcrossJobsOfOneTaskId) {
 TEST(AuthenticatedGarbling, AHundredMillionGatesFitAGigabyte) {
   const SharedProgram program = ProgramOf("input a.x: u64[n]; input b.y: u64[n]; output r = sum(a.x * b.y) to a, b");
   const auto price = [&](std::uint64_t rows) {
-    return Authenticated().Price(BoundPlanOf(OutlineAt(*program, {rows})), Party::k0);
+    return Authenticated().Price(BoundPlanOf(GraphAt(*program, {rows})), Party::k0);
   };
   EXPECT_GT(price(50'000).and_gates, 100'000'000U);
   EXPECT_LT(price(50'000).memory, 500'000'000U);

@@ -3,9 +3,9 @@
 #include <map>
 #include <set>
 
-#include "engine/crypto/aes.h"
 #include "engine/backends/cut_and_choose/output_mac.h"
 #include "engine/backends/cut_and_choose/roles.h"
+#include "engine/crypto/aes.h"
 #include "tests/support/cheating.h"
 #include "tests/support/correlations.h"
 
@@ -305,7 +305,7 @@ TEST(CutAndChoose, NoTwoInputBitsShareMostOfTheirCombinations) {
 TEST(CutAndChoose, MemoryDoesNotFollowTheGates) {
   const SharedProgram program =
       ProgramOf("input a.x: u2[n]; input b.y: u2[m]; output r = edit_distance(a.x, b.y) to a, b");
-  const Cost cost = CutAndChoose(kMaliciousOdds).Price(BoundPlanOf(OutlineAt(*program, {10'000, 10'000})), Party::k0);
+  const Cost cost = CutAndChoose(kMaliciousOdds).Price(BoundPlanOf(GraphAt(*program, {10'000, 10'000})), Party::k0);
   EXPECT_GT(cost.and_gates, 500'000'000U);
   EXPECT_LT(cost.memory, 16 * kMiB);
   EXPECT_EQ(WordProduct().and_gates, 729U);

@@ -103,7 +103,7 @@ TEST(Gmw, AgreesWithClearOverSeveralChunks) {
 TEST(Gmw, WorkingMemoryDoesNotFollowTheRows) {
   const Circuit circuit = Comparison(64, true);
   const auto beyond_outputs = [&](std::uint64_t rows) {
-    const Plan plan = PlanOf(OutlineOf(circuit, {{true, true}, {rows}}));
+    const Plan plan = PlanOf(GraphOf(circuit, {{true, true}, {rows}}));
     return Gmw().Price(plan, Party::k0).memory - 2 * plan.computation->OutputBytes();
   };
   EXPECT_EQ(beyond_outputs(100'000), beyond_outputs(10'000'000));

@@ -35,7 +35,7 @@ class EveryProtocol : public testing::TestWithParam<const Backend*> {
     return true;
   }
 
-  static bool IsBound() { return GetParam()->targets()[0].bound; }
+  static bool IsBound() { return GetParam()->targets()[0].kind == PlanTarget::Kind::kBound; }
   // Roughly, how many times as long as half-gates it takes.
   static std::uint64_t Slowness() {
     const std::uint64_t scheme = GetParam()->garbling() == kDefaultGarbling ? 1 : 3;
@@ -46,7 +46,7 @@ class EveryProtocol : public testing::TestWithParam<const Backend*> {
 
 std::vector<const Backend*> CircuitProtocols() {
   std::vector<const Backend*> all(Backends().begin(), Backends().end());
-  std::erase_if(all, [](const Backend* protocol) { return protocol->targets()[0].fields; });
+  std::erase_if(all, [](const Backend* protocol) { return protocol->targets()[0].kind == PlanTarget::Kind::kFields; });
   return all;
 }
 
@@ -71,9 +71,9 @@ TEST_P(EveryProtocol, AgreesWithClearOnRandomCircuits) {
           owners.push_back(static_cast<Party>(Roll(dice, 2)));
         }
         for (Audience& audience : audiences) audience = static_cast<Audience>(1 + Roll(dice, 3));
-        const Outline outline =
-            OutlineOf(circuit, ShapeOf(BristolSignature(circuit.widths, {}, {}), inputs), owners, audiences);
-        RC_ASSERT(AgreesWithClear(IsBound() ? BoundPlanOf(outline) : PlanOf(outline), inputs, PlanOf(outline)));
+        const Computation computation =
+            GraphOf(circuit, ShapeOf(BristolSignature(circuit.widths, {}, {}), inputs), owners, audiences);
+        RC_ASSERT(AgreesWithClear(IsBound() ? BoundPlanOf(computation) : PlanOf(computation), inputs, PlanOf(computation)));
         RC_ASSERT(AgreesWithClear(VerbatimPlanOf(circuit, inputs, owners, audiences), inputs));
       },
       Slowness());
@@ -117,9 +117,9 @@ TEST_P(EveryProtocol, AgreesWithClearOnEveryKindOfStage) {
       inputs.emplace_back(Column(Signed(7), {}, inputs.size() != 2, rows));
       std::ranges::copy(bits.bytes(), inputs.back()->bytes().begin());
     }
-    const Outline outline = OutlineOf(*program, inputs);
-    EXPECT_TRUE(IsBound() || AgreesWithClear(PlanOf(outline, Family::kSize), inputs)) << n;
-    EXPECT_TRUE(AgreesWithClear(PlanUnder(GetParam()->name(), outline), inputs, PlanOf(outline))) << n;
+    const Computation computation = GraphOf(*program, inputs);
+    EXPECT_TRUE(IsBound() || AgreesWithClear(PlanOf(computation, Family::kSize), inputs)) << n;
+    EXPECT_TRUE(AgreesWithClear(PlanUnder(GetParam()->name(), computation), inputs, PlanOf(computation))) << n;
   }
 }
 
@@ -135,7 +135,7 @@ TEST_P(EveryProtocol, OutputSharesAreUniformAndJoinToTheValue) {
   }
   const Column zeros(Unsigned(8), {}, true, 4096);
   Values inputs = {zeros, zeros, Column(Signed(72), {}, false, 1), Column(kBool, {}, false, 1)};
-  const Plan plan = PlanUnder(GetParam()->name(), OutlineOf(*program, inputs));
+  const Plan plan = PlanUnder(GetParam()->name(), GraphOf(*program, inputs));
   std::array<ProtocolRun, 2> runs;
   for (ProtocolRun& run : runs) run.Run(*GetParam(), plan, inputs);
   const auto share = [&](std::size_t run, std::size_t side, std::size_t index) -> const Column& {
@@ -200,8 +200,7 @@ TEST(Method, NeverResolvesToSomethingWeakerThanWasAsked) {
 TEST(Method, AutoWeighsRoundsAgainstBytes) {
   const Circuit circuit = Comparison(64);
   const auto choice = [&](std::uint64_t rows, Network network, std::string_view protocol = "auto") {
-    CircuitCache circuits;
-    return Choose(ResolveMethod("", protocol, ""), OutlineOf(circuit, {{false, true}, {rows}}), network, circuits)
+    return ChoiceFor(ResolveMethod("", protocol, ""), GraphOf(circuit, {{false, true}, {rows}}), network)
         .protocol->name();
   };
   // Each row saves gmw about 2,000 bytes in the busier direction, and its 66 further flights take 660 ms.
@@ -216,9 +215,8 @@ TEST(Method, AutoWeighsRoundsAgainstBytes) {
 
 TEST(Method, AutoTakesAdditiveForArithmeticAlone) {
   const auto choice = [](const std::string& value) {
-    CircuitCache circuits;
     const SharedProgram program = ProgramOf("input a.x: u64[n]; input b.y: u64[n]; output r = " + value + " to a");
-    return Choose(ResolveMethod("", "", ""), OutlineAt(*program, {100'000}), {20, 100'000'000}, circuits)
+    return ChoiceFor(ResolveMethod("", "", ""), GraphAt(*program, {100'000}), {20, 100'000'000})
         .protocol->name();
   };
   EXPECT_EQ(choice("dot(a.x, b.y)"), "additive");
@@ -229,13 +227,12 @@ TEST(Method, AutoTakesAdditiveForArithmeticAlone) {
 
 TEST(Method, TakesAStrongerProtocolOnlyForSecurityOrAFieldAndSaysWhatAProtocolLacks) {
   const auto choice = [](std::string_view security, std::string_view protocol, const std::string& value) {
-    CircuitCache circuits;
     const SharedProgram program =
         ProgramOf("input a.x: u32[n]; input b.y: u32[n]; input a.w: u65; output r = " + value + " to a");
     const Method method = ResolveMethod(security, protocol, "");
     std::string name;
-    const std::string error =
-        ErrorOf([&] { name = Choose(method, OutlineAt(*program, {10}), {20, 100'000'000}, circuits).protocol->name(); });
+    const std::string error = ErrorOf(
+        [&] { name = ChoiceFor(method, GraphAt(*program, {10}), {20, 100'000'000}).protocol->name(); });
     EXPECT_EQ(ErrorOf([&] { CheckMethod(method, program->sketch()); }), error);
     return name.empty() ? error : name;
   };
@@ -263,11 +260,10 @@ TEST(Method, TakesAStrongerProtocolOnlyForSecurityOrAFieldAndSaysWhatAProtocolLa
 TEST(Method, AutoTakesTheCheapestProtocolThatIsSecureEnough) {
   const auto choice = [](std::string_view security, const std::string& value, std::uint64_t rows,
                          std::string_view garbling = "") {
-    CircuitCache circuits;
     const SharedProgram program = ProgramOf(
         "input a.x: u64[n]; input b.y: u64[n]; input a.k: u64; input b.j: u64; output r = " + value + " to a");
     const Backend& chosen =
-        *Choose(ResolveMethod(security, "", garbling), OutlineAt(*program, {rows}), {20, 100'000'000}, circuits)
+        *ChoiceFor(ResolveMethod(security, "", garbling), GraphAt(*program, {rows}), {20, 100'000'000})
              .protocol;
     return fmt::format("{} {} {}", chosen.name(), SecurityName(chosen.security()), chosen.garbling());
   };
@@ -285,8 +281,7 @@ TEST(Method, AutoTakesTheCheapestProtocolThatIsSecureEnough) {
 TEST(Method, GmwTakesShallowCircuitsForFewRowsAndSmallOnesForMany) {
   const SharedProgram program = ProgramOf("input a.x: u64[n]; input b.y: u64[n]; output s = a.x + b.y to a");
   const auto depth = [&](std::uint64_t rows) {
-    CircuitCache circuits;
-    return Choose(ResolveMethod("", "gmw", ""), OutlineAt(*program, {rows}), {20, 100'000'000}, circuits).plan.depth;
+    return ChoiceFor(ResolveMethod("", "gmw", ""), GraphAt(*program, {rows}), {20, 100'000'000}).plan.depth;
   };
   EXPECT_EQ(depth(10), 6U);
   EXPECT_EQ(depth(100'000), 63U);

@@ -4,9 +4,9 @@
 
 #include <set>
 
-#include "engine/crypto/field.h"
 #include "engine/backends/yao/half_gates.h"
 #include "engine/backends/yao/input_labels.h"
+#include "engine/crypto/field.h"
 #include "tests/support/circuits.h"
 #include "tests/support/correlations.h"
 

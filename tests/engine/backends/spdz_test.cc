@@ -60,7 +60,7 @@ TEST(Spdz, TakesRoundsAndChecksInTurnOnLongArrays) {
   SpdzJob("input a.x: fp[n]; input b.y: fp[n]; output r = sum(a.x) * sum(b.y * 3) to a", inputs).ExpectAsInClear();
   const auto flights = [](std::uint64_t rows) {
     const SharedProgram program = ProgramOf("input a.x: fp[n]; input b.y: fp[n]; output r = dot(a.x, b.y) to a");
-    return Spdz().Price(PlanUnder("spdz", OutlineAt(*program, {rows})), Party::k0).flights;
+    return Spdz().Price(PlanUnder("spdz", GraphAt(*program, {rows})), Party::k0).flights;
   };
   EXPECT_EQ(flights(1), 3 + 2 * MacChecker::kCheckFlights);
   EXPECT_EQ(flights(kMostUnchecked), 3 * kMostUnchecked / kRoundRows + 1 + 3 * MacChecker::kCheckFlights);
@@ -109,10 +109,10 @@ TEST_P(CheatingAtSpdz, AnInputOutOfRangeIsCaughtBeforeAnythingIsOpened) {
     SpdzJob job(fmt::format("input a.x: u1; input b.y: u1; output r = {} to a, b", value),
                 Texts{{"x", "1"}, {"y", "1"}});
     job.inputs[GetParam()]->bytes()[0] = 2;
-    Tape tape = *job.plan.tape;
+    Tape tape = *TapeOf(job.plan);
     for (Instruction& instruction : tape.instructions) instruction.bit.reset();
     ProtocolRun run;
-    run.sides.at(GetParam()).plan.emplace(job.plan).tape = std::make_shared<const Tape>(tape);
+    run.sides.at(GetParam()).plan.emplace(job.plan).operators = {{std::make_shared<ArithmeticOperator>(tape)}};
     EXPECT_THAT(Outcome(job, run), IsError("CHEATING", "an input out of range"));
     // The last that it sent was its two shares for each of the two proofs, and then two checks of five messages.
     const std::vector<std::size_t>& sizes = run.taps.at(1 - GetParam()).sizes;

@@ -138,7 +138,7 @@ TEST(Yao, NoTweakRepeatsAcrossStages) {
     output p = j[0:3] and j[1:4] to b
     output q = j[0:2] and j[1:3] to b)");
   const Values inputs = InputsOf(*program, {{"x", "[1,1,1,0]"}, {"y", "[1,1,0,1]"}});
-  const Plan plan = PlanOf(OutlineOf(*program, inputs));
+  const Plan plan = PlanOf(GraphOf(*program, inputs));
   ASSERT_EQ(plan.and_gates, 9U);
   ProtocolRun run;
   run.Run(Yao(), plan, inputs);
@@ -167,7 +167,7 @@ TEST(Yao, RefusesColoursBeyondAnOutputsWidth) {
 TEST(Yao, WorkingMemoryDoesNotFollowTheRows) {
   const Circuit circuit = Comparison(64, true);
   const auto beyond_outputs = [&](std::uint64_t rows) {
-    const Plan plan = PlanOf(OutlineOf(circuit, {{true, true}, {rows}}));
+    const Plan plan = PlanOf(GraphOf(circuit, {{true, true}, {rows}}));
     return Yao().Price(plan, Party::k0).memory - 2 * plan.computation->OutputBytes();
   };
   EXPECT_EQ(beyond_outputs(1000), beyond_outputs(10'000'000));

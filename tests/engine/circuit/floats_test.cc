@@ -78,7 +78,7 @@ class Floats : public testing::Test {
         std::ranges::copy(bytes.first(column.bytes().size()), column.bytes().begin());
         inputs.emplace_back(std::move(column));
       }
-      const Column result = RunInClear(PlanOf(OutlineOf(*program, inputs), family), inputs)[0].value();
+      const Column result = RunInClear(PlanOf(GraphOf(*program, inputs), family), inputs)[0].value();
       const std::uint8_t* got = result.bytes().data();
       for (std::size_t row = 0; row < rows; ++row) {
         const auto value = Canonical(expected(x_[row], y_[row], k_[row]));

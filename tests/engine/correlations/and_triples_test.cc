@@ -59,13 +59,15 @@ class MakingAndTriples : public testing::TestWithParam<std::size_t> {
     return ErrorOf([&] {
       RunBoth(taps_, [&](std::size_t side, Channel& peer) {
         StreamIds streams(task_);
-        made_.at(side) =
-            MakeAndTriples({peer, {KeysIn(KeyDomain::kAuthenticated, side), side == 0, guards_.at(side)}, streams}, count);
+        made_.at(side) = MakeAndTriples(
+            {peer, {KeysIn(KeyDomain::kAuthenticated, side), side == 0, guards_.at(side)}, streams}, count);
       });
     });
   }
 
-  static Block DeltaOf(std::size_t side) { return *KeysIn(KeyDomain::kAuthenticated, side).authenticated().sender.delta; }
+  static Block DeltaOf(std::size_t side) {
+    return *KeysIn(KeyDomain::kAuthenticated, side).authenticated().sender.delta;
+  }
 
   // The XOR of the first blocks of both sides' message.
   Block JointBlockAt(Message message) const {

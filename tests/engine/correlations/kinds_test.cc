@@ -86,8 +86,8 @@ TEST(Kinds, TheSemiHonestKindsAreCheckedUnlessTheirKeysAreNot) {
           StreamIds streams(task);
           const GeneratorOptions options{.ot = source, .checks = OtChecks::kOff};
           blocks.at(side) = Describe(side == 0 ? kind.kind : kind.counterpart)
-                                .generate(peer, {KeysIn(kind.domain, side, checks), side == 0, guards.at(side)}, streams,
-                                          2500, options);
+                                .generate(peer, {KeysIn(kind.domain, side, checks), side == 0, guards.at(side)},
+                                          streams, 2500, options);
         });
         EXPECT_TRUE(Correlated(*blocks[0], *blocks[1])) << kind.name;
         EXPECT_EQ((guards[0].calls + guards[1].calls).empty(), checks == OtChecks::kOff) << kind.name;
@@ -141,7 +141,8 @@ TEST(Kinds, NoneIsMadeUnderTheKeysOfAnotherDomain) {
   for (const KindInfo& kind : Kinds()) {
     StreamIds streams(NewTask());
     RecordingGuard guard;
-    const TaskKeys task_keys{KeysIn(kind.domain == KeyDomain::kSpdz ? KeyDomain::kSemiHonest : KeyDomain::kSpdz, 0), true, guard};
+    const TaskKeys task_keys{KeysIn(kind.domain == KeyDomain::kSpdz ? KeyDomain::kSemiHonest : KeyDomain::kSpdz, 0),
+                             true, guard};
     for (const OtSource source : {OtSource::kAlsz, OtSource::kFerret}) {
       EXPECT_THAT(ErrorOf([&] { kind.generate(*ends[0], task_keys, streams, 1, {.ot = source}); }),
                   IsError("INTERNAL", "keys were asked of"));

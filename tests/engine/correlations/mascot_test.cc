@@ -56,7 +56,7 @@ class Mascot : public testing::TestWithParam<std::tuple<std::size_t, FieldId>> {
         const bool cheats = side == cheater();
         StreamIds streams(task_);
         MacChecker checker(peer, {cheats ? *cheaters_keys_ : HonestKeys(), side == 0, guards_.at(side)}, field(),
-                        streams.Next(2));
+                           streams.Next(2));
         (cheats && cheaters_role ? cheaters_role : role)(checker, streams);
       });
     });
@@ -158,7 +158,9 @@ TEST_P(Mascot, CatchesAMirroredCommitment) {
     };
   };
   const Role toss = [](MacChecker& checker, StreamIds& /*streams*/) { checker.Toss(1); };
-  const Role check = [](MacChecker& checker, StreamIds& /*streams*/) { checker.CheckZero(Single(kFieldOne), "not zero"); };
+  const Role check = [](MacChecker& checker, StreamIds& /*streams*/) {
+    checker.CheckZero(Single(kFieldOne), "not zero");
+  };
   EXPECT_THAT(Outcome(toss, nullptr, mirror(false)), IsError("CHEATING", "had not committed to"));
   EXPECT_THAT(Outcome(check, nullptr, mirror(true)), IsError("CHEATING", "had not committed to"));
 }
@@ -252,7 +254,8 @@ TEST(MascotKeys, MatchOnlyThoseOfAPeerThatRunsMaliciousBaseOts) {
     RunBoth(taps, [&](std::size_t side, Channel& peer) {
       if (side == 0) ours.emplace(KeyDomain::kSpdz, peer, task, true, OneByOne);
       for (std::size_t set = 0; side == 1 && set < KeySetsOf(KeyDomain::kSpdz); ++set) {
-        const TaskId own{Hasher("duet key set").Add(task.digest).Add(KeyDomainName(KeyDomain::kSpdz)).Add(set).Finish()};
+        const TaskId own{
+            Hasher("duet key set").Add(task.digest).Add(KeyDomainName(KeyDomain::kSpdz)).Add(set).Finish()};
         theirs.push_back(MakeEpochKeys(peer, own, false, OneByOne, kind));
       }
     });

@@ -18,12 +18,12 @@ void RunNetwork(const RowNetwork& network, Numbers& rows, const auto& visit) {
   for (const Layer& layer : network.Layers()) {
     std::vector<bool> used(rows.size());
     for (std::uint64_t done = 0; done < layer.pairs; ++done) {
-      const Layer pair = layer.After(done);
-      for (const std::uint64_t row : {pair.first, pair.first + pair.distance}) {
+      const std::uint64_t low = layer.first + layer.stride.Offset(done);
+      for (const std::uint64_t row : {low, low + layer.distance}) {
         if (row >= rows.size() || used[row]) FAIL() << row << " of " << rows.size();
         used[row] = true;
       }
-      visit(rows[pair.first], rows[pair.first + pair.distance], pair.before);
+      visit(rows[low], rows[low + layer.distance], layer.before + done);
     }
   }
 }

@@ -11,13 +11,18 @@ namespace {
 
 void ExpectEachSecretBitEntersOnceAndUnworked(const Plan& plan) {
   std::set<std::array<std::uint64_t, 3>> entered;
-  Batches batches(plan, kSlicedBatching, [](const Stage* /*ended*/, const Stage& /*next*/, std::uint64_t /*rows*/) {});
-  while (const std::optional<Batch> batch = batches.Next()) {
-    for (const Load& load : batch->step->clear.loads) {
+  std::vector<Batch> batches;
+  for (const PlannedOperator& planned : plan.operators) {
+    const Owner owner = planned.op->description().owner;
+    EXPECT_TRUE(owner == Owner::kPublic || owner == Owner::kJoint);
+    BatchesOf(*planned.op, kSlicedBatching).ForEach([&](const Batch& batch) { batches.push_back(batch); });
+  }
+  for (const Batch& batch : batches) {
+    for (const Load& load : batch.step->clear.loads) {
       for (const Piece& piece : load.leaf.pieces) EXPECT_EQ(piece.source.owner, Owner::kPublic);
     }
-    for (const Load& load : batch->step->joint.loads) {
-      ForEachPiece(load, *batch, [&](const Source& source, std::uint64_t /*row*/, RowRun run) {
+    for (const Load& load : batch.step->joint.loads) {
+      ForEachPiece(load, batch, [&](const Source& source, std::uint64_t /*row*/, RowRun run) {
         if (source.owner == Owner::kJoint || source.owner == Owner::kPublic) return;
         ASSERT_EQ(source.kind, Source::Kind::kInput);
         EXPECT_EQ(source.owner, OwnerOf(plan.signature().inputs.at(source.index).owner));
@@ -41,12 +46,12 @@ TEST(Binding, NoPartyWorksInTheClearAndNoInputBitEntersTwice) {
         "input a.x: u8[n]; input a.k: u8; input b.y: u8[n]; input public.p: u8[n]; output r = {} to a", value));
     const Values inputs =
         InputsOf(*program, {{"x", "[9,200,3,77]"}, {"k", "6"}, {"y", "[1,3,77,250]"}, {"p", "[4,5,6,7]"}});
-    const Outline outline = OutlineOf(*program, inputs);
-    const Plan plan = BoundPlanOf(outline);
+    const Computation computation = GraphOf(*program, inputs);
+    const Plan plan = BoundPlanOf(computation);
     ExpectEachSecretBitEntersOnceAndUnworked(plan);
-    EXPECT_TRUE(RunInClear(plan, inputs) == RunInClear(PlanOf(outline), inputs));
+    EXPECT_TRUE(RunInClear(plan, inputs) == RunInClear(PlanOf(computation), inputs));
     for (const char* protocol : {"cut-and-choose", "authenticated"})
-      EXPECT_EQ(PlanUnder(protocol, outline).hash, plan.hash);
+      EXPECT_EQ(PlanUnder(protocol, computation).hash, plan.hash);
   }
 }
 
@@ -54,13 +59,13 @@ TEST(Binding, ACheatersNanLosesItsPayload) {
   const SharedProgram program = ProgramOf("input a.x: f32[n]; output r = reverse(a.x) to a");
   Values inputs = InputsOf(*program, {{"x", "[nan,-1]"}});
   inputs[0]->SetBit(0, 0, 1);
-  EXPECT_EQ(ToHex(RunInClear(BoundPlanOf(OutlineOf(*program, inputs)), inputs)[0]->bytes()), "000080bf0000c07f");
+  EXPECT_EQ(ToHex(RunInClear(BoundPlanOf(GraphOf(*program, inputs)), inputs)[0]->bytes()), "000080bf0000c07f");
 }
 
 TEST(Binding, AnInputThatIsReadOnceStillStreams) {
   const SharedProgram program = ProgramOf("input a.x: u32[n]; input b.y: u32[n]; output r = sum(a.x * a.x + b.y) to a");
   const auto held = [&](std::uint64_t rows) {
-    return FootprintOf(BoundPlanOf(OutlineAt(*program, {rows})), kSlicedBatching).joint;
+    return FootprintOf(BoundPlanOf(GraphAt(*program, {rows})), kSlicedBatching).joint;
   };
   EXPECT_LT(held(100'000'000), 3 * held(1'000'000));
 }

@@ -11,7 +11,57 @@ namespace duet {
 namespace {
 
 Plan PlanAt(const std::string& body, const std::vector<std::optional<std::uint64_t>>& lengths = {}) {
-  return PlanOf(OutlineAt(*ProgramOf(body), lengths));
+  return PlanOf(GraphAt(*ProgramOf(body), lengths));
+}
+
+std::set<SharedCircuit> CircuitsOf(const Plan& plan) {
+  std::set<SharedCircuit> circuits;
+  for (const PlannedOperator& planned : plan.operators) {
+    for (const CircuitUse& use : planned.op->circuits()) circuits.insert(use.circuit);
+  }
+  return circuits;
+}
+
+std::string NamesOf(const Plan& plan) {
+  std::vector<std::string_view> names;
+  names.reserve(plan.operators.size());
+  for (const PlannedOperator& planned : plan.operators) names.push_back(planned.op->description().name);
+  return fmt::to_string(fmt::join(names, " "));
+}
+
+TEST(Plan, APartysOwnArithmeticRunsOnWordsAndEntersOnceWithoutItsKnownBits) {
+  const std::string inputs = "input a.x: u32[n]; input b.y: u32[n]\n";
+  const Plan twice = PlanAt(inputs + "output r = (a.x * a.x + b.y) ^ (a.x * a.x - b.y) to a", {100});
+  EXPECT_EQ(NamesOf(twice), "local map open");
+  EXPECT_EQ(twice.FedBits(Owner::kParty0), 3200U);
+  for (const auto& [value, bits] : std::map<std::string, std::uint64_t>{
+           {"a.x % 16", 4}, {"a.x / 1000", 23}, {"(a.x * a.x) << 30", 2}, {"(a.x * a.x) ^ a.x", 32}, {"(a.x * a.x) as i8 as u32", 8}, {"select(a.x > 5, 12, 0 as u32)", 1}})
+    EXPECT_EQ(PlanAt(inputs + fmt::format("output r = ({}) + b.y to a", value), {100}).FedBits(Owner::kParty0), 100 * bits) << value;
+}
+
+TEST(Plan, APartysOwnArithmeticIsStreamedSoMemoryDoesNotFollowTheRows) {
+  const SharedProgram program = ProgramOf(R"(
+    input a.x: u16[n]; input b.y: u16[n]
+    let wide = a.x as u64 * a.x as u64 - max(a.x) as u64
+    let top = max(wide ^ b.y as u64)
+    output r = sum((wide + top) ^ (b.y / 3) as u64) to a; output ends = wide[0] + reverse(a.x + 1)[0] as u64 to a)");
+  const SharedProgram streamed = ProgramOf("input a.x: u16[n]; input b.y: u16[n]; output r = max((a.x as u64 * a.x as u64) ^ b.y as u64) to a");
+  const auto held = [&](std::uint64_t rows) { return FootprintOf(PlanOf(GraphAt(*streamed, {rows})), kSlicedBatching).clear; };
+  EXPECT_EQ(held(100'000'000), held(1'000'000));
+
+  Dice dice(3);
+  Values inputs;
+  for (int side = 0; side < 2; ++side) inputs.emplace_back(RandomColumn(dice, 16, true, 10 * kWindowRows + 77).As(Unsigned(16), {}, true));
+  for (const SharedProgram& each : {program, streamed}) {
+    const Computation computation = GraphOf(*each, inputs);
+    EXPECT_TRUE(RunInClear(PlanOf(computation), inputs) == Evaluate(computation, inputs));
+  }
+}
+
+TEST(Plan, AColumnThatNothingReadsIsNotSorted) {
+  const std::string inputs = "input a.x: u8[n]; input b.y: u8[n]; let k = a.x ^ b.y\n";
+  EXPECT_EQ(PlanAt(inputs + "let s, v, w = sort(k, k + 1, k * k); output v to a", {64}).and_gates,
+            PlanAt(inputs + "let s, v = sort(k, k + 1); output v to a", {64}).and_gates);
 }
 
 TEST(Plan, WorkOnOnePartysInputsCostsNoGates) {
@@ -48,16 +98,16 @@ TEST(Plan, AWidenedSumCostsNothingForItsSigns) {
 TEST(Plan, TheSameCircuitsServeAnyLengthAndMemoryDoesNotFollowIt) {
   const SharedProgram program = ProgramOf("input a.x: i32[n]; input b.y: i32[n]; output r = abs(a.x - b.y) > 5 to a");
   CircuitCache circuits;
-  const Plan small = MakePlan(OutlineAt(*program, {1000}), Family::kSize, circuits);
-  const Plan large = MakePlan(OutlineAt(*program, {10'000'000}), Family::kSize, circuits);
-  EXPECT_EQ(small.circuits, large.circuits);
-  EXPECT_EQ(large.stages.size(), 1U);
+  const Plan small = Planner(GraphAt(*program, {1000}), circuits).PlanFor({PlanTarget::Kind::kBits});
+  const Plan large = Planner(GraphAt(*program, {10'000'000}), circuits).PlanFor({PlanTarget::Kind::kBits});
+  EXPECT_EQ(CircuitsOf(small), CircuitsOf(large));
+  EXPECT_EQ(NamesOf(large), "map open");
   EXPECT_EQ(large.computation->graph.nodes().size(), small.computation->graph.nodes().size());
   EXPECT_EQ(large.and_gates, 10'000 * small.and_gates);
 
   const auto held = [](std::uint64_t rows) {
     const Plan plan = PlanAt("input a.x: u20[n]; input b.y: u20[n]; output r = min(a.x + b.y) to a", {rows});
-    return FootprintOf(plan, {[](const Part&) { return std::uint64_t{128}; }, true}).joint;
+    return FootprintOf(plan, {[](const WiredCircuit&) { return std::uint64_t{128}; }, true}).joint;
   };
   EXPECT_EQ(held(1 << 24) - held(1 << 14), 10 * 2 * 128 * 20U);  // Two batches for each further level of the tree.
 }
@@ -66,7 +116,7 @@ TEST(Plan, TheRoundsOfALoopShareTheirCircuit) {
   const Plan plan = PlanAt(
       "input a.k: u128; input b.x: u128; var s = b.x; for i in 0..400 { s = aes128(s, b.x ^ a.k) }; output s to a");
   EXPECT_GT(plan.and_gates, 399 * 6400U);
-  EXPECT_LE(std::set(plan.circuits.begin(), plan.circuits.end()).size(), 4U);
+  EXPECT_LE(CircuitsOf(plan).size(), 4U);
 }
 
 TEST(Plan, ItsHashCoversLengthsConstantsAndWhoLearns) {
@@ -83,7 +133,7 @@ TEST(Plan, ItsHashCoversLengthsConstantsAndWhoLearns) {
 
 TEST(Plan, RefusesLengthsThatPassALimit) {
   const auto plan = [&](std::uint64_t rows) {
-    return ErrorOf([&] { OutlineOf(Comparison(64, true), {{false, true}, {rows}}); });
+    return ErrorOf([&] { GraphOf(Comparison(64, true), {{false, true}, {rows}}); });
   };
   EXPECT_EQ(plan(50'000'000), "no error");
   EXPECT_THAT(plan(60'000'000), IsError("BAD_INPUT", "split the job"));
@@ -111,7 +161,7 @@ TEST(CircuitCache, AStoredCircuitIsNotCompiledAgainAndRunsAlike) {
   std::set<Digest> hashes;
   for (int start = 0; start < 2; ++start) {
     CircuitCache circuits(&shelf);
-    const Plan plan = MakePlan(OutlineOf(*program, inputs), Family::kSize, circuits);
+    const Plan plan = Planner(GraphOf(*program, inputs), circuits).PlanFor({PlanTarget::Kind::kBits});
     EXPECT_EQ(TextOf(*RunInClear(plan, inputs)[0]), "[15,21]");
     hashes.insert(plan.hash);
   }
@@ -119,7 +169,7 @@ TEST(CircuitCache, AStoredCircuitIsNotCompiledAgainAndRunsAlike) {
   EXPECT_EQ(hashes.size(), 1U);
 }
 
-// If this fails, raise kCompilerVersion as well as the hash: a stored kernel would otherwise differ from the peer's.
+// If this fails, raise kCompilerVersion as well as the hash: a stored circuit would otherwise differ from the peer's.
 TEST(CircuitCache, TheCompilersVersionNamesItsCircuits) {
   const SharedProgram program = ProgramOf(R"(
     input a.x: i128[n]; input b.y: i128[n]; input a.k: u128
@@ -131,9 +181,9 @@ TEST(CircuitCache, TheCompilersVersionNamesItsCircuits) {
     let found, ratio = lookup(x, y, sqrt(f * g - f) / -g)
     output s = sort(concat(shuffle(ratio), f))[max(ratio as f64) as u4] <= g to b)");
   Hasher both("");
-  const Outline outline = OutlineAt(*program, {70});
-  for (const Family family : {Family::kSize, Family::kDepth}) both.Add(PlanOf(outline, family).hash);
-  both.Add(BoundPlanOf(outline).hash);
+  const Computation computation = GraphAt(*program, {70});
+  for (const Family family : {Family::kSize, Family::kDepth}) both.Add(PlanOf(computation, family).hash);
+  both.Add(BoundPlanOf(computation).hash);
   EXPECT_EQ(fmt::format("{} {}", kCompilerVersion, ToHex(both.Finish()).substr(0, 16)), "2 588598def06a70f0");
 }
 
@@ -143,7 +193,7 @@ TEST(Flatten, PutsRowsSideBySideAndBuildsPublicInputsIn) {
       "to b");
   const Values inputs = InputsOf(*program, {{"x", "[9,200,20]"}, {"k", "3"}, {"y", "2"}});
   for (const Family family : {Family::kSize, Family::kDepth}) {
-    const Circuit circuit = Flatten(*OutlineOf(*program, inputs).computation, inputs, family);
+    const Circuit circuit = Flatten(GraphOf(*program, inputs), inputs, family);
     const Values expected = {ColumnOf(24, false, {0x0ec203}), ColumnOf(32, false, {1})};
     EXPECT_TRUE(EvaluateWireByWire(circuit, {ColumnOf(24, false, {0x14c809}), ColumnOf(8, false, {2})}) == expected);
   }

@@ -3,6 +3,7 @@
 
 #include <numeric>
 
+#include "engine/operators/route.h"
 #include "engine/planner/flatten.h"
 #include "tests/support/errors.h"
 #include "tests/support/programs.h"
@@ -52,10 +53,11 @@ void ExpectOutputs(const std::string& body, const Texts& given, const std::vecto
   texts.insert(given.begin(), given.end());
   const SharedProgram program = ProgramOf("input b.yes: bool\n" + body);
   const Values inputs = InputsOf(*program, texts);
-  const Outline outline = OutlineOf(*program, inputs);
+  const Computation computation = GraphOf(*program, inputs);
   RC_LOG() << body;
-  RC_ASSERT(TextsOf(RunInClear(PlanOf(outline), inputs)) == expected);
-  const Plan bound = BoundPlanOf(outline);
+  RC_ASSERT(TextsOf(Evaluate(computation, inputs)) == expected);
+  RC_ASSERT(TextsOf(RunInClear(PlanOf(computation), inputs)) == expected);
+  const Plan bound = BoundPlanOf(computation);
   std::vector<std::string> checked = expected;
   if (bound.computation->has_verdict) checked.emplace_back("true");
   RC_ASSERT(TextsOf(RunInClear(bound, inputs)) == checked);
@@ -151,12 +153,12 @@ Values JoinInputs(const Program& program, std::size_t keys, std::size_t rows) {
 TEST(Tables, EveryProtocolAgreesWithClearAtItsPrice) {
   const SharedProgram program = ProgramOf(kJoin);
   const Values inputs = JoinInputs(*program, 37, 34);
-  const Outline outline = OutlineOf(*program, inputs);
-  const Values clear = RunInClear(PlanOf(outline), inputs);
+  const Computation computation = GraphOf(*program, inputs);
+  const Values clear = RunInClear(PlanOf(computation), inputs);
   for (const Backend* protocol : Backends()) {
     if (protocol->garbling() != kDefaultGarbling || protocol->name() == "spdz") continue;
     SCOPED_TRACE(protocol->name());
-    const Plan plan = PlanUnder(protocol->name(), outline);
+    const Plan plan = PlanUnder(protocol->name(), computation);
     ProtocolRun run;
     run.Run(*protocol, plan, inputs);
     EXPECT_TRUE(run.sides[0].outputs == (Values{clear[0], std::nullopt, clear[2]}));
@@ -169,8 +171,10 @@ TEST(Tables, EveryProtocolAgreesWithClearAtItsPrice) {
 
 // That party's sort of its keys becomes a random order.
 Plan WithWrongOrder(Plan plan, Owner liar) {
-  for (Stage& stage : plan.stages) {
-    if (stage.routing && stage.routing->owner == liar) stage.routing->keys.reset();
+  for (PlannedOperator& planned : plan.operators) {
+    const Operator::Description& description = planned.op->description();
+    if (description.name == "route" && description.owner == liar)
+      planned.op = std::make_shared<RouteOperator>(plan.registers, description.rows, std::nullopt, planned.op->writes()[0]);
   }
   return plan;
 }
@@ -178,12 +182,12 @@ Plan WithWrongOrder(Plan plan, Owner liar) {
 TEST(Tables, AWrongOrderIsCaughtAndReleasesNothing) {
   const SharedProgram program = ProgramOf(kJoin);
   const Values inputs = JoinInputs(*program, 37, 34);
-  const Plan plan = BoundPlanOf(OutlineOf(*program, inputs));
+  const Plan plan = BoundPlanOf(GraphOf(*program, inputs));
   for (const Party liar : {Party::k0, Party::k1}) {
     const Plan altered = WithWrongOrder(plan, OwnerOf(liar));
     EXPECT_TRUE(RunInClear(altered, inputs) == plan.computation->BlankOutputs());
     for (const Backend* protocol : Backends()) {
-      if (!protocol->targets()[0].bound || protocol->garbling() != kDefaultGarbling ||
+      if (protocol->targets()[0].kind != PlanTarget::Kind::kBound || protocol->garbling() != kDefaultGarbling ||
           (protocol->name() == "cut-and-choose" && protocol->security() == Security::kMalicious))
         continue;
       ProtocolRun run;
@@ -200,14 +204,14 @@ TEST(Tables, AnOrderThatIsNotStableIsCaught) {
       ProgramOf("input a.keys: u8[n]; input b.x: u8[n]; let keys, x = sort(a.keys, b.x); output x to a");
   Dice dice(6);
   const Values inputs = InputsOf(*program, {{"keys", ListOf(Integers(40, 7))}, {"x", ListOf(Drawn(dice, 40, 1, 200))}});
-  const Plan plan = BoundPlanOf(OutlineOf(*program, inputs));
+  const Plan plan = BoundPlanOf(GraphOf(*program, inputs));
   EXPECT_EQ(TextsOf(RunInClear(plan, inputs)).back(), "true");
   EXPECT_TRUE(RunInClear(WithWrongOrder(plan, Owner::kParty0), inputs) == plan.computation->BlankOutputs());
 }
 
 TEST(Tables, RowsAndTheirWidthHaveLimits) {
   const auto error = [](const std::string& value, std::uint64_t n, std::uint64_t m) {
-    return ErrorOf([&] { OutlineAt(*ProgramOf("input a.k: u8[n]; input b.t: u8[m]; " + value), {n, m}); });
+    return ErrorOf([&] { PlanOf(GraphAt(*ProgramOf("input a.k: u8[n]; input b.t: u8[m]; " + value), {n, m})); });
   };
   EXPECT_EQ(error("output r = lookup(a.k, b.t) to a", kMaxTableRows - 100, 100), "no error");
   EXPECT_THAT(error("output r = lookup(a.k, b.t) to a", kMaxTableRows - 100, 101),
@@ -220,24 +224,35 @@ TEST(Tables, RowsAndTheirWidthHaveLimits) {
 
 TEST(Tables, ACheatersSwapsEnterOnceAndNothingElseIsItsOwnWork) {
   const SharedProgram program = ProgramOf(kJoin);
-  const Plan plan = BoundPlanOf(OutlineAt(*program, {37, 34}));
+  const Plan plan = BoundPlanOf(GraphAt(*program, {37, 34}));
   const auto swaps = [](std::uint64_t rows) { return RowNetwork{RowNetwork::Kind::kPermuter, rows}.Pairs(); };
   // Each has its inputs, its sort and its shuffle; b sorts its rates too.
   EXPECT_EQ(plan.FedBits(Owner::kParty0), 37 * (128 + 16) + 2 * swaps(37));
   EXPECT_EQ(plan.FedBits(Owner::kParty1), 34 * (128 + 16) + 2 * swaps(34) + swaps(37));
 }
 
+class NoSwaps final : public Operator {
+ public:
+  NoSwaps(const Plan& plan, const Operator& route) : Operator(route.description()), pairs_(plan.registers[route.writes()[0]].rows) { writes_ = route.writes(); }
+
+  void RunAhead(ClearRegisters& clear) const override { clear.Set(writes_[0], Shared(ClearRows::PackedZeros(pairs_))); }
+
+ private:
+  std::uint64_t pairs_;
+};
+
 // With either party's turn left out, the order is still random.
 TEST(Tables, AShuffleGivesEveryOrderAlikeAndNeitherPartyDecidesIt) {
   const SharedProgram program =
       ProgramOf("input a.x: u2[3]; let x, y = shuffle(a.x, a.x + 1); output r = concat(x, y) to a");
   const Values inputs = InputsOf(*program, {{"x", "[0,1,2]"}});
-  const Outline outline = OutlineOf(*program, inputs);
-  for (const Plan& whole : {PlanOf(outline), BoundPlanOf(outline)}) {
+  const Computation computation = GraphOf(*program, inputs);
+  for (const Plan& whole : {PlanOf(computation), BoundPlanOf(computation)}) {
     for (const Owner idle : {Owner::kParty0, Owner::kParty1}) {
       Plan plan = whole;
-      for (Stage& stage : plan.stages) {
-        if (stage.routing && stage.routing->owner == idle) stage.routing.reset();
+      for (PlannedOperator& planned : plan.operators) {
+        const Operator::Description& description = planned.op->description();
+        if (description.name == "route" && description.owner == idle) planned.op = std::make_shared<NoSwaps>(plan, *planned.op);
       }
       std::map<std::string, int> seen;
       for (int trial = 0; trial < 1200; ++trial) ++seen[TextOf(*RunInClear(plan, inputs)[0])];
@@ -249,13 +264,13 @@ TEST(Tables, AShuffleGivesEveryOrderAlikeAndNeitherPartyDecidesIt) {
 }
 
 std::uint64_t GatesOf(const std::string& body, std::uint64_t n, std::uint64_t m) {
-  return PlanOf(OutlineAt(*ProgramOf(body), {n, m})).and_gates;
+  return PlanOf(GraphAt(*ProgramOf(body), {n, m})).and_gates;
 }
 
 TEST(Tables, LookupIsOneOperationAndNeverCostsAllPairs) {
   const std::string body = "input a.k: text[n]; input b.t: text[m]; output r = lookup(a.k, b.t) to a";
   EXPECT_EQ(
-      std::ranges::count(OutlineAt(*ProgramOf(body), {9000, 9000}).source->graph.nodes(), Op::kLookup, &GraphNode::op),
+      std::ranges::count(GraphAt(*ProgramOf(body), {9000, 9000}).graph.nodes(), Op::kLookup, &GraphNode::op),
       1);
   // Keys have 74 bits. A pair of the merge compares and swaps them with their tags, and later swaps one bit back.
   const std::uint64_t pairs = RowNetwork{RowNetwork::Kind::kMerger, 200'000, 100'000}.Pairs();
@@ -281,14 +296,14 @@ TEST(Tables, AnExportedCircuitSortsAndLooksUp) {
   Dice dice(5);
   const std::array keys = {Drawn(dice, 70, 0, 12), Drawn(dice, 70, 4, 12)};
   const Values inputs = InputsOf(*program, {{"k", ListOf(keys[0])}, {"t", ListOf(keys[1])}});
-  const Outline outline = OutlineOf(*program, inputs);
+  const Computation computation = GraphOf(*program, inputs);
   Values wide;
   for (const auto& input : inputs) {
     Column& bits = wide.emplace_back(Column(280, false, 1)).value();
     for (std::size_t bit = 0; bit < 280; ++bit) bits.SetBit(0, bit, input->Bit(bit / 4, bit % 4));
   }
-  const Values flat = EvaluateWireByWire(Flatten(*outline.source, inputs, Family::kSize), wide);
-  const Values clear = RunInClear(PlanOf(outline), inputs);
+  const Values flat = EvaluateWireByWire(Flatten(computation, inputs, Family::kSize), wide);
+  const Values clear = RunInClear(PlanOf(computation), inputs);
   for (const std::size_t i : {0, 1}) EXPECT_TRUE(std::ranges::equal(flat[i]->bytes(), clear[i]->bytes())) << i;
 }
 

@@ -24,11 +24,12 @@ void ExpectEverywhere(const Program& program, const Values& inputs, const std::s
     for (const auto& output : outputs) texts.push_back(TextOf(output.value()));
     return fmt::to_string(fmt::join(texts, " "));
   };
-  const Outline outline = OutlineOf(program, inputs);
-  EXPECT_EQ(text_of(RunInClear(PlanOf(outline), inputs)), expected);
+  const Computation computation = GraphOf(program, inputs);
+  EXPECT_EQ(text_of(Evaluate(computation, inputs)), expected);
+  EXPECT_EQ(text_of(RunInClear(PlanOf(computation), inputs)), expected);
   for (const Backend* protocol : ProtocolsThatCutKeys()) {
     ProtocolRun run;
-    run.Run(*protocol, PlanUnder(protocol->name(), outline), inputs);
+    run.Run(*protocol, PlanUnder(protocol->name(), computation), inputs);
     EXPECT_EQ(text_of(run.sides[0].outputs), expected) << protocol->name();
   }
 }
@@ -74,18 +75,18 @@ TEST(TextKey, LiteralsAndTextsThatNeitherPartyHasAreKeyedAlike) {
 TEST(TextKey, OnePlanServesEveryJobAndEachJobHasItsOwnKey) {
   const SharedProgram program = ProgramOf(kOneLookup);
   const Values inputs = InputsOf(*program, {{"keys", "[x]"}, {"table", "[y]"}});
-  const Plan plan = PlanOf(OutlineOf(*program, inputs));
+  const Plan plan = PlanOf(GraphOf(*program, inputs));
   const auto fed = [&](const TaskId& task) {
     LocalInputStream local_inputs(plan, kSlicedBatching, inputs, {Owner::kParty0}, [] {}, task);
     std::uint64_t bits = 0;
-    EXPECT_EQ(local_inputs.total_bits(), 40U);
+    EXPECT_EQ(plan.FedBits(Owner::kParty0), 40U);
     local_inputs.Take(&bits, 0, 40);
     return bits;
   };
   const TaskId task = NewTask();
   EXPECT_EQ(fed(task), fed(task));
   EXPECT_NE(fed(task), fed(NewTask()));
-  EXPECT_EQ(plan.hash, PlanOf(OutlineOf(*program, inputs)).hash);
+  EXPECT_EQ(plan.hash, PlanOf(GraphOf(*program, inputs)).hash);
 }
 
 // The bits of b's tables that enter the circuit, each of which is scanned for one key.
@@ -97,8 +98,7 @@ std::uint64_t TableBits(const std::vector<std::uint64_t>& tables, std::uint64_t 
   const Values none(program->signature().inputs.size());
   Shape shape = ShapeOf(program->signature(), none);
   shape.parts = parts;
-  CircuitCache circuits;
-  return PlanOf(MakeOutline(program->Unroll(program->signature(), shape, none, circuits))).FedBits(Owner::kParty1);
+  return PlanOf(program->Unroll(program->signature(), shape, none)).FedBits(Owner::kParty1);
 }
 
 TEST(TextKey, AllOfAJobsLookupsAndPartsShareOneChanceOfAFalseMatch) {

@@ -1,10 +1,10 @@
-#include "engine/ir/input_checks.h"
+#include "engine/values/text_checks.h"
 
 #include <algorithm>
 #include <array>
 
+#include "engine/base/errors.h"
 #include "engine/base/text.h"
-#include "engine/planner/tables.h"
 #include "engine/values/text_hash.h"
 
 namespace duet {
@@ -92,22 +92,6 @@ void CheckTextIsMeant(std::string_view text, bool caseless, std::string_view inp
   if (why.empty()) return;
   throw BadInput("{}; correct it, or if it is meant, add --as-written {} (in the API, as_written)", why,
                  Printable(input));
-}
-
-std::vector<std::string> InputWarnings(const Computation& sketch, const Values& inputs) {
-  std::vector<std::string> warnings;
-  const TextHash empty = HashText("", false);
-  for (const std::uint32_t index : TextKeyInputs(sketch.graph)) {
-    const std::optional<Column>& keys = inputs[index];
-    std::uint64_t rows = 0;
-    for (Bytes rest = keys ? keys->bytes() : Bytes(); !rest.empty(); rest = rest.subspan(empty.size()))
-      rows += std::ranges::equal(rest.first(empty.size()), empty) ? 1 : 0;
-    if (rows == 0) continue;
-    warnings.push_back(fmt::format("the key {} is empty in {} row{}, and an empty key matches every other empty key",
-                                   sketch.signature.NameOf(sketch.signature.inputs[index]), rows,
-                                   rows == 1 ? "" : "s"));
-  }
-  return warnings;
 }
 
 }  // namespace duet

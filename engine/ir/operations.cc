@@ -1,0 +1,135 @@
+#include "engine/ir/operations.h"
+
+#include <array>
+
+namespace duet {
+namespace {
+
+constexpr OperandTypes kFloats{.floats = true};
+constexpr OperandTypes kNumbers{.floats = true, .fields = true};
+constexpr OperandTypes kAllButFields{.floats = true, .texts = true};
+constexpr OperandTypes kAllTypes{.floats = true, .texts = true, .fields = true};
+constexpr std::size_t kMany = OpInfo::kAnyNumber;
+
+// clang-format off
+constexpr auto kOperations = std::to_array<OpInfo>({
+  {.op = Op::kInput, .name = "input", .op_class = OpClass::kLeaf, .least_operands = 0,
+   .has_attribute = Holds<InputAttribute>, .result = ResultType::kGiven},
+  {.op = Op::kConstant, .name = "constant", .op_class = OpClass::kLeaf, .least_operands = 0,
+   .has_attribute = Holds<ConstantAttribute>, .result = ResultType::kGiven},
+  {.op = Op::kIota, .name = "iota", .op_class = OpClass::kLeaf, .least_operands = 0, .result = ResultType::kU32},
+  {.op = Op::kView, .name = "view", .op_class = OpClass::kView, .least_operands = 0,
+   .has_attribute = Holds<ViewAttribute>, .result = ResultType::kGiven},
+  {.op = Op::kResult, .name = "result", .op_class = OpClass::kResult, .has_attribute = Holds<ResultAttribute>,
+   .result = ResultType::kGiven},
+
+  // Hands a value to the node's owner.
+  {.op = Op::kCopy, .name = "copy", .op_class = OpClass::kRowByRow, .takes = kAllTypes, .gates = Gates::kNone},
+  {.op = Op::kCast, .name = "cast", .op_class = OpClass::kRowByRow, .takes = kFloats, .result = ResultType::kGiven,
+   .gates = Gates::kNone},
+  // Some of the operand's bits, taken for a value of the node's type.
+  {.op = Op::kField, .name = "field", .op_class = OpClass::kRowByRow, .has_attribute = Holds<FieldAttribute>,
+   .takes = kAllButFields, .result = ResultType::kGiven, .gates = Gates::kNone},
+  // The operands' bits side by side, the first lowest.
+  {.op = Op::kPack, .name = "pack", .op_class = OpClass::kRowByRow, .most_operands = kMany, .takes = kAllButFields,
+   .result = ResultType::kGiven, .gates = Gates::kNone},
+  {.op = Op::kNot, .name = "not", .op_class = OpClass::kRowByRow, .gates = Gates::kBitwise},
+  {.op = Op::kAnd, .name = "and", .op_class = OpClass::kRowByRow, .least_operands = 2, .gates = Gates::kBitwise},
+  {.op = Op::kOr, .name = "or", .op_class = OpClass::kRowByRow, .least_operands = 2, .gates = Gates::kBitwise},
+  {.op = Op::kXor, .name = "xor", .op_class = OpClass::kRowByRow, .least_operands = 2, .gates = Gates::kBitwise},
+  {.op = Op::kSelect, .name = "select", .op_class = OpClass::kRowByRow, .least_operands = 3, .takes = kAllButFields,
+   .result = ResultType::kOfSecondOperand, .gates = Gates::kBitwise},
+  {.op = Op::kAdd, .name = "add", .op_class = OpClass::kRowByRow, .least_operands = 2, .takes = kNumbers},
+  {.op = Op::kSubtract, .name = "subtract", .op_class = OpClass::kRowByRow, .least_operands = 2, .takes = kNumbers},
+  {.op = Op::kMultiply, .name = "multiply", .op_class = OpClass::kRowByRow, .least_operands = 2, .takes = kNumbers},
+  {.op = Op::kDivide, .name = "divide", .op_class = OpClass::kRowByRow, .least_operands = 2, .takes = kFloats},
+  {.op = Op::kRemainder, .name = "remainder", .op_class = OpClass::kRowByRow, .least_operands = 2},
+  {.op = Op::kShiftLeft, .name = "shift_left", .op_class = OpClass::kRowByRow, .least_operands = 2},
+  {.op = Op::kShiftRight, .name = "shift_right", .op_class = OpClass::kRowByRow, .least_operands = 2},
+  {.op = Op::kEqual, .name = "equal", .op_class = OpClass::kRowByRow, .least_operands = 2, .takes = kAllButFields,
+   .result = ResultType::kOneBool},
+  {.op = Op::kLess, .name = "less", .op_class = OpClass::kRowByRow, .least_operands = 2, .takes = kFloats,
+   .result = ResultType::kOneBool},
+  {.op = Op::kAbs, .name = "abs", .op_class = OpClass::kRowByRow, .takes = kFloats},
+  // Of a float.
+  {.op = Op::kNegate, .name = "negate", .op_class = OpClass::kRowByRow, .takes = kFloats},
+  {.op = Op::kSqrt, .name = "sqrt", .op_class = OpClass::kRowByRow, .takes = kFloats},
+  {.op = Op::kPopcount, .name = "popcount", .op_class = OpClass::kRowByRow, .result = ResultType::kU32},
+  {.op = Op::kHighestBit, .name = "highest_bit", .op_class = OpClass::kRowByRow},
+  {.op = Op::kAes, .name = "aes128", .op_class = OpClass::kRowByRow, .least_operands = 2,
+   .result = ResultType::kOfSecondOperand},
+  {.op = Op::kPresent, .name = "present80", .op_class = OpClass::kRowByRow, .least_operands = 2,
+   .result = ResultType::kOfSecondOperand},
+  // Of a Bristol circuit, with a result for each of its outputs.
+  {.op = Op::kCall, .name = "call", .op_class = OpClass::kRowByRow, .least_operands = 0, .most_operands = kMany,
+   .has_attribute = Holds<CallAttribute>, .result = ResultType::kGiven, .gates = Gates::kGiven},
+  {.op = Op::kCallResult, .name = "call_result", .op_class = OpClass::kRowByRow,
+   .has_attribute = Holds<ResultAttribute>, .result = ResultType::kGiven, .gates = Gates::kNone},
+
+  // The planner makes these when it moves arithmetic onto additive shares.
+  {.op = Op::kToRing, .name = "to_ring", .op_class = OpClass::kRowByRow, .has_attribute = Holds<ToRingAttribute>,
+   .result = ResultType::kGiven},
+  // The low bits of one party's additive share.
+  {.op = Op::kShareOf, .name = "share_of", .op_class = OpClass::kRowByRow, .has_attribute = Holds<ShareAttribute>,
+   .result = ResultType::kGiven},
+  // A bool times a value.
+  {.op = Op::kBitTimes, .name = "bit_times", .op_class = OpClass::kRowByRow, .least_operands = 2,
+   .has_attribute = Holds<HoldersAttribute>, .result = ResultType::kGiven},
+  // A value times one that each side has whole, in place of a share.
+  {.op = Op::kTimesHeld, .name = "times_held", .op_class = OpClass::kRowByRow, .least_operands = 2,
+   .result = ResultType::kGiven},
+
+  {.op = Op::kSum, .name = "sum", .op_class = OpClass::kReduction, .takes = kNumbers, .step = Op::kAdd},
+  {.op = Op::kMin, .name = "min", .op_class = OpClass::kReduction, .takes = kFloats},
+  {.op = Op::kMax, .name = "max", .op_class = OpClass::kReduction, .takes = kFloats},
+  {.op = Op::kArgMin, .name = "argmin", .op_class = OpClass::kReduction, .takes = kFloats, .result = ResultType::kU32},
+  {.op = Op::kArgMax, .name = "argmax", .op_class = OpClass::kReduction, .takes = kFloats, .result = ResultType::kU32},
+  {.op = Op::kAny, .name = "any", .op_class = OpClass::kReduction, .step = Op::kOr},
+  {.op = Op::kAll, .name = "all", .op_class = OpClass::kReduction, .step = Op::kAnd},
+  {.op = Op::kXorAll, .name = "xor_all", .op_class = OpClass::kReduction, .step = Op::kXor},
+  // Of columns: the first row in which the first column is true, or else the last row.
+  {.op = Op::kFirst, .name = "first", .op_class = OpClass::kReduction, .most_operands = kMany,
+   .result = ResultType::kGiven},
+
+  // The last row of edit distance's table, as differences. See Graph::EditDistance.
+  {.op = Op::kWavefront, .name = "wavefront", .op_class = OpClass::kWavefront, .least_operands = 4,
+   .takes = kAllButFields, .result = ResultType::kGiven},
+
+  // Of keys and then columns, with a result for each.
+  {.op = Op::kSort, .name = "sort", .op_class = OpClass::kTable, .most_operands = kMany, .takes = kAllButFields,
+   .result = ResultType::kGiven},
+  {.op = Op::kShuffle, .name = "shuffle", .op_class = OpClass::kTable, .most_operands = kMany, .takes = kAllButFields,
+   .result = ResultType::kGiven},
+  // Of keys, a table's keys and its columns. The results are whether each key is found, and the columns' values there.
+  {.op = Op::kLookup, .name = "lookup", .op_class = OpClass::kTable, .least_operands = 2, .most_operands = kMany,
+   .takes = kAllButFields, .result = ResultType::kGiven},
+
+  // The swaps with which a permuter sorts the operand, stably, or shuffles if there is none.
+  {.op = Op::kRoute, .name = "route", .op_class = OpClass::kRoute, .least_operands = 0, .most_operands = 1,
+   .has_attribute = Holds<NetworkAttribute>, .result = ResultType::kOneBool},
+  // A pair is put in the order of its keys. The results are the columns, and then the swaps that were made.
+  {.op = Op::kCompareRows, .name = "compare_rows", .op_class = OpClass::kNetwork, .most_operands = kMany,
+   .has_attribute = Holds<NetworkAttribute>, .result = ResultType::kGiven},
+  // A pair is swapped if its row of the last operand is set.
+  {.op = Op::kSwitchRows, .name = "switch_rows", .op_class = OpClass::kNetwork, .least_operands = 2,
+   .most_operands = kMany, .has_attribute = Holds<NetworkAttribute>, .result = ResultType::kGiven},
+  // The higher row becomes the lower, unless its first column is true.
+  {.op = Op::kCarryRows, .name = "carry_rows", .op_class = OpClass::kNetwork, .most_operands = kMany,
+   .has_attribute = Holds<NetworkAttribute>, .result = ResultType::kGiven},
+});
+// clang-format on
+
+constexpr auto kRowOfOp = [] {
+  std::array<std::size_t, kOperations.size()> rows{};
+  for (std::size_t row = 0; row < kOperations.size(); ++row)
+    rows.at(static_cast<std::size_t>(kOperations.at(row).op)) = row;
+  return rows;
+}();
+
+}  // namespace
+
+std::span<const OpInfo> Operations() { return kOperations; }
+
+const OpInfo& InfoOf(Op op) { return kOperations.at(kRowOfOp.at(static_cast<std::size_t>(op))); }
+
+}  // namespace duet

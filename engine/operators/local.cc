@@ -1,0 +1,73 @@
+#include "engine/operators/local.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/ir/printer.h"
+#include "engine/ir/subgraph.h"
+
+namespace duet {
+
+LocalOperator::LocalOperator(PlanBuilder& builder, Owner owner, const Roots& roots,
+                             const std::function<bool(NodeId)>& is_leaf)
+    : Operator({.name = "local", .rows = 1, .owner = owner}) {
+  const Graph& graph = builder.graph();
+  std::vector<NodeId> all = roots.whole;
+  all.insert(all.end(), roots.streamed.begin(), roots.streamed.end());
+  Subgraph part = Cut(graph, all, [&](NodeId id) { return graph[id].op == Op::kInput || is_leaf(id); });
+  graph_ = std::move(part.graph);
+  builder.Count(graph_.size() / 2);  // Views and constants may be in several operators.
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    const bool is_whole = i < roots.whole.size();
+    (is_whole ? roots_.whole : roots_.streamed).push_back(part.roots[i]);
+    writes_.push_back(builder.RegisterOf(all[i]));
+    if (!is_whole) builder.registers()[writes_.back()].representation = Representation::kStreamedWords;
+  }
+  scratch_bytes_ = InterpreterMemory(graph_, roots_);
+  for (const NodeId leaf : part.leaves) {
+    const Source& source = inputs_.emplace_back(builder.SourceOf(leaf));
+    if (source.kind != Source::Kind::kRegister) continue;
+    reads_.push_back(source.index);
+    // The windows go on reading it after the plan has released it.
+    if (!roots.streamed.empty()) scratch_bytes_ += StrideOf(graph[leaf].type.width) * graph[leaf].rows;
+  }
+  description_.work = SummaryOf(graph_.nodes());
+  for (const GraphNode& node : graph_.nodes()) {
+    if (ClassOf(node.op) != OpClass::kResult && node.op != Op::kInput)
+      description_.rows = std::max(description_.rows, node.rows);
+  }
+}
+
+std::string LocalOperator::Listing() const {
+  std::string text;
+  for (NodeId id = 0; id < graph_.size(); ++id) {
+    const GraphNode& node = graph_[id];
+    text += fmt::format("%{} = {}", id, NodeText(node));
+    if (node.op == Op::kInput) {
+      const Source& source = inputs_[node.input()];
+      text += fmt::format(
+          source.kind == Source::Kind::kInput ? fmt::runtime("  # the job's input {}") : fmt::runtime("  # r{}"),
+          source.index);
+    }
+    text += '\n';
+  }
+  for (std::size_t place = 0; const std::vector<NodeId>* roots : {&roots_.whole, &roots_.streamed}) {
+    for (const NodeId root : *roots) text += fmt::format("r{} = %{}\n", writes_[place++], root);
+  }
+  return text;
+}
+
+void LocalOperator::RunAhead(ClearRegisters& clear) const {
+  const auto input = [&](std::uint32_t index) {
+    SharedRows rows = clear.Find(inputs_[index]);
+    if (!rows) throw InternalError("work in the clear lacks one of its inputs");
+    return rows;
+  };
+  Interpreted values = Interpret(graph_, roots_, input, clear.tick());
+  for (std::size_t i = 0; i < values.whole.size(); ++i) clear.Set(writes_[i], std::move(values.whole[i]));
+  if (roots_.streamed.empty()) return;
+  clear.Stream({writes_.begin() + std::ssize(values.whole), writes_.end()}, graph_[roots_.streamed[0]].rows,
+               std::move(values.window));
+}
+
+}  // namespace duet

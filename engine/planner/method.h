@@ -1,0 +1,31 @@
+// How a caller asks for a job to be run, and which back ends that allows.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "engine/backends/backends.h"
+
+namespace duet {
+
+inline constexpr std::string_view kAuto = "auto";
+
+// Defaults are spelled out, so that equal requests compare equal.
+struct Method {
+  Security security;
+  std::string protocol;  // Or "auto".
+  std::string garbling;
+  std::optional<Party> garbler = std::nullopt;  // Under yao. With none, the party that brings more bits.
+};
+
+// Empty names take their defaults. Throws if no protocol meets the request.
+Method ResolveMethod(std::string_view security, std::string_view protocol, std::string_view garbling);
+
+bool Allows(const Method& method, const Backend& protocol);
+// Whether a protocol that the method allows can run the computation.
+bool CanRun(const Method& method, const Computation& computation);
+// Throws BadInput, naming a protocol that could, if none can.
+void CheckMethod(const Method& method, const Computation& computation);
+
+}  // namespace duet
