@@ -77,7 +77,7 @@ std::optional<std::string> CellReader::Plain(const std::string& cell, Way way, s
   if (has_dates()) return PlainDate(cell, way, line);
   if (type_.is_float() && IsInfiniteOrNan(cell)) return cell;
   std::optional<std::string> number = type_.is_bool() ? std::nullopt : PlainNumber(cell, way == kPoint ? '.' : ',');
-  return number || (!type_.is_bool() && type_.sort != TypeKind::kBits) ? number : PlainTruth(cell);
+  return number || (!type_.is_bool() && type_.kind != TypeKind::kBits) ? number : PlainTruth(cell);
 }
 
 void CellReader::Append(Attempt& attempt, std::string text, std::uint64_t line) const {

@@ -198,7 +198,7 @@ void JobTable::StartPlanning(Entry& entry, Agreed agreed) {
     try {
       ExecutionOwner& owner = *this;
       auto execution =
-          std::make_shared<Execution>(owner, store_, job, submission, PlanJob(*submission, agreed, kernels_), order);
+          std::make_shared<Execution>(owner, store_, job, submission, PlanJob(*submission, agreed, circuits_), order);
       lock.lock();
       if (Entry* planned = current()) FinishPlanning(*planned, std::move(execution));
     } catch (const std::exception& exception) {

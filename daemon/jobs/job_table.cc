@@ -36,7 +36,7 @@ JobTable::JobTable(std::string peer, JobPolicy policy, const Shared& shared, Poo
     : peer_(std::move(peer)),
       store_(shared.store),
       vault_(shared.vault),
-      kernels_(shared.kernels),
+      circuits_(shared.circuits),
       pools_(pools),
       offers_(offers),
       memory_(shared.memory),
