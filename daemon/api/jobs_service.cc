@@ -5,7 +5,7 @@
 #include "daemon/api/rpc.h"
 #include "daemon/api/services.h"
 #include "engine/base/text.h"
-#include "engine/ir/input_warnings.h"
+#include "engine/values/text_checks.h"
 #include "engine/values/text_hash.h"
 
 namespace duet {

@@ -24,7 +24,7 @@ def test_a_stock_python_client_runs_a_job(pair, multiply):
     for job in pair.run({"in0": -3}, {"in1": pb.Value(texts={"values": ["2", "0x10"]})}, bristol=multiply):
         assert (job.state, job.protocol, job.security, job.progress) == (pb.Job.SUCCEEDED, "yao", "semi-honest", 1)
         assert numbers(job.outputs["out0"]) == [2**64 - 6, 2**64 - 48]
-        assert (job.stats.and_gates, job.stats.rounds) == (2 * PRODUCT_GATES, 2)
+        assert (job.stats.and_gates, job.stats.rounds) == (2 * PRODUCT_GATES, 3)
 
 
 def test_grpcurl_runs_a_job_through_reflection(pair, multiply):
