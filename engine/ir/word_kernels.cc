@@ -188,7 +188,7 @@ void CompareFloats(const WordCall& call, std::size_t rows) {
 
 template <typename F>
 void NegateFloats(const WordCall& call, std::size_t rows) {
-  ForEachLane<F, F>(call, rows, [](F a) { return Canonical<F>(-a); });
+  ForEachLane<F, F>(call, rows, [](F a) { return std::isnan(a) ? std::fabs(a) : -a; });
 }
 
 template <typename F>

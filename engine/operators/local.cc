@@ -33,8 +33,9 @@ LocalOperator::LocalOperator(PlanBuilder& builder, Owner owner, const Roots& roo
   }
   description_.work = SummaryOf(graph_.nodes());
   for (const GraphNode& node : graph_.nodes()) {
-    if (ClassOf(node.op) != OpClass::kResult && node.op != Op::kInput)
-      description_.rows = std::max(description_.rows, node.rows);
+    // A permuter's swaps are more than the rows that it moves.
+    if (node.op == Op::kInput || node.op == Op::kResult || node.op == Op::kView || node.op == Op::kCopy) continue;
+    description_.rows = std::max(description_.rows, IsReduction(node.op) ? graph_[node.operands[0]].rows : node.rows);
   }
 }
 

@@ -153,8 +153,10 @@ std::vector<bool> StaysInCircuits(const Graph& graph) {
       reads_stored = reads_stored || (!stays[operand] && IsStored(graph[operand]));
       width = std::max<std::uint64_t>(width, graph[operand].type.width);
     }
-    // Bitwise work on inputs is left to the circuit's compiler, which finds the fewest bits to hand over.
-    const bool is_cheap = FixesBits(graph, node) || (InfoOf(node.op).gates == Gates::kBitwise && !reads_stored);
+    // On inputs, the circuit's compiler finds the fewest bits to hand over for bitwise work, and shares an abs with a
+    // division's.
+    const bool is_bitwise = InfoOf(node.op).gates == Gates::kBitwise || node.op == Op::kAbs;
+    const bool is_cheap = FixesBits(graph, node) || (is_bitwise && !reads_stored);
     stays[id] = is_cheap && gates[id] <= kMostGatesLeftPerBit * width;
   }
   return stays;

@@ -22,8 +22,7 @@ constexpr std::uint64_t kMostGatesRepeatedPerBit = 64;
 bool OnArrays(const GraphNode& node) { return node.is_array || IsReduction(node.op); }
 bool IsComputed(const GraphNode& node) {
   const OpClass op_class = ClassOf(node.op);
-  return node.owner == Owner::kJoint && op_class != OpClass::kLeaf && op_class != OpClass::kView &&
-         op_class != OpClass::kResult;
+  return op_class != OpClass::kLeaf && op_class != OpClass::kView && op_class != OpClass::kResult;
 }
 bool HasOwnOperator(const GraphNode& node) { return !IsRowByRow(node.op) && !IsReduction(node.op); }
 
@@ -55,7 +54,7 @@ std::vector<int> Phases(const Graph& graph, const std::vector<bool>& live) {
   for (auto id = static_cast<NodeId>(live.size()); id-- > 0;) {
     const GraphNode& node = graph[id];
     if (!live[id]) continue;
-    if (node.is_array && IsComputed(node) && IsRowByRow(node.op) && node.op != Op::kCopy) phases[id] = wanted[id];
+    if (node.is_array && IsRowByRow(node.op) && node.op != Op::kCopy) phases[id] = wanted[id];
     for (const ViewPiece& piece : node.pieces()) wanted[piece.node] = phases[piece.node];
     for (const NodeId operand : node.operands) {
       wanted[operand] = std::min(wanted[operand], Fuses(graph[operand], node) ? phases[id] : phases[operand]);
@@ -77,7 +76,7 @@ std::vector<Group> GroupNodes(const Graph& graph, std::span<const NodeId> roots)
   std::map<std::pair<int, std::uint64_t>, Open> open;
   for (NodeId id = 0; id < live.size(); ++id) {
     const GraphNode& node = graph[id];
-    if (!live[id] || !IsComputed(node) || node.rows == 0) continue;
+    if (!live[id] || !IsComputed(node) || node.owner != Owner::kJoint || node.rows == 0) continue;
     const std::uint64_t rows = IsReduction(node.op) ? graph[node.operands[0]].rows : node.rows;
     const auto begin = [&] { return &by_phase.emplace(phases[id], Group{OnArrays(node), rows})->second; };
     if (HasOwnOperator(node)) {
@@ -106,7 +105,8 @@ std::vector<bool> WorthRepeating(const Graph& graph) {
   for (NodeId id = 0; id < repeated.size(); ++id) {
     const GraphNode& node = graph[id];
     // Additive shares may come out differently a second time, and those of two runs do not belong together.
-    if (!node.is_array || !IsComputed(node) || !IsRowByRow(node.op) || node.op == Op::kCopy || node.type.is_ring())
+    if (!node.is_array || node.owner != Owner::kJoint || !IsRowByRow(node.op) || node.op == Op::kCopy ||
+        node.type.is_ring())
       continue;
     std::uint64_t width = node.type.width;
     gates[id] = EstimateGates(graph.nodes(), node);

@@ -46,15 +46,15 @@ constexpr std::uint64_t OnesIn(std::uint64_t word) {
   return ((word + (word >> 4)) & 0x0f0f0f0f0f0f0f0f) * 0x0101010101010101 >> 56;
 }
 
-// From bytes that are 0 or 1, eight to a byte. The product gathers each byte's bit in its highest byte.
+// The lowest bit of each byte, eight to a byte. The product gathers each byte's bit in its highest byte.
 inline void PackLowBits(Bytes rows, MutableBytes packed) {
   std::ranges::fill(packed.subspan(rows.size() / 8), 0);
   for (std::size_t i = 0; i < rows.size() / 8; ++i) {
     std::uint64_t eight = 0;
     std::memcpy(&eight, &rows[8 * i], sizeof(eight));
-    packed[i] = static_cast<std::uint8_t>(eight * 0x0102040810204080 >> 56);
+    packed[i] = static_cast<std::uint8_t>((eight & 0x0101010101010101) * 0x0102040810204080 >> 56);
   }
-  for (std::size_t row = rows.size() / 8 * 8; row < rows.size(); ++row) packed[row / 8] |= rows[row] << (row % 8);
+  for (std::size_t row = rows.size() / 8 * 8; row < rows.size(); ++row) packed[row / 8] |= (rows[row] & 1) << (row % 8);
 }
 
 // From eight bits to a byte, to a byte for each. The two may start at the same place.

@@ -201,7 +201,7 @@ mpz_class Unroller::Public(const Value& value, Place place, std::string_view wha
   if (node.owner != Owner::kPublic && !(checking() && value.via_var))
     Fail(place, fmt::format("{} must be public, and this is secret; {}", what, hint));
   if (checking()) return 1;
-  mpz_class number = node.number();
+  mpz_class number = node.op == Op::kConstant ? node.number() : 0;
   std::uint32_t wrapped_at = node.wrapped_at;
   if (node.op != Op::kConstant) {
     const ViewPiece piece = graph_.Pieces(id, 0, 1)[0];

@@ -34,9 +34,15 @@ TEST(Plan, APartysOwnArithmeticRunsOnWordsAndEntersOnceWithoutItsKnownBits) {
   const Plan twice = PlanAt(inputs + "output r = (a.x * a.x + b.y) ^ (a.x * a.x - b.y) to a", {100});
   EXPECT_EQ(NamesOf(twice), "local map open");
   EXPECT_EQ(twice.FedBits(Owner::kParty0), 3200U);
-  for (const auto& [value, bits] : std::map<std::string, std::uint64_t>{
-           {"a.x % 16", 4}, {"a.x / 1000", 23}, {"(a.x * a.x) << 30", 2}, {"(a.x * a.x) ^ a.x", 32}, {"(a.x * a.x) as i8 as u32", 8}, {"select(a.x > 5, 12, 0 as u32)", 1}})
-    EXPECT_EQ(PlanAt(inputs + fmt::format("output r = ({}) + b.y to a", value), {100}).FedBits(Owner::kParty0), 100 * bits) << value;
+  for (const auto& [value, bits] : std::map<std::string, std::uint64_t>{{"a.x % 16", 4},
+                                                                        {"a.x / 1000", 23},
+                                                                        {"(a.x * a.x) << 30", 2},
+                                                                        {"(a.x * a.x) ^ a.x", 32},
+                                                                        {"(a.x * a.x) as i8 as u32", 8},
+                                                                        {"select(a.x > 5, 12, 0 as u32)", 1}})
+    EXPECT_EQ(PlanAt(inputs + fmt::format("output r = ({}) + b.y to a", value), {100}).FedBits(Owner::kParty0),
+              100 * bits)
+        << value;
 }
 
 TEST(Plan, APartysOwnArithmeticIsStreamedSoMemoryDoesNotFollowTheRows) {
@@ -45,17 +51,27 @@ TEST(Plan, APartysOwnArithmeticIsStreamedSoMemoryDoesNotFollowTheRows) {
     let wide = a.x as u64 * a.x as u64 - max(a.x) as u64
     let top = max(wide ^ b.y as u64)
     output r = sum((wide + top) ^ (b.y / 3) as u64) to a; output ends = wide[0] + reverse(a.x + 1)[0] as u64 to a)");
-  const SharedProgram streamed = ProgramOf("input a.x: u16[n]; input b.y: u16[n]; output r = max((a.x as u64 * a.x as u64) ^ b.y as u64) to a");
-  const auto held = [&](std::uint64_t rows) { return FootprintOf(PlanOf(GraphAt(*streamed, {rows})), kSlicedBatching).clear; };
+  const SharedProgram streamed =
+      ProgramOf("input a.x: u16[n]; input b.y: u16[n]; output r = max((a.x as u64 * a.x as u64) ^ b.y as u64) to a");
+  const auto held = [&](std::uint64_t rows) {
+    return FootprintOf(PlanOf(GraphAt(*streamed, {rows})), kSlicedBatching).clear;
+  };
   EXPECT_EQ(held(100'000'000), held(1'000'000));
 
   Dice dice(3);
   Values inputs;
-  for (int side = 0; side < 2; ++side) inputs.emplace_back(RandomColumn(dice, 16, true, 10 * kWindowRows + 77).As(Unsigned(16), {}, true));
+  for (int side = 0; side < 2; ++side)
+    inputs.emplace_back(RandomColumn(dice, 16, true, 10 * kWindowRows + 77).As(Unsigned(16), {}, true));
   for (const SharedProgram& each : {program, streamed}) {
     const Computation computation = GraphOf(*each, inputs);
     EXPECT_TRUE(RunInClear(PlanOf(computation), inputs) == Evaluate(computation, inputs));
   }
+}
+
+TEST(Plan, ACircuitMayReadOnlyTheLowestBitOfAByte) {
+  EXPECT_EQ(Evaluated("input a.x: u8[n]; input b.y: bool[n]; output r = bit(a.x, 0) ^ b.y to a",
+                      {{"x", "[2,255,4]"}, {"y", "[false,false,true]"}}),
+            "[false,true,true]");
 }
 
 TEST(Plan, AColumnThatNothingReadsIsNotSorted) {
@@ -68,7 +84,7 @@ TEST(Plan, WorkOnOnePartysInputsCostsNoGates) {
   const std::string inputs = "input a.x: u32[n]; input b.y: u32\n";
   const Plan plan = PlanAt(inputs + "output r = max(a.x * a.x / 7) < b.y * b.y to a", {1000});
   EXPECT_EQ(plan.and_gates, 32U);
-  EXPECT_EQ(plan.fed_bits, (std::array<std::uint64_t, 3>{0, 32, 32}));
+  EXPECT_EQ(plan.fed_bits, (std::array<std::uint64_t, 3>{0, 30, 32}));
   EXPECT_EQ(PlanAt(inputs + "output r = a.x * 3 to b", {1000}).and_gates, 0U);
 }
 
