@@ -19,8 +19,8 @@ duet_library(store SOURCES audit_log.cc backup.cc database.cc job_record.cc job_
 duet_library(telemetry SOURCES log.cc metrics.cc USES duet_system prometheus-cpp::core
              HIDES prometheus-cpp::pull spdlog::spdlog)
 
-duet_library(link SOURCES connection.cc handshake.cc identity.cc lane.cc link.cc listener.cc record_cipher.cc
-                          session.cc session_keys.cc tls.cc trouble.cc
+duet_library(link SOURCES connection.cc handshake.cc identity.cc lane.cc link.cc link_down_reason.cc listener.cc
+                          record_cipher.cc session.cc session_keys.cc tls.cc
              USES duet_config duet_link_proto duet_telemetry HIDES OpenSSL::SSL)
 # Debian has it for x86-64 only. Without it, TLS uses OpenSSL's own AES-GCM.
 find_library(IPSEC_MB_LIBRARY IPSec_MB)
@@ -29,8 +29,8 @@ if(IPSEC_MB_LIBRARY)
   target_link_libraries(duet_link PRIVATE ${IPSEC_MB_LIBRARY})
 endif()
 
-duet_library(pools SOURCES allotment.cc block_file.cc ferret_shelf.cc keyring.cc leases.cc ledger.cc pools.cc
-                           reconciliation.cc sentry.cc stock.cc targets.cc unfinished_checks.cc
+duet_library(pools SOURCES block_file.cc block_inventory.cc epoch_check_monitor.cc generator_cache.cc keyring.cc leases.cc
+                           ledger.cc pool_reservation.cc pools.cc reconciliation.cc targets.cc unfinished_checks.cc
              USES duet_link duet_store)
 
 duet_library(scheduler SOURCES follower.cc job_supply.cc leader.cc pacer.cc parallel.cc refill_planner.cc scheduler.cc

@@ -83,9 +83,9 @@ duet_tests(daemon_tests ALONE Pooling.* USES duet_jobs OpenSSL::SSL SOURCES
   daemon/link/link_test.cc
   daemon/link/record_cipher_test.cc
   daemon/pools/altered_peer_test.cc
+  daemon/pools/epoch_check_monitor_test.cc
   daemon/pools/orders_test.cc
   daemon/pools/pools_test.cc
-  daemon/pools/sentry_test.cc
   daemon/pools/storage_test.cc
   daemon/scheduler/follower_test.cc
   daemon/scheduler/scheduler_test.cc

@@ -24,8 +24,8 @@ void WritePeer(const PeerStatus& status, v1::Peer& message) {
     for (const std::string& id : status.link->awaited_ids) message.add_awaited_job_ids(id);
   } else {
     message.set_down_reason(status.down_reason.text);
-    message.set_down_cause(std::string(TroubleName(status.down_reason.trouble)));
-    message.set_down_advice(std::string(AdviceFor(status.down_reason.trouble)));
+    message.set_down_cause(std::string(LinkDownReasonName(status.down_reason.cause)));
+    message.set_down_advice(std::string(AdviceFor(status.down_reason.cause)));
   }
 }
 

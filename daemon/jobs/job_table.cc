@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "daemon/link/network_terms.h"
 #include "daemon/telemetry/log.h"
 #include "engine/base/text.h"
 #include "engine/crypto/random.h"
@@ -105,12 +106,7 @@ std::shared_ptr<Job> JobTable::FindRepeated(const Submission& submission, const 
 
 std::shared_ptr<Job> JobTable::Admit(Submission submission, wire::Terms terms, JobRecord record,
                                      const std::string& answers) {
-  terms.set_round_trip_ms(policy_.network.round_trip_ms);
-  terms.set_bits_per_second(policy_.network.bits_per_second);
-  terms.set_triple_strategy(WireStrategy(policy_.network.strategy));
-  terms.set_mascot_tau(policy_.network.tau);
-  terms.set_allows_unchecked_ot(policy_.network.checks == OtChecks::kOff);
-  terms.set_ot(static_cast<std::uint32_t>(policy_.network.ot));
+  SetNetwork(policy_.network, terms);
 
   record.key = {peer_, submission.id};
   record.program = submission.program->digest();

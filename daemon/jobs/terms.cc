@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "daemon/pools/targets.h"
+#include "daemon/link/network_terms.h"
 #include "engine/base/errors.h"
 #include "engine/base/text.h"
 #include "engine/ir/leak_bound.h"
@@ -226,11 +226,7 @@ Agreed Agree(const Submission& ours, const wire::Terms& terms, const wire::Terms
     if (ours.max_rows < kMaxRows && rows > ours.max_rows)
       throw Refused("the job would have {} rows, and max_rows allows at most {}", rows.value_or(0), ours.max_rows);
   }
-  const auto network = [](const wire::Terms& side) {
-    return Network{side.round_trip_ms(), side.bits_per_second(),    StrategyOnWire(side.triple_strategy()),
-                   side.mascot_tau(),    OtSourceOnWire(side.ot()), OtChecksOnWire(side.allows_unchecked_ot())};
-  };
-  return {std::move(method), std::move(shape), AgreeOnNetwork(network(terms), network(theirs))};
+  return {std::move(method), std::move(shape), AgreeOnNetwork(NetworkIn(terms), NetworkIn(theirs))};
 }
 
 Choice PlanJob(const Submission& ours, const Agreed& agreed, CircuitCache& circuits) {
@@ -248,9 +244,7 @@ std::string PlanHash(const Choice& choice) {
   hasher.Add(choice.plan.hash)
       .Add(choice.protocol->name())
       .Add(SecurityName(choice.protocol->security()))
-      .Add(WireStrategy(choice.options.strategy))
-      .Add(choice.options.tau)
-      .Add(OtSourceName(choice.options.ot));
+      .Add(EncodeGeneratorOptions(choice.options));
   return std::string(AsText(hasher.Add(choice.Price(Party::k0).unpooled_bytes()).Finish()));
 }
 

@@ -20,9 +20,9 @@ Greeted DialAddress(const TlsContext& tls, const Address& address, const PeerCon
   greeted.fingerprint = connection.PeerFingerprint();
   if (!peer.Pins(greeted.fingerprint)) {
     RefuseKey(connection);
-    throw LinkTrouble(Trouble::kWrongFingerprint,
-                      Refused("wrong fingerprint: it presented {}, and the configuration pins {}", greeted.fingerprint,
-                              fmt::join(peer.fingerprints, " or ")));
+    throw LinkDownError(LinkDownReason::kWrongFingerprint,
+                        Refused("wrong fingerprint: it presented {}, and the configuration pins {}",
+                                greeted.fingerprint, fmt::join(peer.fingerprints, " or ")));
   }
 
   if (lane_key) ProveLane(*lane_key, connection, hello);
@@ -55,14 +55,14 @@ wire::Hello NewHello() {
 void CheckHello(const wire::Hello& theirs) {
   constexpr std::size_t kLongestRefusal = 300;
   if (theirs.link_version() != kLinkVersion) {
-    throw LinkTrouble(
-        Trouble::kWrongVersion,
+    throw LinkDownError(
+        LinkDownReason::kWrongVersion,
         Refused("wrong version: the peer speaks link version {} (release {}), and this daemon speaks {} (release {})",
                 theirs.link_version(), Printable(theirs.release()), kLinkVersion, DUET_VERSION));
   }
   if (!theirs.refusal().empty()) {
-    throw LinkTrouble(theirs.unpinned() ? Trouble::kNotPinned : Trouble::kLost,
-                      Refused("it refused us: {}", Printable(theirs.refusal(), kLongestRefusal)));
+    throw LinkDownError(theirs.unpinned() ? LinkDownReason::kNotPinned : LinkDownReason::kLost,
+                        Refused("it refused us: {}", Printable(theirs.refusal(), kLongestRefusal)));
   }
 }
 
@@ -72,7 +72,8 @@ Greeted Dial(const TlsContext& tls, const PeerConfig& peer, const wire::Hello& h
   try {
     return DialAddress(tls, *peer.address, peer, hello, patience, lane_key);
   } catch (const Error& error) {
-    throw LinkTrouble(TroubleOf(error), Error(error.code(), "dialling {}: {}", peer.address->ToString(), error.what()));
+    throw LinkDownError(LinkDownReasonOf(error),
+                        Error(error.code(), "dialling {}: {}", peer.address->ToString(), error.what()));
   }
 }
 

@@ -8,7 +8,7 @@
 
 #include "daemon/config/config.h"
 #include "daemon/link/connection.h"
-#include "daemon/link/trouble.h"
+#include "daemon/link/link_down_reason.h"
 #include "daemon/system/socket.h"
 #include "duet/link/v1/link.pb.h"
 
@@ -28,7 +28,7 @@ struct Greeted {
 
 // With this release's versions.
 wire::Hello NewHello();
-// Throws LinkTrouble if the versions differ, naming both, or if it is a refusal.
+// Throws LinkDownError if the versions differ, naming both, or if it is a refusal.
 void CheckHello(const wire::Hello& theirs);
 
 // Dials the peer's address. Throws with the cause: unreachable, a key that is not pinned, or a refusal.

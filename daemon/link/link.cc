@@ -15,7 +15,8 @@ constexpr Milliseconds kLastRedial(1000);
 constexpr std::size_t kMaxCandidates = 4;
 
 DownReason BeforeAnyAttempt(const PeerConfig& peer) {
-  return {Trouble::kWaiting, peer.address ? "dialling " + peer.address->ToString() : "waiting for the peer to dial"};
+  return {LinkDownReason::kWaiting,
+          peer.address ? "dialling " + peer.address->ToString() : "waiting for the peer to dial"};
 }
 
 wire::Hello ControlHello(const LinkConfig& config) {
@@ -54,9 +55,9 @@ void Link::Accept(std::unique_ptr<Connection> connection, const std::string& fra
   ParseFrame(frame, greeted.hello);
   try {
     CheckHello(greeted.hello);
-  } catch (const LinkTrouble& error) {
+  } catch (const LinkDownError& error) {
     NoteFailure(error);
-    if (error.trouble() == Trouble::kWrongVersion) Refuse(*greeted.connection, "wrong version");
+    if (error.cause() == LinkDownReason::kWrongVersion) Refuse(*greeted.connection, "wrong version");
     return;
   }
 
@@ -106,7 +107,7 @@ bool Link::PeerPins(const std::string& fingerprint) const {
 
 void Link::NoteStranger(const std::string& reason) {
   const std::lock_guard lock(mutex_);
-  if (!session_ && !peer_.address) down_reason_ = {Trouble::kWrongFingerprint, reason};
+  if (!session_ && !peer_.address) down_reason_ = {LinkDownReason::kWrongFingerprint, reason};
 }
 
 void Link::KeepDialling() {
@@ -140,7 +141,7 @@ void Link::KeepServing() {
     {
       const std::lock_guard lock(mutex_);
       session_.reset();
-      down_reason_ = {Trouble::kLost, reason};
+      down_reason_ = {LinkDownReason::kLost, reason};
       changed_.notify_all();
     }
     handler_.OnDown(reason);
@@ -162,14 +163,14 @@ std::shared_ptr<Session> Link::Choose() {
             session_ =
                 std::make_shared<Session>(tls_, peer_, candidate->config, metrics_, std::move(candidate->greeted));
             candidates_.clear();
-            down_reason_ = {Trouble::kWaiting, "connected, and agreeing on keys and pools"};
+            down_reason_ = {LinkDownReason::kWaiting, "connected, and agreeing on keys and pools"};
             return session_;
           }
           entries.push_back(candidate->greeted.connection->PollEntry(true));
           deadline = std::min(deadline, candidate->deadline);
           ++candidate;
         } catch (const std::exception& exception) {
-          down_reason_ = {Trouble::kLost, exception.what()};
+          down_reason_ = {LinkDownReason::kLost, exception.what()};
           candidate = candidates_.erase(candidate);
           changed_.notify_all();
         }
@@ -212,7 +213,7 @@ void Link::Offer(Greeted greeted, const LinkConfig& config) {
 void Link::NoteFailure(const std::exception& cause) {
   const std::string reason = cause.what();
   const std::lock_guard lock(mutex_);
-  if (session_ || stopping_ || std::exchange(down_reason_, {TroubleOf(cause), reason}).text == reason) return;
+  if (session_ || stopping_ || std::exchange(down_reason_, {LinkDownReasonOf(cause), reason}).text == reason) return;
   LogPeer(Severity::kWarning, peer_.name, "{}", reason);
 }
 

@@ -41,8 +41,9 @@ constexpr std::chrono::hours kLossesForgottenAfter(1);
 
 }  // namespace
 
-Keyring::Keyring(Ledger& ledger, Stock& stock, UnfinishedChecks& unfinished, Herald& herald, PeerMetrics& metrics)
-    : ledger_(ledger), stock_(stock), unfinished_(unfinished), herald_(herald), metrics_(metrics) {
+Keyring::Keyring(Ledger& ledger, BlockInventory& inventory, UnfinishedChecks& unfinished, PoolNotifier& notifier,
+                 PeerMetrics& metrics)
+    : ledger_(ledger), inventory_(inventory), unfinished_(unfinished), notifier_(notifier), metrics_(metrics) {
   for (const EndReason& reason : kEndReasons)
     metrics_.EpochsEnded(reason.label);  // So that a first one shows as a rise.
   if (ledger_.IsAtRisk()) {
@@ -53,7 +54,7 @@ Keyring::Keyring(Ledger& ledger, Stock& stock, UnfinishedChecks& unfinished, Her
   if (ledger_.IsCopied() && ledger_.DeleteEpoch()) Report(EpochEnd::kCopied, "their pools");
   if (std::optional<Epoch> stored = ledger_.ReadEpoch()) epoch_ = Watched(*std::move(stored));
   if (!epoch_ && ledger_.DeleteEpoch()) Report(EpochEnd::kDamaged, "their pools");
-  stock_.Load(epoch_ ? std::optional(epoch_->id) : std::nullopt);
+  inventory_.Load(epoch_ ? std::optional(epoch_->id) : std::nullopt);
 }
 
 SharedEpoch Keyring::epoch() const {
@@ -92,7 +93,7 @@ void Keyring::Begin(Epoch epoch) {
   const std::lock_guard storing(storing_mutex_);
   ledger_.PutEpoch(epoch);
   const std::lock_guard lock(mutex_);
-  stock_.Reset(epoch.id);
+  inventory_.Reset(epoch.id);
   epoch_ = Watched(std::move(epoch));
   ledger_.PostKeysEvent("MADE", fmt::format("{} keys", KeyDomainName(ledger_.domain())));
   LogPeer(Severity::kInfo, ledger_.peer(), "made new {}{}", KeysInWords(),
@@ -101,9 +102,9 @@ void Keyring::Begin(Epoch epoch) {
 }
 
 SharedEpoch Keyring::Watched(Epoch epoch) {
-  epoch.sentry =
-      std::make_shared<Sentry>(ledger_, epoch.id, [this, id = epoch.id](const Error& cause) { Lose(id, cause); });
-  epoch.ferrets = std::make_shared<FerretShelf>();
+  epoch.monitor = std::make_shared<EpochCheckMonitor>(ledger_, epoch.id,
+                                                      [this, id = epoch.id](const Error& cause) { Lose(id, cause); });
+  epoch.ferrets = std::make_shared<GeneratorCache>();
   return std::make_shared<const Epoch>(std::move(epoch));
 }
 
@@ -131,11 +132,11 @@ void Keyring::End(std::string_view id, EpochEnd reason) {
     ledger_.PostDeleteEpoch(epoch_->id);
     EndLocked(reason);
   }
-  herald_.Wake();
+  notifier_.Wake();
 }
 
 void Keyring::EndDurably(EpochEnd reason) {
-  const ScopeExit wake([&] { herald_.Wake(); });
+  const ScopeExit wake([&] { notifier_.Wake(); });
   const std::lock_guard storing(storing_mutex_);
   if (const std::lock_guard lock(mutex_); epoch_) EndLocked(reason);
   ledger_.DeleteEpoch();
@@ -144,12 +145,12 @@ void Keyring::EndDurably(EpochEnd reason) {
 void Keyring::TellEnded(std::string_view id) {
   wire::Control message;
   message.mutable_epoch_ended()->set_epoch(std::string(id.substr(0, sizeof(Digest))));
-  herald_.Tell(message);
+  notifier_.Tell(message);
 }
 
 void Keyring::EndLocked(EpochEnd reason) {
   TellEnded(std::exchange(epoch_, nullptr)->wire_id());
-  Report(reason, stock_.Reset(std::nullopt));
+  Report(reason, inventory_.Reset(std::nullopt));
 }
 
 std::string Keyring::KeysInWords() const {

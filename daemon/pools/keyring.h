@@ -6,9 +6,9 @@
 #include <mutex>
 #include <string_view>
 
-#include "daemon/pools/ferret_shelf.h"
-#include "daemon/pools/sentry.h"
-#include "daemon/pools/stock.h"
+#include "daemon/pools/block_inventory.h"
+#include "daemon/pools/epoch_check_monitor.h"
+#include "daemon/pools/generator_cache.h"
 #include "daemon/pools/unfinished_checks.h"
 
 namespace duet {
@@ -30,8 +30,9 @@ enum class EpochEnd : std::uint8_t {
 
 class Keyring {
  public:
-  // Loads the stored epoch, and has the stock load its blocks.
-  Keyring(Ledger& ledger, Stock& stock, UnfinishedChecks& unfinished, Herald& herald, PeerMetrics& metrics);
+  // Loads the stored epoch, and has the inventory load its blocks.
+  Keyring(Ledger& ledger, BlockInventory& inventory, UnfinishedChecks& unfinished, PoolNotifier& notifier,
+          PeerMetrics& metrics);
 
   // Null if there is none.
   SharedEpoch epoch() const;
@@ -64,9 +65,9 @@ class Keyring {
   void Report(EpochEnd reason, const std::string& items);
 
   Ledger& ledger_;
-  Stock& stock_;
+  BlockInventory& inventory_;
   UnfinishedChecks& unfinished_;
-  Herald& herald_;
+  PoolNotifier& notifier_;
   PeerMetrics& metrics_;
 
   // Held while waiting for the disk. `mutex_` never is: the writer's callbacks can be waiting for one who wants it.

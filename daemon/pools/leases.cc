@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "daemon/pools/stock.h"
+#include "daemon/pools/block_inventory.h"
 #include "daemon/telemetry/log.h"
 
 namespace duet {
@@ -15,7 +15,7 @@ constexpr std::uint64_t kLeasesPerBlock = 4;
 
 }  // namespace
 
-std::vector<PoolRange> Stock::Pick(const TaskId& epoch, const std::vector<Demand>& demands) {
+std::vector<PoolRange> BlockInventory::Pick(const TaskId& epoch, const std::vector<Demand>& demands) {
   const Change change(*this);
   std::vector<PoolRange> ranges;
   std::uint64_t bytes = 0;
@@ -38,7 +38,8 @@ std::vector<PoolRange> Stock::Pick(const TaskId& epoch, const std::vector<Demand
   return ranges;
 }
 
-std::vector<PoolRange> Stock::Claim(const TaskId& epoch, const std::vector<Demand>& demands, const wire::Order& order) {
+std::vector<PoolRange> BlockInventory::Claim(const TaskId& epoch, const std::vector<Demand>& demands,
+                                             const wire::Order& order) {
   if (std::cmp_greater(order.ranges_size(), kMaxRangesPerJob)) throw PeerMisbehaved("the peer ordered too many ranges");
   const Change change(*this);
   if (!IsEpoch(epoch)) return {};
@@ -66,7 +67,7 @@ std::vector<PoolRange> Stock::Claim(const TaskId& epoch, const std::vector<Deman
   return ranges;
 }
 
-void Stock::Lease(const std::vector<PoolRange>& ranges) {
+void BlockInventory::Lease(const std::vector<PoolRange>& ranges) {
   std::vector<SharedBlock> blocks;
   std::vector<BlockRecord> leases;
   {
@@ -87,20 +88,20 @@ void Stock::Lease(const std::vector<PoolRange>& ranges) {
   }
 }
 
-void Stock::Spend(const PoolRange& range) {
+void BlockInventory::Spend(const PoolRange& range) {
   Change change(*this);
   const Kind kind = range.block->record.kind;
   MetricsOf(kind).consumed.Increment(static_cast<double>(range.run.units * Describe(kind).unit_items));
   if (--range.block->ranges_out == 0 && range.block->free.count() == 0) change.Drop(range.block, false);
 }
 
-void Stock::GiveBack(const PoolRange& range) {
+void BlockInventory::GiveBack(const PoolRange& range) {
   const Change change(*this);
   --range.block->ranges_out;
   range.block->free.Add(range.run);
 }
 
-Holdings Stock::holdings() const {
+Holdings BlockInventory::holdings() const {
   const std::lock_guard lock(mutex_);
   Holdings holdings;
   for (const SharedBlock& block : blocks_) {
@@ -109,7 +110,7 @@ Holdings Stock::holdings() const {
   return holdings;
 }
 
-void Stock::Reconcile(const Holdings& theirs) {
+void BlockInventory::Reconcile(const Holdings& theirs) {
   std::vector<BlockRecord> leases;
   ByKind<std::uint64_t> not_held;
   ByKind<std::uint64_t> skipped;
@@ -146,7 +147,7 @@ void Stock::Reconcile(const Holdings& theirs) {
   ledger_.SetLeases(leases);
 }
 
-void Stock::Settle() {
+void BlockInventory::Settle() {
   std::vector<BlockRecord> leases;
   {
     Change change(*this);

@@ -16,8 +16,8 @@
 
 namespace duet {
 
-class FerretShelf;
-class Sentry;
+class GeneratorCache;
+class EpochCheckMonitor;
 
 // One set of long-lived keys with a peer. The id is that of the task that ran the base OTs.
 struct Epoch {
@@ -27,8 +27,8 @@ struct Epoch {
   Timestamp created;
   DomainKeys keys;
   // The keyring gives it these.
-  std::shared_ptr<Sentry> sentry;
-  std::shared_ptr<FerretShelf> ferrets;
+  std::shared_ptr<EpochCheckMonitor> monitor;
+  std::shared_ptr<GeneratorCache> ferrets;
 
   std::string_view wire_id() const { return AsText(id.digest); }
 };

@@ -10,21 +10,21 @@
 namespace duet {
 
 Pools::Pools(Store& store, const PeerConfig& peer, const Limits& limits, PeerMetrics& metrics)
-    : unfinished_(store, peer.name, metrics), targets_(herald_, metrics) {
+    : unfinished_(store, peer.name, metrics), targets_(notifier_, metrics) {
   for (const KeyDomain domain : kKeyDomains)
-    domains_.emplace_back(store, peer.name, domain, unfinished_, herald_, metrics);
+    domains_.emplace_back(store, peer.name, domain, unfinished_, notifier_, metrics);
   Configure(peer.pools, limits);
   EndOldEpochs();
   scrubber_ = std::jthread([this](const std::stop_token& stop) {
     LowerThreadPriority(Priority::kLow);
-    for (OfDomain& each : domains_) each.stock.Scrub([&] { return stop.stop_requested(); });
+    for (OfDomain& each : domains_) each.inventory.Scrub([&] { return stop.stop_requested(); });
   });
 }
 
 PoolLevels Pools::levels() const {
   PoolLevels all;
   for (const OfDomain& each : domains_) {
-    const PoolLevels part = each.stock.levels();
+    const PoolLevels part = each.inventory.levels();
     for (const KindInfo& kind : Kinds()) {
       if (kind.domain == each.ledger.domain()) all.pools[kind.kind] = part.pools[kind.kind];
     }
@@ -75,14 +75,14 @@ void Pools::Rekey() {
 }
 
 void Pools::OnUp(std::shared_ptr<Session> session, std::function<void()> wake) {
-  herald_.Attach(std::move(session), std::move(wake));
+  notifier_.Attach(std::move(session), std::move(wake));
   targets_.Restart();
 }
 
 void Pools::Hear(const wire::Control& message) {
   if (message.has_pool_demand()) targets_.Hear(message.pool_demand());
   for (OfDomain& each : domains_) {
-    if (message.has_block_dropped()) each.stock.Hear(message.block_dropped());
+    if (message.has_block_dropped()) each.inventory.Hear(message.block_dropped());
     if (message.has_epoch_ended()) each.keyring.End(message.epoch_ended().epoch(), EpochEnd::kPeer);
   }
 }
@@ -159,7 +159,7 @@ SharedBlock Pools::Reserve(const TaskId& epoch, Kind kind, std::uint64_t units) 
       free_disk + BlockFile::SizeOf(kind, units + levels.pools[kind].incoming_units)) {
     throw LimitPassed("the disk would have less than {} free (limits.free_disk)", FormatSize(free_disk));
   }
-  return stock(Describe(kind).domain).Reserve(epoch, kind, units);
+  return inventory(Describe(kind).domain).Reserve(epoch, kind, units);
 }
 
 void Pools::NoteRefill(const std::string& problem) {
@@ -181,13 +181,13 @@ void Pools::Close(const Error& reason) {
 
 void Pools::FinishChecks() {
   for (const OfDomain& each : domains_) {
-    if (const SharedEpoch epoch = each.keyring.epoch()) epoch->sentry->Close();
+    if (const SharedEpoch epoch = each.keyring.epoch()) epoch->monitor->Close();
   }
 }
 
 void Pools::Settle() {
   try {
-    for (OfDomain& each : domains_) each.stock.Settle();
+    for (OfDomain& each : domains_) each.inventory.Settle();
   } catch (const Error& error) {
     LogPeer(Severity::kWarning, peer(), "the unused part of the pools' leases is lost: {}", error.what());
   }

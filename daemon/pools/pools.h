@@ -27,7 +27,7 @@ class Pools {
   Pools(Store& store, const PeerConfig& peer, const Limits& limits, PeerMetrics& metrics);
 
   const std::string& peer() const { return domains_.front().ledger.peer(); }
-  Stock& stock(KeyDomain domain) { return domains_.at(static_cast<std::size_t>(domain)).stock; }
+  BlockInventory& inventory(KeyDomain domain) { return domains_.at(static_cast<std::size_t>(domain)).inventory; }
   Keyring& keyring(KeyDomain domain) { return domains_.at(static_cast<std::size_t>(domain)).keyring; }
   // Of every key domain.
   PoolLevels levels() const;
@@ -62,25 +62,25 @@ class Pools {
 
   // Ends the fills, and starts no more refills.
   void Close(const Error& reason);
-  // Before jobs or the link are stopped. See Sentry::Close.
+  // Before jobs or the link are stopped. See EpochCheckMonitor::Close.
   void FinishChecks();
   // After Close, once the link has stopped: saves the exact levels.
   void Settle();
 
  private:
   struct OfDomain {
-    OfDomain(Store& store, const std::string& peer, KeyDomain domain, UnfinishedChecks& unfinished, Herald& herald,
-             PeerMetrics& metrics)
+    OfDomain(Store& store, const std::string& peer, KeyDomain domain, UnfinishedChecks& unfinished,
+             PoolNotifier& notifier, PeerMetrics& metrics)
         : ledger(store, peer, domain),
-          stock(ledger, herald, metrics),
-          keyring(ledger, stock, unfinished, herald, metrics) {}
+          inventory(ledger, notifier, metrics),
+          keyring(ledger, inventory, unfinished, notifier, metrics) {}
 
     Ledger ledger;
-    Stock stock;
+    BlockInventory inventory;
     Keyring keyring;
   };
 
-  Herald herald_;
+  PoolNotifier notifier_;
   UnfinishedChecks unfinished_;
   std::deque<OfDomain> domains_;
   Targets targets_;

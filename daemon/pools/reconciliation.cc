@@ -7,20 +7,20 @@ namespace {
 
 constexpr int kBlocksPerMessage = 1024;
 
-struct Inventory {
+struct KeysAndBlocks {
   std::string epoch;  // Empty if there is none.
   Holdings blocks;
   OtChecks checks = OtChecks::kOn;  // What its configuration asks for.
   bool puts_off_keys = false;
 };
 
-void SendInventory(Lane& lane, const Inventory& inventory) {
+void SendHoldings(Lane& lane, const KeysAndBlocks& held) {
   wire::Holdings page;
-  page.set_epoch(inventory.epoch);
-  page.set_allows_unchecked_ot(inventory.checks == OtChecks::kOff);
-  page.set_puts_off_keys(inventory.puts_off_keys);
+  page.set_epoch(held.epoch);
+  page.set_allows_unchecked_ot(held.checks == OtChecks::kOff);
+  page.set_puts_off_keys(held.puts_off_keys);
   page.set_more(true);
-  for (const auto& [id, used] : inventory.blocks) {
+  for (const auto& [id, used] : held.blocks) {
     if (page.blocks_size() == kBlocksPerMessage) {
       lane.SendMessage(page);
       page.clear_blocks();
@@ -33,19 +33,19 @@ void SendInventory(Lane& lane, const Inventory& inventory) {
   lane.SendMessage(page);
 }
 
-Inventory ReceiveInventory(Lane& lane) {
-  Inventory inventory;
+KeysAndBlocks ReceiveHoldings(Lane& lane) {
+  KeysAndBlocks held;
   wire::Holdings page;
   for (std::size_t pages = 0; pages == 0 || page.more(); ++pages) {
     if (pages == kMaxPoolBlocks / kBlocksPerMessage)
       throw PeerMisbehaved("the peer lists more than {} blocks", kMaxPoolBlocks);
     lane.ReceiveMessage(page, Lane::Waiting::kBusy);
-    for (const wire::Holdings::Block& block : page.blocks()) inventory.blocks[block.id()] = block.used();
+    for (const wire::Holdings::Block& block : page.blocks()) held.blocks[block.id()] = block.used();
   }
-  inventory.epoch = page.epoch();
-  inventory.checks = OtChecksOnWire(page.allows_unchecked_ot());
-  inventory.puts_off_keys = page.puts_off_keys();
-  return inventory;
+  held.epoch = page.epoch();
+  held.checks = OtChecksOnWire(page.allows_unchecked_ot());
+  held.puts_off_keys = page.puts_off_keys();
+  return held;
 }
 
 }  // namespace
@@ -56,20 +56,20 @@ std::optional<OtChecks> Reconcile(Pools& pools, KeyDomain domain, const Session&
                                                            epoch->peer_fingerprint != session.peer_fingerprint())) {
     keyring.End(epoch->wire_id(), EpochEnd::kIdentity);
   }
-  Inventory ours{.checks = keyring.own_checks(), .puts_off_keys = Clock::now() < keyring.not_before()};
+  KeysAndBlocks ours{.checks = keyring.own_checks(), .puts_off_keys = Clock::now() < keyring.not_before()};
   const SharedEpoch epoch = keyring.epoch();
   if (epoch) {
     ours.epoch = epoch->wire_id();
-    ours.blocks = pools.stock(domain).holdings();
+    ours.blocks = pools.inventory(domain).holdings();
   }
-  if (session.leads()) SendInventory(lane, ours);
-  const Inventory theirs = ReceiveInventory(lane);
-  if (!session.leads()) SendInventory(lane, ours);
+  if (session.leads()) SendHoldings(lane, ours);
+  const KeysAndBlocks theirs = ReceiveHoldings(lane);
+  if (!session.leads()) SendHoldings(lane, ours);
 
   const OtChecks agreed = AgreeOnOtChecks(ours.checks, theirs.checks);
   const bool is_shared = epoch && ours.epoch == theirs.epoch;
   if (is_shared && epoch->keys.checks() == agreed) {
-    pools.stock(domain).Reconcile(theirs.blocks);
+    pools.inventory(domain).Reconcile(theirs.blocks);
     return std::nullopt;
   }
   keyring.End(ours.epoch, is_shared ? EpochEnd::kCheckedOt : EpochEnd::kMismatch);

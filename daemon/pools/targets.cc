@@ -13,15 +13,6 @@ constexpr double kShareOfCapForMarks = 0.99;
 
 }  // namespace
 
-std::uint32_t WireStrategy(std::optional<TripleStrategy> strategy) {
-  return strategy ? static_cast<std::uint32_t>(*strategy) + 1 : 0;
-}
-
-std::optional<TripleStrategy> StrategyOnWire(std::uint32_t number) {
-  if (number > kTripleStrategies) throw PeerMisbehaved("the peer named an unknown strategy for triples");
-  return number == 0 ? std::nullopt : std::optional(static_cast<TripleStrategy>(number - 1));
-}
-
 std::uint64_t PoolTargets::RoomInUnits(Kind kind, const PoolLevels& levels) const {
   if (levels.blocks >= kMaxPoolBlocks) return 0;
   return std::min(
@@ -108,7 +99,7 @@ void Targets::Update(bool announce, const std::function<void()>& change) {
       metrics_.Pool(kind.name).high_mark.Set(static_cast<double>(current_.marks[kind.kind].high));
     }
   }
-  herald_.Wake();
+  notifier_.Wake();
 }
 
 void Targets::Announce() const {
@@ -129,7 +120,7 @@ void Targets::Announce() const {
   demand.set_mascot_tau(own_.tau);
   demand.set_ot(static_cast<std::uint32_t>(own_.ot));
   demand.set_allows_unchecked_ot(own_.checks == OtChecks::kOff);
-  herald_.Tell(message);
+  notifier_.Tell(message);
 }
 
 PoolTargets Targets::Combine() const {

@@ -6,7 +6,8 @@
 #include <optional>
 #include <set>
 
-#include "daemon/pools/stock.h"
+#include "daemon/link/network_terms.h"
+#include "daemon/pools/block_inventory.h"
 
 namespace duet {
 
@@ -27,14 +28,9 @@ struct PoolTargets {
   std::uint64_t RoomInUnits(Kind kind, const PoolLevels& levels) const;
 };
 
-// As the link's messages have it. Reading throws PeerMisbehaved.
-std::uint32_t WireStrategy(std::optional<TripleStrategy> strategy);
-std::optional<TripleStrategy> StrategyOnWire(std::uint32_t number);
-constexpr OtChecks OtChecksOnWire(bool allows_unchecked) { return allows_unchecked ? OtChecks::kOff : OtChecks::kOn; }
-
 class Targets {
  public:
-  Targets(Herald& herald, PeerMetrics& metrics) : herald_(herald), metrics_(metrics) {}
+  Targets(PoolNotifier& notifier, PeerMetrics& metrics) : notifier_(notifier), metrics_(metrics) {}
 
   PoolTargets current() const;
 
@@ -73,7 +69,7 @@ class Targets {
   void Announce() const;
   PoolTargets Combine() const;
 
-  Herald& herald_;
+  PoolNotifier& notifier_;
   PeerMetrics& metrics_;
 
   mutable std::mutex mutex_;

@@ -12,7 +12,7 @@ void CheckKeyDomain(KeyDomain needed, const Epoch& epoch) {
 }  // namespace
 
 Scheduler::Keyed Follower::Request::KeyedBy(SharedEpoch epoch) {
-  FerretShelf::Kept named = epoch ? epoch->ferrets->Take(order.ferret()) : FerretShelf::Kept{};
+  GeneratorCache::Kept named = epoch ? epoch->ferrets->Take(order.ferret()) : GeneratorCache::Kept{};
   answer.set_has_ferret(!named.id.empty());
   return KeyTask(lane, std::move(epoch), order, answer, std::move(named));
 }
@@ -70,26 +70,27 @@ void Follower::FollowJob(Request& request, const SharedEpoch& epoch) {
   Reservation memory(environment().memory);
   if (!work || !memory.Grow(work->memory())) return;
   CheckKeyDomain(work->cost().domain, *epoch);
-  Stock& stock = pools().stock(work->cost().domain);
-  Allotment allotment(stock, pools().peer(), stock.Claim(epoch->id, work->cost().demands, request.order));
+  BlockInventory& inventory = pools().inventory(work->cost().domain);
+  PoolReservation reservation(inventory, pools().peer(),
+                              inventory.Claim(epoch->id, work->cost().demands, request.order));
   if (!work->Start()) {
-    allotment.GiveBack();
+    reservation.GiveBack();
     return;
   }
-  request.answer.set_pooled(!allotment.empty());
-  RunJob(request.lane, request.KeyedBy(epoch), *work, allotment, [&] { request.Accept(); });
+  request.answer.set_pooled(!reservation.empty());
+  RunJob(request.lane, request.KeyedBy(epoch), *work, reservation, [&] { request.Accept(); });
 }
 
 void Follower::FollowBlock(Request& request) {
   const wire::BlockOrder& order = request.order.block();
   const RunningJobs running = running_jobs();
   const auto job = running.find(order.job_task_id());
-  const BlockRef ref{order.demand(), order.block()};
-  if (job == running.end() || !job->second.shelf->Start(ref)) return;
+  const JobBlockRef ref{order.demand(), order.block()};
+  if (job == running.end() || !job->second.prefetch->Start(ref)) return;
   // A block that fails needs no clearing up here: the leader has the job make it, and the job then drops its place.
   const Keyed task = request.KeyedBy(job->second.epoch);
   request.Accept();
-  RunBlock(request.lane, task, *job->second.shelf, ref);
+  RunBlock(request.lane, task, *job->second.prefetch, ref);
 }
 
 void Follower::FollowRefill(Request& request, const SharedEpoch& epoch) {

@@ -27,9 +27,9 @@ bool IsWorthHelping(const Demand& demand) {
 
 }  // namespace
 
-BlockShelf::BlockShelf(std::vector<Demand> demands) : demands_(std::move(demands)), rows_(demands_.size()) {}
+PrefetchQueue::PrefetchQueue(std::vector<Demand> demands) : demands_(std::move(demands)), rows_(demands_.size()) {}
 
-std::uint64_t BlockShelf::MemoryFor(const std::vector<Demand>& demands) {
+std::uint64_t PrefetchQueue::MemoryFor(const std::vector<Demand>& demands) {
   std::uint64_t bytes = 0;
   for (const Demand& demand : demands) {
     const KindInfo& kind = Describe(demand.kind);
@@ -47,23 +47,23 @@ std::uint64_t BlockShelf::MemoryFor(const std::vector<Demand>& demands) {
   return bytes;
 }
 
-std::optional<BlockRef> BlockShelf::StartNext() {
+std::optional<JobBlockRef> PrefetchQueue::StartNext() {
   const std::lock_guard lock(mutex_);
   for (std::uint64_t distance = 0; distance < kBlocksAhead; ++distance) {
     for (std::size_t demand = 0; demand < rows_.size(); ++demand) {
-      const BlockRef ref{demand, rows_[demand].next + distance};
+      const JobBlockRef ref{demand, rows_[demand].next + distance};
       if (IsWorthHelping(demands_[demand]) && StartLocked(ref, kBlocksAhead)) return ref;
     }
   }
   return std::nullopt;
 }
 
-bool BlockShelf::Start(BlockRef ref) {
+bool PrefetchQueue::Start(JobBlockRef ref) {
   const std::lock_guard lock(mutex_);
   return StartLocked(ref, kBlocksAheadOfFollower);
 }
 
-bool BlockShelf::StartLocked(BlockRef ref, std::uint64_t window) {
+bool PrefetchQueue::StartLocked(JobBlockRef ref, std::uint64_t window) {
   if (abandoned_ || ref.demand >= rows_.size()) return false;
   Row& row = rows_[ref.demand];
   const std::uint64_t end = std::min(row.next + window, demands_[ref.demand].blocks());
@@ -71,7 +71,7 @@ bool BlockShelf::StartLocked(BlockRef ref, std::uint64_t window) {
          row.ahead.try_emplace(ref.block).second;
 }
 
-void BlockShelf::Deliver(BlockRef ref, Correlations block, const Traffic& traffic) {
+void PrefetchQueue::Deliver(JobBlockRef ref, Correlations block, const Traffic& traffic) {
   const std::lock_guard lock(mutex_);
   traffic_.bytes_sent += traffic.bytes_sent;
   traffic_.bytes_received += traffic.bytes_received;
@@ -80,44 +80,44 @@ void BlockShelf::Deliver(BlockRef ref, Correlations block, const Traffic& traffi
   changed_.notify_all();
 }
 
-void BlockShelf::Abandon(BlockRef ref) {
+void PrefetchQueue::Abandon(JobBlockRef ref) {
   const std::lock_guard lock(mutex_);
   abandoned_ = true;
   rows_[ref.demand].ahead.erase(ref.block);
   changed_.notify_all();
 }
 
-bool BlockShelf::AwaitNext(std::size_t demand, Milliseconds most) {
+bool PrefetchQueue::AwaitNext(std::size_t demand, Milliseconds most) {
   std::unique_lock lock(mutex_);
   const Row& row = rows_.at(demand);
   return changed_.wait_for(lock, most,
                            [&] { return !row.ahead.contains(row.next) || row.ahead.at(row.next).has_value(); });
 }
 
-std::pair<std::uint64_t, std::optional<Correlations>> BlockShelf::TakeNext(std::size_t demand) {
+std::pair<std::uint64_t, std::optional<Correlations>> PrefetchQueue::TakeNext(std::size_t demand) {
   const std::lock_guard lock(mutex_);
   Row& row = rows_.at(demand);
   auto node = row.ahead.extract(row.next);
   return {row.next++, node.empty() ? std::nullopt : std::move(node.mapped())};
 }
 
-std::uint64_t BlockShelf::NextBlock(std::size_t demand) const {
+std::uint64_t PrefetchQueue::NextBlock(std::size_t demand) const {
   const std::lock_guard lock(mutex_);
   return rows_.at(demand).next;
 }
 
-bool BlockShelf::IsUsedUp() const {
+bool PrefetchQueue::IsUsedUp() const {
   const std::lock_guard lock(mutex_);
   return std::ranges::equal(rows_, demands_, {}, &Row::next, &Demand::blocks);
 }
 
-Traffic BlockShelf::traffic() const {
+Traffic PrefetchQueue::traffic() const {
   const std::lock_guard lock(mutex_);
   return traffic_;
 }
 
-std::vector<Demand> ShortfallOf(std::vector<Demand> demands, const Allotment& allotment) {
-  for (std::size_t i = 0; i < demands.size(); ++i) demands[i].items -= std::min(demands[i].items, allotment.Items(i));
+std::vector<Demand> ShortfallOf(std::vector<Demand> demands, const PoolReservation& reservation) {
+  for (std::size_t i = 0; i < demands.size(); ++i) demands[i].items -= std::min(demands[i].items, reservation.Items(i));
   return demands;
 }
 
@@ -130,7 +130,7 @@ JobSupply::JobSupply(const std::vector<Demand>& demands, const Sources& sources,
       metrics_(metrics),
       events_(std::move(events)) {
   for (std::size_t i = 0; i < demands.size(); ++i) {
-    const Demand& shortfall = sources.shelf.demands().at(i);
+    const Demand& shortfall = sources.prefetch.demands().at(i);
     pooled_left_.push_back(demands[i].items - shortfall.items);
     metrics_.Pool(Describe(shortfall.kind).name).shortfall.Increment(static_cast<double>(shortfall.items));
   }
@@ -138,30 +138,31 @@ JobSupply::JobSupply(const std::vector<Demand>& demands, const Sources& sources,
 
 Correlations JobSupply::Take(Kind kind) {
   task_keys().guard.RequireKeys();
-  const std::vector<Demand>& shortfall = sources_.shelf.demands();
+  const std::vector<Demand>& shortfall = sources_.prefetch.demands();
   const auto demand = std::ranges::find(shortfall, kind, &Demand::kind);
   const std::size_t index = demand - shortfall.begin();
-  if (demand == shortfall.end() || (pooled_left_[index] == 0 && sources_.shelf.NextBlock(index) == demand->blocks())) {
+  if (demand == shortfall.end() ||
+      (pooled_left_[index] == 0 && sources_.prefetch.NextBlock(index) == demand->blocks())) {
     throw InternalError("the job took more {} than it planned", Describe(kind).name);
   }
   if (pooled_left_[index] == 0) {
     Correlations block = TakeFresh(index);
-    if (sources_.shelf.IsUsedUp()) events_.on_used_up();
+    if (sources_.prefetch.IsUsedUp()) events_.on_used_up();
     return block;
   }
   const std::size_t count = std::min<std::uint64_t>(pooled_left_[index], Describe(kind).job_block_items);
   pooled_left_[index] -= count;
-  return sources_.allotment.Take(index, kind, count);
+  return sources_.reservation.Take(index, kind, count);
 }
 
 Correlations JobSupply::TakeFresh(std::size_t index) {
-  BlockShelf& shelf = sources_.shelf;
-  const Demand& demand = shelf.demands()[index];
-  const bool announced = shelf.NextBlock(index) > 0;
+  PrefetchQueue& prefetch = sources_.prefetch;
+  const Demand& demand = prefetch.demands()[index];
+  const bool announced = prefetch.NextBlock(index) > 0;
   std::array word = {announced && !leads_ ? kStillWaiting : kMakeNow};
   while (word[0] == kStillWaiting) lane_.Receive(word);
   if (announced && leads_) AwaitFreeLane(index);
-  auto [number, block] = shelf.TakeNext(index);
+  auto [number, block] = prefetch.TakeNext(index);
   if (announced && leads_) {
     word[0] = block ? kMadeAhead : kMakeNow;
     lane_.Send(word);
@@ -180,7 +181,7 @@ Correlations JobSupply::TakeFresh(std::size_t index) {
 
 // A free lane that stalls fails its block, which ends the wait. Sending throws if the job has been stopped.
 void JobSupply::AwaitFreeLane(std::size_t index) {
-  for (lane_.Flush(); !sources_.shelf.AwaitNext(index, std::chrono::seconds(1)); lane_.Flush())
+  for (lane_.Flush(); !sources_.prefetch.AwaitNext(index, std::chrono::seconds(1)); lane_.Flush())
     lane_.Send(std::array{kStillWaiting});
 }
 

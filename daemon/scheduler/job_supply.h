@@ -1,4 +1,4 @@
-// A running job's correlations: first its allotment from the pools, and then the shortfall, which never touches the
+// A running job's correlations: first its reservation from the pools, and then the shortfall, which never touches the
 // disk. The job can make every block of that on its own lane; free lanes make some ahead of it.
 //
 // The leader decides. Before each of those blocks but the first, it sends one byte on the job's lane to say whether
@@ -14,23 +14,23 @@
 #include <optional>
 #include <vector>
 
-#include "daemon/pools/allotment.h"
+#include "daemon/pools/pool_reservation.h"
 #include "daemon/system/descriptor.h"
 #include "daemon/telemetry/metrics.h"
 #include "engine/correlations/supply.h"
 
 namespace duet {
 
-struct BlockRef {
+struct JobBlockRef {
   std::size_t demand;
   std::uint64_t block;
 };
 
 // The blocks that free lanes have started or finished for one job. Thread-safe.
-class BlockShelf {
+class PrefetchQueue {
  public:
   // The demands are what the pools lack.
-  explicit BlockShelf(std::vector<Demand> demands);
+  explicit PrefetchQueue(std::vector<Demand> demands);
 
   // The most that a job's blocks and Ferrets hold at once.
   static std::uint64_t MemoryFor(const std::vector<Demand>& demands);
@@ -39,10 +39,10 @@ class BlockShelf {
 
   // For free lanes. The leader picks a block to start; the follower starts the one that it is told to, if the job may
   // need it soon. Each start is followed by Deliver or by Abandon, after which the job gets no more help.
-  std::optional<BlockRef> StartNext();
-  bool Start(BlockRef ref);
-  void Deliver(BlockRef ref, Correlations block, const Traffic& traffic);
-  void Abandon(BlockRef ref);
+  std::optional<JobBlockRef> StartNext();
+  bool Start(JobBlockRef ref);
+  void Deliver(JobBlockRef ref, Correlations block, const Traffic& traffic);
+  void Abandon(JobBlockRef ref);
 
   // For the job. Returns false if a free lane is still making the next block after `most`.
   bool AwaitNext(std::size_t demand, Milliseconds most);
@@ -60,7 +60,7 @@ class BlockShelf {
     std::map<std::uint64_t, std::optional<Correlations>> ahead;  // Empty while it is being made.
   };
 
-  bool StartLocked(BlockRef ref, std::uint64_t window);
+  bool StartLocked(JobBlockRef ref, std::uint64_t window);
 
   const std::vector<Demand> demands_;
   mutable std::mutex mutex_;
@@ -70,14 +70,14 @@ class BlockShelf {
   bool abandoned_ = false;
 };
 
-// What is left of each demand after the allotment.
-std::vector<Demand> ShortfallOf(std::vector<Demand> demands, const Allotment& allotment);
+// What is left of each demand after the reservation.
+std::vector<Demand> ShortfallOf(std::vector<Demand> demands, const PoolReservation& reservation);
 
 class JobSupply final : public Supply {
  public:
   struct Sources {
-    Allotment& allotment;
-    BlockShelf& shelf;
+    PoolReservation& reservation;
+    PrefetchQueue& prefetch;
     const TaskKeys& task_keys;
   };
 
@@ -93,7 +93,7 @@ class JobSupply final : public Supply {
   const TaskKeys& task_keys() const override { return sources_.task_keys; }
 
   // What the job's blocks cost on other lanes.
-  Traffic traffic_elsewhere() const { return sources_.shelf.traffic(); }
+  Traffic traffic_elsewhere() const { return sources_.prefetch.traffic(); }
 
  private:
   Correlations TakeFresh(std::size_t index);

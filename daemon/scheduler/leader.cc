@@ -122,7 +122,7 @@ std::optional<Leader::Task> Leader::PickJob(bool may_be_bulk) {
 
 std::optional<Leader::Task> Leader::PickBlock() {
   for (const auto& [id, job] : running_jobs()) {
-    if (const std::optional<BlockRef> ref = job.shelf->StartNext()) return BlockTask{id, job, *ref};
+    if (const std::optional<JobBlockRef> ref = job.prefetch->StartNext()) return BlockTask{id, job, *ref};
   }
   return std::nullopt;
 }
@@ -158,7 +158,7 @@ std::optional<Scheduler::Keyed> Leader::SendOrder(Lane& lane, const SharedEpoch&
                                                   wire::Answer& answer) {
   order.set_nonce(NewNonce());
   if (epoch) order.set_epoch(std::string(epoch->wire_id()));
-  FerretShelf::Kept named;
+  GeneratorCache::Kept named;
   if (const auto first = std::ranges::find_if(to_make, &Demand::uses_ferret); first != to_make.end())
     named = epoch->ferrets->TakeBest(first->ResolvedOptions().ferret);
   order.set_ferret(named.id);
@@ -195,20 +195,20 @@ void Leader::Lead(Lane& lane, const JobTask& task) {
     changed_.notify_one();
   });
   const Clock::time_point start = Clock::now();
-  Stock& stock = pools().stock(task.epoch->keys.domain());
-  Allotment allotment(stock, pools().peer(), stock.Pick(task.epoch->id, task.work->cost().demands));
+  BlockInventory& inventory = pools().inventory(task.epoch->keys.domain());
+  PoolReservation reservation(inventory, pools().peer(), inventory.Pick(task.epoch->id, task.work->cost().demands));
   pause = std::max(pause, kPausePerCheck * (Clock::now() - start));
 
-  if (lane.interrupted()) allotment.GiveBack();  // The order below will not leave.
+  if (lane.interrupted()) reservation.GiveBack();  // The order below will not leave.
   wire::Order order;
   *order.mutable_job() = task.work->order();
-  allotment.AddTo(order);
+  reservation.AddTo(order);
   wire::Answer answer;
-  keyed = SendOrder(lane, task.epoch, ShortfallOf(task.work->cost().demands, allotment), std::move(order), answer);
-  if (!keyed || !answer.pooled()) allotment.GiveBack();
+  keyed = SendOrder(lane, task.epoch, ShortfallOf(task.work->cost().demands, reservation), std::move(order), answer);
+  if (!keyed || !answer.pooled()) reservation.GiveBack();
   if (!keyed) return;
   if (!task.work->Start()) throw LinkLost("the job ended as the peer started it");
-  RunJob(lane, *keyed, *task.work, allotment, [&] {
+  RunJob(lane, *keyed, *task.work, reservation, [&] {
     if (task.work->is_long()) Wake();  // For its blocks, or to refill what it took.
   });
 }
@@ -216,7 +216,7 @@ void Leader::Lead(Lane& lane, const JobTask& task) {
 void Leader::Lead(Lane& lane, const BlockTask& task) {
   bool delivered = false;
   const ScopeExit abandon([&] {
-    if (!delivered) task.job.shelf->Abandon(task.ref);
+    if (!delivered) task.job.prefetch->Abandon(task.ref);
   });
   wire::Order order;
   wire::BlockOrder& block = *order.mutable_block();
@@ -225,9 +225,9 @@ void Leader::Lead(Lane& lane, const BlockTask& task) {
   block.set_block(task.ref.block);
   wire::Answer answer;
   const std::optional<Keyed> keyed =
-      SendOrder(lane, task.job.epoch, {task.job.shelf->demands().at(task.ref.demand)}, std::move(order), answer);
+      SendOrder(lane, task.job.epoch, {task.job.prefetch->demands().at(task.ref.demand)}, std::move(order), answer);
   if (!keyed) return;
-  RunBlock(lane, *keyed, *task.job.shelf, task.ref);
+  RunBlock(lane, *keyed, *task.job.prefetch, task.ref);
   delivered = true;
 }
 
@@ -236,7 +236,7 @@ void Leader::Lead(Lane& lane, const RefillTask& task) {
   const ScopeExit give_up([&] {
     if (stored) return;
     const std::lock_guard lock(queue_mutex_);
-    pools().stock(task.epoch->keys.domain()).Abandon(task.block);
+    pools().inventory(task.epoch->keys.domain()).Abandon(task.block);
     planner_.Failed();
   });
   wire::Order order;

@@ -35,7 +35,7 @@ class Leader final : public Scheduler {
   struct BlockTask {
     std::string job_task;
     RunningJob job;
-    BlockRef ref;
+    JobBlockRef ref;
   };
   struct RefillTask {
     Refill refill;

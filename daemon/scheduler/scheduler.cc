@@ -81,7 +81,7 @@ std::string Scheduler::NewNonce() {
 }
 
 Scheduler::Keyed Scheduler::KeyTask(const Lane& lane, SharedEpoch epoch, const wire::Order& order,
-                                    const wire::Answer& answer, FerretShelf::Kept named) {
+                                    const wire::Answer& answer, GeneratorCache::Kept named) {
   return {HashTaskId(lane.exporter(), epoch ? epoch->id : TaskId{}, order.nonce(), answer.nonce()), std::move(epoch),
           answer.has_ferret() ? std::move(named.ferret) : std::make_shared<Ferret>()};
 }
@@ -108,29 +108,29 @@ void Scheduler::RunReconciliation(Lane& lane, const TaskId& task, KeyDomain doma
   }
 }
 
-void Scheduler::RunBlock(Lane& lane, const Keyed& task, BlockShelf& shelf, BlockRef ref) {
-  const Demand& demand = shelf.demands().at(ref.demand);
+void Scheduler::RunBlock(Lane& lane, const Keyed& task, PrefetchQueue& prefetch, JobBlockRef ref) {
+  const Demand& demand = prefetch.demands().at(ref.demand);
   StreamIds streams(task.id);
   lane.TakeTraffic();
-  TaskGuard guard(*task.epoch->sentry);
+  TaskGuard guard(*task.epoch->monitor);
   Correlations block =
       Describe(demand.kind)
           .generate(lane, TaskKeysOf(task, guard), streams, demand.ItemsInBlock(ref.block), demand.ResolvedOptions());
   const Traffic traffic = lane.TakeTraffic();
   EndTask(lane, environment_.session->leads(), [&] {
     task.KeepFerret();
-    shelf.Deliver(ref, std::move(block), traffic);
+    prefetch.Deliver(ref, std::move(block), traffic);
   });
 }
 
 // Each side's end of task says that it has stored the block.
 void Scheduler::RunRefill(Lane& lane, const Keyed& task, const SharedBlock& block, GeneratorOptions options,
                           const std::function<void()>& begin) {
-  Stock& stock = pools().stock(task.epoch->keys.domain());
+  BlockInventory& inventory = pools().inventory(task.epoch->keys.domain());
   try {
     begin();
-    const BlockFile& file = stock.Name(block, task.id);
-    TaskGuard guard(*task.epoch->sentry);
+    const BlockFile& file = inventory.Name(block, task.id);
+    TaskGuard guard(*task.epoch->monitor);
     StreamIds streams(task.id);
     PacedChannel channel(lane, pacer_, pools().targets().bits_per_second);
     // Jobs wait for a refill's checks, and keys are lost if one stalls.
@@ -141,18 +141,18 @@ void Scheduler::RunRefill(Lane& lane, const Keyed& task, const SharedBlock& bloc
           },
           [&] { channel.GiveWay(); });
     });
-    stock.Record(task.epoch->id, block);
+    inventory.Record(task.epoch->id, block);
     EndTask(lane, environment_.session->leads(), [&] { task.KeepFerret(); });
   } catch (const std::exception& exception) {
-    stock.Abandon(block);
+    inventory.Abandon(block);
     if (AsError(exception).code() == Code::kSystem) pools().NoteRefill(exception.what());
     throw;
   }
-  stock.Count(block);
+  inventory.Count(block);
   pools().NoteRefill("");
 }
 
-void Scheduler::RunJob(Lane& lane, const Keyed& task, Work& work, Allotment& allotment,
+void Scheduler::RunJob(Lane& lane, const Keyed& task, Work& work, PoolReservation& reservation,
                        const std::function<void()>& begin) {
   const std::string key(AsText(task.id.digest));
   const bool is_short = !work.is_long();
@@ -163,15 +163,15 @@ void Scheduler::RunJob(Lane& lane, const Keyed& task, Work& work, Allotment& all
     running_jobs_.erase(key);
   };
   try {
-    const auto shelf = std::make_shared<BlockShelf>(ShortfallOf(work.cost().demands, allotment));
+    const auto prefetch = std::make_shared<PrefetchQueue>(ShortfallOf(work.cost().demands, reservation));
     {
       const std::lock_guard lock(mutex_);
-      running_jobs_.emplace(key, RunningJob{shelf, task.epoch});
+      running_jobs_.emplace(key, RunningJob{prefetch, task.epoch});
     }
     begin();
-    TaskGuard guard(*task.epoch->sentry);
+    TaskGuard guard(*task.epoch->monitor);
     const TaskKeys task_keys = TaskKeysOf(task, guard);
-    JobSupply supply(work.cost().demands, {allotment, *shelf, task_keys}, lane, task.id, environment_.metrics,
+    JobSupply supply(work.cost().demands, {reservation, *prefetch, task_keys}, lane, task.id, environment_.metrics,
                      {.on_room = [this] { Wake(); },
                       .on_used_up =
                           [&] {
@@ -185,7 +185,7 @@ void Scheduler::RunJob(Lane& lane, const Keyed& task, Work& work, Allotment& all
     leave();
     lane.Interrupt();
     // A cheater that is caught on another lane may hang up on this one.
-    const std::optional<Error> loss = task.epoch->sentry->loss();
+    const std::optional<Error> loss = task.epoch->monitor->loss();
     work.Fail(loss && loss->code() == Code::kCheating ? *loss : AsError(exception));
     throw;
   }

@@ -61,7 +61,7 @@ class Scheduler {
   };
 
   struct RunningJob {
-    std::shared_ptr<BlockShelf> shelf;
+    std::shared_ptr<PrefetchQueue> prefetch;
     SharedEpoch epoch;
   };
   using RunningJobs = std::map<std::string, RunningJob>;  // By the job's task id.
@@ -72,17 +72,18 @@ class Scheduler {
   void JoinLanes();
 
   static Keyed KeyTask(const Lane& lane, SharedEpoch epoch, const wire::Order& order, const wire::Answer& answer,
-                       FerretShelf::Kept named);
+                       GeneratorCache::Kept named);
   static std::string NewNonce();
 
   // The tasks, which are the same on both sides but for the order of the closing steps. What the follower makes is in
   // place before it says that it has ended, and the leader relies on it only after hearing that.
   void RunReconciliation(Lane& lane, const TaskId& task, KeyDomain domain);
-  void RunBlock(Lane& lane, const Keyed& task, BlockShelf& shelf, BlockRef ref);
-  // In these, `begin` runs as the task's first step; in a job, once its shelf can be found.
+  void RunBlock(Lane& lane, const Keyed& task, PrefetchQueue& prefetch, JobBlockRef ref);
+  // In these, `begin` runs as the task's first step; in a job, once its prefetch queue can be found.
   void RunRefill(Lane& lane, const Keyed& task, const SharedBlock& block, GeneratorOptions options,
                  const std::function<void()>& begin);
-  void RunJob(Lane& lane, const Keyed& task, Work& work, Allotment& allotment, const std::function<void()>& begin);
+  void RunJob(Lane& lane, const Keyed& task, Work& work, PoolReservation& reservation,
+              const std::function<void()>& begin);
 
   RunningJobs running_jobs() const;
   const Environment& environment() const { return environment_; }

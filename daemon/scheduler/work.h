@@ -27,7 +27,7 @@ class Work {
   // A long job never takes the last lane, and refills do not pause for it.
   bool is_long() const { return cost().unpooled_bytes() > 4 * kMiB || cost().flights > 256; }
   // What is reserved while it runs.
-  std::uint64_t memory() const { return cost().memory + BlockShelf::MemoryFor(cost().demands); }
+  std::uint64_t memory() const { return cost().memory + PrefetchQueue::MemoryFor(cost().demands); }
 };
 
 }  // namespace duet

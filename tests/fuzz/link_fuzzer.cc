@@ -170,7 +170,7 @@ std::vector<Script> LinkSeeds(const std::vector<Halves>& jobs) {
   for (std::size_t index = 0; index < jobs.size(); ++index) {
     const Cost cost = ChoiceOf(jobs[index][0], jobs[index][1]).Price(Party::k0);
     seeds.push_back({SubmitStep(index), AnnounceStep(TermsOf(jobs[index][0]))});
-    seeds.push_back({OrderStep(fmt::format("reconcile {{ realm: {} }}", static_cast<int>(cost.domain))),
+    seeds.push_back({OrderStep(fmt::format("reconcile {{ domain: {} }}", static_cast<int>(cost.domain))),
                      RefillStep(cost.demands.at(0).kind), SubmitStep(index), AnnounceStep(TermsOf(jobs[index][0])),
                      JobStep("ranges { block: '$block0' units: 1 }"), garbage});
   }

@@ -90,7 +90,7 @@ TEST_F(Linking, PeersWhoseVersionsDifferSaySo) {
   hello.set_link_version(kLinkVersion + 1);
   EXPECT_THAT(DialWith(hello), IsError("REFUSED", "wrong version"));
   EXPECT_TRUE(DownBecause(1, fmt::format("the peer speaks link version {}", kLinkVersion + 1)));
-  EXPECT_EQ(TroubleName(StatusOf(1).down_reason.trouble), "wrong-version");
+  EXPECT_EQ(LinkDownReasonName(StatusOf(1).down_reason.cause), "wrong-version");
 }
 
 TEST_F(Linking, ALaneMustPresentTheConnectionsIdAndASecondControlIsRefused) {

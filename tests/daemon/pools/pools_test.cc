@@ -99,7 +99,7 @@ TEST_F(Pooling, RefillsAndJobsGoOnWithOneFerretUntilEitherSideDropsIt) {
   }
 }
 
-TEST(FerretShelf, KeepsOnlyAFewThatHaveStartedAndGivesEachOnce) {
+TEST(GeneratorCache, KeepsOnlyAFewThatHaveStartedAndGivesEachOnce) {
   std::array<std::shared_ptr<Ferret>, 2> started = {std::make_shared<Ferret>(), std::make_shared<Ferret>()};
   Taps taps;
   RunBoth(taps, [&](std::size_t side, Channel& peer) {
@@ -111,15 +111,15 @@ TEST(FerretShelf, KeepsOnlyAFewThatHaveStartedAndGivesEachOnce) {
                     {.ot = OtSource::kFerret}},
                    1);
   });
-  FerretShelf shelf;
-  shelf.Keep({"new"});
-  EXPECT_EQ(shelf.size(), 0U);
-  for (std::size_t i = 0; i <= kMostKeptFerrets; ++i) shelf.Keep({std::to_string(i), started[0]});
-  EXPECT_FALSE(shelf.Take("0").ferret->has_started());
-  EXPECT_EQ(shelf.Take("1").ferret, started[0]);
-  EXPECT_EQ(shelf.Take("1").id, "");
-  shelf.DropIdleSince(Clock::now() - kFerretIdleTime);
-  EXPECT_EQ(shelf.size(), kMostKeptFerrets - 1);
+  GeneratorCache cache;
+  cache.Keep({"new"});
+  EXPECT_EQ(cache.size(), 0U);
+  for (std::size_t i = 0; i <= kMostKeptFerrets; ++i) cache.Keep({std::to_string(i), started[0]});
+  EXPECT_FALSE(cache.Take("0").ferret->has_started());
+  EXPECT_EQ(cache.Take("1").ferret, started[0]);
+  EXPECT_EQ(cache.Take("1").id, "");
+  cache.DropIdleSince(Clock::now() - kFerretIdleTime);
+  EXPECT_EQ(cache.size(), kMostKeptFerrets - 1);
 }
 
 TEST_F(Pooling, YaoTakesItsOtsFromThePool) {

@@ -37,23 +37,23 @@ TEST(FreeUnits, AgreesWithAPlainSetOfUnits) {
   EXPECT_FALSE(FreeUnits(0, kSize).Remove({1, ~0ULL}));
 }
 
-TEST(Stock, NeverCountsABlockThatThePeerDroppedEvenBeforeItHadItsName) {
+TEST(BlockInventory, NeverCountsABlockThatThePeerDroppedEvenBeforeItHadItsName) {
   const TemporaryFolder folder;
   Store store(folder.path());
   Metrics registry;
   PeerMetrics metrics(registry, "peer");
   Pools pools(store, {.name = "peer"}, {}, metrics);
-  Stock& stock = pools.stock(KeyDomain::kSemiHonest);
-  stock.Reset(TaskId{});
+  BlockInventory& inventory = pools.inventory(KeyDomain::kSemiHonest);
+  inventory.Reset(TaskId{});
   for (const std::uint8_t units : {1, 2}) {
-    const SharedBlock block = stock.Reserve({}, Kind::kBitTriples, units);
+    const SharedBlock block = inventory.Reserve({}, Kind::kBitTriples, units);
     wire::BlockDropped dropped;
     dropped.set_block(std::string(AsText(Digest{1})));
-    stock.Hear(dropped);
-    stock.Name(block, {Digest{units}});
-    stock.Count(block);
+    inventory.Hear(dropped);
+    inventory.Name(block, {Digest{units}});
+    inventory.Count(block);
   }
-  EXPECT_EQ(stock.levels().pools[Kind::kBitTriples].units, 2U);
+  EXPECT_EQ(inventory.levels().pools[Kind::kBitTriples].units, 2U);
 }
 
 class BlockFiles : public testing::Test {

@@ -106,16 +106,16 @@ TEST_F(Scheduling, StoppingEitherSideFailsItsRunningJobsOnBoth) {
   }
 }
 
-TEST(BlockShelf, HoldsOnlyBlocksThatTheJobWillSoonNeed) {
-  BlockShelf shelf({{Kind::kOtSend, 100 * Describe(Kind::kOtSend).job_block_items}});
-  for (const std::uint64_t block : {1, 2}) EXPECT_EQ(shelf.StartNext()->block, block);
-  EXPECT_FALSE(shelf.StartNext().has_value());
-  for (const BlockRef ref : {BlockRef{0, 0}, {0, 1}, {0, 50}, {1, 3}}) EXPECT_FALSE(shelf.Start(ref));
-  EXPECT_TRUE(shelf.Start({0, 3}));
+TEST(PrefetchQueue, HoldsOnlyBlocksThatTheJobWillSoonNeed) {
+  PrefetchQueue prefetch({{Kind::kOtSend, 100 * Describe(Kind::kOtSend).job_block_items}});
+  for (const std::uint64_t block : {1, 2}) EXPECT_EQ(prefetch.StartNext()->block, block);
+  EXPECT_FALSE(prefetch.StartNext().has_value());
+  for (const JobBlockRef ref : {JobBlockRef{0, 0}, {0, 1}, {0, 50}, {1, 3}}) EXPECT_FALSE(prefetch.Start(ref));
+  EXPECT_TRUE(prefetch.Start({0, 3}));
 
-  shelf.Deliver({0, 1}, SenderOts{SecretArray<Block>(0), SecretArray<Block>(0)}, {});
-  shelf.Abandon({0, 2});
-  for (const bool made_ahead : {false, true, false}) EXPECT_EQ(shelf.TakeNext(0).second.has_value(), made_ahead);
+  prefetch.Deliver({0, 1}, SenderOts{SecretArray<Block>(0), SecretArray<Block>(0)}, {});
+  prefetch.Abandon({0, 2});
+  for (const bool made_ahead : {false, true, false}) EXPECT_EQ(prefetch.TakeNext(0).second.has_value(), made_ahead);
 }
 
 TEST(TaskIds, DependOnBothNoncesTheExporterAndTheEpoch) {

@@ -1,5 +1,5 @@
 // What becomes of a real daemon's MAC keys when its peer cheats, or walks away from a check.
-#include "daemon/pools/sentry.h"
+#include "daemon/pools/epoch_check_monitor.h"
 
 #include <future>
 
@@ -265,9 +265,9 @@ TEST_F(LostKeys, EachFailedCheckEndsItsEpochIsCountedAndDoublesThePause) {
   for (const int failures : {1, 2}) {
     const SharedEpoch epoch = Begin();
     const Clock::time_point start = Clock::now();
-    EXPECT_THAT(ErrorOf([&] { TaskGuard(*epoch->sentry).Judge(false, "a bad matrix"); }),
+    EXPECT_THAT(ErrorOf([&] { TaskGuard(*epoch->monitor).Judge(false, "a bad matrix"); }),
                 IsError("CHEATING", "a bad matrix"));
-    EXPECT_THAT(ErrorOf([&] { TaskGuard(*epoch->sentry).Judge(true, ""); }), IsError("CHEATING", "a bad matrix"));
+    EXPECT_THAT(ErrorOf([&] { TaskGuard(*epoch->monitor).Judge(true, ""); }), IsError("CHEATING", "a bad matrix"));
     EXPECT_EQ(keyring_.epoch(), nullptr);
     EXPECT_EQ(metrics_.cheating.Value(), failures);
     EXPECT_GE(keyring_.not_before(), start + std::chrono::seconds(failures));
@@ -277,8 +277,8 @@ TEST_F(LostKeys, EachFailedCheckEndsItsEpochIsCountedAndDoublesThePause) {
 TEST_F(LostKeys, AreMarkedOnTheDiskBeforeAFailedCheckHasAnyOtherEffect) {
   Ledger ledger(store_, "peer", KeyDomain::kSpdz);
   bool was_marked = false;
-  Sentry sentry(ledger, Begin()->id, [&](const Error& /*cause*/) { was_marked = ledger.IsAtRisk(); });
-  TaskGuard guard(sentry);
+  EpochCheckMonitor monitor(ledger, Begin()->id, [&](const Error& /*cause*/) { was_marked = ledger.IsAtRisk(); });
+  TaskGuard guard(monitor);
   guard.Judge(true, "");
   EXPECT_FALSE(ledger.IsAtRisk());
   ErrorOf([&] { guard.Judge(false, ""); });
@@ -289,7 +289,7 @@ TEST_F(LostKeys, AreNotMadeAgainAfterFiveUnfinishedChecksUntilARekey) {
   for (int unfinished = 0; unfinished < 5; ++unfinished) {
     EXPECT_NE(keyring_.not_before(), kNever);
     const SharedEpoch epoch = Begin();
-    TaskGuard(*epoch->sentry).Unanswered();
+    TaskGuard(*epoch->monitor).Unanswered();
   }
   Begin();  // As the keys of another protocol may still stand.
   pools_.EndOldEpochs();
@@ -318,9 +318,9 @@ TEST_F(LostKeys, AWeekWithoutAnUnfinishedCheckForgetsTheCountUnlessItHasReachedI
 // As if the daemon died before it could delete them.
 TEST_F(LostKeys, KeepTheirMark) {
   Ledger ledger(store_, "peer", KeyDomain::kSpdz);
-  Sentry sentry(ledger, Begin()->id, [](const Error& /*cause*/) {});
+  EpochCheckMonitor monitor(ledger, Begin()->id, [](const Error& /*cause*/) {});
   for (const bool passes : {true, false}) {
-    ErrorOf([&] { TaskGuard(sentry).Judge(passes, ""); });
+    ErrorOf([&] { TaskGuard(monitor).Judge(passes, ""); });
     store_.writer().Apply([](Database& /*after the earlier writes*/) {});
     EXPECT_EQ(ledger.IsAtRisk(), !passes);
   }
@@ -377,7 +377,7 @@ TEST_F(GuardedNodes, MakeDefaultKeysAgainAfterAFailedCheckOnEitherSide) {
   for (const std::size_t side : {0, 1}) {
     Keyring& keyring = PoolsOf(side)->keyring(KeyDomain::kSemiHonest);
     const SharedEpoch epoch = keyring.epoch();
-    ErrorOf([&] { TaskGuard(*epoch->sentry).Judge(false, ""); });
+    ErrorOf([&] { TaskGuard(*epoch->monitor).Judge(false, ""); });
     ExpectRight(SubmitBoth(fmt::format("after-{}", side)));
     EXPECT_GE(Clock::now(), keyring.not_before());
     EXPECT_NE(keyring.epoch(), epoch);
@@ -392,7 +392,7 @@ TEST_F(GuardedNodes, RunMaliciousJobsWhileTheDefaultKeysWaitEvenAfterAReconnecti
     std::vector<EpochKeys> none;
     keyring.Begin({NewTask(), "ours", "theirs", Now(), {KeyDomain::kSemiHonest, OtChecks::kOn, std::move(none)}});
     const SharedEpoch next = keyring.epoch();
-    ErrorOf([&] { TaskGuard(*next->sentry).Judge(false, ""); });
+    ErrorOf([&] { TaskGuard(*next->monitor).Judge(false, ""); });
   }
   ASSERT_GT(keyring.not_before(), Clock::now() + 60s);
   Start(0);

@@ -1,7 +1,7 @@
 // The blocks of one peer's pools of one key domain, and which of their units have been handed out. Thread-safe.
 //
 // Memory knows exactly which. The ledger knows a bound, the lease, which is synced before any unit below it is used and
-// is where a block resumes after a crash. stock.cc has the blocks' coming and going, and leases.cc their use.
+// is where a block resumes after a crash. block_inventory.cc has the blocks' coming and going, and leases.cc their use.
 #pragma once
 
 #include <cstdint>
@@ -14,8 +14,8 @@
 #include <vector>
 
 #include "daemon/pools/block_file.h"
-#include "daemon/pools/herald.h"
 #include "daemon/pools/ledger.h"
+#include "daemon/pools/pool_notifier.h"
 #include "engine/correlations/supply.h"
 
 namespace duet {
@@ -26,7 +26,7 @@ inline constexpr std::size_t kMaxPoolBlocks = 16384;
 inline constexpr std::size_t kMaxRangesPerJob = 1024;
 inline constexpr std::uint64_t kMaxPoolBytesPerJob = kGiB;
 
-// Only Stock changes it, under its lock.
+// Only BlockInventory changes it, under its lock.
 struct PoolBlock {
   enum class State : std::uint8_t {
     kMaking,
@@ -67,9 +67,9 @@ struct PoolLevels {
 // By block: the units below this may have been handed out.
 using Holdings = std::map<std::string, std::uint64_t>;
 
-class Stock {
+class BlockInventory {
  public:
-  Stock(Ledger& ledger, Herald& herald, PeerMetrics& metrics);
+  BlockInventory(Ledger& ledger, PoolNotifier& notifier, PeerMetrics& metrics);
 
   PoolLevels levels() const;
 
@@ -114,10 +114,10 @@ class Stock {
   // Holds the mutex. On release it brings the levels up to date, and then deletes the files of the blocks that left.
   class Change {
    public:
-    explicit Change(Stock& stock) : stock_(stock), lock_(stock.mutex_) {}
+    explicit Change(BlockInventory& inventory) : inventory_(inventory), lock_(inventory.mutex_) {}
     Change(const Change&) = delete;
     Change& operator=(const Change&) = delete;
-    ~Change() { stock_.MacAccumulator(); }
+    ~Change() { inventory_.UpdateLevels(); }
 
     // Returns false if the block had left already.
     bool Remove(const SharedBlock& block);
@@ -125,7 +125,7 @@ class Stock {
     bool Drop(const SharedBlock& block, bool damaged);
 
    private:
-    Stock& stock_;
+    BlockInventory& inventory_;
     std::vector<SharedBlock> removed_;
     std::lock_guard<std::mutex> lock_;
   };
@@ -138,10 +138,10 @@ class Stock {
   SharedBlock Find(const std::string& id) const;
   bool IsEpoch(const TaskId& epoch) const { return epoch_ && epoch_->digest == epoch.digest; }
   void TellDropped(const std::string& id, bool damaged);
-  void MacAccumulator();
+  void UpdateLevels();
 
   Ledger& ledger_;
-  Herald& herald_;
+  PoolNotifier& notifier_;
   PeerMetrics& metrics_;
 
   mutable std::mutex mutex_;

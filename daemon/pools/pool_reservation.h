@@ -4,18 +4,18 @@
 #include <cstdint>
 #include <vector>
 
-#include "daemon/pools/stock.h"
+#include "daemon/pools/block_inventory.h"
 
 namespace duet {
 
-class Allotment {
+class PoolReservation {
  public:
   // Returns once the ranges have been checked and leased. If either fails it gives them back, drops any damaged block,
   // and is empty: the job is then slower, and does not fail.
-  Allotment(Stock& stock, const std::string& peer, std::vector<PoolRange> ranges);
-  Allotment(const Allotment&) = delete;
-  Allotment& operator=(const Allotment&) = delete;
-  ~Allotment();
+  PoolReservation(BlockInventory& inventory, const std::string& peer, std::vector<PoolRange> ranges);
+  PoolReservation(const PoolReservation&) = delete;
+  PoolReservation& operator=(const PoolReservation&) = delete;
+  ~PoolReservation();
 
   bool empty() const { return ranges_.empty(); }
   void AddTo(wire::Order& order) const;
@@ -30,7 +30,7 @@ class Allotment {
  private:
   void Check(const PoolRange& range, const std::function<void(const BlockFile&)>& read);
 
-  Stock& stock_;
+  BlockInventory& inventory_;
   std::vector<PoolRange> ranges_;
   std::vector<UnitRun> left_;  // Of each range.
 };

@@ -1,4 +1,4 @@
-#include "daemon/link/trouble.h"
+#include "daemon/link/link_down_reason.h"
 
 #include <array>
 #include <cerrno>
@@ -8,13 +8,13 @@
 namespace duet {
 namespace {
 
-struct TroubleText {
+struct DownText {
   std::string_view name;
   std::string_view advice;
 };
 
-// In the order of Trouble.
-constexpr auto kTroubleTexts = std::to_array<TroubleText>({
+// In the order of LinkDownReason.
+constexpr auto kDownTexts = std::to_array<DownText>({
     {"waiting",
      "If this lasts, the partner's daemon is down or cannot reach link.listen; its `duet status` says which."},
     {"refused", "Nothing listens there: the partner's daemon is down, the port is wrong, or a firewall rejects it."},
@@ -33,15 +33,17 @@ constexpr auto kTroubleTexts = std::to_array<TroubleText>({
 
 }  // namespace
 
-std::string_view TroubleName(Trouble trouble) { return kTroubleTexts.at(static_cast<std::size_t>(trouble)).name; }
-std::string_view AdviceFor(Trouble trouble) { return kTroubleTexts.at(static_cast<std::size_t>(trouble)).advice; }
+std::string_view LinkDownReasonName(LinkDownReason cause) {
+  return kDownTexts.at(static_cast<std::size_t>(cause)).name;
+}
+std::string_view AdviceFor(LinkDownReason cause) { return kDownTexts.at(static_cast<std::size_t>(cause)).advice; }
 
-Trouble TroubleOf(const std::exception& exception) {
-  if (const auto* known = dynamic_cast<const LinkTrouble*>(&exception)) return known->trouble();
+LinkDownReason LinkDownReasonOf(const std::exception& exception) {
+  if (const auto* known = dynamic_cast<const LinkDownError*>(&exception)) return known->cause();
   const auto* socket = dynamic_cast<const NoConnection*>(&exception);
-  if (socket == nullptr) return Trouble::kLost;
-  if (socket->number() == ECONNREFUSED) return Trouble::kRefused;
-  return socket->number() == ETIMEDOUT ? Trouble::kTimedOut : Trouble::kUnreachable;
+  if (socket == nullptr) return LinkDownReason::kLost;
+  if (socket->number() == ECONNREFUSED) return LinkDownReason::kRefused;
+  return socket->number() == ETIMEDOUT ? LinkDownReason::kTimedOut : LinkDownReason::kUnreachable;
 }
 
 }  // namespace duet

@@ -19,7 +19,7 @@ namespace duet {
 inline constexpr std::size_t kMostKeptFerrets = 8;
 inline constexpr std::chrono::minutes kFerretIdleTime(1);
 
-class FerretShelf {
+class GeneratorCache {
  public:
   struct Kept {
     std::string id;  // Empty for a new one.

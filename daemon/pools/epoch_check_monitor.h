@@ -1,9 +1,9 @@
 // Keeps watch over one epoch's keys while tasks run checks under them. Thread-safe.
 //
-// From a task's first MAC check or challenge to its end, the ledger marks the epoch as at risk, and a mark that is found at start-up
-// ends it. In any other check this side opens nothing, so the epoch is marked only if that fails. Keys are lost when a
-// check fails, or when this side has opened its half and gets no verdict. Their mark then stays, and no task passes
-// another check under them.
+// From a task's first MAC check or challenge to its end, the ledger marks the epoch as at risk, and a mark that is
+// found at start-up ends it. In any other check this side opens nothing, so the epoch is marked only if that fails.
+// Keys are lost when a check fails, or when this side has opened its half and gets no verdict. Their mark then stays,
+// and no task passes another check under them.
 #pragma once
 
 #include <condition_variable>
@@ -17,10 +17,10 @@
 
 namespace duet {
 
-class Sentry {
+class EpochCheckMonitor {
  public:
   // `on_loss` is called once, under no lock.
-  Sentry(Ledger& ledger, const TaskId& epoch, std::function<void(const Error& cause)> on_loss)
+  EpochCheckMonitor(Ledger& ledger, const TaskId& epoch, std::function<void(const Error& cause)> on_loss)
       : ledger_(ledger), epoch_(epoch), on_loss_(std::move(on_loss)) {}
 
   // Why the keys were lost, if they were.
@@ -52,7 +52,7 @@ class Sentry {
 // For one thread at a time.
 class TaskGuard final : public Guard {
  public:
-  explicit TaskGuard(Sentry& sentry) : sentry_(sentry) {}
+  explicit TaskGuard(EpochCheckMonitor& monitor) : monitor_(monitor) {}
   TaskGuard(const TaskGuard&) = delete;
   TaskGuard& operator=(const TaskGuard&) = delete;
   ~TaskGuard() override;
@@ -69,7 +69,7 @@ class TaskGuard final : public Guard {
  private:
   void Mark();
 
-  Sentry& sentry_;
+  EpochCheckMonitor& monitor_;
   bool marked_ = false;
   bool awaits_verdict_ = false;
 };

@@ -11,7 +11,7 @@
 
 namespace duet {
 
-class Herald {
+class PoolNotifier {
  public:
   // Null arguments detach it. Once this returns, the old `wake` is not running.
   void Attach(std::shared_ptr<Session> session, std::function<void()> wake) {

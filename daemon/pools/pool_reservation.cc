@@ -1,4 +1,4 @@
-#include "daemon/pools/allotment.h"
+#include "daemon/pools/pool_reservation.h"
 
 #include <algorithm>
 #include <utility>
@@ -7,25 +7,25 @@
 
 namespace duet {
 
-Allotment::Allotment(Stock& stock, const std::string& peer, std::vector<PoolRange> ranges)
-    : stock_(stock), ranges_(std::move(ranges)), left_(ranges_.size()) {
+PoolReservation::PoolReservation(BlockInventory& inventory, const std::string& peer, std::vector<PoolRange> ranges)
+    : inventory_(inventory), ranges_(std::move(ranges)), left_(ranges_.size()) {
   std::ranges::transform(ranges_, left_.begin(), &PoolRange::run);
   try {
     for (const PoolRange& range : ranges_) Check(range, [&](const BlockFile& file) { file.Verify(range.run); });
-    stock_.Lease(ranges_);
+    inventory_.Lease(ranges_);
   } catch (const Error& error) {
     LogPeer(Severity::kWarning, peer, "a job goes without the pools: {}", error.what());
     GiveBack();
   }
 }
 
-Allotment::~Allotment() {
+PoolReservation::~PoolReservation() {
   for (const PoolRange& range : ranges_) {
-    if (range.block) stock_.Spend(range);
+    if (range.block) inventory_.Spend(range);
   }
 }
 
-void Allotment::AddTo(wire::Order& order) const {
+void PoolReservation::AddTo(wire::Order& order) const {
   for (const PoolRange& range : ranges_) {
     wire::PoolRange& message = *order.add_ranges();
     message.set_demand(range.demand);
@@ -35,11 +35,11 @@ void Allotment::AddTo(wire::Order& order) const {
   }
 }
 
-void Allotment::GiveBack() {
-  for (const PoolRange& range : std::exchange(ranges_, {})) stock_.GiveBack(range);
+void PoolReservation::GiveBack() {
+  for (const PoolRange& range : std::exchange(ranges_, {})) inventory_.GiveBack(range);
 }
 
-std::uint64_t Allotment::Items(std::size_t demand) const {
+std::uint64_t PoolReservation::Items(std::size_t demand) const {
   std::uint64_t items = 0;
   for (std::size_t i = 0; i < ranges_.size(); ++i) {
     const PoolRange& range = ranges_[i];
@@ -48,7 +48,7 @@ std::uint64_t Allotment::Items(std::size_t demand) const {
   return items;
 }
 
-Correlations Allotment::Take(std::size_t demand, Kind kind, std::size_t count) {
+Correlations PoolReservation::Take(std::size_t demand, Kind kind, std::size_t count) {
   const KindInfo& info = Describe(kind);
   SecretArray<std::uint8_t> units(info.Units(count) * info.unit_bytes);
   MutableBytes room = units;
@@ -60,17 +60,17 @@ Correlations Allotment::Take(std::size_t demand, Kind kind, std::size_t count) {
     Check(range, [&](const BlockFile& file) { file.Read(run, room.first(run.units * info.unit_bytes)); });
     room = room.subspan(run.units * info.unit_bytes);
     if (left_[i].units > 0) continue;
-    stock_.Spend(range);
+    inventory_.Spend(range);
     range.block.reset();  // So that a long job does not keep the files that it has used up.
   }
   return info.unpack(units, count);
 }
 
-void Allotment::Check(const PoolRange& range, const std::function<void(const BlockFile&)>& read) {
+void PoolReservation::Check(const PoolRange& range, const std::function<void(const BlockFile&)>& read) {
   try {
     read(*range.block->file);
   } catch (const SystemError& error) {
-    stock_.DropDamaged(range.block, error);
+    inventory_.DropDamaged(range.block, error);
     throw;
   }
 }

@@ -1,4 +1,4 @@
-#include "daemon/pools/stock.h"
+#include "daemon/pools/block_inventory.h"
 
 #include <fmt/format.h>
 
@@ -16,38 +16,38 @@ constexpr std::size_t kMostDroppedUnknown = 256;
 
 }  // namespace
 
-bool Stock::Change::Remove(const SharedBlock& block) {
+bool BlockInventory::Change::Remove(const SharedBlock& block) {
   removed_.push_back(block);
   const PoolBlock& gone = *removed_.back();
-  if (std::erase(stock_.blocks_, removed_.back()) == 0) return false;
+  if (std::erase(inventory_.blocks_, removed_.back()) == 0) return false;
   if (gone.file) gone.file->Discard();
   if (gone.state == PoolBlock::State::kCounted) {
     const Kind kind = gone.record.kind;
-    stock_.MetricsOf(kind).dropped.Increment(static_cast<double>(gone.free.count() * Describe(kind).unit_items));
+    inventory_.MetricsOf(kind).dropped.Increment(static_cast<double>(gone.free.count() * Describe(kind).unit_items));
   }
   return true;
 }
 
-bool Stock::Change::Drop(const SharedBlock& block, bool damaged) {
+bool BlockInventory::Change::Drop(const SharedBlock& block, bool damaged) {
   if (!Remove(block)) return false;
   if (block->file) {
-    stock_.ledger_.PostDeleteBlock(block->record.id);
-    stock_.TellDropped(block->record.id, damaged);
+    inventory_.ledger_.PostDeleteBlock(block->record.id);
+    inventory_.TellDropped(block->record.id, damaged);
   }
   return true;
 }
 
-Stock::Stock(Ledger& ledger, Herald& herald, PeerMetrics& metrics)
-    : ledger_(ledger), herald_(herald), metrics_(metrics) {
+BlockInventory::BlockInventory(Ledger& ledger, PoolNotifier& notifier, PeerMetrics& metrics)
+    : ledger_(ledger), notifier_(notifier), metrics_(metrics) {
   for (const KindInfo& kind : Kinds()) MetricsOf(kind.kind);
 }
 
-PoolLevels Stock::levels() const {
+PoolLevels BlockInventory::levels() const {
   const std::lock_guard lock(mutex_);
   return levels_;
 }
 
-void Stock::Load(const std::optional<TaskId>& epoch) {
+void BlockInventory::Load(const std::optional<TaskId>& epoch) {
   const Change change(*this);
   epoch_ = epoch;
   std::set<std::string> names;
@@ -79,7 +79,7 @@ void Stock::Load(const std::optional<TaskId>& epoch) {
   }
 }
 
-std::string Stock::Reset(const std::optional<TaskId>& new_epoch) {
+std::string BlockInventory::Reset(const std::optional<TaskId>& new_epoch) {
   Change change(*this);
   ByKind<std::uint64_t> held;
   for (const KindInfo& kind : Kinds()) held[kind.kind] = levels_.pools[kind.kind].units;
@@ -88,7 +88,7 @@ std::string Stock::Reset(const std::optional<TaskId>& new_epoch) {
   return InWords(held);
 }
 
-void Stock::Scrub(const std::function<bool()>& stop) {
+void BlockInventory::Scrub(const std::function<bool()>& stop) {
   std::vector<std::weak_ptr<PoolBlock>> all;
   {
     const std::lock_guard lock(mutex_);
@@ -108,14 +108,14 @@ void Stock::Scrub(const std::function<bool()>& stop) {
   }
 }
 
-SharedBlock Stock::Reserve(const TaskId& epoch, Kind kind, std::uint64_t units) {
+SharedBlock BlockInventory::Reserve(const TaskId& epoch, Kind kind, std::uint64_t units) {
   const Change change(*this);
   if (!IsEpoch(epoch)) return nullptr;
   return blocks_.emplace_back(
       std::make_shared<PoolBlock>(PoolBlock{{"", kind, units}, PoolBlock::State::kMaking, {0, units}}));
 }
 
-const BlockFile& Stock::Name(const SharedBlock& block, const TaskId& task) {
+const BlockFile& BlockInventory::Name(const SharedBlock& block, const TaskId& task) {
   Change change(*this);
   block->record.id = AsText(task.digest);
   block->file = FileOf(block->record);
@@ -124,7 +124,7 @@ const BlockFile& Stock::Name(const SharedBlock& block, const TaskId& task) {
   return *block->file;
 }
 
-void Stock::Record(const TaskId& epoch, const SharedBlock& block) {
+void BlockInventory::Record(const TaskId& epoch, const SharedBlock& block) {
   ledger_.AddBlock(epoch, block->record);
   const std::lock_guard lock(mutex_);
   block->state = PoolBlock::State::kStored;
@@ -132,7 +132,7 @@ void Stock::Record(const TaskId& epoch, const SharedBlock& block) {
   if (std::ranges::find(blocks_, block) == blocks_.end()) ledger_.PostDeleteBlock(block->record.id);
 }
 
-void Stock::Count(const SharedBlock& block) {
+void BlockInventory::Count(const SharedBlock& block) {
   const Change change(*this);
   if (std::ranges::find(blocks_, block) == blocks_.end()) return;
   block->state = PoolBlock::State::kCounted;
@@ -140,9 +140,9 @@ void Stock::Count(const SharedBlock& block) {
   MetricsOf(kind).generated.Increment(static_cast<double>(block->record.units * Describe(kind).unit_items));
 }
 
-void Stock::Abandon(const SharedBlock& block) { Change(*this).Drop(block, false); }
+void BlockInventory::Abandon(const SharedBlock& block) { Change(*this).Drop(block, false); }
 
-void Stock::DropDamaged(const SharedBlock& block, const Error& cause) {
+void BlockInventory::DropDamaged(const SharedBlock& block, const Error& cause) {
   {
     Change change(*this);
     if (!change.Drop(block, true)) return;
@@ -150,10 +150,10 @@ void Stock::DropDamaged(const SharedBlock& block, const Error& cause) {
     LogPeer(Severity::kWarning, ledger_.peer(), "dropped {} {}, because their block cannot be read: {}",
             block->free.count() * kind.unit_items, kind.name, cause.what());
   }
-  herald_.Wake();
+  notifier_.Wake();
 }
 
-void Stock::Hear(const wire::BlockDropped& dropped) {
+void BlockInventory::Hear(const wire::BlockDropped& dropped) {
   {
     Change change(*this);
     const SharedBlock block = Find(dropped.block());
@@ -170,10 +170,10 @@ void Stock::Hear(const wire::BlockDropped& dropped) {
               block->free.count() * kind.unit_items, kind.name);
     }
   }
-  herald_.Wake();
+  notifier_.Wake();
 }
 
-std::unique_ptr<BlockFile> Stock::FileOf(const BlockRecord& record) const {
+std::unique_ptr<BlockFile> BlockInventory::FileOf(const BlockRecord& record) const {
   const std::string hex = ToHex(AsBytes(record.id));
   return std::make_unique<BlockFile>(
       ledger_.vault(), ledger_.block_folder() / hex,
@@ -181,7 +181,7 @@ std::unique_ptr<BlockFile> Stock::FileOf(const BlockRecord& record) const {
       record.units);
 }
 
-std::string Stock::InWords(const ByKind<std::uint64_t>& units) {
+std::string BlockInventory::InWords(const ByKind<std::uint64_t>& units) {
   std::vector<std::string> parts;
   for (const KindInfo& kind : Kinds()) {
     if (units[kind.kind] > 0) parts.push_back(fmt::format("{} {}", units[kind.kind] * kind.unit_items, kind.name));
@@ -189,20 +189,20 @@ std::string Stock::InWords(const ByKind<std::uint64_t>& units) {
   return fmt::to_string(fmt::join(parts, ", "));
 }
 
-SharedBlock Stock::Find(const std::string& id) const {
+SharedBlock BlockInventory::Find(const std::string& id) const {
   const auto found =
       std::ranges::find_if(blocks_, [&](const SharedBlock& block) { return block->file && block->record.id == id; });
   return found == blocks_.end() ? nullptr : *found;
 }
 
-void Stock::TellDropped(const std::string& id, bool damaged) {
+void BlockInventory::TellDropped(const std::string& id, bool damaged) {
   wire::Control message;
   message.mutable_block_dropped()->set_block(id);
   message.mutable_block_dropped()->set_damaged(damaged);
-  herald_.Tell(message);
+  notifier_.Tell(message);
 }
 
-void Stock::MacAccumulator() {
+void BlockInventory::UpdateLevels() {
   levels_ = {.blocks = blocks_.size()};
   for (const SharedBlock& block : blocks_) {
     const BlockRecord& record = block->record;
