@@ -101,6 +101,9 @@ add_subdirectory(fuzz)
 add_executable(kernel_bench bench/kernel_bench.cc)
 target_link_libraries(kernel_bench PRIVATE duet_frontend duet_planner benchmark::benchmark)
 
+add_executable(clear_bench bench/clear_bench.cc)
+target_link_libraries(clear_bench PRIVATE duet_frontend)
+
 add_executable(link_bench bench/link_bench.cc)
 target_link_libraries(link_bench PRIVATE duet_link)
 target_include_directories(link_bench PRIVATE ${PROJECT_SOURCE_DIR})

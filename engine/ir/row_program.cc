@@ -9,8 +9,8 @@
 namespace duet {
 namespace {
 
-// A few arrays of this many words fit the first cache.
-constexpr std::uint64_t kMostChunkRows = 1024;
+// A few arrays of this many bytes fit the first cache.
+constexpr std::uint64_t kChunkBytes = 8 * kKiB;
 
 const CompiledCircuit& CircuitOf(const Graph& graph, const GraphNode& node, NodeCircuits& circuits) {
   GraphNode alone = node;
@@ -56,11 +56,13 @@ RowProgram::RowProgram(const Graph& graph, std::span<const NodeId> roots, std::u
   // A constant's lanes are filled once, so they are its alone. The others' are reused after their last reader.
   std::multimap<std::size_t, std::size_t> free_by_size;
   std::size_t row_bytes = 0;
+  std::size_t widest = 2;
   const auto size_of = [&](NodeId id) {
     return DivideRoundingUp(LaneBytes(graph[id].type.width), sizeof(Block)) * sizeof(Block);
   };
   for (NodeId id = 0; id < graph.size(); ++id) {
     const GraphNode& node = graph[id];
+    widest = std::max(widest, std::min(LaneBytes(node.type.width), sizeof(std::uint64_t)));
     const auto reused =
         node.op == Op::kConstant ? decltype(free_by_size)::node_type() : free_by_size.extract(size_of(id));
     Instruction& instruction = instructions_.emplace_back(Instruction{
@@ -74,7 +76,7 @@ RowProgram::RowProgram(const Graph& graph, std::span<const NodeId> roots, std::u
       last_use[operand] = 0;
     }
   }
-  chunk_rows_ = std::max<std::uint64_t>(std::min({most_rows, kMostChunkRows, kMostLaneBytes / row_bytes}), 1);
+  chunk_rows_ = std::max<std::uint64_t>(std::min({most_rows, kChunkBytes / widest, kMostLaneBytes / row_bytes}), 1);
   room_ = buffer_.Reserve(row_bytes * chunk_rows_);
   std::erase_if(instructions_, [&](const Instruction& instruction) {
     if (graph[instruction.node].op != Op::kConstant) return false;

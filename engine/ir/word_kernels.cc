@@ -42,8 +42,8 @@ T Choose(bool condition, T if_true, T if_false) {
   return static_cast<T>(if_false ^ ((if_true ^ if_false) & AllIf<T>(condition)));
 }
 
-template <typename Out, typename A, typename B = A, typename C = B>
-[[gnu::always_inline]] inline void ForEachLane(const WordCall& call, std::size_t rows, const auto& compute) {
+template <typename Out, typename A, typename B, typename C>
+[[gnu::always_inline]] inline void LoopOverLanes(const WordCall& call, std::size_t rows, const auto compute) {
   Out* __restrict const out = reinterpret_cast<Out*>(call.out);
   const A* const a = reinterpret_cast<const A*>(call.in[0]);
   const B* const b = reinterpret_cast<const B*>(call.in[1]);
@@ -57,6 +57,24 @@ template <typename Out, typename A, typename B = A, typename C = B>
       out[row] = static_cast<Out>(compute(a[row], b[row], c[row]));
     }
   }
+}
+
+#ifdef __x86_64__
+// Without FMA, which would round differently from the gates.
+template <typename Out, typename A, typename B, typename C>
+[[gnu::target("avx2")]] void LoopWithAvx2(const WordCall& call, std::size_t rows, const auto& compute) {
+  LoopOverLanes<Out, A, B, C>(call, rows, compute);
+}
+#endif
+
+template <typename Out, typename A, typename B = A, typename C = B>
+void ForEachLane(const WordCall& call, std::size_t rows, const auto& compute) {
+#ifdef __x86_64__
+  if constexpr (std::max({sizeof(Out), sizeof(A), sizeof(B)}) < sizeof(Wide)) {
+    if (__builtin_cpu_supports("avx2")) return LoopWithAvx2<Out, A, B, C>(call, rows, compute);
+  }
+#endif
+  LoopOverLanes<Out, A, B, C>(call, rows, compute);
 }
 
 template <typename T, typename Operation>
@@ -96,17 +114,36 @@ void AbsWords(const WordCall& call, std::size_t rows) {
   });
 }
 
+// Floats divide several rows at once, and exactly for words that their significands hold.
+template <typename T>
+T Quotient(T dividend, T divisor) {
+  if constexpr (sizeof(T) <= sizeof(std::uint16_t)) {
+    return static_cast<T>(static_cast<std::int32_t>(static_cast<float>(dividend) / static_cast<float>(divisor)));
+  } else if constexpr (sizeof(T) == sizeof(std::uint32_t)) {
+    return static_cast<T>(static_cast<double>(dividend) / static_cast<double>(divisor));
+  } else {
+    return dividend / divisor;
+  }
+}
+
 // See circuit/divider.h for a divisor of zero.
 template <typename T, bool kRemainder>
 void DivideWords(const WordCall& call, std::size_t rows) {
-  ForEachLane<T, T>(call, rows, [sign = SignOf<T>(call), mask = MaskOf<T>(call.width)](T a, T b) {
-    const bool a_is_negative = (a & sign) != 0;
-    const bool b_is_negative = (b & sign) != 0;
-    const T dividend = NegatedIf(a_is_negative, a, mask);
-    const auto divisor = static_cast<T>(NegatedIf(b_is_negative, b, mask) | static_cast<T>(b == 0));
-    if (kRemainder) return Choose(b == 0, a, NegatedIf(a_is_negative, static_cast<T>(dividend % divisor), mask));
-    return Choose(b == 0, mask, NegatedIf(a_is_negative != b_is_negative, static_cast<T>(dividend / divisor), mask));
-  });
+  ForEachLane<T, T>(
+      call, rows, [top = call.width - 1, is_signed = AllIf<T>(call.is_signed), mask = MaskOf<T>(call.width)](T a, T b) {
+        const auto ones_if_negative = [&](T value) {
+          return static_cast<T>((Promoted<T>{} - (value >> top)) & is_signed);
+        };
+        const auto negated = [&](T value, T ones) {
+          return static_cast<T>((static_cast<Promoted<T>>(value ^ ones) - ones) & mask);
+        };
+        const T by_zero = AllIf<T>(b == 0);
+        const T dividend = negated(a, ones_if_negative(a));
+        const T divisor = negated(b, ones_if_negative(b));
+        const T quotient = Quotient<T>(dividend, divisor - by_zero);
+        if (kRemainder) return negated(static_cast<T>(dividend - Promoted<T>{quotient} * divisor), ones_if_negative(a));
+        return static_cast<T>(negated(quotient, ones_if_negative(a ^ b)) | (by_zero & mask));
+      });
 }
 
 template <typename T, typename Amount, bool kLeft>

@@ -155,7 +155,8 @@ std::vector<bool> StaysInCircuits(const Graph& graph) {
     }
     // On inputs, the circuit's compiler finds the fewest bits to hand over for bitwise work, and shares an abs with a
     // division's.
-    const bool is_bitwise = InfoOf(node.op).gates == Gates::kBitwise || node.op == Op::kAbs;
+    const bool is_bitwise =
+        InfoOf(node.op).gates == Gates::kBitwise || node.op == Op::kAbs || node.op == Op::kHighestBit;
     const bool is_cheap = FixesBits(graph, node) || (is_bitwise && !reads_stored);
     stays[id] = is_cheap && gates[id] <= kMostGatesLeftPerBit * width;
   }

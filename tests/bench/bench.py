@@ -8,6 +8,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from arithmetic_bench import report_online, report_triples
+from clear_bench import report_clear
 from client_bench import report_client, report_parts
 from garbling_bench import report_garbling
 from offer_bench import report_offers
@@ -26,6 +27,7 @@ PARTS = (
     "sources",
     "programs",
     "tables",
+    "clear",
     "offers",
     "client",
     "parts",
@@ -117,6 +119,8 @@ def main():
         report_sources(arguments.aes, arguments.rounds)
     if "tables" in parts:
         report_tables(arguments.rounds)
+    if "clear" in parts:
+        report_clear(arguments.rounds)
     if "offers" in parts:
         report_offers(arguments.rounds)
     if "client" in parts:
