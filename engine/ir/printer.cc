@@ -40,7 +40,7 @@ std::string TypeText(Type type, std::uint32_t bits) {
   const std::string name = type.is_ring()                         ? fmt::format("ring{}", type.width)
                            : type.kind == TypeKind::kCaselessText ? "caseless"
                                                                   : type.name();
-  return bits < type.width ? fmt::format("{} in {} bits", name, bits) : name;
+  return bits < type.width ? fmt::format("{} in {} bit{}", name, bits, bits == 1 ? "" : "s") : name;
 }
 
 }  // namespace

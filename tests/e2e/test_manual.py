@@ -47,6 +47,12 @@ def test_a_walk_through(page, example, tmp_path_factory):
     assert [line for line in shown if line not in (printed.stdout + printed.stderr).splitlines()] == []
 
 
+def test_the_architectures_graph_and_plan(tmp_path):
+    page = "docs/architecture.md"
+    (tmp_path / "breaches.duet").write_text(code_blocks(page, "duet")[0])
+    assert [run_shell(command, tmp_path).stdout for command in code_blocks(page, "sh")] == code_blocks(page, "text")
+
+
 def test_the_standing_offer(tmp_path_factory):
     printed = run_shell(code_blocks("docs/offers.md", "sh")[0], tmp_path_factory.mktemp("offer"))
     assert printed.stdout.count(code_blocks("docs/offers.md", "text")[0]) == 2

@@ -314,3 +314,17 @@ def test_a_program_saved_on_another_system_has_the_same_digest(pair, ledger):
         stored = pair.alice.programs.CreateProgram(pb.CreateProgramRequest(duet={"text": saved}))
         digests |= {inspect(ledger)["digest"], stored.digest}
     assert len(digests) == 1
+
+
+def test_inspect_explains_the_plan_at_its_price():
+    options = [EXAMPLES / "overlap_spend.duet", "--length=n=300,m=200", "--protocol=gmw"]
+    (price,) = inspect(*options)["protocols"]
+    operators = inspect(*options, "--plan")["plan"]["operators"]
+    assert {(each["operator"], each["by"]) for each in operators} >= {("route", "shop"), ("network", "joint")}
+    for figure in ("and_gates", "pooled_bytes"):
+        assert sum(each["cost"][figure] for each in operators) == price[figure]
+
+
+def test_inspect_prints_every_gate():
+    printed = duet("inspect", EXAMPLES / "millionaires.duet", "--protocol=yao", "--circuits").stdout
+    assert len(re.findall(r"^  s\d+ = s\d+ & s\d+$", printed, re.MULTILINE)) == 64
