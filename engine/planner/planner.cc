@@ -20,6 +20,17 @@ namespace {
 // Shallow circuits are several times the size, so past this only the small ones are made.
 constexpr std::uint64_t kMostGatesMadeShallow = 1 << 22;
 
+std::shared_ptr<const Computation> Simplified(const Computation& expanded) {
+  auto computation = std::make_shared<const Computation>(Simplify(expanded));
+  Verify(*computation);
+  return computation;
+}
+
+std::shared_ptr<const Computation> ForTrustedPeer(const Computation& computation) {
+  const bool has_tables = std::ranges::any_of(computation.graph.nodes(), IsOnTables, &GraphNode::op);
+  return has_tables ? Simplified(ExpandTables(computation, OwnRows::kTrusted)) : Simplified(computation);
+}
+
 }  // namespace
 
 Planner::Planner(Computation source, CircuitCache& cache) : source_(std::move(source)), cache_(cache) {
@@ -34,9 +45,10 @@ const Plan& Planner::PlanFor(PlanTarget target) {
 Plan Planner::Make(PlanTarget target) {
   switch (target.kind) {
     case PlanTarget::Kind::kBits:
-      return MakeOfCircuits(ExpandTables(source_, OwnRows::kTrusted), target);
+      if (!on_bits_) on_bits_ = ForTrustedPeer(source_);
+      return MakeOfCircuits(on_bits_, target);
     case PlanTarget::Kind::kBound:
-      return MakeOfCircuits(WithSecretsJoint(ExpandTables(source_, OwnRows::kVerified)), target);
+      return MakeOfCircuits(Simplified(WithSecretsJoint(ExpandTables(source_, OwnRows::kVerified))), target);
     case PlanTarget::Kind::kFields:
       return AssemblePlan(std::make_shared<const Computation>(source_), {},
                           {std::make_shared<ArithmeticOperator>(TranslateToTape(source_))});
@@ -46,16 +58,14 @@ Plan Planner::Make(PlanTarget target) {
   const PlanTarget bits{PlanTarget::Kind::kBits, target.family};
   try {
     const std::optional<Computation> additive = Arithmetise(source_);
-    if (additive) return MakeOfCircuits(ExpandTables(*additive, OwnRows::kTrusted), target);
+    if (additive) return MakeOfCircuits(ForTrustedPeer(*additive), target);
   } catch (const BadInput&) {
     return PlanFor(bits);  // The conversions took it past a limit that bits alone may stay within.
   }
   return PlanFor(bits);
 }
 
-Plan Planner::MakeOfCircuits(const Computation& expanded, PlanTarget target) {
-  const auto computation = std::make_shared<const Computation>(Simplify(expanded));
-  Verify(*computation);
+Plan Planner::MakeOfCircuits(const std::shared_ptr<const Computation>& computation, PlanTarget target) {
   PlanBuilder builder(*computation);
   std::vector<SharedOperator> operators = JointOperators(builder, *computation);
   if (target.kind == PlanTarget::Kind::kBound) {

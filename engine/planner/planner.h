@@ -20,11 +20,12 @@ class Planner {
 
  private:
   Plan Make(PlanTarget target);
-  // From a graph with no operation on tables.
-  Plan MakeOfCircuits(const Computation& expanded, PlanTarget target);
+  // From a simplified graph with no operation on tables.
+  Plan MakeOfCircuits(const std::shared_ptr<const Computation>& computation, PlanTarget target);
 
   const Computation source_;
   CircuitCache& cache_;
+  std::shared_ptr<const Computation> on_bits_;  // For both families.
   std::map<PlanTarget, Plan> plans_;
 };
 
