@@ -42,9 +42,10 @@ duet_library(ir SOURCES cells.cc clear_tables.cc computation.cc gates.cc graph.c
 # Or sqrt is not vectorised.
 target_compile_options(duet_ir PRIVATE -fno-math-errno)
 
-duet_library(frontend SOURCES duet/builtins.cc duet/declarations.cc duet/expressions.cc duet/lexer.cc duet/operators.cc
-                              duet/parser.cc duet/row_flow.cc duet/statements.cc duet/table_functions.cc duet/values.cc
-                              program.cc
+duet_library(frontend SOURCES bristol/call_on_rows.cc duet/arrays.cc duet/builtins.cc duet/checker.cc
+                              duet/conversions.cc duet/declarations.cc duet/error_reporter.cc duet/evaluator.cc
+                              duet/lexer.cc duet/operators.cc duet/parser.cc duet/ports.cc duet/public_numbers.cc
+                              duet/row_flow.cc duet/type_rules.cc duet/variable.cc duet/walker.cc program.cc
              USES duet_ir)
 
 duet_library(compiler SOURCES circuit_cache.cc circuit_printer.cc circuit_verifier.cc draft.cc fragment.cc

@@ -49,6 +49,7 @@ duet_tests(engine_tests USES duet_frontend duet_planner rapidcheck SOURCES
   engine/crypto/field_test.cc
   engine/crypto/stream_test.cc
   engine/crypto/transpose_test.cc
+  engine/frontend/checker_test.cc
   engine/frontend/errors_test.cc
   engine/frontend/meaning_test.cc
   engine/ir/interpreter_test.cc

@@ -4,15 +4,18 @@
 #include <utility>
 
 #include "engine/base/text.h"
+#include "engine/crypto/hash.h"
+#include "engine/frontend/bristol/call_on_rows.h"
+#include "engine/frontend/duet/checker.h"
 #include "engine/frontend/duet/row_flow.h"
-#include "engine/frontend/duet/unroller.h"
 
 namespace duet {
 namespace {
 
 using std::string_view_literals::operator""sv;
 
-// This line, and then the file's name, its text, and each import's name and text, each after its size and a line end.
+// A stored program is this line, and then the file's name, its text, and each import's name and text, each after its
+// size and a line end.
 constexpr std::string_view kSourceHeader = "\0duet program 1\n"sv;
 
 void CheckInputSizes(const Signature& signature, const Shape& shape) {
@@ -28,21 +31,6 @@ void CheckInputSizes(const Signature& signature, const Shape& shape) {
       throw BadInput("one party's inputs would be larger than the limit of {}; split the job",
                      FormatSize(kMaxValueBytes));
   }
-}
-
-Computation CallOnRows(const std::shared_ptr<const NamedCircuit>& circuit, const Signature& signature,
-                       const Shape& shape) {
-  Computation computation{signature, shape};
-  Graph& graph = computation.graph;
-  std::vector<NodeId> operands;
-  for (std::uint32_t i = 0; i < signature.inputs.size(); ++i) {
-    const InputPort& port = signature.inputs[i];
-    operands.push_back(graph.Input(i, port.type, OwnerOf(port.owner),
-                                   shape.is_array[i] ? shape.lengths[0] : std::nullopt, port.type.width));
-  }
-  for (const NodeId output : graph.Call(circuit, std::move(operands), TypeKind::kBits))
-    computation.outputs.push_back(graph.Copy(output, Owner::kJoint));
-  return computation;
 }
 
 }  // namespace
@@ -89,7 +77,7 @@ Program::Program(Circuit circuit) : digest_(DigestOf(circuit)) {
 Program::Program(SourceText source, const ImportReader& read_import)
     : syntax_(Parse({std::move(source.file), DecodeText(std::move(source.text))}, read_import)),
       digest_(syntax_->digest),
-      sketch_(Unroller::Check(*syntax_)) {}
+      sketch_(language::CheckProgram(*syntax_)) {}
 
 Program::Program(const ProgramSource& source)
     : Program({source.file.empty() ? "program" : source.file, source.text}, [&](const std::string& name) {
@@ -111,7 +99,7 @@ std::uint64_t Program::memory() const {
 Computation Program::Unroll(const Signature& signature, const Shape& shape, const Values& inputs,
                             Requirements requirements) const {
   CheckInputSizes(signature, shape);
-  Computation computation = syntax_ ? Unroller::Unroll(*syntax_, signature, shape, inputs, requirements)
+  Computation computation = syntax_ ? language::UnrollProgram(*syntax_, signature, shape, inputs, requirements)
                                     : CallOnRows(bristol_, signature, shape);
   if (computation.OutputBytes() > kMaxValueBytes) {
     throw BadInput("the outputs would take {}, more than the limit of {}; split the job",

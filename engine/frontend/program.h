@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "engine/frontend/duet/evaluator.h"
 #include "engine/frontend/duet/syntax.h"
 #include "engine/ir/computation.h"
 
@@ -17,16 +18,13 @@ struct ProgramSource {
   std::string text;
   std::map<std::string, std::string> imports;
 
-  // As it is stored. It starts with a zero byte, which no Bristol file does.
+  // The form that is stored. It starts with a zero byte, which no Bristol file does.
   std::string Encode() const;
   // 64 hex digits that change with every byte.
   std::string digest() const;
-  // Nothing for a Bristol file.
+  // Returns nothing if what was stored is a Bristol file.
   static std::optional<ProgramSource> Decode(std::string_view stored);
 };
-
-// A job obeys its program's `require` statements. One that is unrolled only to learn its size need not.
-enum class Requirements : std::uint8_t { kChecked, kIgnored };
 
 struct RowFlow;
 
@@ -39,11 +37,11 @@ class Program {
 
   // 64 hex digits that name it whatever its comments, spacing and line ends.
   const std::string& digest() const { return digest_; }
-  // For a Bristol circuit, with the usual roles.
+  // A Bristol circuit's signature has the usual roles.
   const Signature& signature() const { return sketch_.signature; }
   // Its operations on one row, for telling at submission whether a protocol can run it.
   const Computation& sketch() const { return sketch_; }
-  // Null for a program.
+  // Null for a program in Duet's language.
   const Circuit* circuit() const { return bristol_ ? &bristol_->circuit : nullptr; }
   std::uint64_t memory() const;
 
@@ -51,10 +49,10 @@ class Program {
   Computation Unroll(const Signature& signature, const Shape& shape, const Values& inputs,
                      Requirements requirements = Requirements::kChecked) const;
 
-  // See row_flow.h.
+  // Which inputs' rows the outputs follow, and where rows are related. See duet/row_flow.h.
   RowFlow TraceRows() const;
 
-  // "FILE:LINE", for a program.
+  // "FILE:LINE". Only a program in Duet's language has lines.
   std::string Where(std::uint32_t line) const;
 
  private:

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "engine/base/text.h"
+#include "engine/frontend/duet/builtins.h"
 
 namespace duet {
 namespace {
@@ -13,7 +14,7 @@ constexpr auto kKeywords = std::to_array<std::string_view>(
     {"parties", "input",  "output", "let", "var", "for", "if",   "else",  "require", "fn",
      "return",  "import", "as",     "and", "or",  "not", "true", "false", "public",  "shares"});
 
-// Loosest first. "not" and "as" have levels of their own.
+// The operators by precedence, loosest first. "not" and "as" have levels of their own.
 constexpr auto kLevels = std::to_array<std::array<std::string_view, 6>>({{"or"},
                                                                          {"and"},
                                                                          {"not"},
@@ -257,7 +258,7 @@ Expression Parser::ParseCall(const Token& name) {
     call.index = callable.index;
     return call;
   }
-  std::vector<std::string_view> known = BuiltinNames();
+  std::vector<std::string_view> known = language::Builtins::Names();
   if (Among(known, name.text)) return call;
   if (name.text == function_) Fail(name.place, "a function cannot call itself; use a for loop");
   if (ParseType(name.text)) Fail(name.place, fmt::format("to convert a value, write x as {}", name.text));

@@ -6,6 +6,8 @@
 #include <tuple>
 #include <utility>
 
+#include "engine/frontend/duet/builtins.h"
+
 namespace duet {
 namespace {
 
@@ -20,7 +22,7 @@ struct Trace {
   LengthSet picked;  // It comes from some other single row of these.
   LengthSet totals;  // It comes from several of their rows, or from their number.
 
-  // What it is exactly.
+  // These are set if the value is exactly an input, a length or a loop's counter.
   std::optional<std::size_t> input;
   Type type;  // Of that input, after any conversions.
   LengthSet length_of;
@@ -41,7 +43,7 @@ void ForgetRow(Trace& value) {
   value.row.reset();
 }
 
-// For a value that may be either.
+// What is known of a value that may be either of two.
 Trace Either(Trace a, const Trace& b) {
   const bool rows_differ = a.row && b.row && a.row != b.row;
   if (a.is_array && a.in_place.any() && b.in_place.any()) a.moved |= a.in_place ^ b.in_place;
@@ -95,7 +97,7 @@ class RowTracer {
     flow_.relations[place->second].lengths |= lengths;
   }
 
-  // For an array.
+  // Notes a relation if the array's rows depend on totals.
   Trace WithTotalsNoted(Trace array) {
     if (array.rows().any()) Relate("uses a value from other rows in each row", std::exchange(array.totals, {}));
     return array;
@@ -200,6 +202,8 @@ class RowTracer {
       Relate("depends on the order of rows", TotalOf(arguments).totals);
       return {TotalOf(arguments)};
     }
+    if (language::Builtins::IsScan(call.text))
+      Relate("combines each row with the rows before it", TotalOf(arguments).totals);
     const bool is_total = is("sum", "dot", "count", "any", "all") || (is("min", "max") && arguments.size() == 1);
     return {is_total ? TotalOf({RowByRow(arguments)}) : RowByRow(arguments)};
   }
@@ -291,7 +295,7 @@ class RowTracer {
     target = WithTotalsNoted(target);
   }
 
-  // Adds those that the statements assign, as they are now.
+  // Adds the variables that the statements assign, with what is known of them now.
   void CollectAssigned(const std::vector<Statement>& statements, Variables& assigned) {
     for (const Statement& statement : statements) {
       Charge();
@@ -348,7 +352,7 @@ class RowTracer {
   const Syntax& syntax_;
   Traces variables_;
   RowFlow flow_;
-  std::map<std::pair<std::uint32_t, std::string_view>, std::size_t> relations_;  // Their places in `flow_`.
+  std::map<std::pair<std::uint32_t, std::string_view>, std::size_t> relations_;  // Each relation's place in `flow_`.
   std::set<std::tuple<std::uint32_t, KeysSeen, KeysSeen>> lookups_;
   std::uint32_t line_ = 0;
   std::uint64_t steps_ = 0;

@@ -13,16 +13,15 @@
 namespace duet {
 
 inline constexpr std::uint64_t kMaxProgramBytes = kMiB;
-inline constexpr std::size_t kMaxPorts = 256;  // Inputs, and likewise outputs and imports.
+inline constexpr std::size_t kMaxPorts = 256;  // A program has at most this many inputs, outputs, and imports.
 inline constexpr std::size_t kMaxNameLength = 64;
-// Of brackets and blocks in the text; and of operators, blocks and calls together.
-inline constexpr int kMaxNesting = 64;
-inline constexpr int kMaxDepth = 1000;
+inline constexpr int kMaxNesting = 64;  // The depth of brackets and blocks in the text.
+inline constexpr int kMaxDepth = 1000;  // The depth of operators, blocks and calls together.
 inline constexpr std::size_t kMaxExactBits = 2 * kMaxIntegerBits;
 
 struct Place {
   std::uint32_t line = 0;
-  std::uint32_t offset = 0;  // In the whole text.
+  std::uint32_t offset = 0;  // In bytes from the start of the text.
 };
 
 struct SourceText {
@@ -66,7 +65,7 @@ struct Expression {
   Kind kind;
   Place place;
   std::string text;         // An operator, a name, a float or a string.
-  std::uint32_t index = 0;  // Of the variable, the function or the import; or a bool's value.
+  std::uint32_t index = 0;  // Which variable, function or import it is; or a bool's value.
   mpz_class number;
   Type type;
   std::vector<Expression> operands;
@@ -81,9 +80,9 @@ struct Statement {
   std::vector<VariableId> targets;
   std::uint32_t port = 0;
   std::optional<Type> type;
-  std::optional<Expression> length;  // Of the declared type.
-  std::vector<Expression> bounds;    // Of a loop, or of the rows that are assigned.
-  std::optional<Expression> value;   // Or the condition.
+  std::optional<Expression> length;  // The length in the declared type.
+  std::vector<Expression> bounds;    // A loop's range, or the rows that are assigned.
+  std::optional<Expression> value;   // The value that is bound or assigned, or the condition.
   std::vector<Statement> body;
   std::vector<Statement> otherwise;
   std::string text;  // A requirement's message, or the name that is bound.
@@ -112,8 +111,5 @@ using ImportReader = std::function<std::string(const std::string& name)>;
 
 // Throws BadInput with the place and the cause.
 Syntax Parse(SourceText source, const ImportReader& read_import);
-
-// The functions that every program has.
-std::vector<std::string_view> BuiltinNames();
 
 }  // namespace duet
