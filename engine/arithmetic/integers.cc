@@ -29,6 +29,11 @@ Number BoundsOfProduct(const Number& x, const Number& y) {
   return {x.type, 0, low, high};
 }
 
+// Whether `constant` has no bit set among those that x may have.
+bool IsAboveBitsOf(const Number& constant, const Number& x) {
+  return constant.low == constant.high && x.low >= 0 && BitsOfValue(constant.low, WidthOf(x.high)) == 0;
+}
+
 Number Truth(Spot digit) { return {kBool, digit, 0, 1, {digit}}; }
 
 }  // namespace
@@ -225,6 +230,9 @@ Number Integers::Not(const Number& x) {
 }
 
 Number Integers::Logic(Op op, Number& x, Number& y) {
+  // Bits that cannot overlap make no carries, and a sum needs no digits.
+  if (op != Op::kAnd && ((!HasFreeDigits(x) && IsAboveBitsOf(y, x)) || (!HasFreeDigits(y) && IsAboveBitsOf(x, y))))
+    return Add(x, y);
   Digits digits = DigitsOf(x);
   const Digits& other = DigitsOf(y);
   for (std::size_t i = 0; i < digits.size(); ++i) digits[i] = Joined(tape_, op, digits[i], other[i]);

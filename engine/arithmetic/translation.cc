@@ -52,10 +52,11 @@ class Translator {
   Tape Run() && {
     const std::vector<bool> live = Ancestors(graph_, from_.outputs);
     for (NodeId id = 0; id < live.size(); ++id) {
-      if (live[id] && graph_[id].owner != Owner::kPublic) numbers_[id] = Translate(graph_[id]);
+      if (live[id] && graph_[id].owner != Owner::kPublic && graph_[id].op != Op::kCopy)
+ numbers_[id] = Translate(graph_[id]);
     }
     for (std::size_t i = 0; i < from_.outputs.size(); ++i) {
-      Number& number = Of(graph_[from_.outputs[i]].operands[0]);
+      Number& number = Of(from_.outputs[i]);
       integers_.Reduce(number);
       const mpz_class lift = number.type.is_signed() ? mpz_class(1) << number.type.width : mpz_class(0);
       tape_.Output(tape_.Linear({{number.value, 1}}, lift), from_.signature.outputs[i].audience);
@@ -70,10 +71,9 @@ class Translator {
   }
 
  private:
-  // The partial results of a reduction, side by side.
-  using Row = std::vector<Number>;
-
+  // A copy is the same number as its operand, so that reducing one reduces both.
   Number& Of(NodeId id) {
+    while (graph_[id].op == Op::kCopy) id = graph_[id].operands[0];
     std::optional<Number>& number = numbers_[id];
     if (number) return *number;
     const GraphNode& node = graph_[id];
@@ -94,9 +94,8 @@ class Translator {
     for (const NodeId operand : node.operands) Of(operand);
     Number& x = Of(node.operands.front());
     Number& y = Of(node.operands.back());
+    const std::uint64_t rows = graph_[node.operands[0]].rows;
     switch (node.op) {
-      case Op::kCopy:
-        return x;
       case Op::kCast:
         return integers_.Cast(x, node.type);
       case Op::kNot:
@@ -116,8 +115,12 @@ class Translator {
         return integers_.Less(x, y);
       case Op::kSelect:
         return integers_.Select(x, Of(node.operands[1]), y);
+      case Op::kSum:
+        return integers_.Sum(x, rows);
+      case Op::kXorAll:  // It comes from Graph::Pick, which leaves at most one row that is not zero.
+        return {x.type, tape_.Sum(x.value, rows, rows), x.low, x.high};
       default:
-        return Reduction(node.op, x, graph_[node.operands[0]].rows);
+        throw InternalError("{} has no form on a tape", InfoOf(node.op).name);
     }
   }
 
@@ -136,43 +139,14 @@ class Translator {
   Number View(const GraphNode& node) {
     std::vector<NumberPiece> pieces;
     pieces.reserve(node.pieces().size());
-    for (const ViewPiece& piece : node.pieces()) pieces.push_back({&Of(piece.node), piece});
+    for (const ViewPiece& piece : node.pieces()) {
+      Number& shown = Of(piece.node);
+      // Only a tree takes every second row. It needs the value of every row, and one that it carries up unreduced would
+      // make the whole next level need reducing again.
+      if (piece.step == 2) integers_.Reduce(shown);
+      pieces.push_back({&shown, piece});
+    }
     return integers_.Gather(pieces);
-  }
-
-  Number Reduction(Op op, Number& x, std::uint64_t rows) {
-    if (!IsReduction(op)) throw InternalError("an operation has no form on a tape");
-    if (op == Op::kSum) return integers_.Sum(x, rows);
-    // It comes from Graph::Pick, which leaves at most one row that is not zero.
-    if (op == Op::kXorAll) return {x.type, tape_.Sum(x.value, rows, rows), x.low, x.high};
-    integers_.Reduce(x);
-    Row row = {x};
-    if (op == Op::kArgMin || op == Op::kArgMax) row.push_back(integers_.Constant(Unsigned(32), 0));
-    for (std::uint32_t level = 0; rows > 1; ++level, rows = DivideRoundingUp(rows, 2)) {
-      std::array<Row, 2> halves;
-      for (const std::uint64_t first : {0, 1}) {
-        for (Number& each : row) halves.at(first).push_back(integers_.Gather({{&each, {0, first, rows / 2, 2}}}));
-      }
-      Row next = Join(op, level, halves[0], halves[1]);
-      for (std::size_t i = 0; rows % 2 == 1 && i < row.size(); ++i)
-        next[i] = integers_.Gather({{&next[i], {0, 0, rows / 2, 1}}, {&row[i], {0, rows - 1, 1, 1}}});
-      row = std::move(next);
-    }
-    return row.back();
-  }
-
-  // As Combine in ir/cells.h.
-  Row Join(Op op, std::uint32_t level, Row& left, Row& right) {
-    if (op == Op::kAny || op == Op::kAll)
-      return {integers_.Logic(op == Op::kAny ? Op::kOr : Op::kAnd, left[0], right[0])};
-    const bool least = op == Op::kMin || op == Op::kArgMin;
-    Number right_wins = least ? integers_.Less(right[0], left[0]) : integers_.Less(left[0], right[0]);
-    Row both = {integers_.Select(right_wins, right[0], left[0])};
-    if (left.size() > 1) {
-      Number offset = integers_.Constant(Unsigned(32), mpz_class(1) << level);
-      both.push_back(integers_.Select(right_wins, integers_.Add(right[1], offset), left[1]));
-    }
-    return both;
   }
 
   const Computation& from_;
@@ -210,7 +184,7 @@ std::string WhyNoTape(const Computation& computation) {
 // Longer masks leave less room in the field, which may take more openings, and so longer masks again.
 Tape TranslateToTape(const Computation& computation) {
   const Computation unrolled = UnrollTrees(computation, [](const GraphNode& node) {
-    return node.owner != Owner::kPublic && ClassOf(node.op) == OpClass::kScan;
+    return node.owner != Owner::kPublic && node.op != Op::kSum && node.op != Op::kXorAll;  // Those two are local sums.
   });
   for (std::uint32_t spare_bits = kLeastSpareMaskBits;;) {
     Tape tape = Translator(unrolled, spare_bits).Run();
