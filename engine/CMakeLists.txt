@@ -48,12 +48,12 @@ duet_library(frontend SOURCES bristol/call_on_rows.cc duet/arrays.cc duet/builti
                               duet/row_flow.cc duet/type_rules.cc duet/variable.cc duet/walker.cc program.cc
              USES duet_ir)
 
-duet_library(compiler SOURCES circuit_cache.cc circuit_printer.cc circuit_verifier.cc draft.cc fragment.cc
-                              ring_circuit.cc split_circuit.cc
+duet_library(arithmetic SOURCES digits.cc integers.cc recorder.cc rounds.cc schedule.cc tape_printer.cc translation.cc
              USES duet_ir)
 
-duet_library(arithmetic SOURCES digits.cc integers.cc recorder.cc schedule.cc translation.cc
-             USES duet_ir)
+duet_library(compiler SOURCES circuit_cache.cc circuit_printer.cc circuit_verifier.cc draft.cc fragment.cc
+                              ring_circuit.cc split_circuit.cc
+             USES duet_arithmetic)
 
 duet_library(runtime SOURCES backend.cc batches.cc circuit_use.cc clear_registers.cc cost.cc executor.cc footprint.cc
                              local_input_stream.cc operator.cc plan.cc plan_printer.cc plan_verifier.cc
@@ -62,7 +62,7 @@ duet_library(runtime SOURCES backend.cc batches.cc circuit_use.cc clear_register
 
 duet_library(operators SOURCES arithmetic.cc local.cc map.cc network.cc open.cc plan_builder.cc reduce.cc route.cc
                                wavefront.cc
-             USES duet_arithmetic duet_runtime)
+             USES duet_runtime)
 
 duet_library(backends SOURCES additive/additive.cc additive/exchange.cc additive/words.cc authenticated/authenticated.cc
                               authenticated/labels.cc authenticated/masks.cc backends.cc cut_and_choose/copy.cc

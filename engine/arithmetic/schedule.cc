@@ -1,16 +1,15 @@
 #include "engine/arithmetic/schedule.h"
 
-#include <limits>
 #include <utility>
 
+#include "engine/arithmetic/rounds.h"
 #include "engine/ir/printer.h"
 
 namespace duet {
 namespace {
 
-// Inputs are exchanged in phase 1, squared in phase 3, and claimed to be bits in this one.
-constexpr std::uint32_t kPhaseOfProofs = 4;
-constexpr std::uint32_t kNoPhase = std::numeric_limits<std::uint32_t>::max() - 1;
+// Inputs are exchanged in round 0, squared in round 1, and claimed to be bits in this one.
+constexpr std::uint32_t kRoundOfProofs = 2;
 
 bool IsSource(const Instruction& instruction) {
   return !instruction.is_exchanged() && instruction.terms.empty() && instruction.pieces.empty();
@@ -18,23 +17,30 @@ bool IsSource(const Instruction& instruction) {
 
 bool IsOutput(const Instruction& instruction) { return instruction.code == Opcode::kOpen && instruction.detail != 0; }
 
-void SetPhases(std::vector<Instruction>& all, const std::vector<Spot>& kept) {
-  std::uint32_t last = 0;
+// Sets the phases of the instructions that are kept, and returns those in the order in which they run.
+std::vector<Spot> InRounds(std::vector<Instruction>& all, const std::vector<Spot>& kept) {
+  RoundScheduler scheduler(all.size());
+  std::vector<Spot> operands;
   for (const Spot spot : kept) {
-    Instruction& instruction = all[spot];
-    std::uint32_t ready = instruction.code == Opcode::kOpen ? kPhaseOfProofs : 0;
-    ForEachOperand(instruction, [&](Spot operand) { ready = std::max(ready, (all[operand].phase + 1) / 2 * 2); });
-    instruction.phase = ready + (instruction.is_exchanged() ? 1 : 0);
-    last = std::max(last, instruction.phase);
+    operands.clear();
+    ForEachOperand(all[spot], [&](Spot operand) { operands.push_back(operand); });
+    scheduler.Place(spot, all[spot].is_exchanged(), operands, all[spot].code == Opcode::kOpen ? kRoundOfProofs : 0);
   }
   // Outputs wait for all else. A source waits until it is needed, which saves memory.
   for (const Spot spot : kept) {
-    if (IsOutput(all[spot])) all[spot].phase = (last + 1) / 2 * 2 + 1;
-    if (IsSource(all[spot])) all[spot].phase = kNoPhase;
+    if (IsOutput(all[spot]) || IsSource(all[spot])) scheduler.PutOff(spot, scheduler.all_ready());
     ForEachOperand(all[spot], [&](Spot operand) {
-      if (IsSource(all[operand])) all[operand].phase = std::min(all[operand].phase, all[spot].phase / 2 * 2);
+      if (IsSource(all[operand])) scheduler.PutOff(operand, std::min(scheduler.RoundOf(operand), scheduler.RoundOf(spot)));
     });
   }
+  std::vector<Spot> ordered;
+  ordered.reserve(kept.size());
+  for (const auto& [local, exchanged] : scheduler.Rounds()) {
+    ordered.insert(ordered.end(), local.begin(), local.end());
+    ordered.insert(ordered.end(), exchanged.begin(), exchanged.end());
+  }
+  for (const Spot spot : kept) all[spot].phase = 2 * scheduler.RoundOf(spot) + (all[spot].is_exchanged() ? 1 : 0);
+  return ordered;
 }
 
 class Conductor {
@@ -135,12 +141,10 @@ Tape Schedule(Tape tape) {
   }
   if (rows > kMaxTapeRows)
     throw TooLarge("the job would compute more than the limit of {} field elements; split it", kMaxTapeRows);
-  SetPhases(all, kept);
-  std::ranges::stable_sort(kept, {}, [&](Spot spot) { return all[spot].phase; });
 
   std::vector<Spot> moved(all.size());
   tape.instructions.reserve(kept.size());
-  for (const Spot spot : kept) {
+  for (const Spot spot : InRounds(all, kept)) {
     moved[spot] = static_cast<Spot>(tape.instructions.size());
     ForEachOperand(tape.instructions.emplace_back(std::move(all[spot])), [&](Spot& operand) {
       operand = moved[operand];

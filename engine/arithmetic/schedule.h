@@ -18,7 +18,7 @@ inline constexpr std::uint64_t kMostUnchecked = 1 << 19;
 // The instructions that an output or a kZero comes from.
 std::vector<bool> NeededOf(const Tape& tape);
 
-// Keeps those, each in the earliest phase that its operands allow. Throws TooLarge.
+// Keeps the instructions that are needed, each in the earliest round that its operands allow. Throws TooLarge.
 Tape Schedule(Tape tape);
 
 Digest HashOf(const Tape& tape);

@@ -55,7 +55,7 @@ struct Instruction {
   std::uint32_t detail = 0;
   std::optional<std::uint32_t> bit;
 
-  // Exchanges have odd phases, and those of one phase share their rounds.
+  // Twice its round, and one more if it is exchanged. See rounds.h.
   std::uint32_t phase = 0;
   // The last instruction that reads it, or past the end for an output.
   Spot last_use = 0;

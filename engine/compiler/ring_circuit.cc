@@ -1,17 +1,15 @@
 #include "engine/compiler/ring_circuit.h"
 
 #include <algorithm>
-#include <limits>
 #include <map>
 #include <utility>
 
+#include "engine/arithmetic/rounds.h"
 #include "engine/base/errors.h"
 #include "engine/circuit/slot_allocator.h"
 
 namespace duet {
 namespace {
-
-constexpr std::uint32_t kNotReady = std::numeric_limits<std::uint32_t>::max();
 
 // Bits that are one wire, as a sign's copies are, take one OT between them, and constants take none. The two sides take
 // turns to send, so that both directions of the link and both pools are used.
@@ -37,25 +35,27 @@ void MergeTerms(RingCircuit& draft) {
   draft.terms = std::move(merged);
 }
 
+// To the scheduler, the wires are the first operations, and the ring gates follow them.
 class MixedCompiler {
  public:
   MixedCompiler(const Circuit& circuit, Wire first_unpacked, RingCircuit draft)
       : circuit_(circuit),
         first_gate_(circuit.first_gate_wire()),
+        first_ring_gate_(first_gate_ + circuit.gates.size()),
         draft_(std::move(draft)),
-        wire_levels_(first_unpacked, 0),
-        wires_(first_gate_ + circuit.gates.size()),
+        scheduler_(first_ring_gate_ + draft_.gates.size()),
+        wires_(first_ring_gate_),
         values_(draft_.gates.size()) {
     MergeTerms(draft_);
-    wire_levels_.resize(first_gate_, kNotReady);
+    for (Wire wire = 0; wire < first_unpacked; ++wire) scheduler_.Place(wire, false, {});
     wires_.CountReads(circuit);
     for (std::uint32_t index = 0; index < draft_.gates.size(); ++index) Schedule(index);
-    ScheduleWiresBefore(first_gate_ + circuit.gates.size());
+    ScheduleWiresBefore(first_ring_gate_);
     wires_.PlaceInputs(first_unpacked);
   }
 
   MixedCircuit Finish() && {
-    for (const Work& work : levels_) Emit(work);
+    for (const RoundOfWork& round : scheduler_.Rounds()) Emit(WorkOf(round));
     CompiledCircuit& boolean = compiled_.boolean;
     for (const Wire wire : circuit_.outputs) boolean.outputs.push_back(wires_[wire]);
     boolean.slots = wires_.slots();
@@ -72,43 +72,50 @@ class MixedCompiler {
     std::vector<std::uint32_t> exchanged;
   };
 
-  Work& At(std::uint32_t level) {
-    if (level == kNotReady) throw InternalError("a gate comes before the shares that it reads");
-    levels_.resize(std::max<std::size_t>(levels_.size(), level + 1));
-    return levels_[level];
+  Work WorkOf(const RoundOfWork& round) const {
+    const auto part = [&](const std::vector<std::uint32_t>& all, std::vector<Wire>& wires, std::vector<std::uint32_t>& gates) {
+      for (const std::uint32_t operation : all) {
+        if (operation >= first_ring_gate_) {
+          gates.push_back(operation - first_ring_gate_);
+        } else if (operation >= first_gate_) {
+          wires.push_back(operation);
+        }
+      }
+    };
+    Work work;
+    part(round.local, work.xors, work.local);
+    part(round.exchanged, work.ands, work.exchanged);
+    return work;
   }
 
-  // The optimiser keeps gates in order, so those before a wire read only what has been unpacked by then.
+  // The optimiser keeps gates in order, so the gates before a wire read only what has been unpacked by then.
   void ScheduleWiresBefore(std::size_t end) {
-    for (auto wire = static_cast<Wire>(wire_levels_.size()); wire < end; ++wire) {
-      const Gate& gate = circuit_.gates[wire - first_gate_];
-      const std::uint32_t level = std::max(wire_levels_[gate.left], wire_levels_[gate.right]);
-      (gate.kind == GateKind::kAnd ? At(level).ands : At(level).xors).push_back(wire);
-      wire_levels_.push_back(level + (gate.kind == GateKind::kAnd ? 1 : 0));
+    for (; next_wire_ < end; ++next_wire_) {
+      const Gate& gate = circuit_.gates[next_wire_ - first_gate_];
+      scheduler_.Place(next_wire_, gate.kind == GateKind::kAnd, std::array{gate.left, gate.right});
     }
   }
 
   void Schedule(std::uint32_t index) {
     const RingGate& gate = draft_.gates[index];
-    std::uint32_t level = 0;
+    const std::span<const RingTerm> terms = draft_.TermsOf(gate);
+    const bool writes_terms = gate.op == RingOp::kUnpack;
+    std::vector<std::uint32_t> reads;
     for (const std::array operands = {gate.left, gate.right};
          const Slot operand : std::span(operands).first(OperandCount(gate.op))) {
       values_.CountRead(operand);
-      level = std::max(level, value_levels_[operand]);
+      reads.push_back(first_ring_gate_ + operand);
     }
-    for (const RingTerm& term : draft_.TermsOf(gate)) {
-      if (gate.op == RingOp::kUnpack) {
-        wire_levels_[term.slot] = level;
-        continue;
-      }
-      if (gate.op == RingOp::kPack && term.slot >= first_gate_)
+    for (const RingTerm& term : terms.first(writes_terms ? 0 : terms.size())) {
+      if (!gate.is_exchanged() && term.slot >= first_gate_)
         throw InternalError("an XOR sharing was taken for an additive one");
       ScheduleWiresBefore(term.slot + 1);
       wires_.CountRead(term.slot);
-      level = std::max(level, wire_levels_[term.slot]);
+      reads.push_back(term.slot);
     }
-    (gate.is_exchanged() ? At(level).exchanged : At(level).local).push_back(index);
-    value_levels_.push_back(level + (gate.is_exchanged() ? 1 : 0));
+    scheduler_.Place(first_ring_gate_ + index, gate.is_exchanged(), reads);
+    for (const RingTerm& term : terms.first(writes_terms ? terms.size() : 0))
+      scheduler_.Place(term.slot, false, std::array{first_ring_gate_ + index});
   }
 
   void Emit(const Work& work) {
@@ -154,10 +161,10 @@ class MixedCompiler {
 
   const Circuit& circuit_;
   const Wire first_gate_;
+  const std::uint32_t first_ring_gate_;
   RingCircuit draft_;
-  std::vector<std::uint32_t> wire_levels_;
-  std::vector<std::uint32_t> value_levels_;
-  std::vector<Work> levels_;
+  RoundScheduler scheduler_;
+  Wire next_wire_ = first_gate_;  // The first gate that is not yet scheduled.
   SlotAllocator wires_;
   SlotAllocator values_;
   MixedCircuit compiled_;

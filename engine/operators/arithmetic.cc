@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "engine/arithmetic/schedule.h"
+#include "engine/arithmetic/tape_printer.h"
 
 namespace duet {
 
@@ -14,6 +15,8 @@ ArithmeticOperator::ArithmeticOperator(Tape tape) : Operator({"arithmetic", 0}),
 }
 
 void ArithmeticOperator::AddToHash(Hasher& hasher) const { hasher.Add(HashOf(tape_)); }
+
+std::string ArithmeticOperator::Listing() const { return Print(tape_); }
 
 const Tape* TapeOf(const Plan& plan) {
   const auto* only =

@@ -12,6 +12,7 @@ class ArithmeticOperator final : public Operator {
 
   const Tape& tape() const { return tape_; }
   void AddToHash(Hasher& hasher) const override;
+  std::string Listing() const override;
 
  private:
   Tape tape_;
