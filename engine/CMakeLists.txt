@@ -60,8 +60,8 @@ duet_library(runtime SOURCES backend.cc batches.cc circuit_use.cc clear_register
                              sliced_machine.cc
              USES duet_compiler duet_correlations)
 
-duet_library(operators SOURCES arithmetic.cc local.cc map.cc network.cc open.cc plan_builder.cc reduce.cc route.cc
-                               wavefront.cc
+duet_library(operators SOURCES arithmetic.cc local.cc map.cc network.cc open.cc plan_builder.cc prefix_sum.cc reduce.cc
+                               route.cc wavefront.cc
              USES duet_runtime)
 
 duet_library(backends SOURCES additive/additive.cc additive/exchange.cc additive/words.cc authenticated/authenticated.cc

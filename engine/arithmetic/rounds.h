@@ -1,5 +1,5 @@
-// Puts operations on shares in rounds, for every back end that does arithmetic. A round is some local work, and then one
-// exchange of messages for all the operations that are ready for theirs.
+// Puts operations on shares in rounds, for every back end that does arithmetic. A round is some local work, and then
+// one exchange of messages for all the operations that are ready for theirs.
 #pragma once
 
 #include <cstdint>

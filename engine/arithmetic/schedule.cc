@@ -30,7 +30,8 @@ std::vector<Spot> InRounds(std::vector<Instruction>& all, const std::vector<Spot
   for (const Spot spot : kept) {
     if (IsOutput(all[spot]) || IsSource(all[spot])) scheduler.PutOff(spot, scheduler.all_ready());
     ForEachOperand(all[spot], [&](Spot operand) {
-      if (IsSource(all[operand])) scheduler.PutOff(operand, std::min(scheduler.RoundOf(operand), scheduler.RoundOf(spot)));
+      if (IsSource(all[operand]))
+        scheduler.PutOff(operand, std::min(scheduler.RoundOf(operand), scheduler.RoundOf(spot)));
     });
   }
   std::vector<Spot> ordered;

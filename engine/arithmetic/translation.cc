@@ -53,7 +53,7 @@ class Translator {
     const std::vector<bool> live = Ancestors(graph_, from_.outputs);
     for (NodeId id = 0; id < live.size(); ++id) {
       if (live[id] && graph_[id].owner != Owner::kPublic && graph_[id].op != Op::kCopy)
- numbers_[id] = Translate(graph_[id]);
+        numbers_[id] = Translate(graph_[id]);
     }
     for (std::size_t i = 0; i < from_.outputs.size(); ++i) {
       Number& number = Of(from_.outputs[i]);

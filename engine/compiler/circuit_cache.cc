@@ -36,6 +36,7 @@ void Walk(SplitCircuit& split, const auto& pass) {
     all(ring.levels);
     number(ring.slots);
     number(ring.words);
+    number(ring.is_wide);
     count(inputs);
     for (Wiring& wiring : inputs) {
       number(wiring.from_part);

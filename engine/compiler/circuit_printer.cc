@@ -17,16 +17,19 @@ std::string RingGateText(const RingCircuit& ring, const RingGate& gate) {
        const Slot slot : std::span(operands).first(OperandCount(gate.op)))
     text += fmt::format(" r{}", slot);
   for (const RingTerm& term : ring.TermsOf(gate)) text += fmt::format(" s{}", term.slot);
-  if (gate.number != 0) text += fmt::format(" {}", gate.number);
-  return gate.op == RingOp::kUnpack ? text : fmt::format("r{} = {}", gate.out, text);
+  if (gate.number != 0 || (gate.op >= RingOp::kLoad && !gate.is_exchanged())) text += fmt::format(" {}", gate.number);
+  return HasResult(gate.op) ? fmt::format("r{} = {}", gate.out, text) : text;
 }
 
 std::string PartText(const CircuitPart& part) {
   std::string text;
-  for (Slot slot = kFirstInputWire; const Wiring& wiring : part.inputs) {
+  Slot slot = kFirstInputWire;
+  for (std::size_t load = 0; load < part.inputs.size(); ++load) {
+    const Wiring& wiring = part.inputs[load];
     const std::string source = wiring.from_part ? fmt::format("the outputs {}", kPartNames.at(wiring.index))
                                                 : fmt::format("leaf {}", wiring.index);
-    text += fmt::format("  from s{}: bits {} of {}\n", slot, fmt::join(wiring.bits, " "), source);
+    text += wiring.bits.empty() ? fmt::format("  load {}: the words of {}\n", load, source)
+                                : fmt::format("  from s{}: bits {} of {}\n", slot, fmt::join(wiring.bits, " "), source);
     slot += static_cast<Slot>(wiring.bits.size());
   }
   ForEachLevel(part.circuit, &part.ring, [&](const MixedLevel& level) {
@@ -35,7 +38,8 @@ std::string PartText(const CircuitPart& part) {
     for (const auto [left, right, out] : level.ands) text += fmt::format("  s{} = s{} & s{}\n", out, left, right);
     for (const RingGate& gate : level.exchanged) text += fmt::format("  {}\n", RingGateText(part.ring, gate));
   });
-  return text + fmt::format("  outputs s{}\n", fmt::join(part.circuit.outputs, " s"));
+  return part.circuit.outputs.empty() ? text
+                                      : text + fmt::format("  outputs s{}\n", fmt::join(part.circuit.outputs, " s"));
 }
 
 }  // namespace
@@ -43,7 +47,7 @@ std::string PartText(const CircuitPart& part) {
 std::string Print(const SplitCircuit& split) {
   std::string text;
   for (std::size_t index = 0; const CircuitPart& part : split.parts) {
-    if (!part.circuit.outputs.empty()) text += fmt::format("{}:\n{}", kPartNames.at(index), PartText(part));
+    if (part.has_outputs()) text += fmt::format("{}:\n{}", kPartNames.at(index), PartText(part));
     ++index;
   }
   return text;

@@ -10,8 +10,16 @@
 namespace duet {
 namespace {
 
-// A leaf's shares are wires already.
-bool IsUnpacked(const GraphNode& node) { return node.type.is_ring() && node.op != Op::kInput; }
+// Of a constant of a ring type.
+__uint128_t RingNumberOf(const GraphNode& constant) {
+  const mpz_srcptr number = constant.number().get_mpz_t();
+  return __uint128_t{mpz_getlimbn(number, 1)} << 64 | mpz_getlimbn(number, 0);
+}
+
+RingOp StoreFor(Fragment::Form form) {
+  if (form == Fragment::Form::kWords) return RingOp::kStore;
+  return form == Fragment::Form::kTotal ? RingOp::kStoreTotal : RingOp::kStoreRunningSums;
+}
 
 std::vector<std::uint32_t> InputWidths(const Fragment& fragment) {
   std::vector<std::uint32_t> widths(2);
@@ -20,7 +28,7 @@ std::vector<std::uint32_t> InputWidths(const Fragment& fragment) {
     if (node.op == Op::kShareOf) widths[1] += node.bits;
   }
   for (const Fragment::Output& output : fragment.outputs)
-    widths[1] += IsUnpacked(fragment.nodes[output.node]) ? output.bits : 0;
+    widths[1] += fragment.nodes[output.node].type.is_ring() ? output.bits : 0;
   return widths;
 }
 
@@ -45,9 +53,15 @@ class Drafter {
         values_[id] = RingValueOf(node);
       }
     }
-    for (const auto& [id, bits] : fragment_.outputs) {
-      builder_.Output(IsUnpacked(fragment_.nodes[id]) ? Unpack(id, bits, Owner::kJoint)
-                                                      : Word(words_[id].begin(), words_[id].begin() + bits));
+    for (std::size_t sink = 0; sink < fragment_.outputs.size(); ++sink) {
+      const auto& [id, bits, form] = fragment_.outputs[sink];
+      const Type type = fragment_.nodes[id].type;
+      if (form != Fragment::Form::kBits) {
+        Add({.op = StoreFor(form), .width = type.width, .left = Value(id), .number = sink});
+      } else {
+        builder_.Output(type.is_ring() ? Unpack(id, bits, Owner::kJoint)
+                                       : Word(words_[id].begin(), words_[id].begin() + bits));
+      }
     }
     // The wires that the ring reads pass the optimiser as further outputs.
     Word read;
@@ -88,7 +102,7 @@ class Drafter {
       std::vector<RingTerm> terms;
       for (const std::uint32_t party : {0, 1}) {
         if (((static_cast<unsigned>(node.Get<HoldersAttribute>().holders) >> party) & 1) != 0)
-          terms.push_back({words_[first][0], party, 1});
+          terms.push_back(WeightedTerm(words_[first][0], party, 1));
       }
       return Add({RingOp::kBitTimes, width, Value(node.operands.back())}, terms);
     }
@@ -96,9 +110,9 @@ class Drafter {
     if (node.op == Op::kCopy || (node.op == Op::kCast && width <= last.type.width)) return left;
     if (node.op == Op::kCast)
       return Add(
-          {.op = RingOp::kKeep, .width = width, .left = left, .number = (std::uint64_t{1} << last.type.width) - 1});
+          {.op = RingOp::kKeep, .width = width, .left = left, .number = (__uint128_t{1} << last.type.width) - 1});
     if (node.op == Op::kMultiply && last.op == Op::kConstant)
-      return Add({.op = RingOp::kScale, .width = width, .left = left, .number = last.number().get_ui()});
+      return Add({.op = RingOp::kScale, .width = width, .left = left, .number = RingNumberOf(last)});
     RingOp op = node.op == Op::kAdd ? RingOp::kAdd : RingOp::kSubtract;
     if (node.op == Op::kMultiply || node.op == Op::kTimesHeld)
       op = node.op == Op::kMultiply ? RingOp::kMultiply : RingOp::kTimes;
@@ -108,9 +122,9 @@ class Drafter {
   Slot Value(NodeId id) {
     if (const std::optional<Slot> made = values_[id]) return *made;
     const GraphNode& node = fragment_.nodes[id];
-    const RingGate gate{.op = node.op == Op::kInput ? RingOp::kPack : RingOp::kConstant,
+    const RingGate gate{.op = node.op == Op::kInput ? RingOp::kLoad : RingOp::kConstant,
                         .width = node.type.width,
-                        .number = node.op == Op::kInput ? 0 : node.number().get_ui()};
+                        .number = node.op == Op::kInput ? node.input() : RingNumberOf(node)};
     return values_[id].emplace(Add(gate, Weighted(words_[id])));
   }
 
@@ -125,7 +139,7 @@ class Drafter {
   static std::vector<RingTerm> Weighted(const Word& word) {
     std::vector<RingTerm> terms;
     for (std::size_t bit = 0; bit < word.size(); ++bit) {
-      if (word[bit] != kZeroWire) terms.push_back({word[bit], 0, std::uint64_t{1} << bit});
+      if (word[bit] != kZeroWire) terms.push_back(WeightedTerm(word[bit], 0, __uint128_t{1} << bit));
     }
     return terms;
   }

@@ -8,7 +8,7 @@
 namespace duet {
 
 // The circuit's inputs are the leaves' bits, and then those that `ring` unpacks. Its outputs are the fragment's. The
-// terms of `ring` are its wires.
+// terms of `ring` are its wires, and the number of a kLoad is that of its leaf.
 struct Draft {
   Circuit circuit;
   Wire first_unpacked;

@@ -19,8 +19,18 @@ std::string KeyOf(const Fragment& fragment) {
     if (node.op == Op::kInput) text += fmt::format(" {} {}", static_cast<int>(node.owner), node.is_array);
     text += '\n';
   }
-  for (const Fragment::Output& output : fragment.outputs) text += fmt::format("{} {}\n", output.node, output.bits);
+  for (const Fragment::Output& output : fragment.outputs)
+    text += fmt::format("{} {} {}\n", output.node, output.bits, static_cast<int>(output.form));
   return ToHex(Hasher("duet fragment").Add(text).Finish());
+}
+
+// A view of additive shares may show values that one side has whole, whose XOR shares are additive ones too.
+std::uint32_t BitsOutsideWords(const Graph& graph, const GraphNode& ring_leaf) {
+  std::uint32_t bits = 0;
+  for (const ViewPiece& piece : ring_leaf.pieces()) {
+    if (!graph[piece.node].type.is_ring()) bits = std::max(bits, graph[piece.node].bits);
+  }
+  return bits;
 }
 
 }  // namespace
@@ -37,6 +47,8 @@ Fragment CutFragment(const Graph& graph, std::vector<Fragment::Output> outputs,
       .nodes = std::move(part.graph).TakeNodes(), .leaves = std::move(part.leaves), .outputs = std::move(outputs)};
   for (GraphNode& node : fragment.nodes) {
     if (node.op == Op::kInput) node.is_array = node.is_array || one_row;
+    if (node.op == Op::kInput && node.type.is_ring())
+      node.bits = BitsOutsideWords(graph, graph[fragment.leaves[node.input()]]);
     fragment.estimated_gates += EstimateGates(fragment.nodes, node);
     fragment.has_families = fragment.has_families || IsOnFloats(fragment.nodes, node) ||
                             (IsRowByRow(node.op) && InfoOf(node.op).gates == Gates::kBlocks);

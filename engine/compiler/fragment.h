@@ -10,12 +10,17 @@
 namespace duet {
 
 struct Fragment {
+  // How an output leaves the circuit. All but kBits are for additive shares, and go to a register of ring words.
+  enum class Form : std::uint8_t { kBits, kWords, kTotal, kRunningSums };
+
   struct Output {
     NodeId node;
-    std::uint32_t bits;  // The lowest ones.
+    std::uint32_t bits = 0;  // Under kBits, how many of the lowest ones.
+    Form form = Form::kBits;
   };
 
   // Leaves are inputs, numbered by their place in `leaves`. `is_array` says whether a node changes from row to row.
+  // A leaf of a ring type arrives in words. Its `bits` are those of any rows that arrive as bits instead.
   std::vector<GraphNode> nodes;
   std::vector<NodeId> leaves;  // In the graph.
   std::vector<Output> outputs;

@@ -19,7 +19,7 @@ void MergeTerms(RingCircuit& draft) {
   for (RingGate& gate : draft.gates) {
     const std::span<const RingTerm> terms = draft.TermsOf(gate);
     gate.first_term = static_cast<std::uint32_t>(merged.size());
-    std::map<Wire, std::uint64_t> weights;
+    std::map<Wire, __uint128_t> weights;
     for (const RingTerm& term : terms) {
       if (gate.op == RingOp::kFromBits) {
         (term.slot == kOneWire ? gate.number : weights[term.slot]) += term.weight;
@@ -28,7 +28,7 @@ void MergeTerms(RingCircuit& draft) {
       }
     }
     for (const auto& [wire, weight] : weights) {
-      if (wire != kZeroWire) merged.push_back({wire, turn++ % 2, weight});
+      if (wire != kZeroWire) merged.push_back(WeightedTerm(wire, turn++ % 2, weight));
     }
     gate.terms = static_cast<std::uint32_t>(merged.size()) - gate.first_term;
   }
@@ -60,7 +60,8 @@ class MixedCompiler {
     for (const Wire wire : circuit_.outputs) boolean.outputs.push_back(wires_[wire]);
     boolean.slots = wires_.slots();
     compiled_.ring.slots = values_.slots();
-    compiled_.ring.words += values_.slots();
+    compiled_.ring.is_wide = std::ranges::any_of(draft_.gates, [](const RingGate& gate) { return gate.width > 64; });
+    compiled_.ring.words = (compiled_.ring.words + values_.slots()) * (compiled_.ring.is_wide ? 2 : 1);
     return std::move(compiled_);
   }
 
@@ -73,7 +74,8 @@ class MixedCompiler {
   };
 
   Work WorkOf(const RoundOfWork& round) const {
-    const auto part = [&](const std::vector<std::uint32_t>& all, std::vector<Wire>& wires, std::vector<std::uint32_t>& gates) {
+    const auto part = [&](const std::vector<std::uint32_t>& all, std::vector<Wire>& wires,
+                          std::vector<std::uint32_t>& gates) {
       for (const std::uint32_t operation : all) {
         if (operation >= first_ring_gate_) {
           gates.push_back(operation - first_ring_gate_);
@@ -123,7 +125,7 @@ class MixedCompiler {
     const auto size = [](const auto& list) { return static_cast<std::uint32_t>(list.size()); };
     for (const std::uint32_t index : work.local) {
       RingGate& gate = EmitReads(index);
-      if (gate.op != RingOp::kUnpack) gate.out = values_.Write(index);
+      if (HasResult(gate.op)) gate.out = values_.Write(index);
     }
     for (const Wire wire : work.xors) boolean.gates.push_back(wires_.Run(circuit_.gates[wire - first_gate_], wire));
     // An exchanged gate reads its operands again after the exchange, so its result takes none of their slots.
@@ -153,9 +155,9 @@ class MixedCompiler {
     if (OperandCount(gate.op) > 0) gate.left = values_.Read(gate.left);
     if (OperandCount(gate.op) > 1) gate.right = values_.Read(gate.right);
     gate.first_term = static_cast<std::uint32_t>(ring.terms.size());
-    for (const auto& [wire, party, weight] : draft_.TermsOf(from)) {
-      ring.terms.push_back({gate.op == RingOp::kUnpack ? wires_.Write(wire) : wires_.Read(wire), party, weight});
-    }
+    for (const RingTerm& term : draft_.TermsOf(from))
+      ring.terms.emplace_back(term).slot =
+          gate.op == RingOp::kUnpack ? wires_.Write(term.slot) : wires_.Read(term.slot);
     return gate;
   }
 
@@ -174,12 +176,17 @@ class MixedCompiler {
 
 std::size_t OperandCount(RingOp op) {
   if (op == RingOp::kAdd || op == RingOp::kSubtract || op == RingOp::kTimes || op == RingOp::kMultiply) return 2;
-  return op == RingOp::kPack || op == RingOp::kConstant || op == RingOp::kFromBits ? 0 : 1;
+  return op == RingOp::kPack || op == RingOp::kConstant || op == RingOp::kLoad || op == RingOp::kFromBits ? 0 : 1;
+}
+
+bool HasResult(RingOp op) {
+  return op != RingOp::kUnpack && op != RingOp::kStore && op != RingOp::kStoreTotal && op != RingOp::kStoreRunningSums;
 }
 
 std::string_view RingOpName(RingOp op) {
   constexpr auto kNames = std::to_array<std::string_view>({"pack", "unpack", "constant", "add", "subtract", "scale",
-                                                           "times", "keep", "multiply", "from_bits", "bit_times"});
+                                                           "times", "keep", "load", "store", "store_total",
+                                                           "store_running_sums", "multiply", "from_bits", "bit_times"});
   return kNames.at(static_cast<std::size_t>(op));
 }
 

@@ -3,6 +3,7 @@
 // and then its ANDs and exchanged gates together.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <span>
 #include <string_view>
@@ -12,6 +13,8 @@
 #include "engine/circuit/compiler.h"
 
 namespace duet {
+
+inline constexpr std::uint32_t kWidestRing = 128;
 
 // The bits of a word above a gate's width hold anything.
 enum class RingOp : std::uint32_t {  // NOLINT(performance-enum-size): a RingGate has no padding to hash.
@@ -24,6 +27,11 @@ enum class RingOp : std::uint32_t {  // NOLINT(performance-enum-size): a RingGat
   kScale,  // By `number`.
   kTimes,  // One share by the other.
   kKeep,   // The bits that `number` has.
+  // Local, and between a batch and its rows of a register. `number` is the place of the circuit's load or sink.
+  kLoad,  // The rows that are not in ring words come from the terms, as in kPack.
+  kStore,
+  kStoreTotal,        // Adds all the rows to the register's one row.
+  kStoreRunningSums,  // Each row gets the sum of the rows up to it, those of earlier batches included.
   // Exchanged.
   kMultiply,
   kFromBits,  // `number`, plus each term's XOR-shared bit times its weight.
@@ -31,6 +39,8 @@ enum class RingOp : std::uint32_t {  // NOLINT(performance-enum-size): a RingGat
 };
 
 std::size_t OperandCount(RingOp op);
+// Whether the gate writes a slot of words.
+bool HasResult(RingOp op);
 std::string_view RingOpName(RingOp op);
 
 struct RingGate {
@@ -42,7 +52,7 @@ struct RingGate {
   std::uint32_t parties = 0;  // Bit n is party n.
   std::uint32_t first_term = 0;
   std::uint32_t terms = 0;
-  std::uint64_t number = 0;
+  __uint128_t number = 0;
 
   bool is_exchanged() const { return op >= RingOp::kMultiply; }
 };
@@ -51,8 +61,16 @@ struct RingGate {
 struct RingTerm {
   Slot slot;
   std::uint32_t party;
-  std::uint64_t weight;
+  std::uint64_t shift;  // How many of the weight's lowest bits are zero. An OT's message leaves those out.
+  __uint128_t weight;
 };
+
+// The weight is not zero.
+inline RingTerm WeightedTerm(Slot slot, std::uint32_t party, __uint128_t weight) {
+  const auto low = static_cast<std::uint64_t>(weight);
+  const int shift = low != 0 ? std::countr_zero(low) : 64 + std::countr_zero(static_cast<std::uint64_t>(weight >> 64));
+  return {.slot = slot, .party = party, .shift = static_cast<std::uint64_t>(shift), .weight = weight};
+}
 
 struct RingLevel {
   std::uint32_t local;
@@ -65,7 +83,8 @@ struct RingCircuit {
   std::vector<RingTerm> terms;
   std::vector<RingLevel> levels;  // As many as the Boolean gates have.
   std::uint32_t slots = 0;
-  std::uint32_t words = 0;  // For each row, with all that the widest exchange holds.
+  std::uint32_t words = 0;  // Of 64 bits, for each row, with all that the widest exchange holds.
+  bool is_wide = false;     // A gate has more than 64 bits, so every slot has 128.
 
   std::span<const RingTerm> TermsOf(const RingGate& gate) const {
     return std::span(terms).subspan(gate.first_term, gate.terms);

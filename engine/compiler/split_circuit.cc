@@ -143,6 +143,11 @@ class Splitter {
     if (part != kJointRows || draft_.ring.gates.empty()) return {Compile(own), std::move(inputs)};
     RingCircuit ring = draft_.ring;
     for (RingTerm& term : ring.terms) term.slot = renamed[term.slot];
+    for (RingGate& gate : ring.gates) {
+      if (gate.op != RingOp::kLoad) continue;
+      inputs.push_back({.from_part = false, .index = static_cast<std::uint32_t>(gate.number), .owner = Owner::kJoint});
+      gate.number = inputs.size() - 1;
+    }
     MixedCircuit mixed = CompileMixed(own, first_unpacked, std::move(ring));
     return {std::move(mixed.boolean), std::move(inputs), std::move(mixed.ring)};
   }

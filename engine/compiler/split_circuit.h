@@ -4,6 +4,7 @@
 // only single values runs once, and not for each row.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <memory>
@@ -25,7 +26,8 @@ inline constexpr std::uint32_t kCompilerVersion = 3;
 // In the order in which they run.
 enum CircuitPartIndex : std::uint8_t { kClearOnce, kJointOnce, kClearRows, kJointRows, kCircuitParts };
 
-// The next inputs of a part: some bits of a leaf, or some outputs of an earlier part.
+// The next inputs of a part: some bits of a leaf, or some outputs of an earlier part. With no bits, it is a leaf
+// that a ring gate loads in words.
 struct Wiring {
   bool from_part;
   std::uint32_t index;
@@ -38,6 +40,12 @@ struct CircuitPart {
   CompiledCircuit circuit;
   std::vector<Wiring> inputs;
   RingCircuit ring;
+
+  // If it has none, its ring gates may still read inputs, for results that are all zero.
+  bool has_outputs() const {
+    const auto stores = [](const RingGate& gate) { return !HasResult(gate.op) && gate.op != RingOp::kUnpack; };
+    return !circuit.outputs.empty() || std::ranges::any_of(ring.gates, stores);
+  }
 };
 
 struct SplitCircuit {

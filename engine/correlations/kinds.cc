@@ -135,11 +135,16 @@ constexpr KindInfo CheckedOtKind(Kind kind, std::string_view name, Kind counterp
 
 constexpr std::size_t kRingTriplesPerUnit = 8;
 
+// The strategies of 1-of-N OT go up to 64 bits.
+constexpr bool IsByOneOfN(unsigned width, GeneratorOptions options, OtChecks checks) {
+  return width <= 64 && options.UsesOneOfN(checks);
+}
+
 template <typename Word>
 Correlations MakeRingBlock(Channel& peer, const TaskKeys& task_keys, StreamIds& streams, std::size_t count,
                            GeneratorOptions options) {
   const OtTask task{peer, task_keys, streams, options};
-  if (!options.UsesOneOfN(task_keys.keys.checks())) return MakeRingTriples<Word>(task, count);
+  if (!IsByOneOfN(8 * sizeof(Word), options, task_keys.keys.checks())) return MakeRingTriples<Word>(task, count);
   const RingTriples<std::uint64_t> wide = MakeWideRingTriples(task, 8 * sizeof(Word), options.strategy, count);
   RingTriples<Word> triples(count);
   std::ranges::copy(wide.a, triples.a.begin());
@@ -172,6 +177,7 @@ Correlations UnpackRingTriples(Bytes units, std::size_t count) {
 template <typename Word>
 constexpr KindInfo RingKind(Kind kind, std::string_view name) {
   constexpr unsigned kWidth = 8 * sizeof(Word);
+  constexpr std::uint64_t kHighMark = 1'280'000 / kWidth / (kWidth > 64 ? 2 : 1);
   return {.kind = kind,
           .name = name,
           .counterpart = kind,
@@ -179,19 +185,20 @@ constexpr KindInfo RingKind(Kind kind, std::string_view name) {
           .unit_bytes = 3 * kRingTriplesPerUnit * sizeof(Word),
           .tiles =
               [](std::uint64_t count, GeneratorOptions options) {
-                return options.UsesOneOfN(options.checks) ? 0 : RingTripleTiles(kWidth, count);
+                return IsByOneOfN(kWidth, options, options.checks) ? 0 : RingTripleTiles(kWidth, count);
               },
           .traffic =
               [](std::uint64_t count, GeneratorOptions options) {
-                if (options.UsesOneOfN(options.checks)) return WideRingTripleTraffic(kWidth, options.strategy, count);
+                if (IsByOneOfN(kWidth, options, options.checks))
+                  return WideRingTripleTraffic(kWidth, options.strategy, count);
                 return BothWaysTraffic(options, RingTripleTiles(kWidth, count)) + RingCorrectionBytes(kWidth, count);
               },
           .flights = kFlightsOfChecks,
           .job_block_items = (1 << 18) / kWidth,
           .pool_block_items = (1 << 23) / kWidth,
           .refill_step_items = (1 << 19) / kWidth,
-          .default_marks = {640'000 / kWidth, 1'280'000 / kWidth},
-          .default_marks_with_ferret = {3'200'000 / kWidth, 6'400'000 / kWidth},
+          .default_marks = {kHighMark / 2, kHighMark},
+          .default_marks_with_ferret = {5 * kHighMark / 2, 5 * kHighMark},
           .is_costly = true,
           .generate = MakeRingBlock<Word>,
           .pack = PackRingTriples<Word>,
@@ -227,6 +234,7 @@ constexpr std::array<KindInfo, kKindCount> kKinds = {{
     RingKind<std::uint16_t>(Kind::kRing16Triples, "ring16-triples"),
     RingKind<std::uint32_t>(Kind::kRing32Triples, "ring32-triples"),
     RingKind<std::uint64_t>(Kind::kRing64Triples, "ring64-triples"),
+    RingKind<__uint128_t>(Kind::kRing128Triples, "ring128-triples"),
     FieldTripleKind<FieldId::kPrime>(Kind::kFpTriples, "fp-triples"),
     MaskKind<FieldId::kPrime, true>(Kind::kFpOwnMasks, "fp-own-masks", Kind::kFpPeerMasks),
     MaskKind<FieldId::kPrime, false>(Kind::kFpPeerMasks, "fp-peer-masks", Kind::kFpOwnMasks),

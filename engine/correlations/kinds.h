@@ -26,9 +26,10 @@ struct Checked {
 };
 
 // A block of one kind.
-using Correlations = std::variant<SenderOts, ReceiverOts, BitTriples, RingTriples<std::uint8_t>,
-                                  RingTriples<std::uint16_t>, RingTriples<std::uint32_t>, RingTriples<std::uint64_t>,
-                                  CheckedItems, AndTriples, BitMasks, Checked<SenderOts>, Checked<ReceiverOts>>;
+using Correlations =
+    std::variant<SenderOts, ReceiverOts, BitTriples, RingTriples<std::uint8_t>, RingTriples<std::uint16_t>,
+                 RingTriples<std::uint32_t>, RingTriples<std::uint64_t>, RingTriples<__uint128_t>, CheckedItems,
+                 AndTriples, BitMasks, Checked<SenderOts>, Checked<ReceiverOts>>;
 enum class Kind : std::uint8_t {
   kOtSend,
   kOtReceive,
@@ -37,6 +38,7 @@ enum class Kind : std::uint8_t {
   kRing16Triples,
   kRing32Triples,
   kRing64Triples,
+  kRing128Triples,
   kFpTriples,
   kFpOwnMasks,
   kFpPeerMasks,

@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <type_traits>
 #include <utility>
 
-#include "engine/base/bit_stream.h"
 #include "engine/crypto/random.h"
+#include "engine/crypto/ring_word.h"
 
 namespace duet {
 namespace {
@@ -27,13 +28,16 @@ class RingTripleMaker {
     MakeOts(task, choices.size(), choices, std::bind_front(&RingTripleMaker::Send, this),
             std::bind_front(&RingTripleMaker::Receive, this));
     std::ranges::copy(AsBytes(choices).first(count_ * sizeof(Word)), AsMutableBytes(triples_.b).begin());
-    for (BitStream::Writer out(ours_); const Word half : halves_) out.Put(half, kHalf);
+    for (BitStream::Writer out(ours_); const Word half : halves_) PutWord(out, half, kHalf);
     task.peer.Exchange(ours_.bytes(), theirs_.bytes());
     Correct();
     return std::move(triples_);
   }
 
  private:
+  // What the arithmetic is done in.
+  using Number = std::conditional_t<kIsDoubleWord<Word>, __uint128_t, std::uint64_t>;
+
   static constexpr unsigned kWidth = 8 * sizeof(Word);
   static constexpr unsigned kHalf = kWidth / 2;
   static constexpr std::size_t kHashedAtOnce = 512;
@@ -49,10 +53,10 @@ class RingTripleMaker {
     }
   }
 
-  static std::uint64_t SumByPlace(const Block* messages) {
-    std::uint64_t sum = 0;
+  static Number SumByPlace(const Block* messages) {
+    Number sum = 0;
 #pragma GCC unroll 64
-    for (unsigned place = 0; place < kWidth; ++place) sum += messages[place].low << place;
+    for (unsigned place = 0; place < kWidth; ++place) sum += LowWordOf<Number>(messages[place]) << place;
     return sum;
   }
 
@@ -64,12 +68,14 @@ class RingTripleMaker {
     };
     ForEachTriple(piece, hash, [&](std::size_t triple, std::size_t at) {
       const auto correction = [zero = &zero_[at], one = &one_[at], a = triples_.a[triple]](unsigned place) {
-        return zero[place].low - one[place].low + a;
+        return LowWordOf<Number>(zero[place]) - LowWordOf<Number>(one[place]) + a;
       };
-      out.Put(correction(0), kWidth);
+      PutWord(out, correction(0), kWidth);
 #pragma GCC unroll 32
       for (unsigned place = 1; place < kHalf; ++place)
-        out.Put(correction(place) << place | LowBits(correction(kWidth - place), place), kWidth);
+        PutWord(out,
+                correction(place) << place | LowBits(static_cast<std::uint64_t>(correction(kWidth - place)), place),
+                kWidth);
       halves_[triple] = correction(kHalf);
       triples_.c[triple] -= SumByPlace(&zero_[at]);
     });
@@ -90,14 +96,14 @@ class RingTripleMaker {
     for (std::size_t triple = 0; triple < count_; ++triple) {
       std::array<Word, kHalf> packed;
       std::memcpy(&packed, &words[triple * sizeof(packed)], sizeof(packed));
-      const std::uint64_t b = triples_.b[triple];
-      std::uint64_t c =
-          triples_.a[triple] * b + Times(b & 1, packed[0]) + Times((b >> kHalf) & 1, halves.Get(kHalf) << kHalf);
+      const Number b = triples_.b[triple];
+      const auto bit = [b](unsigned place) { return static_cast<std::uint64_t>(b >> place) & 1; };
+      Number c = triples_.a[triple] * b + Times(bit(0), Number{packed[0]}) +
+                 Times(bit(kHalf), Number{halves.Get(kHalf)} << kHalf);
 #pragma GCC unroll 32
       for (unsigned place = 1; place < kHalf; ++place) {
-        const std::uint64_t word = packed[place];
-        c += Times((b >> place) & 1, word >> place << place) +
-             Times((b >> (kWidth - place)) & 1, word << (kWidth - place));
+        const Number word = packed[place];
+        c += Times(bit(place), word >> place << place) + Times(bit(kWidth - place), word << (kWidth - place));
       }
       triples_.c[triple] += c;
     }
@@ -123,5 +129,6 @@ template RingTriples<std::uint8_t> MakeRingTriples(const OtTask&, std::size_t);
 template RingTriples<std::uint16_t> MakeRingTriples(const OtTask&, std::size_t);
 template RingTriples<std::uint32_t> MakeRingTriples(const OtTask&, std::size_t);
 template RingTriples<std::uint64_t> MakeRingTriples(const OtTask&, std::size_t);
+template RingTriples<__uint128_t> MakeRingTriples(const OtTask&, std::size_t);
 
 }  // namespace duet

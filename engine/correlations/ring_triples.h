@@ -1,4 +1,4 @@
-// Multiplication triples modulo 2^8, 2^16, 2^32 and 2^64 by Gilboa's method (Siim 2016, §4.2). On checked OTs, a
+// Multiplication triples modulo 2^8, 2^16, 2^32, 2^64 and 2^128 by Gilboa's method (Siim 2016, §4.2). On checked OTs, a
 // cheater can make a triple wrong, but learns nothing of this side's a and b.
 //
 //   both                     an OT in each direction for each bit of each triple

@@ -33,7 +33,8 @@ RegisterId PlanBuilder::RegisterOf(NodeId id, std::uint32_t result) {
   if (!is_new) return found->second;
   const auto [home, index] = found->first;
   const GraphNode& node = graph_[home];
-  Register made{node.bits, node.rows, node.owner, Representation::kSecretBits};
+  Register made{node.bits, node.rows, node.owner,
+                node.type.is_ring() ? Representation::kRingWords : Representation::kSecretBits};
   if (node.owner != Owner::kJoint) {
     made.bits = node.type.width;
     made.representation = node.op == Op::kRoute ? Representation::kPackedBits : Representation::kWords;
@@ -60,6 +61,10 @@ Source PlanBuilder::SourceOf(NodeId id) {
 
 Leaf PlanBuilder::LeafOf(NodeId id, Axis axis) {
   const GraphNode& node = graph_[id];
+  if (node.type.is_ring() && !node.is_array) {  // Ring gates run for each row, so they read a single value for each.
+    const ViewPiece row = node.op == Op::kView ? node.pieces()[0] : ViewPiece{.node = id};
+    return {{{SourceOf(row.node), 0, kMaxRows, row.first, 0}}, axis};
+  }
   if (node.op != Op::kView) return {{{SourceOf(id), 0, node.rows, 0, 1}}, axis};
   Leaf leaf{.axis = axis};
   for (const ViewPiece& piece : node.pieces()) {

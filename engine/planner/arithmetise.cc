@@ -3,15 +3,15 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/compiler/ring_circuit.h"
 #include "engine/ir/gates.h"
 
 namespace duet {
 namespace {
 
-constexpr std::uint32_t kWidestRing = 64;
-
 bool FitsRing(Type type) { return type.is_integral() && type.width >= 2 && type.width <= kWidestRing; }
 Type RingOf(Type type) { return {TypeKind::kRing, type.width}; }
+bool IsPrefixSum(Op op) { return ClassOf(op) == OpClass::kScan && InfoOf(op).step == Op::kAdd; }
 
 class Arithmetiser {
  public:
@@ -46,6 +46,7 @@ class Arithmetiser {
     const std::span operands = node.operands;
     if (node.owner != Owner::kJoint || !FitsRing(node.type)) return {};
     if (node.op == Op::kSelect) return operands.subspan(1);
+    if (IsPrefixSum(node.op)) return from_[operands[0]].operands;  // A scan works on a copy, and makes its own.
     if (node.op == Op::kShiftLeft) return operands.first(from_[operands[1]].op == Op::kConstant ? 1 : 0);
     if (node.op == Op::kCast)
       return operands.first(FitsRing(from_[operands[0]].type) && from_[operands[0]].type.width >= node.type.width ? 1
@@ -57,8 +58,8 @@ class Arithmetiser {
   void PassOnWant(NodeId id) {
     const GraphNode& node = from_[id];
     const auto is_secret = [&](NodeId operand) { return from_[operand].owner != Owner::kPublic; };
-    forms_[id].is_wanted |=
-        node.op == Op::kSum || (node.op == Op::kMultiply && std::ranges::all_of(node.operands, is_secret));
+    forms_[id].is_wanted |= node.op == Op::kSum || IsPrefixSum(node.op) ||
+                            (node.op == Op::kMultiply && std::ranges::all_of(node.operands, is_secret));
     if (!forms_[id].is_wanted) return;
     for (const NodeId operand : RingOperands(node)) forms_[operand].is_wanted = true;
     for (const ViewPiece& piece : node.pieces()) forms_[piece.node].is_wanted = true;
@@ -103,6 +104,7 @@ class Arithmetiser {
     if (node.op == Op::kSelect) return Select(node.operands[0], operands[0], operands[1]);
     const NodeId first = Ring(operands[0]);
     if (node.op == Op::kSum) return to_.Reduce(Op::kSum, first);
+    if (IsPrefixSum(node.op)) return to_.Scan(node.op, first);
     if (node.op == Op::kCast) return OnRing(Op::kCast, node.type, {first});
     if (node.op == Op::kNot) return OnRing(Op::kSubtract, node.type, {Constant(node.type, -1), first});
     if (node.op != Op::kShiftLeft) return OnRing(node.op, node.type, {first, Ring(operands[1])});

@@ -1,7 +1,8 @@
-// Moves a computation's integer arithmetic onto additive shares (Siim 2016, §5.3 to §5.6). A value of 2 to 64 bits then
-// has an additive form, a bitwise one or both, and each is made only if something reads it.
+// Moves a computation's integer arithmetic onto additive shares (Siim 2016, §5.3 to §5.6). A value of 2 to 128 bits
+// then has an additive form, a bitwise one or both, and each is made only if something reads it.
 //
 //   sums, differences, products by public values   local
+//   running sums                                   local
 //   a product                                      one triple
 //   to bits                                        an adder on the two shares; gates that no bit needs fall away, which
 //                                                  leaves the thesis's overflow and bit extraction

@@ -5,6 +5,7 @@
 
 #include "engine/operators/map.h"
 #include "engine/operators/network.h"
+#include "engine/operators/prefix_sum.h"
 #include "engine/operators/reduce.h"
 #include "engine/operators/wavefront.h"
 #include "engine/planner/local_work.h"
@@ -57,6 +58,7 @@ class JointWorkPlanner {
         return std::make_shared<WavefrontOperator>(builder_, first);
       case OpClass::kScan:
       case OpClass::kNetwork:
+        if (graph_[first].type.is_ring()) return std::make_shared<PrefixSumOperator>(builder_, first);
         return std::make_shared<NetworkOperator>(builder_, first);
       default:
         throw InternalError("no operator runs {}", InfoOf(graph_[first].op).name);
@@ -76,11 +78,12 @@ class JointWorkPlanner {
       if (!IsAnyResultWanted(id)) continue;
       if (const std::optional<RegisterId> output = builder_.OutputOf(id)) {
         write(id, *output);
+      } else if (node.type.is_ring()) {
+        outputs.push_back(IsReduction(node.op) ? Fragment::Output{node.operands[0], 0, Fragment::Form::kTotal}
+                                               : Fragment::Output{id, 0, Fragment::Form::kWords});
+        sinks.push_back({builder_.RegisterOf(id), 0});
       } else if (!IsReduction(node.op)) {
         write(id, builder_.RegisterOf(id));
-      } else if (node.type.is_ring()) {
-        write(node.operands[0], builder_.RegisterOf(id));
-        builder_.registers()[sinks.back().to].representation = Representation::kRingTotal;
       } else {
         Reduction& reduction = reductions.emplace_back(Reduction{id});
         for (const NodeId operand : node.operands) {

@@ -26,7 +26,7 @@ void CircuitUse::Compile(Family family, CircuitCache& cache, std::vector<Registe
   };
   for (std::size_t index = 0; index < kCircuitParts; ++index) {
     const CircuitPart& from = circuit->parts.at(index);
-    if (from.circuit.outputs.empty()) continue;  // Its ring gates may still read inputs, for results that are all zero.
+    if (!from.has_outputs()) continue;
     parts.at(index)->circuit = &from.circuit;
     if (!from.ring.gates.empty()) parts.at(index)->ring = &from.ring;
     for (const Wiring& wiring : from.inputs) parts.at(index)->loads.push_back({leaf_of(wiring, index), wiring.bits});

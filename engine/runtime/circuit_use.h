@@ -31,14 +31,14 @@ struct Leaf {
   Axis axis = kRowAxis;
 };
 
-// A value that a circuit writes.
+// A value that a circuit writes. It has no bits if a ring gate stores it in words.
 struct Sink {
   RegisterId to;
   std::uint32_t bits;
   Axis axis = kRowAxis;
 };
 
-// The next inputs of a circuit.
+// The next inputs of a circuit. It has no bits if a ring gate loads it in words.
 struct Load {
   Leaf leaf;
   std::span<const std::uint32_t> bits;

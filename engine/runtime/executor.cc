@@ -75,6 +75,7 @@ Sequence<Batch> JointBatches(const Plan& plan, Batching batching, Machine& machi
 void LoadBatch(const Batch& batch, Machine& machine) {
   const WiredCircuit& part = batch.step->joint;
   machine.Begin(part, batch.rows);
+  machine.Locate(batch);
   Slot first = kFirstInputWire;
   for (const Load& load : part.loads) {
     ForEachPiece(load, batch, [&](const Source& source, std::uint64_t row, RowRun run) {

@@ -22,7 +22,8 @@ void KeepLarger(Footprint& most, const Footprint& other) {
 }
 
 Footprint OfRegister(const Register& held, std::uint64_t batch_rows) {
-  if (IsInMachine(held.representation)) return OfSecretBits(held.bits, RowsHeld(held, batch_rows));
+  if (IsInMachine(held.representation) && held.representation != Representation::kRingWords)
+    return OfSecretBits(held.bits, RowsHeld(held, batch_rows));
   if (held.representation == Representation::kStreamedWords) return {};
   return {.clear = (held.representation == Representation::kPackedBits ? 1 : 8 * StrideOf(held.bits)) * held.rows};
 }

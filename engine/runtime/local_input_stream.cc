@@ -80,7 +80,7 @@ void LocalInputStream::QueueBits(const Batch& batch) {
   taken_ = filled_ = 0;
   for (const Load& load : batch.step->joint.loads) {
     ForEachPiece(load, batch, [&](const Source& source, std::uint64_t /*row*/, RowRun run) {
-      if (!Supplies(source.owner)) return;
+      if (!Supplies(source.owner) || load.bits.empty()) return;
       waiting_.resize(std::max<std::size_t>(waiting_.size(), WordsFor(filled_ + load.bits.size() * run.count)));
       const bool is_result = source.kind == Source::Kind::kClearPart;
       const BitMatrix& from = is_result ? slots_ : Fetch(source, load, run);

@@ -16,6 +16,8 @@ class Machine {
   virtual void Release(RegisterId id) = 0;
 
   virtual void Begin(const WiredCircuit& part, std::uint64_t rows) = 0;
+  // Comes with Begin, for a machine whose gates read and write registers themselves.
+  virtual void Locate(const Batch& /*batch*/) {}
   // The next `count` bits that this owner has in the clear. They come from a LocalInputStream.
   virtual void Input(Owner owner, Slot slot, std::uint64_t row, std::uint64_t count) = 0;
   // A bit above the register's is zero.

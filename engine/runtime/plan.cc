@@ -32,7 +32,8 @@ void PlaceRegisters(Plan& plan) {
 void CheckKeptRegisters(const Plan& plan) {
   const auto bits_of = [&](RegisterId id) {
     const auto& [bits, rows, owner, how] = plan.registers[id];
-    return how == Representation::kWords || how == Representation::kPackedBits || how == Representation::kSecretBits
+    return how == Representation::kWords || how == Representation::kPackedBits || how == Representation::kSecretBits ||
+                   how == Representation::kRingWords
                ? bits * rows
                : 0;
   };

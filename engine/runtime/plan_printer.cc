@@ -21,8 +21,8 @@ std::string_view RepresentationText(Representation how) {
     case Representation::kSecretBits:
     case Representation::kTreeLevel:
       return "as secret bits";
-    case Representation::kRingTotal:
-      return "as a total of ring shares";
+    case Representation::kRingWords:
+      return "as ring shares in words";
     case Representation::kShares:
       return "as shares";
   }

@@ -32,7 +32,7 @@ template <typename Word>
 bool AreTriples(const RingTriples<Word>& ours, const RingTriples<Word>& theirs) {
   bool all = ours.c.size() == theirs.c.size();
   for (std::size_t i = 0; all && i < ours.c.size(); ++i) {
-    const auto value = [&](auto part) { return std::uint64_t{(ours.*part)[i]} + (theirs.*part)[i]; };
+    const auto value = [&](auto part) { return __uint128_t{(ours.*part)[i]} + (theirs.*part)[i]; };
     all = static_cast<Word>(value(&RingTriples<Word>::a) * value(&RingTriples<Word>::b) -
                             value(&RingTriples<Word>::c)) == 0;
   }

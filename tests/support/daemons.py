@@ -38,7 +38,8 @@ GARBLINGS = {
 RING_KINDS = tuple(f"ring{width}-triples" for width in (8, 16, 32, 64))
 MIRRORED = [(f"{prefix}ot-send", f"{prefix}ot-receive") for prefix in ("", "checked-")]
 MIRRORED += [(f"{use}-own-masks", f"{use}-peer-masks") for use in ("fp", "gf128", "authenticated")]
-ALIKE = ("bit-triples", *RING_KINDS, "fp-triples", "fp-bits", "gf128-triples", "authenticated-triples")
+ALIKE = ("bit-triples", *RING_KINDS, "ring128-triples")
+ALIKE += ("fp-triples", "fp-bits", "gf128-triples", "authenticated-triples")
 COUNTERPARTS = {kind: kind for kind in ALIKE} | dict(MIRRORED) | {theirs: ours for ours, theirs in MIRRORED}
 # The pools that stay empty until a job has used them.
 UNUSED = {kind: 0 for kind in COUNTERPARTS if not kind.startswith(("ot", "bit"))}

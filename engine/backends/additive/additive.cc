@@ -8,10 +8,19 @@
 #include "engine/backends/gmw/gmw.h"
 #include "engine/runtime/executor.h"
 #include "engine/runtime/sliced_machine.h"
-#include "engine/values/bit_string.h"
 
 namespace duet {
 namespace {
+
+// What runs the ring gates of the circuits whose slots are of this type.
+template <typename Word>
+struct RingUnit {
+  RingUnit(const Context& context, std::span<RingRegister> registers, ByKind<OpenBlock>& taken)
+      : words(context.party, registers), exchange(context, words, taken) {}
+
+  RingWords<Word> words;
+  RingExchange<Word> exchange;
+};
 
 class MixedMachine final : public SlicedMachine {
  public:
@@ -20,49 +29,51 @@ class MixedMachine final : public SlicedMachine {
         plan_(plan),
         context_(context),
         ands_(plan, context),
-        words_(context.party),
-        exchange_(context, words_),
-        totals_(plan.registers.size()) {
-    total_bit_.Shape(1, 1);
+        ring_registers_(plan.registers.size()),
+        narrow_(context, ring_registers_, taken_),
+        wide_(context, ring_registers_, taken_) {}
+
+  // A register of ring words has no lines of bits, so as bits it reads as zeros.
+  void Allocate(RegisterId id, std::uint32_t bits, std::uint64_t rows) override {
+    if (plan_.registers[id].representation != Representation::kRingWords)
+      return SlicedMachine::Allocate(id, bits, rows);
+    ring_registers_[id] = RingRegister(bits, rows);
   }
+
+  void Release(RegisterId id) override {
+    SlicedMachine::Release(id);
+    ring_registers_[id] = {};
+  }
+
+  void Locate(const Batch& batch) override { batch_ = batch; }
 
   void Run() override {
-    const RingCircuit& ring = part().ring != nullptr ? *part().ring : no_ring_;
-    words_.Shape(ring.slots, rows());
-    ForEachLevel(*part().circuit, part().ring, [&](const MixedLevel& level) {
-      context_.observer.Progress(work_done_);
-      for (const RingGate& gate : level.local) words_.RunLocal(gate, ring.TermsOf(gate), slots());
-      Xor(level.xors);
-      if (!level.ands.empty() || !level.exchanged.empty()) Exchange(ring, level);
-    });
-  }
-
-  void Write(Slot slot, RegisterId id, std::uint32_t bit, const RowRun& run) override {
-    if (plan_.registers[id].representation != Representation::kRingTotal)
-      return SlicedMachine::Write(slot, id, bit, run);
-    const std::uint64_t* const line = slots()[slot];
-    const std::uint64_t last = (rows() - 1) / 64;
-    std::uint64_t ones = OnesIn(LowBits(line[last], rows() - 64 * last));
-    for (std::uint64_t word = 0; word < last; ++word) ones += OnesIn(line[word]);
-    totals_[id] += ones << bit;
-  }
-
-  void Read(RegisterId id, std::uint32_t bit, const RowRun& run, Slot slot, std::uint64_t row) override {
-    if (plan_.registers[id].representation != Representation::kRingTotal)
-      return SlicedMachine::Read(id, bit, run, slot, row);
-    *total_bit_[0] = totals_[id] >> bit;
-    total_bit_.Read(0, run, slots()[slot], row);
+    if (part().ring != nullptr && part().ring->is_wide) return RunWith(wide_);
+    RunWith(narrow_);
   }
 
  private:
-  void Exchange(const RingCircuit& ring, const MixedLevel& level) {
+  template <typename Word>
+  void RunWith(RingUnit<Word>& unit) {
+    const RingCircuit& ring = part().ring != nullptr ? *part().ring : no_ring_;
+    unit.words.Begin(batch_, ring.slots);
+    ForEachLevel(*part().circuit, part().ring, [&](const MixedLevel& level) {
+      context_.observer.Progress(work_done_);
+      for (const RingGate& gate : level.local) unit.words.RunLocal(gate, ring.TermsOf(gate), slots());
+      Xor(level.xors);
+      if (!level.ands.empty() || !level.exchanged.empty()) ExchangeLevel(unit.exchange, ring, level);
+    });
+  }
+
+  template <typename Word>
+  void ExchangeLevel(RingExchange<Word>& exchange, const RingCircuit& ring, const MixedLevel& level) {
     const ExchangeCost cost(ring, level.exchanged);
-    std::array out = {ands_.Mask(slots(), level.ands, rows()), exchange_.Mask(ring, level.exchanged, cost, slots())};
-    std::array in = {ands_.incoming(), exchange_.incoming()};
+    std::array out = {ands_.Mask(slots(), level.ands, rows()), exchange.Mask(ring, level.exchanged, cost, slots())};
+    std::array in = {ands_.incoming(), exchange.incoming()};
     const auto next = [](auto& parts) { return std::exchange(parts.at(parts[0].empty() ? 1 : 0), {}); };
     context_.peer.Stream([&] { return next(out); }, [&] { return next(in); });
     ands_.Unmask(slots(), level.ands, rows());
-    exchange_.Unmask(ring, level.exchanged);
+    exchange.Unmask(ring, level.exchanged);
     work_done_ += (level.ands.size() + cost.work) * rows();
   }
 
@@ -70,10 +81,11 @@ class MixedMachine final : public SlicedMachine {
   const Context& context_;
   const RingCircuit no_ring_;
   AndLevel ands_;
-  RingWords words_;
-  RingExchange exchange_;
-  SecretVector<std::uint64_t> totals_;
-  BitMatrix total_bit_;
+  std::vector<RingRegister> ring_registers_;
+  ByKind<OpenBlock> taken_;
+  RingUnit<std::uint64_t> narrow_;
+  RingUnit<__uint128_t> wide_;
+  Batch batch_{};
   std::uint64_t work_done_ = 0;
 };
 
@@ -89,10 +101,11 @@ Cost Additive::Price(const Plan& plan, Party party) const {
   Cost cost = Gmw().Price(plan, party);
   ByKind<std::uint64_t> items;
   std::array<std::uint64_t, 2> ots{};
-  std::uint64_t most_words = 0;
+  std::array<std::uint64_t, 2> most_words{};  // In narrow circuits, and in wide ones.
   ForEachJointBatch(plan, kSlicedBatching, [&](const WiredCircuit& part, std::uint64_t rows, std::uint64_t times) {
     if (part.ring == nullptr) return;
-    most_words = std::max(most_words, part.ring->words * rows);
+    std::uint64_t& most = most_words.at(part.ring->is_wide ? 1 : 0);
+    most = std::max(most, part.ring->words * rows);
     ForEachLevel(*part.circuit, part.ring, [&](const MixedLevel& level) {
       const ExchangeCost each(*part.ring, level.exchanged);
       cost.sent += times * DivideRoundingUp(each.bits.at(IndexOf(party)) * rows, 8);
@@ -103,7 +116,7 @@ Cost Additive::Price(const Plan& plan, Party party) const {
       for (const std::size_t sender : {0, 1}) ots.at(sender) += each.ots.at(sender) * rows * times;
     });
   });
-  cost.memory += 2 * most_words * sizeof(std::uint64_t);  // The buffers grow at different times.
+  cost.memory += 2 * (most_words[0] + most_words[1]) * sizeof(std::uint64_t);  // The buffers grow at different times.
   for (const KindInfo& kind : Kinds()) cost.Use(kind.kind, items[kind.kind]);
   for (const std::size_t sender : {0, 1})
     cost.Use(sender == IndexOf(party) ? Kind::kOtSend : Kind::kOtReceive, ots.at(sender));

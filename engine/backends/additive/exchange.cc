@@ -1,21 +1,25 @@
 #include "engine/backends/additive/exchange.h"
 
 #include <algorithm>
-#include <bit>
+
+#include "engine/crypto/ring_word.h"
 
 namespace duet {
 namespace {
 
 Kind TriplesFor(std::uint32_t width) {
   if (width <= 16) return width <= 8 ? Kind::kRing8Triples : Kind::kRing16Triples;
-  return width <= 32 ? Kind::kRing32Triples : Kind::kRing64Triples;
+  if (width <= 64) return width <= 32 ? Kind::kRing32Triples : Kind::kRing64Triples;
+  return Kind::kRing128Triples;
 }
 
-// A term's message leaves out the low bits that its weight makes zero.
-unsigned ShiftOf(const RingTerm& term) { return std::countr_zero(term.weight); }
+unsigned ShiftOf(const RingTerm& term) { return static_cast<unsigned>(term.shift); }
 
 std::uint64_t BitAt(const std::uint64_t* line, std::uint64_t row) { return (line[row / 64] >> (row % 64)) & 1; }
-std::uint64_t NegatedIf(std::uint64_t bit, std::uint64_t word) { return word - Times(bit, 2 * word); }
+template <typename Word>
+Word NegatedIf(std::uint64_t bit, Word word) {
+  return word - Times(bit, 2 * word);
+}
 
 std::size_t ItemsIn(const SenderOts& ots) { return ots.zero.size(); }
 std::size_t ItemsIn(const ReceiverOts& ots) { return ots.messages.size(); }
@@ -42,8 +46,9 @@ ExchangeCost::ExchangeCost(const RingCircuit& ring, std::span<const RingGate> ga
   }
 }
 
+template <typename Word>
 template <typename Items>
-void RingExchange::Take(Kind kind, const auto& use) {
+void RingExchange<Word>::Take(Kind kind, const auto& use) {
   auto& [block, used] = taken_[kind];
   for (std::uint64_t row = 0; row < words_.rows();) {
     if (!block || used == ItemsIn(std::get<Items>(*block))) {
@@ -61,59 +66,75 @@ void RingExchange::Take(Kind kind, const auto& use) {
 }
 
 template <typename Word>
-void RingExchange::MaskProduct(const RingGate& gate, Kind kind) {
-  const std::uint64_t* const x = words_[gate.left];
-  const std::uint64_t* const y = words_[gate.right];
-  std::uint64_t* const out = words_[gate.out];
-  Take<RingTriples<Word>>(
-      kind, [&](const RingTriples<Word>& triples, std::size_t first, std::uint64_t row, std::uint64_t count) {
+void RingExchange<Word>::MaskProduct(const RingGate& gate) {
+  const Kind kind = TriplesFor(gate.width);
+  if (kind == Kind::kRing8Triples) return MaskProductWith<std::uint8_t>(gate, kind);
+  if (kind == Kind::kRing16Triples) return MaskProductWith<std::uint16_t>(gate, kind);
+  if (kind == Kind::kRing32Triples) return MaskProductWith<std::uint32_t>(gate, kind);
+  if (kind == Kind::kRing64Triples) return MaskProductWith<std::uint64_t>(gate, kind);
+  MaskProductWith<Word>(gate, kind);
+}
+
+template <typename Word>
+template <typename Factor>
+void RingExchange<Word>::MaskProductWith(const RingGate& gate, Kind kind) {
+  const Word* const x = words_[gate.left];
+  const Word* const y = words_[gate.right];
+  Word* const out = words_[gate.out];
+  Take<RingTriples<Factor>>(
+      kind, [&](const RingTriples<Factor>& triples, std::size_t first, std::uint64_t row, std::uint64_t count) {
         BitStream::Writer message(ours_);
         const unsigned width = gate.width;
-        const Word* const a = &triples.a[first];
-        const Word* const b = &triples.b[first];
+        const Factor* const a = &triples.a[first];
+        const Factor* const b = &triples.b[first];
         for (std::uint64_t i = 0; i < count; ++i) {
-          message.Put(x[row + i] - a[i], width);
-          message.Put(y[row + i] - b[i], width);
+          PutWord<Word>(message, x[row + i] - a[i], width);
+          PutWord<Word>(message, y[row + i] - b[i], width);
         }
         std::copy_n(&triples.c[first], count, out + row);
       });
 }
 
-void RingExchange::UnmaskProduct(const RingGate& gate) {
+template <typename Word>
+void RingExchange<Word>::UnmaskProduct(const RingGate& gate) {
   BitStream::Reader ours(ours_);
   BitStream::Reader theirs(theirs_);
-  const std::uint64_t* const x = words_[gate.left];
-  const std::uint64_t* const y = words_[gate.right];
-  std::uint64_t* const out = words_[gate.out];
+  const Word* const x = words_[gate.left];
+  const Word* const y = words_[gate.right];
+  Word* const out = words_[gate.out];
   const unsigned width = gate.width;
-  const std::uint64_t at_party_0 = context_.party == Party::k0 ? ~std::uint64_t{0} : 0;
+  const Word at_party_0 = context_.party == Party::k0 ? ~Word{0} : 0;
   for (std::uint64_t row = 0, rows = words_.rows(); row < rows; ++row) {
-    const std::uint64_t d = ours.GetAndMore(width) + theirs.GetAndMore(width);
-    const std::uint64_t e = ours.GetAndMore(width) + theirs.GetAndMore(width);
+    const Word d = GetWord<Word>(ours, width) + GetWord<Word>(theirs, width);
+    const Word e = GetWord<Word>(ours, width) + GetWord<Word>(theirs, width);
     out[row] += (x[row] - (d & at_party_0)) * e + y[row] * d;
   }
 }
 
-// Keeps its share of (its bit ^ r) * x.
-void RingExchange::MaskAsSender(const RingGate& gate, const RingTerm& term, const std::uint64_t* line,
-                                std::uint64_t* kept) {
-  const std::uint64_t* const shares = gate.op == RingOp::kBitTimes ? words_[gate.left] : nullptr;
+// The sender keeps its share of (its bit ^ r) * x.
+template <typename Word>
+void RingExchange<Word>::MaskAsSender(const RingGate& gate, const RingTerm& term, const std::uint64_t* line,
+                                      Word* kept) {
+  const Word* const shares = gate.op == RingOp::kBitTimes ? words_[gate.left] : nullptr;
   const unsigned shift = ShiftOf(term);
+  const auto odd_weight = static_cast<Word>(term.weight >> shift);
   Take<SenderOts>(Kind::kOtSend, [&](const SenderOts& ots, std::size_t item, std::uint64_t first, std::uint64_t count) {
     BitStream::Writer message(ours_);
     for (std::uint64_t row = first; row < first + count; ++row, ++item) {
-      const std::uint64_t x = shares != nullptr ? shares[row] : term.weight >> shift;
+      const Word x = shares != nullptr ? shares[row] : odd_weight;
+      const Word zero = LowWordOf<Word>(ots.zero[item]);
       const std::uint64_t bit = BitAt(line, row);
-      message.Put(ots.zero[item].low - ots.one[item].low + NegatedIf(bit, x), gate.width - shift);
-      kept[row] = (Times(bit, x) - ots.zero[item].low) << shift;
+      PutWord(message, zero - LowWordOf<Word>(ots.one[item]) + NegatedIf(bit, x), gate.width - shift);
+      kept[row] = (Times(bit, x) - zero) << shift;
     }
   });
 }
 
-// Keeps what the sender's message is to be multiplied by.
-void RingExchange::MaskAsReceiver(const RingGate& gate, const RingTerm& term, const std::uint64_t* line,
-                                  std::uint64_t* kept) {
-  std::uint64_t* const out = words_[gate.out];
+// The receiver keeps what the sender's message is to be multiplied by.
+template <typename Word>
+void RingExchange<Word>::MaskAsReceiver(const RingGate& gate, const RingTerm& term, const std::uint64_t* line,
+                                        Word* kept) {
+  Word* const out = words_[gate.out];
   const unsigned shift = ShiftOf(term);
   Take<ReceiverOts>(Kind::kOtReceive,
                     [&](const ReceiverOts& ots, std::size_t item, std::uint64_t first, std::uint64_t count) {
@@ -122,48 +143,45 @@ void RingExchange::MaskAsReceiver(const RingGate& gate, const RingTerm& term, co
                         const std::uint64_t choice = ots.choices[item];
                         const std::uint64_t flip = BitAt(line, row) ^ choice;
                         message.Put(flip, 1);
-                        out[row] += NegatedIf(flip, ots.messages[item].low << shift);
-                        kept[row] = NegatedIf(flip, choice << shift);
+                        out[row] += NegatedIf(flip, LowWordOf<Word>(ots.messages[item]) << shift);
+                        kept[row] = NegatedIf(flip, Word{choice} << shift);
                       }
                     });
 }
 
-void RingExchange::UnmaskTerm(const RingGate& gate, const RingTerm& term, const std::uint64_t* kept) {
+template <typename Word>
+void RingExchange<Word>::UnmaskTerm(const RingGate& gate, const RingTerm& term, const Word* kept) {
   BitStream::Reader theirs(theirs_);
-  std::uint64_t* const out = words_[gate.out];
+  Word* const out = words_[gate.out];
   const std::uint64_t rows = words_.rows();
   if (term.party != IndexOf(context_.party)) {
     const unsigned bits = gate.width - ShiftOf(term);
     ours_.Skip(rows);
-    for (std::uint64_t row = 0; row < rows; ++row) out[row] += kept[row] * theirs.Get(bits);
+    for (std::uint64_t row = 0; row < rows; ++row) out[row] += kept[row] * GetWord<Word>(theirs, bits);
     return;
   }
   ours_.Skip(rows * (gate.width - ShiftOf(term)));
-  const std::uint64_t* const shares = gate.op == RingOp::kBitTimes ? words_[gate.left] : nullptr;
+  const Word* const shares = gate.op == RingOp::kBitTimes ? words_[gate.left] : nullptr;
+  const auto weight = static_cast<Word>(term.weight);
   for (std::uint64_t row = 0; row < rows; ++row) {
-    out[row] += kept[row] + Times(theirs.Get(1), (shares != nullptr ? shares[row] : term.weight) - 2 * kept[row]);
+    out[row] += kept[row] + Times(theirs.Get(1), (shares != nullptr ? shares[row] : weight) - 2 * kept[row]);
   }
 }
 
-Bytes RingExchange::Mask(const RingCircuit& ring, std::span<const RingGate> gates, const ExchangeCost& cost,
-                         const BitMatrix& bits) {
+template <typename Word>
+Bytes RingExchange<Word>::Mask(const RingCircuit& ring, std::span<const RingGate> gates, const ExchangeCost& cost,
+                               const BitMatrix& bits) {
   const std::size_t side = IndexOf(context_.party);
   const std::uint64_t rows = words_.rows();
   ours_.Reset(cost.bits.at(side) * rows);
   theirs_.Reset(cost.bits.at(1 - side) * rows);
   kept_.resize(std::max<std::size_t>(kept_.size(), (cost.ots[0] + cost.ots[1]) * rows));
-  std::uint64_t* kept = kept_.data();
+  Word* kept = kept_.data();
   for (const RingGate& gate : gates) {
-    if (gate.op != RingOp::kMultiply) {
-      words_.Fill(gate.out, gate.number);
-    } else if (const Kind kind = TriplesFor(gate.width); kind == Kind::kRing8Triples) {
-      MaskProduct<std::uint8_t>(gate, kind);
-    } else if (kind == Kind::kRing16Triples) {
-      MaskProduct<std::uint16_t>(gate, kind);
-    } else if (kind == Kind::kRing32Triples) {
-      MaskProduct<std::uint32_t>(gate, kind);
+    if (gate.op == RingOp::kMultiply) {
+      MaskProduct(gate);
     } else {
-      MaskProduct<std::uint64_t>(gate, kind);
+      words_.Fill(gate.out, static_cast<Word>(gate.number));
     }
     for (const RingTerm& term : ring.TermsOf(gate)) {
       (this->*(term.party == side ? &RingExchange::MaskAsSender : &RingExchange::MaskAsReceiver))(
@@ -174,9 +192,10 @@ Bytes RingExchange::Mask(const RingCircuit& ring, std::span<const RingGate> gate
   return ours_.bytes();
 }
 
-void RingExchange::Unmask(const RingCircuit& ring, std::span<const RingGate> gates) {
+template <typename Word>
+void RingExchange<Word>::Unmask(const RingCircuit& ring, std::span<const RingGate> gates) {
   ours_.Rewind();
-  const std::uint64_t* kept = kept_.data();
+  const Word* kept = kept_.data();
   for (const RingGate& gate : gates) {
     if (gate.op == RingOp::kMultiply) UnmaskProduct(gate);
     for (const RingTerm& term : ring.TermsOf(gate)) {
@@ -185,5 +204,8 @@ void RingExchange::Unmask(const RingCircuit& ring, std::span<const RingGate> gat
     }
   }
 }
+
+template class RingExchange<std::uint64_t>;
+template class RingExchange<__uint128_t>;
 
 }  // namespace duet

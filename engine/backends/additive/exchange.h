@@ -22,9 +22,18 @@ struct ExchangeCost {
   std::uint64_t work = 0;  // In AND gates that take about as long.
 };
 
+// The block of a kind that is being used up. Narrow and wide circuits share it, since a job's demand has no spare
+// items.
+struct OpenBlock {
+  std::optional<Correlations> block;
+  std::size_t used = 0;
+};
+
+template <typename Word>
 class RingExchange {
  public:
-  RingExchange(const Context& context, RingWords& words) : context_(context), words_(words) {}
+  RingExchange(const Context& context, RingWords<Word>& words, ByKind<OpenBlock>& taken)
+      : context_(context), words_(words), taken_(taken) {}
 
   // Takes the correlations, reads the Boolean slots, and returns this side's message.
   Bytes Mask(const RingCircuit& ring, std::span<const RingGate> gates, const ExchangeCost& cost, const BitMatrix& bits);
@@ -33,27 +42,23 @@ class RingExchange {
   void Unmask(const RingCircuit& ring, std::span<const RingGate> gates);
 
  private:
-  struct Taken {
-    std::optional<Correlations> block;
-    std::size_t used = 0;
-  };
-
   // Calls `use(block, first item, first row, count)` until every row has an item of its own.
   template <typename Items>
   void Take(Kind kind, const auto& use);
-  template <typename Word>
-  void MaskProduct(const RingGate& gate, Kind kind);
-  void MaskAsSender(const RingGate& gate, const RingTerm& term, const std::uint64_t* line, std::uint64_t* kept);
-  void MaskAsReceiver(const RingGate& gate, const RingTerm& term, const std::uint64_t* line, std::uint64_t* kept);
+  void MaskProduct(const RingGate& gate);
+  template <typename Factor>
+  void MaskProductWith(const RingGate& gate, Kind kind);
+  void MaskAsSender(const RingGate& gate, const RingTerm& term, const std::uint64_t* line, Word* kept);
+  void MaskAsReceiver(const RingGate& gate, const RingTerm& term, const std::uint64_t* line, Word* kept);
   void UnmaskProduct(const RingGate& gate);
-  void UnmaskTerm(const RingGate& gate, const RingTerm& term, const std::uint64_t* kept);
+  void UnmaskTerm(const RingGate& gate, const RingTerm& term, const Word* kept);
 
   const Context& context_;
-  RingWords& words_;
-  ByKind<Taken> taken_;
+  RingWords<Word>& words_;
+  ByKind<OpenBlock>& taken_;
   BitStream ours_;
   BitStream theirs_;
-  SecretVector<std::uint64_t> kept_;  // A word for each OT.
+  SecretVector<Word> kept_;  // A word for each OT.
 };
 
 }  // namespace duet

@@ -2,33 +2,41 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
-#include "engine/compiler/ring_circuit.h"
+#include "engine/backends/additive/ring_register.h"
+#include "engine/runtime/circuit_use.h"
 #include "engine/values/bit_matrix.h"
 #include "engine/values/signature.h"
 
 namespace duet {
 
+// A Word has 64 bits or 128.
+template <typename Word>
 class RingWords {
  public:
-  explicit RingWords(Party party) : party_(party) {}
+  // `registers` has a place for each of the plan's, which is empty for one that holds no ring shares.
+  RingWords(Party party, std::span<RingRegister> registers) : party_(party), registers_(registers) {}
 
   // Keeps its memory if that is enough. The contents are then anything.
-  void Shape(std::size_t slots, std::uint64_t rows);
-  std::uint64_t rows() const { return rows_; }
-  std::uint64_t* operator[](Slot slot) { return &words_[slot * rows_]; }
+  void Begin(const Batch& batch, std::size_t slots);
+  std::uint64_t rows() const { return batch_.rows; }
+  Word* operator[](Slot slot) { return &words_[slot * rows()]; }
 
   void RunLocal(const RingGate& gate, std::span<const RingTerm> terms, BitMatrix& bits);
   // This side's share of a public number.
-  void Fill(Slot slot, std::uint64_t number) { std::fill_n((*this)[slot], rows_, party_ == Party::k0 ? number : 0); }
+  void Fill(Slot slot, Word number) { std::fill_n((*this)[slot], rows(), party_ == Party::k0 ? number : 0); }
 
  private:
-  void Pack(std::span<const RingTerm> terms, const BitMatrix& bits, std::uint64_t* words);
-  void Unpack(const std::uint64_t* words, std::span<const RingTerm> terms, BitMatrix& bits);
+  void Pack(std::span<const RingTerm> terms, const BitMatrix& bits, Word* words);
+  void Unpack(const Word* words, std::span<const RingTerm> terms, BitMatrix& bits);
+  void LoadRows(const RingGate& gate, Word* words);
+  void StoreRows(const RingGate& gate, const Word* words);
 
   const Party party_;
-  std::uint64_t rows_ = 0;
-  SecretVector<std::uint64_t> words_;
+  const std::span<RingRegister> registers_;
+  Batch batch_{};
+  SecretVector<Word> words_;
   SecretArray<Block> tiles_{2 * kBlockBits};
 };
 

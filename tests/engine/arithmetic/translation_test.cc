@@ -86,7 +86,9 @@ class TapeReader {
     }
   }
 
-  mpz_class Output(std::size_t index, std::size_t row) const { return At(TapeOf(job_.plan)->outputs[index].value, row); }
+  mpz_class Output(std::size_t index, std::size_t row) const {
+    return At(TapeOf(job_.plan)->outputs[index].value, row);
+  }
 
  private:
   static mpz_class Whole(Block element) { return (mpz_class(element.high) << 64) + element.low; }
@@ -225,6 +227,31 @@ TEST(Tapes, ReducesNarrowValuesOnlyWhenItMust) {
   EXPECT_EQ(uses("a.x < b.y").second, 0U);
   EXPECT_EQ(uses("sum(a.x * b.y * a.x + b.y)").second, 26 + kLeastSpareMaskBits);
   EXPECT_EQ(uses("sum(a.x as u16)").first, kProofs / 2);
+}
+
+TEST(Tapes, ATreeReducesEachRowOnceAndItsIndexTakesNoOpening) {
+  const auto openings = [](const std::string& value) {
+    const SharedProgram program = ProgramOf("input a.x: u16[n]; input b.y: u16[n]; output r = " + value + " to a");
+    return MaskedOpenings(*TapeOf(PlanUnder("spdz", GraphAt(*program, {101}))));
+  };
+  EXPECT_EQ(openings("min(a.x + b.y)"), 101 + 100U);
+  EXPECT_EQ(openings("argmin(a.x + b.y)"), 101 + 100U);
+}
+
+TEST(Tapes, PrintsItsRounds) {
+  const SharedProgram program = ProgramOf("input a.x: fp[n]; input b.y: fp[n]; output r = dot(a.x, b.y) - 7 to a, b");
+  EXPECT_EQ(PlanUnder("spdz", GraphAt(*program, {3})).operators.at(0).op->Listing(), R"(round 0, exchanged:
+  v0: fp[3] = input 0
+  v1: fp[3] = input 1
+round 1, exchanged:
+  v2: fp[3] = multiply v0 v1
+round 2, local:
+  v3: fp[1] = sum v2 in groups of 3
+  v4: fp[1] = v3 + -7
+round 3, exchanged:
+  v5: public fp[1] = open v4 for an output
+output v5
+)");
 }
 
 TEST(Tapes, RefusesAJobPastItsLimits) {

@@ -1,10 +1,13 @@
 #include "engine/backends/additive/additive.h"
 
+#include <gmock/gmock.h>
+
 #include <bit>
 #include <numeric>
 #include <set>
 
 #include "engine/base/text.h"
+#include "engine/runtime/plan_printer.h"
 #include "tests/support/correlations.h"
 #include "tests/support/programs.h"
 #include "tests/support/run_protocol.h"
@@ -48,8 +51,7 @@ TEST(Additive, NoOperationTakesMoreThanInTheThesisTable11) {
     if (bits < 64) rows.push_back({"sum(x as i64)", log + 2, 1, bits * (log + 1)});
     for (const Type type : {Unsigned(bits), Signed(bits)}) {
       for (const Row& row : rows) {
-        const Plan plan =
-            PlanUnder("additive", GraphAt(*SuiteProgram(type, "output r = " + row.value + " to a"), {2}));
+        const Plan plan = PlanUnder("additive", GraphAt(*SuiteProgram(type, "output r = " + row.value + " to a"), {2}));
         const Cost cost = Additive().Price(plan, Party::k0);
         std::uint64_t others = 0;
         for (const Demand& demand : cost.demands) others += demand.kind == Kind::kBitTriples ? 0 : demand.items;
@@ -223,7 +225,8 @@ std::string RandomArithmetic(Dice& dice, Type type) {
   const auto any = [&] { return names[names.size() - 1 - Roll(dice, Roll(dice, 2) == 0 ? 2 : names.size())]; };
   for (std::uint32_t steps = 2 + Roll(dice, 8); steps > 0; --steps) {
     const std::array operands = {any(), any(), any()};
-    const Type other{Roll(dice, 2) == 0 ? TypeKind::kSigned : TypeKind::kUnsigned, 1 + Roll(dice, 66)};
+    const Type other{Roll(dice, 2) == 0 ? TypeKind::kSigned : TypeKind::kUnsigned,
+                     1 + Roll(dice, Roll(dice, 4) == 0 ? 130 : 66)};
     names.push_back(fmt::format("v{}", steps));
     text += fmt::format("let {} = {}\n", names.back(),
                         fmt::format(fmt::runtime(kForms.at(Roll(dice, kForms.size()))), operands[0], operands[1],
@@ -237,7 +240,7 @@ TEST(Additive, AgreesWithClearOnRandomArithmetic) {
   for (std::uint64_t seed = 0; seed < ParseUnsigned(soak != nullptr ? soak : "").value_or(1000); ++seed) {
     Dice dice(seed);
     const Type type{seed % 2 == 0 ? TypeKind::kSigned : TypeKind::kUnsigned,
-                    std::array{2U, 7U, 8U, 33U, 64U}.at(seed % 5)};
+                    std::array{2U, 7U, 8U, 33U, 64U, 65U, 128U}.at(seed % 7)};
     const std::string text = RandomArithmetic(dice, type);
     SCOPED_TRACE(fmt::format("seed {}\n{}", seed, text));
     Values inputs(4, Column(type, {}, true, std::array{1, 2, 5}.at(seed % 3)));
@@ -252,6 +255,66 @@ TEST(Additive, AgreesWithClearOnRandomArithmetic) {
     run.Run(Additive(), PlanUnder("additive", GraphOf(*program, inputs)), inputs);
     ASSERT_TRUE(run.sides[0].outputs[0] == expected[0]);
     ASSERT_TRUE(JoinShares(*run.sides[0].outputs[1], *run.sides[1].outputs[1]) == *expected[1]);
+  }
+}
+
+Values RandomColumns(Type type, std::size_t count, std::uint64_t rows) {
+  Values inputs(count, Column(type, {}, true, rows));
+  for (std::optional<Column>& input : inputs) input->Randomise();
+  return inputs;
+}
+
+TEST(Additive, IntegersOfUpTo128BitsTakeATripleForAProductAndNoGatesForASum) {
+  for (const Type type : {Unsigned(65), Signed(100), Unsigned(128), Signed(128)}) {
+    const SharedProgram program = SuiteProgram(
+        type, "output r = x * y - (x << 60) * 3 + select(c, x, y) + p to a; output s = sum(x * a.p + y) to a");
+    for (const std::uint64_t rows : {2, 127, 129, 300}) {
+      const Values inputs = RandomColumns(type, 4, rows);
+      const Plan plan = PlanUnder("additive", GraphOf(*program, inputs));
+      const Cost cost = Additive().Price(plan, Party::k0);
+      EXPECT_EQ(cost.and_gates, 0U);
+      const auto triples = std::ranges::find(cost.demands, Kind::kRing128Triples, &Demand::kind);
+      ASSERT_NE(triples, cost.demands.end());
+      EXPECT_EQ(triples->items, 2 * rows);
+      ProtocolRun run;
+      run.Run(Additive(), plan, inputs);
+      EXPECT_TRUE(run.sides[0].outputs == OpenedInClear(*program, inputs)) << type.name() << " " << rows;
+      EXPECT_EQ(run.sides[0].online.size(), cost.sent);
+      EXPECT_EQ(run.sides[1].online.size(), cost.received);
+    }
+  }
+}
+
+// The masks of the high halves must be as fresh as those of the low ones.
+TEST(Additive, EveryHalfOfAWideWordThatIsSentHasAMaskOfItsOwn) {
+  constexpr std::size_t kRows = 64;
+  const SharedProgram program = SuiteProgram(Unsigned(128), "output r = sum(x * y + x * x + select(c, x, y)) to a");
+  const Values zeros(4, Column(Unsigned(128), {}, true, kRows));
+  ProtocolRun run{.split = AllAt(0)};
+  run.Run(Additive(), PlanUnder("additive", GraphOf(*program, zeros)), zeros);
+  std::set<std::uint64_t> seen;
+  for (const ProtocolRun::Side& side : run.sides) {
+    std::vector<std::uint64_t> words(side.online.size() / 8);
+    ASSERT_GE(words.size(), 10 * kRows);
+    std::ranges::copy(side.online, AsMutableBytes(words).begin());
+    for (const std::uint64_t word : words) ASSERT_TRUE(seen.insert(word).second);
+  }
+}
+
+// The rows take several batches. The last view shows ring words beside a party's own rows.
+TEST(Additive, RingSharesStayInWordsBetweenOperators) {
+  for (const Type type : {Signed(21), Unsigned(72)}) {
+    const SharedProgram program = SuiteProgram(type, R"(
+      let v = x + y * 3; let w = reverse(v) - sum(v) + v[1]
+      output r = sum(concat(w[0:n - 2], a.p[0:2]) * 5 + x) to a; output s = w[n - 1] to a)");
+    const Values inputs = RandomColumns(type, 4, 200'001);
+    const Plan plan = PlanUnder("additive", GraphOf(*program, inputs));
+    EXPECT_EQ(std::ranges::count(plan.registers, Representation::kSecretBits, &Register::representation), 0);
+    EXPECT_THAT(Print(Explain(plan, Additive())), testing::HasSubstr("as ring shares in words"));
+    EXPECT_THAT(PrintWork(plan), testing::HasSubstr(fmt::format("store_total ring{}", type.width)));
+    ProtocolRun run;
+    run.Run(Additive(), plan, inputs);
+    EXPECT_TRUE(run.sides[0].outputs == OpenedInClear(*program, inputs)) << type.name();
   }
 }
 

@@ -77,6 +77,7 @@ TEST(Kinds, EveryKindIsCorrelatedFromEveryOtherSourceAndCostsWhatItsDemandSays) 
 TEST(Kinds, TheSemiHonestKindsAreCheckedUnlessTheirKeysAreNot) {
   for (const KindInfo& kind : Kinds()) {
     if (kind.domain != KeyDomain::kSemiHonest) continue;
+    const std::size_t count = std::min<std::size_t>(2500, kind.job_block_items);
     for (const OtSource source : {OtSource::kAlsz, OtSource::kSoftSpoken, OtSource::kFerret}) {
       for (const OtChecks checks : {OtChecks::kOn, OtChecks::kOff}) {
         Taps taps;
@@ -87,12 +88,12 @@ TEST(Kinds, TheSemiHonestKindsAreCheckedUnlessTheirKeysAreNot) {
           const GeneratorOptions options{.ot = source, .checks = OtChecks::kOff};
           blocks.at(side) = Describe(side == 0 ? kind.kind : kind.counterpart)
                                 .generate(peer, {KeysIn(kind.domain, side, checks), side == 0, guards.at(side)},
-                                          streams, 2500, options);
+                                          streams, count, options);
         });
         EXPECT_TRUE(Correlated(*blocks[0], *blocks[1])) << kind.name;
         EXPECT_EQ((guards[0].calls + guards[1].calls).empty(), checks == OtChecks::kOff) << kind.name;
         EXPECT_EQ(taps[0].sent.size(),
-                  (Demand{kind.kind, 2500, {.ot = source, .checks = checks}}.BytesSent(kind.kind)));
+                  (Demand{kind.kind, count, {.ot = source, .checks = checks}}.BytesSent(kind.kind)));
       }
     }
   }
@@ -117,6 +118,7 @@ TEST(Kinds, WithFerretATripleTakesTheseBytes) {
   };
   EXPECT_NEAR(bytes(Kind::kBitTriples, 100'000'000), 0.2012, 0.0001);
   EXPECT_NEAR(bytes(Kind::kRing64Triples, 1'000'000), 560, 1);
+  EXPECT_NEAR(bytes(Kind::kRing128Triples, 1'000'000), 2150, 20);
   EXPECT_NEAR(bytes(Kind::kFpTriples, 100'000), 33'045, 10);
   EXPECT_NEAR(bytes(Kind::kAuthenticatedTriples, 36 * 280'064), 103.4, 0.1);
 }
@@ -256,6 +258,15 @@ TEST_P(EveryStrategy, TheSharesAndAllThatIsSentLookRandom) {
           .a[0],
       std::get<RingTriples<std::uint64_t>>(*MakeBoth(again, Kind::kRing64Triples, 2, {}, WithoutChecks(GetParam()))[0])
           .a[0]);
+}
+
+TEST(RingTriples, BothHalvesOfEveryShareOf128BitsLookRandomUnderEveryStrategy) {
+  Taps taps;
+  const auto blocks = MakeBoth(taps, Kind::kRing128Triples, 1024, {}, WithoutChecks(TripleStrategy::kOneOfPowerOfFour));
+  EXPECT_TRUE(Correlated(*blocks[0], *blocks[1]));
+  const auto& ours = std::get<RingTriples<__uint128_t>>(*blocks[0]);
+  for (const auto* share : {&ours.a, &ours.b, &ours.c}) EXPECT_TRUE(LooksUniform(AsBytes(*share)));
+  EXPECT_TRUE(LooksUniform(Bytes(taps[0].sent).last(RingCorrectionBytes(128, 1024))));
 }
 
 TEST(RingTriples, TakeTheseBitsOfTraffic) {
