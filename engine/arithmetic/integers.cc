@@ -13,45 +13,36 @@ constexpr std::uint32_t kGapBits = 3;
 constexpr std::uint32_t kWidestLimb = 8;
 
 mpz_class Power(std::size_t bits) { return mpz_class(1) << bits; }
-std::uint32_t WidthOf(const mpz_class& number) { return mpz_sizeinbase(number.get_mpz_t(), 2); }
-mpz_class LeastOf(Type type) { return type.is_signed() ? mpz_class(-Power(type.width - 1)) : mpz_class(0); }
-mpz_class MostOf(Type type) { return LeastOf(type) + Power(type.width) - 1; }
-mpz_class SizeOf(const Number& x) { return std::max<mpz_class>(-x.low, x.high); }
+mpz_class LeastOf(Type type) { return Bounds::Of(type).low; }
 std::uint32_t BoundBitsFor(std::uint32_t spare_bits) { return kWidestMask - kGapBits - spare_bits; }
-bool IsReduced(const Number& x) { return x.low >= LeastOf(x.type) && x.high <= MostOf(x.type); }
-
-Number BoundsOnceReduced(const Number& x) {
-  return IsReduced(x) ? x : Number{x.type, 0, LeastOf(x.type), MostOf(x.type)};
-}
-
-Number BoundsOfProduct(const Number& x, const Number& y) {
-  const auto [low, high] = std::minmax<mpz_class>({x.low * y.low, x.low * y.high, x.high * y.low, x.high * y.high});
-  return {x.type, 0, low, high};
-}
+bool IsReduced(const Number& x) { return x.bounds.IsWithin(Bounds::Of(x.type)); }
+bool IsOneDigit(const Number& x) { return x.bounds.IsWithin(Bounds::Of(kBool)); }
+Bounds BoundsOnceReduced(const Number& x) { return IsReduced(x) ? x.bounds : Bounds::Of(x.type); }
 
 // Whether `constant` has no bit set among those that x may have.
 bool IsAboveBitsOf(const Number& constant, const Number& x) {
-  return constant.low == constant.high && x.low >= 0 && BitsOfValue(constant.low, WidthOf(x.high)) == 0;
+  return constant.bounds.low == constant.bounds.high && x.bounds.low >= 0 &&
+         BitsOfValue(constant.bounds.low, WidthOf(x.bounds.high)) == 0;
 }
 
-Number Truth(Spot digit) { return {kBool, digit, 0, 1, {digit}}; }
+Number Truth(Spot digit) { return {kBool, digit, Bounds::Of(kBool), {digit}}; }
 
 }  // namespace
 
 Integers::Integers(Recorder& tape, std::uint32_t spare_bits)
     : tape_(tape), spare_bits_(spare_bits), bound_bits_(BoundBitsFor(spare_bits)) {}
 
-bool Integers::Fits(const Number& x) const { return SizeOf(x) <= Power(bound_bits_); }
+bool Integers::Fits(const Bounds& bounds) const { return bounds.size() <= Power(bound_bits_); }
 
 Number Integers::Constant(Type type, const mpz_class& number) {
-  return {type, tape_.Constant(number, FieldOfType(type)), number, number};
+  return {type, tape_.Constant(number, FieldOfType(type)), {number, number}};
 }
 
 Number Integers::FromPublic(Type type, Spot complement, std::uint32_t bits) {
   if (type.is_field()) return {type, complement};
-  if (!type.is_signed() || bits < type.width) return {type, complement, 0, Power(bits) - 1};
+  if (!type.is_signed() || bits < type.width) return {type, complement, Bounds::Of(type, bits)};
   const Spot value = tape_.Linear({{complement, 1}, {tape_.BitOf(complement, bits - 1), -Power(bits)}});
-  return {type, value, LeastOf(type), MostOf(type)};
+  return {type, value, Bounds::Of(type)};
 }
 
 Number Integers::FromDigits(Type type, Digits digits) {
@@ -62,8 +53,8 @@ Number Integers::FromDigits(Type type, Digits digits) {
     multiples.emplace_back(digits[i], weight);
     const Instruction& digit = tape_[digits[i]];
     if (digit.is_constant() && digit.constant == Block{}) continue;
-    if (digit.is_constant() || weight < 0) x.low += weight;
-    if (digit.is_constant() || weight > 0) x.high += weight;
+    if (digit.is_constant() || weight < 0) x.bounds.low += weight;
+    if (digit.is_constant() || weight > 0) x.bounds.high += weight;
   }
   x.value = tape_.Linear(multiples);
   x.digits = std::move(digits);
@@ -71,7 +62,7 @@ Number Integers::FromDigits(Type type, Digits digits) {
 }
 
 Integers::Masked Integers::Mask(const Number& x, std::uint32_t bits, const mpz_class& origin) {
-  const mpz_class base = x.low - BitsOfValue(x.low - origin, bits);
+  const mpz_class base = x.bounds.low - BitsOfValue(x.bounds.low - origin, bits);
   const bool is_public = tape_[x.value].is_public;
   const std::uint64_t rows = tape_[x.value].rows;
   Masked masked;
@@ -80,7 +71,7 @@ Integers::Masked Integers::Mask(const Number& x, std::uint32_t bits, const mpz_c
     masked.mask.push_back(is_public ? tape_.Constant(0) : tape_.Random(1, rows));
     sum.emplace_back(masked.mask.back(), Power(i));
   }
-  const std::uint32_t width = std::max(WidthOf(x.high - base), bits);
+  const std::uint32_t width = std::max(WidthOf(x.bounds.high - base), bits);
   if (width + (is_public ? 0 : spare_bits_) > kWidestMask) {
     throw TooLarge("the job would open too many numbers of {} bits for their masks to hide them all; split it",
                    x.type.width);
@@ -102,18 +93,19 @@ Spot Integers::Remainder(const Number& x, std::uint32_t bits, const mpz_class& o
 
 void Integers::Reduce(Number& x) {
   if (x.type.is_field() || IsReduced(x)) return;
-  x = {x.type, Remainder(x, x.type.width, LeastOf(x.type)), LeastOf(x.type), MostOf(x.type)};
+  x = {x.type, Remainder(x, x.type.width, LeastOf(x.type)), Bounds::Of(x.type)};
 }
 
 bool Integers::HasFreeDigits(const Number& x) const {
-  return !x.digits.empty() || tape_[x.value].is_public || (x.low >= 0 && x.high <= 1);
+  return !x.digits.empty() || tape_[x.value].is_public || IsOneDigit(x);
 }
 
 const Digits& Integers::DigitsOf(Number& x) {
   if (!x.digits.empty()) return x.digits;
   Digits digits = {x.value};
-  if (x.low < 0 || x.high > 1) {
-    const auto [opened, mask] = Mask(x, x.low < 0 ? x.type.width : std::min(WidthOf(x.high), x.type.width), 0);
+  if (!IsOneDigit(x)) {
+    const auto [opened, mask] =
+        Mask(x, x.bounds.low < 0 ? x.type.width : std::min(WidthOf(x.bounds.high), x.type.width), 0);
     digits = Difference(tape_, opened, mask);
   }
   digits.resize(x.type.width, tape_.Constant(0));
@@ -127,15 +119,15 @@ const Digits& Integers::DigitsOf(Number& x) {
 
 Number Integers::Cast(Number& x, Type type) {
   if (type.width > x.type.width) Reduce(x);
-  Number cast{type, x.value, x.low, x.high};
+  Number cast{type, x.value, x.bounds};
   if (x.digits.empty() || type.is_field()) return cast;
   cast.digits = x.digits;
   cast.digits.resize(type.width, x.type.is_signed() ? x.digits.back() : tape_.Constant(0));
   return IsReduced(cast) ? cast : FromDigits(type, std::move(cast.digits));
 }
 
-Number Integers::Fitted(Number& x, Number& y, const std::function<Number()>& bounds) {
-  const bool x_first = SizeOf(x) >= SizeOf(y);
+Bounds Integers::Fitted(Number& x, Number& y, const std::function<Bounds()>& bounds) {
+  const bool x_first = x.bounds.size() >= y.bounds.size();
   for (Number* operand : {x_first ? &x : &y, x_first ? &y : &x}) {
     if (!Fits(bounds())) Reduce(*operand);
   }
@@ -144,12 +136,8 @@ Number Integers::Fitted(Number& x, Number& y, const std::function<Number()>& bou
 
 Number Integers::Add(Number& x, Number& y, int sign) {
   Number sum{x.type};
-  if (!x.type.is_field()) {
-    sum = Fitted(x, y, [&] {
-      return sign > 0 ? Number{x.type, 0, x.low + y.low, x.high + y.high}
-                      : Number{x.type, 0, x.low - y.high, x.high - y.low};
-    });
-  }
+  if (!x.type.is_field())
+    sum.bounds = Fitted(x, y, [&] { return sign > 0 ? x.bounds + y.bounds : x.bounds - y.bounds; });
   sum.value = tape_.Linear({{x.value, 1}, {y.value, sign}});
   return sum;
 }
@@ -157,9 +145,8 @@ Number Integers::Add(Number& x, Number& y, int sign) {
 Number Integers::Multiply(Number& x, Number& y) {
   Number product{x.type};
   if (!x.type.is_field()) {
-    if (!Fits(BoundsOfProduct(x, y)) && !Fits(BoundsOfProduct(BoundsOnceReduced(x), BoundsOnceReduced(y))))
-      return MultiplyWide(x, y);
-    product = Fitted(x, y, [&] { return BoundsOfProduct(x, y); });
+    if (!Fits(x.bounds * y.bounds) && !Fits(BoundsOnceReduced(x) * BoundsOnceReduced(y))) return MultiplyWide(x, y);
+    product.bounds = Fitted(x, y, [&] { return x.bounds * y.bounds; });
   }
   product.value = tape_.Times(x.value, y.value);
   return product;
@@ -191,7 +178,7 @@ Number Integers::MultiplyByLimbs(Type type, const Digits& x, const Digits& y, st
     const Number limb = PartOf(x, at, std::min(limb_bits, type.width - at));
     const Number rest = PartOf(y, 0, type.width - at);
     parts.emplace_back(tape_.Times(limb.value, rest.value), Power(at));
-    product.high += limb.high * rest.high << at;
+    product.bounds.high += limb.bounds.high * rest.bounds.high << at;
   }
   product.value = tape_.Linear(parts);
   return product;
@@ -202,7 +189,7 @@ Number Integers::MultiplyByHalves(Type type, const Digits& x, const Digits& y) {
   const std::uint32_t high_bits = type.width / 2;
   const std::uint32_t low_bits = type.width - high_bits;
   const auto product = [&](const Number& a, const Number& b) {
-    return Number{a.type, tape_.Times(a.value, b.value), 0, a.high * b.high};
+    return Number{a.type, tape_.Times(a.value, b.value), {0, a.bounds.high * b.bounds.high}};
   };
   const auto low_by_high = [&](const Digits& a, const Digits& b) {
     const Number low = PartOf(a, 0, high_bits);
@@ -211,11 +198,12 @@ Number Integers::MultiplyByHalves(Type type, const Digits& x, const Digits& y) {
   const Number x_low = PartOf(x, 0, low_bits);
   const Number lows = product(x_low, PartOf(y, 0, low_bits));
   const std::array crossed = {low_by_high(x, y), low_by_high(y, x)};
-  Number middle{Unsigned(high_bits), tape_.Linear({{crossed[0].value, 1}, {crossed[1].value, 1}}), 0,
-                crossed[0].high + crossed[1].high};
+  Number middle{Unsigned(high_bits), tape_.Linear({{crossed[0].value, 1}, {crossed[1].value, 1}}),
+                crossed[0].bounds + crossed[1].bounds};
   Reduce(middle);
-  return {type, tape_.Linear({{lows.value, 1}, {middle.value, Power(low_bits)}}), 0,
-          lows.high + (middle.high << low_bits)};
+  return {type,
+          tape_.Linear({{lows.value, 1}, {middle.value, Power(low_bits)}}),
+          {0, lows.bounds.high + (middle.bounds.high << low_bits)}};
 }
 
 Number Integers::Not(const Number& x) {
@@ -224,7 +212,7 @@ Number Integers::Not(const Number& x) {
     for (Spot& digit : flipped) digit = Flipped(tape_, digit);
     return FromDigits(x.type, std::move(flipped));
   }
-  Number ones = Constant(x.type, LeastOf(x.type) + MostOf(x.type));
+  Number ones = Constant(x.type, x.type.is_signed() ? mpz_class(-1) : Bounds::Of(x.type).high);
   Number copy = x;
   return Add(ones, copy, -1);
 }
@@ -240,7 +228,7 @@ Number Integers::Logic(Op op, Number& x, Number& y) {
 }
 
 Number Integers::Gap(const Number& x, const Number& y) {
-  return {x.type, tape_.Linear({{x.value, 1}, {y.value, -1}}), x.low - y.high, x.high - y.low};
+  return {x.type, tape_.Linear({{x.value, 1}, {y.value, -1}}), x.bounds - y.bounds};
 }
 
 Number Integers::Equal(Number& x, Number& y) {
@@ -249,7 +237,7 @@ Number Integers::Equal(Number& x, Number& y) {
     return Truth(AreSame(tape_, x.digits, DigitsOf(y)));
   }
   const Number gap = Gap(x, y);
-  const auto [opened, mask] = Mask(gap, std::min(WidthOf(SizeOf(gap)), x.type.width), 0);
+  const auto [opened, mask] = Mask(gap, std::min(gap.bounds.bits_to_tell_zero(), x.type.width), 0);
   return Truth(AreSame(tape_, opened, mask));
 }
 
@@ -264,7 +252,7 @@ Number Integers::Less(Number& x, Number& y) {
   Reduce(y);
   // The gap's remainder is the gap itself, or 2^bits more if that is negative.
   const Number gap = Gap(x, y);
-  const std::uint32_t bits = WidthOf(SizeOf(gap));
+  const std::uint32_t bits = WidthOf(gap.bounds.size());
   mpz_class inverse;
   mpz_invert(inverse.get_mpz_t(), Power(bits).get_mpz_t(), Prime().get_mpz_t());
   return Truth(tape_.Linear({{Remainder(gap, bits, 0), inverse}, {gap.value, -inverse}}));
@@ -273,8 +261,7 @@ Number Integers::Less(Number& x, Number& y) {
 Number Integers::Select(Number& condition, const Number& chosen, const Number& otherwise) {
   const Spot digit = DigitsOf(condition)[0];
   const Spot step = tape_.Times(digit, Gap(chosen, otherwise).value);
-  return {chosen.type, tape_.Linear({{otherwise.value, 1}, {step, 1}}), std::min(chosen.low, otherwise.low),
-          std::max(chosen.high, otherwise.high)};
+  return {chosen.type, tape_.Linear({{otherwise.value, 1}, {step, 1}}), Either(chosen.bounds, otherwise.bounds)};
 }
 
 Number Integers::Gather(const std::vector<NumberPiece>& pieces) {
@@ -291,24 +278,20 @@ Number Integers::Gather(const std::vector<NumberPiece>& pieces) {
     for (std::uint32_t i = 0; i < first.type.width; ++i)
       digits.push_back(gather([&](Number& x) { return DigitsOf(x)[i]; }));
   }
-  Number all{first.type, gather([](const Number& x) { return x.value; }), first.low, first.high, std::move(digits)};
-  for (const auto& [number, rows] : pieces) {
-    all.low = std::min(all.low, number->low);
-    all.high = std::max(all.high, number->high);
-  }
+  Number all{first.type, gather([](const Number& x) { return x.value; }), first.bounds, std::move(digits)};
+  for (const auto& [number, rows] : pieces) all.bounds = Either(all.bounds, number->bounds);
   return all;
 }
 
 Number Integers::Sum(Number x, std::uint64_t rows) {
   if (x.type.is_field()) return {x.type, tape_.Sum(x.value, rows, rows)};
   const auto room = [&] {
-    return std::min<mpz_class>(Power(bound_bits_) / std::max<mpz_class>(SizeOf(x), 1), rows).get_ui();
+    return std::min<mpz_class>(Power(bound_bits_) / std::max<mpz_class>(x.bounds.size(), 1), rows).get_ui();
   };
   while (rows > 1) {
     if (room() < 2) Reduce(x);
     const std::uint64_t group = std::max<std::uint64_t>(room(), 2);
-    x = {x.type, tape_.Sum(x.value, rows, group), std::min<mpz_class>(x.low, x.low * group),
-         std::max<mpz_class>(x.high, x.high * group)};
+    x = {x.type, tape_.Sum(x.value, rows, group), SumOf(x.bounds, group)};
     rows = DivideRoundingUp(rows, group);
   }
   return x;

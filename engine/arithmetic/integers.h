@@ -8,6 +8,7 @@
 
 #include <vector>
 
+#include "engine/arithmetic/bounds.h"
 #include "engine/arithmetic/digits.h"
 
 namespace duet {
@@ -16,12 +17,11 @@ inline constexpr std::uint32_t kWidestNumber = 64;
 // For a job that opens one masked number.
 inline constexpr std::uint32_t kLeastSpareMaskBits = 40;
 
-// Of a field's type, it has no bounds or digits.
+// A number of a field's type has no bounds or digits.
 struct Number {
   Type type;
   Spot value = 0;
-  mpz_class low;
-  mpz_class high;
+  Bounds bounds;
   Digits digits;  // If it has them, it is reduced.
 };
 
@@ -66,9 +66,9 @@ class Integers {
   // The number from `origin` on that equals x modulo 2^bits.
   Spot Remainder(const Number& x, std::uint32_t bits, const mpz_class& origin);
   // Reduces the larger operand, and then the other, while the bounds of the result would be too large.
-  Number Fitted(Number& x, Number& y, const std::function<Number()>& bounds);
-  bool Fits(const Number& x) const;
-  // Of numbers whose whole product would outgrow the field.
+  Bounds Fitted(Number& x, Number& y, const std::function<Bounds()>& bounds);
+  bool Fits(const Bounds& bounds) const;
+  // Multiplies numbers whose whole product would outgrow the field.
   Number MultiplyWide(Number& x, Number& y);
   Number MultiplyByLimbs(Type type, const Digits& x, const Digits& y, std::uint32_t limb_bits);
   Number MultiplyByHalves(Type type, const Digits& x, const Digits& y);

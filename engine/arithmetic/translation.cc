@@ -118,7 +118,7 @@ class Translator {
       case Op::kSum:
         return integers_.Sum(x, rows);
       case Op::kXorAll:  // It comes from Graph::Pick, which leaves at most one row that is not zero.
-        return {x.type, tape_.Sum(x.value, rows, rows), x.low, x.high};
+        return {x.type, tape_.Sum(x.value, rows, rows), x.bounds};
       default:
         throw InternalError("{} has no form on a tape", InfoOf(node.op).name);
     }

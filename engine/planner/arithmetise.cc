@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/arithmetic/bounds.h"
 #include "engine/compiler/ring_circuit.h"
 #include "engine/ir/gates.h"
 
@@ -16,7 +17,7 @@ bool IsPrefixSum(Op op) { return ClassOf(op) == OpClass::kScan && InfoOf(op).ste
 class Arithmetiser {
  public:
   Arithmetiser(const Computation& from, Computation& to)
-      : from_(from.graph), to_(to.graph), forms_(from_.nodes().size()) {
+      : from_(from.graph), to_(to.graph), bounds_(BoundsOfValues(from_)), forms_(from_.nodes().size()) {
     const std::vector<bool> live = Ancestors(from_, from.outputs);
     for (std::size_t i = 0; i < from.outputs.size(); ++i)
       forms_[from_[from.outputs[i]].operands[0]].is_wanted |= from.signature.outputs[i].is_shared;
@@ -121,11 +122,11 @@ class Arithmetiser {
     return to_.Append(std::move(node));
   }
 
-  // The two forms of a node of `from_`.
+  // Bits and Ring give the two forms of a node of `from_`.
   NodeId Bits(NodeId id) {
     const GraphNode& node = from_[id];
     if (const std::optional<NodeId> made = forms_[id].bits) return *made;
-    return forms_[id].bits.emplace(node.op == Op::kView ? View(node, false) : ToBits(Ring(id), node.type, node.bits));
+    return forms_[id].bits.emplace(node.op == Op::kView ? View(node, false) : ToBits(Ring(id), id));
   }
 
   NodeId Ring(NodeId id) {
@@ -148,7 +149,7 @@ class Arithmetiser {
       } else {
         ViewPiece rows{Held(as_ring ? Bits(piece.node) : Ring(piece.node)), piece.first, shown, piece.step};
         const NodeId part = piece.step == 0 ? to_.Element(rows) : to_.Array(to_[rows.node].type, {rows});
-        piece = {Held(as_ring ? ToRing(part, false) : ToBits(part, source.type, source.bits)), 0, piece.count,
+        piece = {Held(as_ring ? ToRing(part, false) : ToBits(part, piece.node)), 0, piece.count,
                  piece.step == 0 ? 0 : 1};
       }
       pieces.push_back(piece);
@@ -156,7 +157,7 @@ class Arithmetiser {
     return view.is_array ? to_.Array(as_ring ? RingOf(view.type) : view.type, pieces) : to_.Element(pieces[0]);
   }
 
-  // These take nodes of `from_`.
+  // From here to HoldersOf, the arguments are nodes of `from_`.
   NodeId Product(NodeId x, NodeId y) {
     if (from_[x].owner == Owner::kPublic || (from_[y].owner != Owner::kPublic && from_[x].bits <= 1)) std::swap(x, y);
     const GraphNode& factor = from_[y];
@@ -180,17 +181,16 @@ class Arithmetiser {
 
   NodeId Abs(NodeId x) {
     const Type type = from_[x].type;
-    if (!type.is_signed() || from_[x].bits < type.width) return Ring(x);
+    if (bounds_[x].low >= 0) return Ring(x);
     const NodeId is_negative = TopBit(x);
     return OnRing(Op::kAdd, type, {Ring(x), BitTimes(is_negative, Scaled(Ring(x), -2), Owner::kJoint)});
   }
 
-  // A negative value is first raised by half the range.
+  // A value that may be negative is first raised until it cannot be.
   NodeId CastUp(NodeId x, Type type) {
     const GraphNode& node = from_[x];
-    const std::uint32_t bits = std::max(node.bits, 1U);
-    const mpz_class raise =
-        node.type.is_signed() && bits == node.type.width ? mpz_class(1) << (bits - 1) : mpz_class(0);
+    const mpz_class raise = std::max<mpz_class>(-bounds_[x].low, 0);
+    const std::uint32_t bits = WidthOf(bounds_[x].high + raise);
     const NodeId raised = OnRing(Op::kAdd, Unsigned(bits), {Ring(x), Constant(node.type, raise)});
     const NodeId overflow = to_.Apply(
         Op::kLess, {to_.Apply(Op::kNot, {ShareOf(raised, Party::k1, bits)}), ShareOf(raised, Party::k0, bits)});
@@ -201,18 +201,18 @@ class Arithmetiser {
   }
 
   NodeId Equal(NodeId x, NodeId y) {
-    const std::uint32_t bits = std::max({from_[x].bits, from_[y].bits, 1U});
+    const std::uint32_t bits = std::min((bounds_[x] - bounds_[y]).bits_to_tell_zero(), from_[x].type.width);
     const NodeId gap = OnRing(Op::kSubtract, from_[x].type, {Ring(x), Ring(y)});
     return to_.Apply(Op::kEqual, {ShareOf(gap, Party::k0, bits), ShareOf(Scaled(gap, -1), Party::k1, bits)});
   }
 
   NodeId Less(NodeId x, NodeId y) {
     const Type type = from_[x].type;
-    const std::uint32_t bits = std::max(from_[x].bits, from_[y].bits);
-    const std::uint32_t sign = std::min(bits, type.width - 1);
+    const std::uint32_t bits = Either(bounds_[x] - bounds_[y], {-1, 0}).bits();  // Of the gap, with its sign.
+    const std::uint32_t sign = std::min(bits, type.width) - 1;
     const NodeId gap = OnRing(Op::kSubtract, type, {Ring(x), Ring(y)});
-    const NodeId is_negative = to_.Field(ToBits(gap, Unsigned(sign + 1), sign + 1), sign, kBool);
-    if (bits < type.width) return is_negative;
+    const NodeId is_negative = to_.Field(LowBitsOf(gap, sign + 1), sign, kBool);
+    if (bits <= type.width) return is_negative;
     const std::array tops = {TopBit(x), TopBit(y)};
     return to_.Apply(Op::kSelect,
                      {to_.Apply(Op::kXor, {tops[0], tops[1]}), tops.at(type.is_signed() ? 0 : 1), is_negative});
@@ -229,7 +229,7 @@ class Arithmetiser {
     return node.owner | Owner::kParty0;
   }
 
-  // These take nodes of `to_`.
+  // From here on, the arguments are nodes of `to_`.
   NodeId OnRing(Op op, Type type, std::vector<NodeId> operands, Attribute attribute = {}) {
     return to_.Append({.op = op,
                        .type = RingOf(type),
@@ -257,14 +257,19 @@ class Arithmetiser {
                        .operands = {x},
                        .attribute = ShareAttribute{party}});
   }
-  // The value is known to fit `bits`.
-  NodeId ToBits(NodeId x, Type type, std::uint32_t bits) {
-    bits = std::max(bits, 1U);
-    return to_.Cast(to_.Apply(Op::kAdd, {ShareOf(x, Party::k0, bits), ShareOf(x, Party::k1, bits)}), type);
+  NodeId LowBitsOf(NodeId x, std::uint32_t bits) {
+    return to_.Apply(Op::kAdd, {ShareOf(x, Party::k0, bits), ShareOf(x, Party::k1, bits)});
+  }
+  // `x` has rows of `value`, which is a node of `from_`.
+  NodeId ToBits(NodeId x, NodeId value) {
+    const Bounds& bounds = bounds_[value];
+    const NodeId low = LowBitsOf(x, bounds.bits());
+    return to_.Cast(bounds.low < 0 ? to_.Cast(low, Signed(bounds.bits())) : low, from_[value].type);
   }
 
   const Graph& from_;
   Graph& to_;
+  const std::vector<Bounds> bounds_;
   std::vector<Forms> forms_;
 };
 

@@ -10,6 +10,8 @@
 //   x == y                                         whether one side's share of x - y is minus the other's
 //   x < y                                          from the top bits of x, y and x - y
 //   a cast up                                      the shares as they are, less their overflow
+//
+// Conversions and comparisons take only the bits that a value's bounds (arithmetic/bounds.h) leave open.
 #pragma once
 
 #include <optional>

@@ -74,6 +74,15 @@ TEST(Additive, IndependentOperationsShareRounds) {
   EXPECT_EQ(flights("var s: u64 = 0; for i in 0..n { s = s + x[i] * y[i] }; output s to a"), 2U);
 }
 
+TEST(Additive, AValueInAWideTypeIsComparedAndConvertedInTheBitsOfItsBounds) {
+  const auto gates = [](const std::string& value, const std::string& type) {
+    const SharedProgram program = ProgramOf(fmt::format(
+        "input a.x: i8[n]; input b.y: i8[n]; let v = a.x as {0} * b.y as {0}; output r = {1} to a", type, value));
+    return PlanUnder("additive", GraphAt(*program, {1})).and_gates;
+  };
+  for (const char* value : {"v < 5", "v == 5", "v >> 1"}) EXPECT_EQ(gates(value, "i128"), gates(value, "i17")) << value;
+}
+
 using Sharing = std::function<std::array<Column, 2>(const Column&)>;
 
 Sharing AllAt(std::size_t side) {
@@ -187,37 +196,42 @@ TEST(Additive, EveryWordThatIsSentHasAMaskOfItsOwn) {
 
 // Dense in what moves a value between its two forms, which programs of every kind seldom are.
 std::string RandomArithmetic(Dice& dice, Type type) {
-  static constexpr auto kForms = std::to_array<std::string_view>({"{0} + {1}",
-                                                                  "{0} - {1}",
-                                                                  "{0} * {1}",
-                                                                  "{0} * {1} + {2}",
-                                                                  "-{0}",
-                                                                  "~{0}",
-                                                                  "abs({0})",
-                                                                  "{0} << 1",
-                                                                  "{0} >> 1",
-                                                                  "{0} & {1}",
-                                                                  "{0} & 0",
-                                                                  "{0} & 1",
-                                                                  "{0} * 0",
-                                                                  "{0} * public.k",
-                                                                  "min({0}, {1})",
-                                                                  "select({0} < {1}, {2}, {0})",
-                                                                  "select({0} == {1}, 1, {2})",
-                                                                  "select(bit({0}, 0), {1}, 0)",
-                                                                  "({0} <= {1}) as {3}",
-                                                                  "{0} as {4} as {3}",
-                                                                  "({0} as {4} * {1} as {4} >> 1) as {3}",
-                                                                  "({0} as {4} + {1} as {4} < {2} as {4}) as {3}",
-                                                                  "reverse({0})",
-                                                                  "concat({0}[1:n], {1}[0:1])",
-                                                                  "fill(n, {0}[0])",
-                                                                  "fill(n, {0}[n - 1] * {1}[0])",
-                                                                  "fill(n, sum({0}))",
-                                                                  "fill(n, sum({0} as {4}) as {3})",
-                                                                  "fill(n, max({0}))",
-                                                                  "{0} - sum({1})",
-                                                                  "fill(n, {0}[({1}[0] ^ a.x[0]) as u1])"});
+  static constexpr auto kForms =
+      std::to_array<std::string_view>({"{0} + {1}",
+                                       "{0} - {1}",
+                                       "{0} * {1}",
+                                       "{0} * {1} + {2}",
+                                       "-{0}",
+                                       "~{0}",
+                                       "abs({0})",
+                                       "{0} << 1",
+                                       "{0} >> 1",
+                                       "{0} & {1}",
+                                       "{0} & 0",
+                                       "{0} & 1",
+                                       "{0} * 0",
+                                       "{0} * public.k",
+                                       "min({0}, {1})",
+                                       "select({0} < {1}, {2}, {0})",
+                                       "select({0} == {1}, 1, {2})",
+                                       "select(bit({0}, 0), {1}, 0)",
+                                       "({0} <= {1}) as {3}",
+                                       "{0} as {4} as {3}",
+                                       "({0} as {4} * {1} as {4} >> 1) as {3}",
+                                       "({0} as {4} + {1} as {4} < {2} as {4}) as {3}",
+                                       "({0} as {4} as i100 * {1} as {4} as i100 - 3 < {2} as i100) as {3}",
+                                       "({0} as i3 as i9 - {1} as u2 as i9 == {2} as i4 as i9) as {3}",
+                                       "(({0} as i3 as i9 * {1} as i4 as i9 - 60) as i70 * {2} as i70 >> 1) as {3}",
+                                       "abs({0} as u3 as i9 * {1} as u2 as i9 - {2} as u1 as i9) as {3}",
+                                       "reverse({0})",
+                                       "concat({0}[1:n], {1}[0:1])",
+                                       "fill(n, {0}[0])",
+                                       "fill(n, {0}[n - 1] * {1}[0])",
+                                       "fill(n, sum({0}))",
+                                       "fill(n, sum({0} as {4}) as {3})",
+                                       "fill(n, max({0}))",
+                                       "{0} - sum({1})",
+                                       "fill(n, {0}[({1}[0] ^ a.x[0]) as u1])"});
   std::string text = fmt::format(
       "input shares.x: {0}[n]; input a.x: {0}[n]; input b.x: {0}[n]; input public.x: {0}[n]; input public.k: {0}\n",
       type.name());
