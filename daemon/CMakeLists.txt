@@ -36,8 +36,9 @@ duet_library(pools SOURCES block_file.cc block_inventory.cc epoch_check_monitor.
 duet_library(scheduler SOURCES follower.cc job_supply.cc leader.cc pacer.cc parallel.cc refill_planner.cc scheduler.cc
              USES duet_pools)
 
-duet_library(jobs SOURCES agreement.cc answering.cc clerk.cc execution.cc inquiries.cc job.cc job_table.cc node.cc
-                          offer.cc offer_bounds.cc offers.cc programs.cc terms.cc
+duet_library(jobs SOURCES admission.cc execution.cc executor.cc inquiries.cc job.cc job_registry.cc job_timers.cc
+                          negotiation.cc negotiator.cc node.cc offer.cc offer_answerer.cc offer_bounds.cc offers.cc
+                          peer_announcements.cc peer_jobs.cc peer_session.cc programs.cc terms.cc
              USES duet_scheduler HIDES duet_store_proto)
 
 duet_library(csv SOURCES binary_formats.cc cell_reader.cc csv_inputs.cc currencies.cc data_rows.cc file_options.cc

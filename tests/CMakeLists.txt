@@ -79,6 +79,7 @@ duet_tests(daemon_tests ALONE Pooling.* USES duet_jobs OpenSSL::SSL SOURCES
   daemon/config/config_test.cc
   daemon/config/yaml_test.cc
   daemon/jobs/agreement_test.cc
+  daemon/jobs/negotiation_test.cc
   daemon/jobs/offer_test.cc
   daemon/link/key_update_test.cc
   daemon/link/lane_test.cc

@@ -57,7 +57,7 @@ void Gateway::Reload(const Config& config, std::optional<ClientTls> tls) {
   ApiConfig api = tls ? config.api : settings()->config;
   if (!tls) api.clients.clear();
   Use(api, tls ? *std::move(tls) : settings()->tls);
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   upload_bytes_ = config.limits.uploads;
   for (auto& [client, server] : servers_) server.SetUploadLimit(upload_bytes_);
 }
@@ -75,20 +75,20 @@ void Gateway::FollowFiles() {
 }
 
 void Gateway::BeginShutdown() {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   stopping_ = true;
   for (auto& [client, server] : servers_) server.BeginShutdown();
 }
 
 std::shared_ptr<const Gateway::Settings> Gateway::settings() const {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   return settings_;
 }
 
 void Gateway::Use(const ApiConfig& config, ClientTls tls) {
   node_.metrics().ApiCertificateExpiry().Set(static_cast<double>(StoredTime(tls.expiry())) / 1000);
   auto settings = std::make_shared<const Settings>(Settings{config, std::move(tls)});
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   settings_.swap(settings);
 }
 
@@ -111,7 +111,7 @@ Gateway::Pass Gateway::Identify(const Connection& connection) const {
 
 void Gateway::Admit(std::unique_ptr<Connection>& connection) {
   Pass pass = Identify(*connection);
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   visits_.remove_if([](const Visit& visit) { return visit.ended.load(); });
   if (std::ranges::count(visits_, pass.client, &Visit::client) == kMaxConnectionsPerClient)
     throw Refused("client {} already has {} connections", pass.client, kMaxConnectionsPerClient);

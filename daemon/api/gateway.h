@@ -7,11 +7,11 @@
 #include <list>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <thread>
 
 #include "daemon/api/client_server.h"
 #include "daemon/api/client_tls.h"
+#include "engine/base/mutex.h"
 
 namespace duet {
 
@@ -39,7 +39,7 @@ class Gateway final : private TlsSource {
     std::jthread thread;
   };
   struct Pass {
-    std::shared_ptr<const Settings> settings;  // Under which it was given.
+    std::shared_ptr<const Settings> settings;  // The settings that let the client in.
     std::string client;
     Timestamp expiry;
   };
@@ -54,15 +54,15 @@ class Gateway final : private TlsSource {
 
   Node& node_;
   Event stop_;
-  std::string stamps_;  // Of the files as they were last read. For the thread that reloads.
+  std::string stamps_;  // Tells whether the certificate files have changed. Only the thread that reloads uses it.
   LogThrottle closing_log_;
 
-  mutable std::mutex mutex_;
-  std::shared_ptr<const Settings> settings_;
-  std::uint64_t upload_bytes_ = 0;
-  bool stopping_ = false;
-  std::map<std::string, ClientServer> servers_;  // Each from its client's first connection on.
-  std::list<Visit> visits_;
+  mutable Mutex mutex_;
+  std::shared_ptr<const Settings> settings_ ABSL_GUARDED_BY(mutex_);
+  std::uint64_t upload_bytes_ ABSL_GUARDED_BY(mutex_) = 0;
+  bool stopping_ ABSL_GUARDED_BY(mutex_) = false;
+  std::map<std::string, ClientServer> servers_ ABSL_GUARDED_BY(mutex_);  // One for each client that has connected.
+  std::list<Visit> visits_ ABSL_GUARDED_BY(mutex_);
 
   std::unique_ptr<Listener> listener_;
 };

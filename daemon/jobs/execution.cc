@@ -39,7 +39,7 @@ bool Execution::Learns(Party party) const {
 }
 
 void Execution::Stop(const Error& reason, EndedBy by) {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   if (!stop_reason_) stopped_here_ = by == EndedBy::kThisSide;
   if (!stop_reason_) stop_reason_ = reason;
   if (lane_ != nullptr) lane_->Interrupt();
@@ -52,15 +52,15 @@ bool Execution::Start() {
     const std::shared_ptr<Execution> self = weak.lock();
     if (!self) return;
     if (failure) self->Stop(SystemError("the job could not be recorded: {}", failure->what()));
-    const std::lock_guard lock(self->mutex_);
+    const Lock lock(self->mutex_);
     self->recorded_ = true;
     self->changed_.notify_all();
   });
 }
 
 void Execution::Begin(Lane& lane) {
-  std::unique_lock lock(mutex_);
-  changed_.wait(lock, [&] { return recorded_ || stop_reason_; });
+  Lock lock(mutex_);
+  changed_.wait(lock, [&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) { return recorded_ || stop_reason_; });
   if (stop_reason_) throw Error(*stop_reason_);
   lane_ = &lane;
 }
@@ -68,7 +68,7 @@ void Execution::Begin(Lane& lane) {
 void Execution::Run(Lane& lane, const TaskId& task, JobSupply& supply) {
   Begin(lane);
   const ScopeExit leave_lane([&] {
-    const std::lock_guard lock(mutex_);
+    const Lock lock(mutex_);
     lane_ = nullptr;
   });
   Values values =
@@ -105,9 +105,10 @@ void Execution::Fail(const Error& cause) {
   if (finished_) return;
   Outcome outcome{.peer_may_have_output = released_, .stats = {.seconds = Seconds()}};
   {
-    std::unique_lock lock(mutex_);
+    Lock lock(mutex_);
     if (cause.code() == Code::kLinkLost)
-      changed_.wait_for(lock, kWaitForPeersReason, [&] { return stop_reason_.has_value(); });
+      changed_.wait_for(lock, kWaitForPeersReason,
+                        [&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) { return stop_reason_.has_value(); });
     outcome.error = cause.code() == Code::kCheating ? cause : stop_reason_.value_or(cause);
   }
   owner_.Finish(*this, std::move(outcome));
@@ -124,12 +125,12 @@ void Execution::Releasing() {
 }
 
 bool Execution::StoppedHere() {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   return stopped_here_;
 }
 
 void Execution::CheckStop() {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   if (stop_reason_) throw Error(*stop_reason_);
 }
 

@@ -3,13 +3,13 @@
 
 #include <condition_variable>
 #include <memory>
-#include <mutex>
 #include <optional>
 
 #include "daemon/jobs/job.h"
 #include "daemon/jobs/terms.h"
 #include "daemon/scheduler/work.h"
 #include "daemon/store/job_store.h"
+#include "engine/base/mutex.h"
 
 namespace duet {
 
@@ -27,7 +27,7 @@ enum class EndedBy : std::uint8_t { kThisSide, kPeerOrLink };
 
 class Execution;
 
-// The job table's side of an execution.
+// The job registry's side of an execution.
 class ExecutionOwner {
  public:
   virtual ~ExecutionOwner() = default;
@@ -82,12 +82,12 @@ class Execution final : public Work, private Observer, public std::enable_shared
   bool released_ = false;
   bool finished_ = false;
 
-  std::mutex mutex_;
+  Mutex mutex_;
   std::condition_variable changed_;
-  bool recorded_ = false;
-  std::optional<Error> stop_reason_;
-  bool stopped_here_ = false;
-  Lane* lane_ = nullptr;
+  bool recorded_ ABSL_GUARDED_BY(mutex_) = false;
+  std::optional<Error> stop_reason_ ABSL_GUARDED_BY(mutex_);
+  bool stopped_here_ ABSL_GUARDED_BY(mutex_) = false;
+  Lane* lane_ ABSL_GUARDED_BY(mutex_) = nullptr;
 };
 
 }  // namespace duet

@@ -5,25 +5,25 @@
 namespace duet {
 
 JobView Job::view() const {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   return ViewLocked();
 }
 
 JobView Job::AwaitEnd(Milliseconds most) const {
-  std::unique_lock lock(mutex_);
-  ended_.wait_for(lock, most, [&] { return HasEnded(record_.state); });
+  Lock lock(mutex_);
+  ended_.wait_for(lock, most, [&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) { return HasEnded(record_.state); });
   return ViewLocked();
 }
 
 JobView Job::AwaitChange(JobState from, Milliseconds most) const {
-  std::unique_lock lock(mutex_);
-  changed_.wait_for(lock, most, [&] { return record_.state != from; });
+  Lock lock(mutex_);
+  changed_.wait_for(lock, most, [&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) { return record_.state != from; });
   return ViewLocked();
 }
 
 void Job::Publish(const JobRecord& record, std::shared_ptr<const Outputs> outputs) {
   {
-    const std::lock_guard lock(mutex_);
+    const Lock lock(mutex_);
     record_ = record;
     outputs_ = std::move(outputs);
   }

@@ -4,9 +4,9 @@
 #include <atomic>
 #include <condition_variable>
 #include <memory>
-#include <mutex>
 
 #include "daemon/store/job_record.h"
+#include "engine/base/mutex.h"
 
 namespace duet {
 
@@ -22,7 +22,7 @@ class Job {
   explicit Job(JobRecord record) : record_(std::move(record)) {}
 
   JobView view() const;
-  // These return early after `most`.
+  // Both waits give up after `most`, and return the job as it then stands.
   JobView AwaitEnd(Milliseconds most) const;
   JobView AwaitChange(JobState from, Milliseconds most) const;
 
@@ -30,13 +30,13 @@ class Job {
   void SetProgress(double fraction) { progress_.store(fraction, std::memory_order_relaxed); }
 
  private:
-  JobView ViewLocked() const;
+  JobView ViewLocked() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
-  mutable std::mutex mutex_;
+  mutable Mutex mutex_;
   mutable std::condition_variable changed_;
   mutable std::condition_variable ended_;
-  JobRecord record_;
-  std::shared_ptr<const Outputs> outputs_;
+  JobRecord record_ ABSL_GUARDED_BY(mutex_);
+  std::shared_ptr<const Outputs> outputs_ ABSL_GUARDED_BY(mutex_);
   std::atomic<double> progress_ = 0;
 };
 

@@ -30,7 +30,7 @@ Node::Peer::Peer(Node& node, const PeerConfig& peer, const Config& config, std::
       offers(std::move(its_offers)),
       jobs(peer.name, PolicyFor(peer, config),
            {node.job_store_, node.store_.vault(), node.circuits_, node.memory_, node.audit_}, pools, *offers, metrics),
-      link(node.tls_, peer, config.link, metrics, jobs) {}
+      link(node.tls_, peer, config.link, metrics, jobs.link_handler()) {}
 
 Node::Node(const Config& config)
     : store_(config.state_dir, config.storage_key),
@@ -63,6 +63,7 @@ Node::Node(const Config& config)
   CountHeldRefusals();
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): only ending a job twice throws, and Shutdown skips those that have ended.
 Node::~Node() { Shutdown(); }
 
 void Node::Reload(const Config& config) {
@@ -85,7 +86,7 @@ void Node::Reload(const Config& config) {
     }
   }
   {
-    const std::lock_guard lock(mutex_);
+    const Lock lock(mutex_);
     config_ = config;
     peers_.swap(kept);
   }
@@ -113,10 +114,10 @@ void Node::LoadIdentities(const Config& config) {
 }
 
 void Node::Shutdown() {
-  std::unique_lock lock(mutex_);
+  Lock lock(mutex_);
   const Clock::time_point deadline = Clock::now() + config_.limits.shutdown_grace;
   const PeerMap all = peers_;
-  lock.unlock();
+  lock.Release();
   const Error reason(Code::kRestarted, "the daemon is stopping");
   for (const auto& [name, peer] : all) {
     peer->jobs.Close(reason);
@@ -131,17 +132,17 @@ void Node::Shutdown() {
 }
 
 std::string Node::name() const {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   return config_.name;
 }
 
 std::string Node::reload_error() const {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   return reload_error_;
 }
 
 void Node::set_reload_error(std::string error) {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   reload_error_ = std::move(error);
 }
 
@@ -152,7 +153,7 @@ std::string Node::next_fingerprint() const {
 
 ClientConfig Node::Client(const std::string& name) const {
   if (name == kLocalClient) return ClientConfig::Local();
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   const auto found = config_.api.clients.find(name);
   if (found == config_.api.clients.end()) throw PermissionDenied("{} is no longer among api.clients", name);
   return found->second;
@@ -189,7 +190,7 @@ std::shared_ptr<Pools> Node::PoolsOf(const std::string& peer) const {
 }
 
 std::vector<std::string> Node::OfferHolders() const {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   std::vector<std::string> names;
   for (const auto& [name, offers] : offers_) {
     if (peers_.contains(name) || !offers->empty()) names.push_back(name);
@@ -199,16 +200,16 @@ std::vector<std::string> Node::OfferHolders() const {
 
 std::vector<OfferStatus> Node::ListOffers(const std::string& peer, const ClientConfig& client) const {
   if (const std::shared_ptr<Offers> dormant = DormantOffers(peer)) return dormant->List(client);
-  return FindPeer(peer, Code::kNotFound)->jobs.ListOffers(client);
+  return FindPeer(peer, Code::kNotFound)->jobs.answerer().ListOffers(client);
 }
 
 OfferStatus Node::PutOffer(const std::string& peer, Offer offer, const ClientConfig& client) {
-  return FindPeer(peer)->jobs.PutOffer(std::move(offer), client);
+  return FindPeer(peer)->jobs.answerer().PutOffer(std::move(offer), client);
 }
 
 void Node::DeleteOffer(const std::string& peer, const std::string& id, const ClientConfig& client) {
   if (const std::shared_ptr<Offers> dormant = DormantOffers(peer)) return dormant->Delete(id, client);
-  FindPeer(peer, Code::kNotFound)->jobs.DeleteOffer(id, client);
+  FindPeer(peer, Code::kNotFound)->jobs.answerer().DeleteOffer(id, client);
 }
 
 std::shared_ptr<Job> Node::FindJob(const JobKey& key, const ClientConfig& client) {
@@ -239,7 +240,7 @@ std::shared_ptr<Job> Node::CancelJob(const JobKey& key, const ClientConfig& clie
 
 std::optional<JobState> Node::StateAtPeer(const JobKey& key, const ClientConfig& client) {
   const JobKey own = FindJob(key, client)->view().record.key;
-  return FindPeer(own.peer, Code::kNotFound)->jobs.AskPeerAbout(own.id);
+  return FindPeer(own.peer, Code::kNotFound)->jobs.inquiries().AskAbout(own.id);
 }
 
 void Node::DeleteJob(const JobKey& key, const ClientConfig& client) {
@@ -269,12 +270,12 @@ std::shared_ptr<const Outputs> Node::OutputsOf(const JobView& job, std::uint64_t
 }
 
 Node::PeerMap Node::peers() const {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   return peers_;
 }
 
 std::shared_ptr<Node::Peer> Node::FindPeer(const std::string& name, Code otherwise) const {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   if (const auto found = peers_.find(name); found != peers_.end()) return found->second;
   std::string known;
   for (const auto& [other, peer] : peers_) known += (known.empty() ? "" : ", ") + other;
@@ -282,25 +283,25 @@ std::shared_ptr<Node::Peer> Node::FindPeer(const std::string& name, Code otherwi
 }
 
 std::shared_ptr<Offers> Node::OffersOf(const std::string& peer) {
-  std::unique_lock lock(mutex_);
+  Lock lock(mutex_);
   if (const auto found = offers_.find(peer); found != offers_.end()) return found->second;
-  lock.unlock();
+  lock.Release();
   auto offers = std::make_shared<Offers>(peer, store_, programs_, circuits_);
-  lock.lock();
+  lock.Retake();
   return offers_[peer] = std::move(offers);
 }
 
 std::shared_ptr<Offers> Node::DormantOffers(const std::string& peer) const {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   const auto found = offers_.find(peer);
   return found == offers_.end() || peers_.contains(peer) || found->second->empty() ? nullptr : found->second;
 }
 
 std::shared_ptr<Job> Node::FindExactly(const JobKey& key) {
-  std::unique_lock lock(mutex_);
+  Lock lock(mutex_);
   const auto found = peers_.find(key.peer);
   const std::shared_ptr<Peer> peer = found == peers_.end() ? nullptr : found->second;
-  lock.unlock();
+  lock.Release();
   return peer ? peer->jobs.Find(key.id) : StoredJob(job_store_, key);
 }
 
@@ -326,9 +327,9 @@ void Node::Route(std::unique_ptr<Connection>& connection, const std::string& hos
 }
 
 void Node::ExpireJobs() {
-  std::unique_lock lock(mutex_);
+  Lock lock(mutex_);
   const Milliseconds retention = config_.limits.job_retention;
-  lock.unlock();
+  lock.Release();
   const Milliseconds pause = std::clamp<Milliseconds>(retention / 4, std::chrono::seconds(1), std::chrono::minutes(1));
   housekeeper_.At(Clock::now() + pause, [this] { ExpireJobs(); });
   job_store_.DeleteExpired(Now(), retention);
@@ -343,7 +344,7 @@ void Node::MeasureDisk() {
   housekeeper_.At(Clock::now() + std::chrono::seconds(5), [this] { MeasureDisk(); });
   std::error_code error;
   const std::filesystem::space_info space = std::filesystem::space(store_.folder(), error);
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   if (!error) metrics_.SetDisk(space.available, space.capacity, config_.limits.free_disk);
 }
 

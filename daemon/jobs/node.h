@@ -1,19 +1,19 @@
-// A whole daemon but for its API: the store, the link port, and a link, pools and a job table for each peer.
+// A whole daemon but for its API: the store, the link port, and a link, pools and jobs for each peer.
 // Thread-safe.
 #pragma once
 
 #include <map>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "daemon/config/config.h"
-#include "daemon/jobs/job_table.h"
+#include "daemon/jobs/peer_jobs.h"
 #include "daemon/jobs/programs.h"
 #include "daemon/link/listener.h"
 #include "daemon/store/circuit_files.h"
+#include "engine/base/mutex.h"
 
 namespace duet {
 
@@ -41,9 +41,9 @@ class Node {
   std::string reload_error() const;
   void set_reload_error(std::string error);
   std::string fingerprint() const { return tls_.fingerprint(); }
-  // Of the key that is to replace the identity; empty if there is none.
+  // The fingerprint of the key that is to replace the identity; empty if there is none.
   std::string next_fingerprint() const;
-  // Throws PermissionDenied unless it is the socket's, or in the configuration.
+  // Throws PermissionDenied unless the client is the socket's, or is in the configuration.
   ClientConfig Client(const std::string& name) const;
   AuditLog& audit() { return audit_; }
   Programs& programs() { return programs_; }
@@ -56,7 +56,7 @@ class Node {
   void CheckPeer(const std::string& peer) const { FindPeer(peer); }
   std::shared_ptr<Job> Submit(const std::string& peer, Submission submission);
 
-  // Throws NotFound. Holding them keeps them alive, even if the peer is removed.
+  // Throws NotFound. Holding the pools keeps them alive, even if the peer is removed.
   std::shared_ptr<Pools> PoolsOf(const std::string& peer) const;
 
   // The peers, and those that have left the configuration and still have offers.
@@ -65,7 +65,8 @@ class Node {
   OfferStatus PutOffer(const std::string& peer, Offer offer, const ClientConfig& client);
   void DeleteOffer(const std::string& peer, const std::string& id, const ClientConfig& client);
 
-  // Among those that the client sees. An empty peer means whichever has a job with that id. Throws NotFound.
+  // These four look only among the jobs that the client sees, and throw NotFound. An empty peer means whichever has a
+  // job with that id.
   std::shared_ptr<Job> FindJob(const JobKey& key, const ClientConfig& client);
   std::shared_ptr<Job> CancelJob(const JobKey& key, const ClientConfig& client);
   std::optional<JobState> StateAtPeer(const JobKey& key, const ClientConfig& client);
@@ -77,7 +78,7 @@ class Node {
   };
   JobPage ListJobs(const std::string& peer, const ClientConfig& client, std::int64_t from, std::size_t count);
   std::uint64_t ResultBytes(const JobKey& key) { return job_store_.ResultBytes(key); }
-  // Of a job that succeeded. It may be null if they take more than `most_bytes`.
+  // The outputs of a job that succeeded. The result may be null if they take more than `most_bytes`.
   std::shared_ptr<const Outputs> OutputsOf(const JobView& job, std::uint64_t most_bytes);
 
  private:
@@ -87,14 +88,14 @@ class Node {
     PeerMetrics metrics;
     Pools pools;
     std::shared_ptr<Offers> offers;
-    JobTable jobs;
+    PeerJobs jobs;
     Link link;
   };
   using PeerMap = std::map<std::string, std::shared_ptr<Peer>>;
 
   PeerMap peers() const;
   std::shared_ptr<Peer> FindPeer(const std::string& name, Code otherwise = Code::kBadInput) const;
-  // Loads them if need be.
+  // Loads the peer's offers if they are not yet in memory.
   std::shared_ptr<Offers> OffersOf(const std::string& peer);
   // Null unless the peer has left the configuration and still has offers.
   std::shared_ptr<Offers> DormantOffers(const std::string& peer) const;
@@ -116,14 +117,15 @@ class Node {
   TlsContext tls_;
   Budget memory_;
 
-  mutable std::mutex mutex_;
-  Config config_;
-  std::string reload_error_;
-  std::map<std::string, std::shared_ptr<Offers>> offers_;  // By peer, including those that have left.
-  PeerMap peers_;
+  mutable Mutex mutex_;
+  Config config_ ABSL_GUARDED_BY(mutex_);
+  std::string reload_error_ ABSL_GUARDED_BY(mutex_);
+  std::map<std::string, std::shared_ptr<Offers>> offers_
+      ABSL_GUARDED_BY(mutex_);  // By peer, including those that have left.
+  PeerMap peers_ ABSL_GUARDED_BY(mutex_);
 
   std::unique_ptr<Listener> listener_;
-  Clerk housekeeper_;
+  Executor housekeeper_;
 };
 
 }  // namespace duet

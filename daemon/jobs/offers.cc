@@ -17,7 +17,7 @@ std::uint64_t InputBytesOf(const StandingOffer& standing) {
 }  // namespace
 
 Offers::Offers(std::string peer, Store& store, Programs& programs, CircuitCache& circuits)
-    : peer_(std::move(peer)), store_(store), circuits_(circuits) {
+    : peer_(std::move(peer)), circuits_(circuits), store_(store) {
   for (const OfferRecord& record : store_.List()) {
     if (record.peer != peer_) continue;
     const auto standing = std::make_shared<StandingOffer>(StandingOffer{record});
@@ -43,31 +43,32 @@ std::set<std::string> Offers::StoredPeers(Store& store) {
 }
 
 void Offers::SetPeer(const PeerConfig* config) {
-  const std::lock_guard storing(storing_mutex_);
+  const Lock storing(storing_mutex_);
+  std::vector<SharedOffer> readable;
   {
-    const std::lock_guard lock(mutex_);
+    const Lock lock(mutex_);
     config_ = config != nullptr ? std::optional(*config) : std::nullopt;
+    for (const auto& [id, entry] : entries_) {
+      if (entry.standing->offer) readable.push_back(entry.standing);
+    }
   }
-  for (auto& [id, entry] : entries_) {
-    if (entry.standing->offer) FollowPeer(entry);
-  }
+  for (const SharedOffer& standing : readable) FollowPeer(*standing, config);
 }
 
-void Offers::FollowPeer(Entry& entry) {
-  const SharedOffer before = entry.standing;
-  const Offer& old = before->offer.value();
-  const bool stands =
-      config_ && (!old.dormant || std::ranges::any_of(old.peer_fingerprints,
-                                                      [&](const std::string& key) { return config_->Pins(key); }));
-  const auto after = std::make_shared<StandingOffer>(*before);
+void Offers::FollowPeer(const StandingOffer& before, const PeerConfig* config) {
+  const Offer& old = before.offer.value();
+  const bool stands = config != nullptr &&
+                      (!old.dormant || std::ranges::any_of(old.peer_fingerprints,
+                                                           [&](const std::string& key) { return config->Pins(key); }));
+  const auto after = std::make_shared<StandingOffer>(before);
   Offer& offer = after->offer.value();
   offer.dormant = !stands;
-  if (stands) offer.peer_fingerprints = config_->fingerprints;
+  if (stands) offer.peer_fingerprints = config->fingerprints;
   const bool turns = offer.dormant != old.dormant;
   if (!turns && offer.peer_fingerprints == old.peer_fingerprints) return;
   {
-    const std::lock_guard lock(mutex_);
-    entry.standing = after;
+    const Lock lock(mutex_);
+    entries_.at(before.record.id).standing = after;
   }
   const std::string& id = after->record.id;
   if (turns && stands) LogPeer(Severity::kInfo, peer_, "offer {} stands again, because the peer has returned", id);
@@ -102,7 +103,7 @@ OfferStatus Offers::StatusOf(const Entry& entry) const {
 
 OfferStatus Offers::Put(Offer offer, const ClientConfig& client, std::uint64_t most_input_bytes) {
   const auto current_config = [this] {
-    const std::lock_guard lock(mutex_);
+    const Lock lock(mutex_);
     if (!config_) throw Refused("peer {} was removed from the configuration", peer_);
     return *config_;
   };
@@ -115,7 +116,7 @@ OfferStatus Offers::Put(Offer offer, const ClientConfig& client, std::uint64_t m
   Offer& kept = standing->offer.emplace(std::move(offer));
   OfferRecord& record = standing->record;
 
-  const std::lock_guard storing(storing_mutex_);
+  const Lock storing(storing_mutex_);
   kept.peer_fingerprints = current_config().fingerprints;
   const bool replaces = CheckRoomFor(*standing, client, most_input_bytes);
   record.number = store_.Put(record, EncodeOffer(kept),
@@ -130,7 +131,7 @@ OfferStatus Offers::Put(Offer offer, const ClientConfig& client, std::uint64_t m
                               .security = std::string(SecurityName(kept.job.method.security)),
                               .detail = DescribeBounds(kept)});
   LogPeer(Severity::kInfo, peer_, "{} {} offer {}", client.name, replaces ? "replaced" : "made", record.id);
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   Entry& entry = entries_[record.id];
   entry.standing = standing;
   entry.cheated = false;
@@ -139,44 +140,46 @@ OfferStatus Offers::Put(Offer offer, const ClientConfig& client, std::uint64_t m
 
 bool Offers::CheckRoomFor(const StandingOffer& standing, const ClientConfig& client,
                           std::uint64_t most_input_bytes) const {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   const auto old = entries_.find(standing.record.id);
   const bool replaces = old != entries_.end();
   if (replaces && !client.Sees(peer_, old->second.standing->record.client))
     throw PermissionDenied(
         "another client has made the offer for this program and party; it or an admin can delete that");
   // A client on TCP gets half of the room, as with waiting jobs.
-  const auto check = [&](bool own_only, std::string_view whose, std::string_view share) {
-    const std::uint64_t parts = own_only ? 2 : 1;
-    std::uint64_t count = 1;
-    std::uint64_t bytes = InputBytesOf(standing);
-    for (const auto& [id, entry] : entries_) {
-      if (id == standing.record.id || (own_only && entry.standing->record.client != client.name)) continue;
-      ++count;
-      bytes += InputBytesOf(*entry.standing);
-    }
-    if (count > kMaxOffers / parts)
-      throw LimitPassed("there are already {} offers{} to {}", kMaxOffers / parts, whose, peer_);
-    if (bytes > most_input_bytes / parts) {
-      throw LimitPassed("the inputs of the offers{} to {} would pass {} ({}limits.offer_inputs)", whose, peer_,
-                        FormatSize(most_input_bytes / parts), share);
-    }
-  };
+  const auto check = [&](bool own_only, std::string_view whose, std::string_view share)
+                         ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+                           const std::uint64_t parts = own_only ? 2 : 1;
+                           std::uint64_t count = 1;
+                           std::uint64_t bytes = InputBytesOf(standing);
+                           for (const auto& [id, entry] : entries_) {
+                             if (id == standing.record.id || (own_only && entry.standing->record.client != client.name))
+                               continue;
+                             ++count;
+                             bytes += InputBytesOf(*entry.standing);
+                           }
+                           if (count > kMaxOffers / parts)
+                             throw LimitPassed("there are already {} offers{} to {}", kMaxOffers / parts, whose, peer_);
+                           if (bytes > most_input_bytes / parts) {
+                             throw LimitPassed("the inputs of the offers{} to {} would pass {} ({}limits.offer_inputs)",
+                                               whose, peer_, FormatSize(most_input_bytes / parts), share);
+                           }
+                         };
   check(false, "", "");
   if (client.name != kLocalClient) check(true, " of this client's", "half of ");
   return replaces;
 }
 
 void Offers::Delete(const std::string& id, const ClientConfig& client) {
-  const std::lock_guard storing(storing_mutex_);
+  const Lock storing(storing_mutex_);
   store_.Delete(Get(id, client).standing->record, client.name);
   LogPeer(Severity::kInfo, peer_, "{} deleted offer {}", client.name, id);
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   entries_.erase(id);
 }
 
 std::vector<OfferStatus> Offers::List(const ClientConfig& client) const {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   std::vector<OfferStatus> statuses;
   for (const auto& [id, entry] : entries_) {
     if (client.Sees(peer_, entry.standing->record.client)) statuses.push_back(StatusOf(entry));
@@ -185,7 +188,7 @@ std::vector<OfferStatus> Offers::List(const ClientConfig& client) const {
 }
 
 OfferStatus Offers::Get(const std::string& id, const ClientConfig& client) const {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   const auto found = entries_.find(id);
   if (found == entries_.end() || !client.Sees(peer_, found->second.standing->record.client))
     throw NotFound("there is no offer '{}' to {}", Printable(id), peer_);
@@ -193,19 +196,19 @@ OfferStatus Offers::Get(const std::string& id, const ClientConfig& client) const
 }
 
 bool Offers::empty() const {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   return entries_.empty();
 }
 
 bool Offers::Has(std::int64_t number) const {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   return std::ranges::any_of(entries_,
                              [&](const auto& entry) { return entry.second.standing->record.number == number; });
 }
 
 SharedOffer Offers::Match(const wire::Terms& theirs) const {
   const std::string prefix = OfferId(theirs.program_digest(), "");
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   for (auto entry = entries_.lower_bound(prefix); entry != entries_.end() && entry->first.starts_with(prefix);
        ++entry) {
     const SharedOffer& standing = entry->second.standing;
@@ -217,7 +220,7 @@ SharedOffer Offers::Match(const wire::Terms& theirs) const {
 }
 
 OfferUse Offers::Use(const StandingOffer& standing) {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   const auto found = entries_.find(standing.record.id);
   if (found == entries_.end() || found->second.standing->record.number != standing.record.number)
     throw Refused("the offer was deleted");
@@ -228,7 +231,7 @@ OfferUse Offers::Use(const StandingOffer& standing) {
 }
 
 void Offers::NoteCheating() {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   for (auto& [id, entry] : entries_) entry.cheated = true;
 }
 

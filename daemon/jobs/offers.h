@@ -4,57 +4,57 @@
 
 #include <map>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <vector>
 
 #include "daemon/jobs/offer_bounds.h"
 #include "daemon/jobs/programs.h"
+#include "engine/base/mutex.h"
 
 namespace duet {
 
 inline constexpr std::size_t kMaxOffers = 256;
 
-// It never changes: an offer that is made again is another object.
+// A StandingOffer never changes: an offer that is made again is another object.
 struct StandingOffer {
   OfferRecord record;
   std::optional<Offer> offer;  // Nothing if it could not be read.
-  std::string problem;         // Why that is, or which bounds it lacks.
+  std::string problem;         // Why the offer could not be read, or which bounds it lacks.
   wire::Terms terms;
 };
 using SharedOffer = std::shared_ptr<const StandingOffer>;
 
 struct OfferStatus {
   SharedOffer standing;
-  std::uint64_t jobs;       // Since it was first made.
-  std::uint64_t used_jobs;  // Of its quota.
+  std::uint64_t jobs;       // Answered since the offer was first made.
+  std::uint64_t used_jobs;  // The jobs that count against its quota now.
   std::string problem;      // Why it answers nothing; empty if it does.
   Leak leak;
 };
 
 class Offers {
  public:
-  // Loads the stored ones.
+  // Loads the peer's stored offers.
   Offers(std::string peer, Store& store, Programs& programs, CircuitCache& circuits);
-  // Those that have offers in the store.
+  // The peers that have offers in the store.
   static std::set<std::string> StoredPeers(Store& store);
 
   // Takes the peer's entry in the configuration, or null if it has none. The offers are then dormant until it returns
   // with a key that it had, so that nobody who is given an old name inherits them.
   void SetPeer(const PeerConfig* config);
 
-  // These return once the change is on the disk. They touch only an offer that the client sees.
+  // Put and Delete return once the change is on the disk. They touch only an offer that the client sees.
   OfferStatus Put(Offer offer, const ClientConfig& client, std::uint64_t most_input_bytes);
   void Delete(const std::string& id, const ClientConfig& client);
 
-  // In order of id.
+  // The offers that the client sees, in order of id.
   std::vector<OfferStatus> List(const ClientConfig& client) const;
   // Throws NotFound.
   OfferStatus Get(const std::string& id, const ClientConfig& client) const;
   bool empty() const;
   bool Has(std::int64_t number) const;
 
-  // The one for the other half of the peer's job, or null.
+  // The offer for the other half of the peer's job, or null.
   SharedOffer Match(const wire::Terms& theirs) const;
   // Counts a job. Throws Refused if the quota has no room, or after NoteCheating.
   OfferUse Use(const StandingOffer& standing);
@@ -73,22 +73,23 @@ class Offers {
     }
   };
 
-  // It needs `mutex_`.
-  OfferStatus StatusOf(const Entry& entry) const;
-  // It needs `storing_mutex_`.
-  void FollowPeer(Entry& entry);
+  OfferStatus StatusOf(const Entry& entry) const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  // Makes an offer dormant, or lets it stand again, as the peer's entry in the configuration requires.
+  void FollowPeer(const StandingOffer& before, const PeerConfig* config) ABSL_EXCLUSIVE_LOCKS_REQUIRED(storing_mutex_);
 
   // Throws if the offer may not be put. Returns whether it replaces one.
   bool CheckRoomFor(const StandingOffer& standing, const ClientConfig& client, std::uint64_t most_input_bytes) const;
 
   const std::string peer_;
-  OfferStore store_;
   CircuitCache& circuits_;
-  std::mutex storing_mutex_;  // Held while waiting for the disk, which `mutex_` never is.
-  mutable std::mutex mutex_;
-  // Changing either of these takes both mutexes, but for the counts.
-  std::optional<PeerConfig> config_;
-  std::map<std::string, Entry> entries_;
+
+  // Held through each change that is stored, and so while waiting for the disk, which `mutex_` never is.
+  Mutex storing_mutex_ ABSL_ACQUIRED_BEFORE(mutex_);
+  OfferStore store_ ABSL_GUARDED_BY(storing_mutex_);
+
+  mutable Mutex mutex_;
+  std::optional<PeerConfig> config_ ABSL_GUARDED_BY(mutex_);
+  std::map<std::string, Entry> entries_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace duet

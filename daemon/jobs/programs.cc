@@ -22,11 +22,11 @@ Programs::Programs(Store& store, std::uint64_t storage_limit)
     : store_(store), storage_limit_(storage_limit), cache_(kCacheBytes) {}
 
 auto Programs::TakeTurn() {
-  std::unique_lock lock(mutex_);
-  turn_ended_.wait(lock, [&] { return reading_ < 2; });
+  Lock lock(mutex_);
+  turn_ended_.wait(lock, [&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) { return reading_ < 2; });
   ++reading_;
   return ScopeExit([this] {
-    const std::lock_guard again(mutex_);
+    const Lock again(mutex_);
     --reading_;
     turn_ended_.notify_one();
   });
@@ -71,18 +71,18 @@ ProgramRecord Programs::Record(const std::string& digest) {
 
 void Programs::Delete(const std::string& digest) {
   const bool deleted = store_.Delete(digest);
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   cache_.Erase(digest);
   if (!deleted) throw NoSuchProgram(digest);
 }
 
 std::shared_ptr<const StoredProgram> Programs::Cached(const std::string& digest) {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   return cache_.Find(digest);
 }
 
 StoredProgram Programs::Keep(StoredProgram stored) {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   cache_.Insert(stored.program->digest(), std::make_shared<const StoredProgram>(stored), stored.program->memory());
   return stored;
 }

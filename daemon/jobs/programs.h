@@ -3,10 +3,10 @@
 
 #include <atomic>
 #include <condition_variable>
-#include <mutex>
 #include <string>
 
 #include "daemon/store/program_store.h"
+#include "engine/base/mutex.h"
 #include "engine/frontend/program.h"
 
 namespace duet {
@@ -20,11 +20,11 @@ class Programs {
  public:
   Programs(Store& store, std::uint64_t storage_limit);
 
-  // These check a source and store it. A program's replaces another of the same digest, so that errors cite the lines
-  // that were last sent.
+  // AddBristol and Add check a source and store it. Add replaces another source of the same digest, so that errors cite
+  // the lines that were last sent.
   StoredProgram AddBristol(std::string bytes);
   StoredProgram Add(const ProgramSource& source);
-  // These throw NotFound.
+  // Get, Record and Delete throw NotFound.
   StoredProgram Get(const std::string& digest);
   ProgramRecord Record(const std::string& digest);
   void Delete(const std::string& digest);
@@ -40,10 +40,10 @@ class Programs {
 
   ProgramStore store_;
   std::atomic<std::uint64_t> storage_limit_;
-  std::mutex mutex_;
+  Mutex mutex_;
   std::condition_variable turn_ended_;
-  int reading_ = 0;
-  Cache<StoredProgram> cache_;
+  int reading_ ABSL_GUARDED_BY(mutex_) = 0;
+  Cache<StoredProgram> cache_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace duet

@@ -120,7 +120,7 @@ std::string WithShortestHex(std::string term) {
   return term.erase(digits, std::min(term.find_first_not_of('0', digits), term.size() - 1) - digits);
 }
 
-// The smallest first, as long as there is room.
+// Adds the values of the public inputs, the smallest first, as long as there is room.
 void AddPublicValues(const Submission& submission, wire::Terms& terms) {
   constexpr std::size_t kRestOfMessage = 2 * kKiB;
   constexpr std::size_t kBytesPerEntry = 10;

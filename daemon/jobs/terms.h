@@ -12,11 +12,13 @@
 
 namespace duet {
 
-// Above the terms of a program with the most inputs and outputs.
+// A message has room for the terms of a program with the most inputs and outputs.
 inline constexpr std::size_t kMaxJobMessageBytes = 16 * kKiB;
-// Of the public inputs whose values travel with the terms, together.
+// The total size of the public inputs whose values travel with the terms.
 inline constexpr std::size_t kMaxPublicValueBytes = 8 * kKiB;
 inline constexpr std::size_t kMaxContextBytes = 256;
+// The most of a refusal's reason that is sent or shown.
+inline constexpr std::size_t kLongestRefusal = 300;
 
 struct Submission {
   std::string id;
@@ -26,22 +28,22 @@ struct Submission {
   Method method;
   // First wire in the lowest bit, whatever `msb_first` says. An offer's jobs share them, and they lack its free inputs.
   std::shared_ptr<const Values> inputs;
-  std::map<std::size_t, Column> chosen;  // Those, as the peer chose them.
+  std::map<std::size_t, Column> chosen;  // An offer's free inputs, as the peer chose them.
   bool msb_first = false;
   std::uint64_t max_rows = kMaxRows;
   Milliseconds timeout = std::chrono::minutes(10);
   std::optional<Milliseconds> deadline;
   std::string client{kLocalClient};
   std::string context;
-  std::optional<std::uint64_t> max_peer_bits;  // Of the outputs that the peer learns.
+  std::optional<std::uint64_t> max_peer_bits;  // The most bits of output that the peer may learn.
 
-  // A copy, if any were chosen.
+  // `inputs` together with `chosen`. It is a copy if any were chosen.
   std::shared_ptr<const Values> AllInputs() const;
 };
 
-// Without the description of the link. A public input that is missing has an empty term.
+// The terms lack the description of the link, which SetNetwork adds. A public input that is missing has an empty term.
 wire::Terms TermsOf(const Submission& submission);
-// For a share, it is the same on both sides only if they hold the two halves.
+// A share's term is the same on both sides only if they hold the two halves.
 std::string PublicTerm(const Column& value, Party party);
 void SetMethod(const Method& method, wire::Terms& terms);
 

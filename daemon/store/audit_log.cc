@@ -62,7 +62,7 @@ void AuditLog::PostRefusal(AuditRecord record, const Error& cause) {
   const Throttle fresh = record.client.empty() && record.peer.empty()
                              ? Throttle(kStrangersPerHour, std::chrono::hours(1))
                              : Throttle(kRefusalsPerMinute, std::chrono::minutes(1));
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   if (!throttles_.try_emplace({record.client, record.client.empty() ? record.peer : ""}, fresh).first->second.Pass())
     return;
   record.event = "refusal";
@@ -72,7 +72,7 @@ void AuditLog::PostRefusal(AuditRecord record, const Error& cause) {
 }
 
 void AuditLog::CountHeldRefusals() {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   for (auto& [source, throttle] : throttles_) {
     const std::uint64_t held = throttle.TakeHeld();
     if (held == 0) continue;

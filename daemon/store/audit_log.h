@@ -5,12 +5,12 @@
 #include <array>
 #include <functional>
 #include <map>
-#include <mutex>
 #include <string>
 #include <vector>
 
 #include "daemon/store/store.h"
 #include "daemon/system/throttle.h"
+#include "engine/base/mutex.h"
 
 namespace duet {
 
@@ -36,7 +36,7 @@ struct AuditRecord {
   std::string detail;
 };
 
-// For the commit that makes the change which it tells of.
+// Adds a record within the commit that makes the change which the record tells of.
 void AppendAudit(Database& database, const AuditRecord& record);
 
 // Thread-safe.
@@ -45,14 +45,14 @@ class AuditLog {
   AuditLog(Store& store, std::function<void(const std::string& problem)> complain);
   ~AuditLog() { CountHeldRefusals(); }
 
-  // Without waiting for the disk. It is synced with the next change that is.
+  // Adds a record without waiting for the disk. It is synced with the next change that is.
   void Post(AuditRecord record);
-  // Makes a record if it is not the one that was posted last, in this run or an earlier one.
+  // Makes a record if the fingerprint is not the one that was posted last, in this run or an earlier one.
   void PostIdentity(std::string fingerprint);
   // Sets the event, and takes the outcome and the detail from `cause`. Others can cause refusals at will, so past a
   // rate those of one client, of one peer or of all strangers are only counted.
   void PostRefusal(AuditRecord record, const Error& cause);
-  // Makes a record of each such count.
+  // Makes a record of each count of refusals that came too fast.
   void CountHeldRefusals();
 
   struct Search {
@@ -72,8 +72,9 @@ class AuditLog {
 
   Store& store_;
   const std::function<void(const std::string& problem)> complain_;
-  std::mutex mutex_;
-  std::map<std::pair<std::string, std::string>, Throttle> throttles_;  // By client, or else by peer.
+  Mutex mutex_;
+  std::map<std::pair<std::string, std::string>, Throttle> throttles_
+      ABSL_GUARDED_BY(mutex_);  // By client, or else by peer.
 };
 
 }  // namespace duet

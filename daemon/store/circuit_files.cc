@@ -16,7 +16,7 @@ CircuitFiles::CircuitFiles(const Store& store, std::function<void(const std::str
     : folder_(store.folder() / "kernels"), vault_(store.vault()), report_(std::move(report)) {}
 
 void CircuitFiles::SetLimits(std::uint64_t capacity, std::uint64_t free_disk) {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   capacity_ = capacity;
   free_disk_ = free_disk;
 }
@@ -36,7 +36,7 @@ std::optional<std::vector<std::uint8_t>> CircuitFiles::Read(const std::string& k
 
 void CircuitFiles::Write(const std::string& key, Bytes encoded) {
   const std::vector<std::uint8_t> sealed = vault_.Seal(encoded, CircuitContext(key));
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   try {
     MakeFolder(folder_);
     if (sealed.size() > capacity_ || FreeSpaceAt(folder_) < free_disk_ + sealed.size()) return;

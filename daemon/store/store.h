@@ -3,12 +3,12 @@
 
 #include <chrono>
 #include <cstdint>
-#include <mutex>
 
 #include "daemon/store/database.h"
 #include "daemon/store/origin.h"
 #include "daemon/store/vault.h"
 #include "daemon/store/writer.h"
+#include "engine/base/mutex.h"
 
 namespace duet {
 
@@ -28,13 +28,13 @@ class Reader {
   explicit Reader(const Path& path) : database_(path, Database::Access::kRead) {}
 
   auto operator()(auto read) {
-    const std::lock_guard lock(mutex_);
+    const Lock lock(mutex_);
     return read(database_);
   }
 
  private:
-  std::mutex mutex_;
-  Database database_;
+  Mutex mutex_;
+  Database database_ ABSL_GUARDED_BY(mutex_);
 };
 
 class Store {
@@ -49,7 +49,7 @@ class Store {
   const Path& folder() const { return folder_; }
   const Vault& vault() const { return vault_; }
   Writer& writer() { return writer_; }
-  // Two, so that a job's lookup never waits behind a large program or result.
+  // There are two readers, so that a job's lookup never waits behind a large program or result.
   Reader& lookups() { return lookups_; }
   Reader& bulk_reads() { return bulk_reads_; }
 

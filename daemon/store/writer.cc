@@ -12,7 +12,7 @@ Writer::Writer(Database& database) : database_(database), thread_([this] { Work(
 
 Writer::~Writer() {
   {
-    const std::lock_guard lock(mutex_);
+    const Lock lock(mutex_);
     stopping_ = true;
   }
   posted_.notify_one();
@@ -21,7 +21,7 @@ Writer::~Writer() {
 
 void Writer::Post(Change change, Durability durability, Done done) {
   {
-    const std::lock_guard lock(mutex_);
+    const Lock lock(mutex_);
     queue_.push_back({std::move(change), durability, std::move(done)});
   }
   posted_.notify_one();
@@ -42,8 +42,8 @@ void Writer::Work() {
     EmptyLogIfDue();
     std::vector<Entry> batch;
     {
-      std::unique_lock lock(mutex_);
-      const auto has_work = [&] { return stopping_ || !queue_.empty(); };
+      Lock lock(mutex_);
+      const auto has_work = [&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) { return stopping_ || !queue_.empty(); };
       if (!log_has_secrets_) posted_.wait(lock, has_work);
       if (!posted_.wait_until(lock, next_emptying_, has_work)) continue;
       if (queue_.empty()) return;

@@ -7,7 +7,6 @@
 #include <condition_variable>
 #include <cstdint>
 #include <functional>
-#include <mutex>
 #include <optional>
 #include <span>
 #include <thread>
@@ -15,6 +14,7 @@
 
 #include "daemon/store/database.h"
 #include "engine/base/errors.h"
+#include "engine/base/mutex.h"
 
 namespace duet {
 
@@ -50,13 +50,16 @@ class Writer {
   void EmptyLogIfDue();
 
   Database& database_;
+
+  // Used by the writer's thread alone.
   std::optional<Durability> durability_;  // What the connection is set to.
-  bool log_has_secrets_ = true;           // At first too, since a crash may have come before it was emptied.
+  bool log_has_secrets_ = true;           // True at first, since a crash may have come before it was emptied.
   Clock::time_point next_emptying_;
-  std::mutex mutex_;
+
+  Mutex mutex_;
   std::condition_variable posted_;
-  std::vector<Entry> queue_;
-  bool stopping_ = false;
+  std::vector<Entry> queue_ ABSL_GUARDED_BY(mutex_);
+  bool stopping_ ABSL_GUARDED_BY(mutex_) = false;
   std::thread thread_;
 };
 

@@ -49,7 +49,7 @@ class Loggers {
     const bool journal = WritesToJournal();
     const char* text = journal ? "%v" : "%Y-%m-%dT%H:%M:%S.%eZ %l %v";
     const char* pattern = is_json ? R"({"time":"%Y-%m-%dT%H:%M:%S.%eZ","level":"%l",%v})" : text;
-    const std::lock_guard lock(mutex_);
+    const Lock lock(mutex_);
     is_json_ = is_json;
     for (std::size_t i = 0; i < kLevels.size(); ++i) {
       loggers_.at(i)->set_pattern(std::string(journal ? kPriorities.at(i) : "") + pattern,
@@ -62,7 +62,7 @@ class Loggers {
     const auto index = static_cast<std::size_t>(severity);
     if (!loggers_.at(index)->should_log(kLevels.at(index))) return;
     std::string text = Printable(line, kLongestLine);
-    const std::lock_guard lock(mutex_);
+    const Lock lock(mutex_);
     if (is_json_) {
       text = JsonMember("message", text);
       for (const auto& [key, value] : {std::pair("peer", fields.peer), {"job", fields.job}, {"code", fields.code}}) {
@@ -79,8 +79,8 @@ class Loggers {
                                          spdlog::level::err};
 
   std::array<std::shared_ptr<spdlog::logger>, kLevels.size()> loggers_;
-  std::mutex mutex_;
-  bool is_json_ = false;
+  Mutex mutex_;  // Also held to set a logger's pattern or write with it. Its level is atomic.
+  bool is_json_ ABSL_GUARDED_BY(mutex_) = false;
 };
 
 // Never destroyed, since gRPC's threads may log while the process exits.
@@ -100,7 +100,7 @@ void WriteLog(Severity severity, std::string_view line, const LogFields& fields)
 }
 
 void LogThrottle::Write(Severity severity, std::string_view line, const LogFields& fields) {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   if (!throttle_.Pass()) return;
   if (const std::uint64_t held = throttle_.TakeHeld(); held > 0)
     WriteLog(severity, fmt::format("{} lines like the next were left out", held), {fields.peer});

@@ -4,12 +4,12 @@
 #include <fmt/core.h>
 
 #include <cstdint>
-#include <mutex>
 #include <string>
 #include <string_view>
 #include <utility>
 
 #include "daemon/system/throttle.h"
+#include "engine/base/mutex.h"
 
 namespace duet {
 
@@ -46,8 +46,8 @@ class LogThrottle {
   void Write(Severity severity, std::string_view line, const LogFields& fields = {});
 
  private:
-  std::mutex mutex_;
-  Throttle throttle_{10, std::chrono::minutes(1)};
+  Mutex mutex_;
+  Throttle throttle_ ABSL_GUARDED_BY(mutex_){10, std::chrono::minutes(1)};
 };
 
 }  // namespace duet

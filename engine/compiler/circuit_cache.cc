@@ -54,12 +54,12 @@ SharedCircuit CircuitCache::Get(const Fragment& fragment, Family family) {
   const std::string key =
       fmt::format("{}-{}-{}", kCompilerVersion, family == Family::kSize ? "size" : "depth", fragment.key);
   const bool is_large = fragment.estimated_gates >= kLeastGatesStored;
-  for (std::unique_lock lock(mutex_);; made_.wait(lock)) {
+  for (Lock lock(mutex_);; made_.wait(lock)) {
     if (SharedCircuit split = circuits_.Find(key)) return split;
     if (!is_large || (making_.size() < kMostMadeAtOnce && making_.insert(key).second)) break;
   }
   const ScopeExit end_turn([&] {
-    const std::lock_guard lock(mutex_);
+    const Lock lock(mutex_);
     making_.erase(key);
     made_.notify_all();
   });
@@ -80,7 +80,7 @@ SharedCircuit CircuitCache::Get(const Fragment& fragment, Family family) {
   }
   Verify(*split);
   split->digest = Hasher("duet circuit").Add(*encoded).Finish();
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   circuits_.Insert(key, split, sizeof(SplitCircuit) + encoded->size());
   return split;
 }

@@ -2,13 +2,13 @@
 #pragma once
 
 #include <condition_variable>
-#include <mutex>
 #include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
 #include "engine/base/cache.h"
+#include "engine/base/mutex.h"
 #include "engine/compiler/split_circuit.h"
 
 namespace duet {
@@ -30,10 +30,10 @@ class CircuitCache {
 
  private:
   CircuitStore* const store_;
-  std::mutex mutex_;
+  Mutex mutex_;
   std::condition_variable made_;
-  std::set<std::string> making_;  // The large ones.
-  Cache<SplitCircuit> circuits_{512 * kMiB};
+  std::set<std::string> making_ ABSL_GUARDED_BY(mutex_);  // The keys of the large circuits that are being made.
+  Cache<SplitCircuit> circuits_ ABSL_GUARDED_BY(mutex_){512 * kMiB};
 };
 
 }  // namespace duet

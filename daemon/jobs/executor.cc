@@ -1,4 +1,4 @@
-#include "daemon/jobs/clerk.h"
+#include "daemon/jobs/executor.h"
 
 #include <future>
 #include <memory>
@@ -8,58 +8,58 @@
 
 namespace duet {
 
-Clerk::Clerk(std::size_t threads) {
+Executor::Executor(std::size_t threads) {
   while (threads_.size() < threads) threads_.emplace_back([this] { Work(); });
 }
 
-Clerk::~Clerk() {
+Executor::~Executor() {
   {
-    const std::lock_guard lock(mutex_);
+    const Lock lock(mutex_);
     stopping_ = true;
   }
   changed_.notify_all();
   for (std::thread& thread : threads_) thread.join();
 }
 
-Clerk::Ticket Clerk::At(Clock::time_point time, Errand errand) {
-  const std::lock_guard lock(mutex_);
-  const Ticket ticket(time, ++issued_);
-  errands_.emplace(ticket, std::move(errand));
+Executor::TimerId Executor::At(Clock::time_point time, Task task) {
+  const Lock lock(mutex_);
+  const TimerId timer(time, ++issued_);
+  tasks_.emplace(timer, std::move(task));
   if (time < waking_at_ || time <= Clock::now()) changed_.notify_one();
-  return ticket;
+  return timer;
 }
 
-void Clerk::PostAndWait(const Errand& errand) {
+void Executor::PostAndWait(const Task& task) {
   const auto done = std::make_shared<std::promise<void>>();
   const std::future<void> finished = done->get_future();
-  Post([&errand, done] {
+  Post([&task, done] {
     const ScopeExit finish([&] { done->set_value(); });
-    errand();
+    task();
   });
   finished.wait();
 }
 
-void Clerk::Cancel(const Ticket& ticket) {
-  const std::lock_guard lock(mutex_);
-  errands_.erase(ticket);
+void Executor::Cancel(const TimerId& timer) {
+  const Lock lock(mutex_);
+  tasks_.erase(timer);
 }
 
-void Clerk::Work() {
-  std::unique_lock lock(mutex_);
+void Executor::Work() {
+  Lock lock(mutex_);
   while (!stopping_) {
-    waking_at_ = errands_.empty() ? kNever : errands_.begin()->first.first;
+    waking_at_ = tasks_.empty() ? kNever : tasks_.begin()->first.first;
     if (waking_at_ > Clock::now()) {
       changed_.wait_until(lock, Clock::time_point(waking_at_));
       continue;
     }
-    Errand errand = std::move(errands_.extract(errands_.begin()).mapped());
-    lock.unlock();
+    Task task = std::move(tasks_.extract(tasks_.begin()).mapped());
+    lock.Release();
     try {
-      std::exchange(errand, nullptr)();
+      std::exchange(task, nullptr)();
     } catch (const std::exception& exception) {
       Log(Severity::kError, "{}", exception.what());
     }
-    lock.lock();
+    lock.Retake();
   }
 }
 

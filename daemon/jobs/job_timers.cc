@@ -1,0 +1,58 @@
+#include "daemon/jobs/job_timers.h"
+
+#include <fmt/format.h>
+
+#include "engine/base/text.h"
+
+namespace duet {
+
+void JobTimers::Set(const JobEntry& entry) {
+  SetOne(entry, Limit::kTimeout, entry.submission->timeout);
+  if (entry.submission->deadline) SetOne(entry, Limit::kDeadline, *entry.submission->deadline);
+}
+
+void JobTimers::Cancel(const JobEntry& entry) {
+  for (const Executor::TimerId& timer : by_job_[entry.id()]) env_.executor.Cancel(timer);
+  by_job_.erase(entry.id());
+}
+
+void JobTimers::SetOne(const JobEntry& entry, Limit limit, Milliseconds delay) {
+  by_job_[entry.id()].push_back(
+      env_.executor.At(Clock::now() + delay, [this, id = entry.id(), nonce = entry.nonce, limit] {
+        const JobLock lock(env_.mutex);
+        // While this task waited for the mutex, the job may have ended and another may have taken its id.
+        JobEntry* current = env_.registry.Unended(id);
+        if (current != nullptr && current->nonce == nonce) Expire(*current, limit);
+      }));
+}
+
+void JobTimers::Expire(JobEntry& entry, Limit limit) {
+  if (limit == Limit::kDeadline) {
+    const Error reason(Code::kDeadlineExceeded, "the job did not end within its deadline of {}",
+                       FormatDuration(entry.submission->deadline.value()));
+    env_.registry.Abort(entry, reason, EndedBy::kPeerOrLink);  // A peer can make any deadline pass, by sending slowly.
+  } else if (entry.awaits_start()) {
+    env_.registry.Abort(entry, WhyItDidNotStart(entry));
+  }
+}
+
+Error JobTimers::WhyItDidNotStart(const JobEntry& entry) const {
+  const std::string& peer = entry.record.key.peer;
+  const std::string waited = FormatDuration(entry.submission->timeout);
+  if (entry.negotiation.is_planning())
+    return {Code::kQueueTimeout, "both sides submitted the job, and its circuits were not ready within {}", waited};
+  if (entry.negotiation.stage() == Negotiation::Stage::kQueued)
+    return {Code::kQueueTimeout, "both sides submitted the job, and no lane or memory came free within {}", waited};
+  if (!env_.session.current())
+    return {Code::kPeerTimeout, "the link to {} is down after {} of waiting; `duet status` says why", peer, waited};
+  const std::vector<std::string> others = env_.announcements.AwaitedIds();
+  return {Code::kPeerTimeout,
+          "{} did not submit job {} within {}{}",
+          peer,
+          entry.id(),
+          waited,
+          others.empty() ? ", and has no offer free for this program's digest and the other party"
+                         : fmt::format("; it is waiting for us to submit {}", fmt::join(others, ", "))};
+}
+
+}  // namespace duet

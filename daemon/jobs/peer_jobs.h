@@ -1,0 +1,103 @@
+// Everything about the jobs with one peer. It owns the parts below, takes clients' requests, and passes the events of
+// the session and of the registry to the parts that they concern. Thread-safe.
+//
+//   Admission           which jobs may wait
+//   JobRegistry         this side's jobs and their records
+//   PeerAnnouncements   the peer's unstarted jobs
+//   PeerSession         the link's session and its scheduler
+//   Negotiator          agreeing with the peer, planning and queueing
+//   JobTimers           timeouts and deadlines
+//   OfferAnswerer       the jobs that standing offers make
+//   Inquiries           asking how a job stands at the peer
+//
+// A part calls only parts that are listed above it. They all share one JobMutex.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "daemon/jobs/admission.h"
+#include "daemon/jobs/executor.h"
+#include "daemon/jobs/inquiries.h"
+#include "daemon/jobs/job_registry.h"
+#include "daemon/jobs/job_timers.h"
+#include "daemon/jobs/negotiator.h"
+#include "daemon/jobs/offer_answerer.h"
+#include "daemon/jobs/peer_announcements.h"
+#include "daemon/jobs/peer_session.h"
+
+namespace duet {
+
+struct ReadyLink {
+  std::size_t lanes;
+  bool leads;
+  std::vector<std::string> awaited_ids;
+};
+
+class PeerJobs final : private JobRegistry::Observer, private PeerSession::Observer {
+ public:
+  // What the jobs with all peers share.
+  struct Shared {
+    JobStore& store;
+    const Vault& vault;
+    CircuitCache& circuits;
+    Budget& memory;
+    AuditLog& audit;
+  };
+  PeerJobs(std::string peer, JobPolicy policy, const Shared& shared, Pools& pools, Offers& offers,
+           PeerMetrics& metrics);
+
+  // Fails the waiting jobs that the new policy would refuse.
+  void SetPolicy(JobPolicy policy) ABSL_LOCKS_EXCLUDED(kJobMutex);
+
+  // Returns the job that the same request made before, if there is one that started or has not ended.
+  std::shared_ptr<Job> Submit(Submission submission) ABSL_LOCKS_EXCLUDED(kJobMutex);
+  // Finds an unfinished job or a stored one. Null if there is none.
+  std::shared_ptr<Job> Find(const std::string& id) ABSL_LOCKS_EXCLUDED(kJobMutex);
+  void Cancel(const std::string& id) ABSL_LOCKS_EXCLUDED(kJobMutex);
+
+  // Refuses new jobs, and fails those that have not started.
+  void Close(const Error& reason) ABSL_LOCKS_EXCLUDED(kJobMutex);
+  // After Close: lets running jobs go on until `deadline`, fails the rest, and returns when all are recorded.
+  void Drain(Clock::time_point deadline) ABSL_LOCKS_EXCLUDED(kJobMutex);
+
+  // Returns nothing unless jobs can run now.
+  std::optional<ReadyLink> ready_link() const ABSL_LOCKS_EXCLUDED(kJobMutex);
+
+  LinkHandler& link_handler() { return session_; }
+  OfferAnswerer& answerer() { return answerer_; }
+  Inquiries& inquiries() { return inquiries_; }
+
+ private:
+  void OnAdded(JobEntry& entry) override ABSL_EXCLUSIVE_LOCKS_REQUIRED(kJobMutex);
+  void OnStoppedWaiting(const JobEntry& entry) override ABSL_EXCLUSIVE_LOCKS_REQUIRED(kJobMutex);
+  void OnEnded(const JobEntry& entry) override ABSL_EXCLUSIVE_LOCKS_REQUIRED(kJobMutex);
+  void OnRemoved(const std::string& id) override ABSL_EXCLUSIVE_LOCKS_REQUIRED(kJobMutex);
+
+  void OnSessionBegan() override ABSL_EXCLUSIVE_LOCKS_REQUIRED(kJobMutex);
+  void OnSessionMessage(const wire::Control& message) override ABSL_EXCLUSIVE_LOCKS_REQUIRED(kJobMutex);
+  void OnSessionEnded(const std::string& reason) override ABSL_EXCLUSIVE_LOCKS_REQUIRED(kJobMutex);
+
+  const std::string peer_;
+  const Vault& vault_;
+  AuditLog& audit_;
+  Pools& pools_;
+
+  mutable JobMutex mutex_;
+  Admission admission_;
+  JobRegistry registry_;
+  PeerAnnouncements announcements_;
+  PeerSession session_;
+  Negotiator negotiator_;
+  JobTimers timers_;
+  OfferAnswerer answerer_;
+  Inquiries inquiries_;
+
+  // The executors come last, so that their threads end before any part is destroyed.
+  Executor executor_;     // Runs the session's events, the timers and the offers' answers.
+  Executor planners_{3};  // One thread more than may compile large circuits at once.
+};
+
+}  // namespace duet
