@@ -7,10 +7,25 @@
 #include "daemon/cli/commands.h"
 #include "daemon/cli/manual.h"
 #include "daemon/config/config.h"
+#include "engine/planner/choice.h"
 #include "engine/values/text_hash.h"
 
 namespace duet {
 namespace {
+
+// Lists two or more names, like "a, b or c".
+std::string Alternatives(std::span<const std::string_view> names) {
+  return fmt::format("{} or {}", fmt::join(names.first(names.size() - 1), ", "), names.back());
+}
+
+std::string DescribeGarblings() {
+  std::string text = fmt::format("{} (default)", kDefaultGarbling);
+  for (const std::string_view garbling : GarblingNames()) {
+    if (garbling != kDefaultGarbling)
+      text += fmt::format("; {} for {}", garbling, fmt::join(ProtocolsGarblingWith(garbling), " and "));
+  }
+  return text;
+}
 
 // Each command's callback runs it.
 class CommandLine {
@@ -219,10 +234,8 @@ class CommandLine {
   void AddMethodOptions(CLI::App* command) {
     command->add_option("--security", run_.method.security,
                         "The least that is acceptable: semi-honest (default), covert or malicious");
-    command->add_option("--protocol", run_.method.protocol,
-                        "auto (default), yao, gmw, additive, cut-and-choose, authenticated or spdz");
-    command->add_option("--garbling", run_.method.garbling,
-                        "half-gates (default); grr3 for yao and cut-and-choose; prf-ss for yao");
+    command->add_option("--protocol", run_.method.protocol, "auto (default), " + Alternatives(ProtocolNames()));
+    command->add_option("--garbling", run_.method.garbling, DescribeGarblings());
   }
 
   void AddJobOptions(CLI::App* command) {
@@ -258,7 +271,8 @@ class CommandLine {
     CLI::App* inspect = Command(&app_, "inspect", "Show who gives and learns what, and the cost; needs no daemon",
                                 [this] { InspectCommand(globals_, program_, run_.method, inspect_); });
     AddMethodOptions(inspect);
-    inspect->add_option("--ot", inspect_.ot, "The source of OTs to price: auto (default), alsz, softspoken or ferret");
+    inspect->add_option("--ot", inspect_.ot,
+                        "The source of OTs to price: auto (default), " + Alternatives(OtSourceNames()));
     inspect->add_flag("--plan", inspect_.plan, "Show instead the job's operators, each with its rows and its cost");
     inspect->add_flag("--graph", inspect_.graph, "Show instead the operations that the program comes to");
     inspect->add_flag("--circuits", inspect_.circuits, "Show the plan, and then every gate of its operators");

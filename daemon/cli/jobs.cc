@@ -18,7 +18,7 @@ Request RequestFor(const JobsOptions& options) {
   return request;
 }
 
-// Jobs under spdz have no gates.
+// A job that computes in a field has no gates.
 std::string DescribeWork(const v1::JobStats& stats) {
   const std::string gates = stats.and_gates() > 0 ? Grouped(stats.and_gates()) + " AND gates in " : "";
   return fmt::format("{}{:.4f} s", gates, stats.seconds());

@@ -40,7 +40,7 @@ std::string DescribeQuota(const v1::Offer& offer) {
 
 std::string DescribeProtocol(const v1::Offer& offer) {
   if (offer.protocol() == kAuto) return "the fastest for each job";
-  return offer.protocol() + (offer.protocol() == kYaoName ? ", with this side garbling" : "");
+  return offer.protocol() + (HasChosenGarbler(offer.protocol()) ? ", with this side garbling" : "");
 }
 
 std::map<std::string, std::uint64_t> MaxLengthsOf(const v1::Offer& offer) {

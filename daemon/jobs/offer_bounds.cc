@@ -12,7 +12,7 @@
 namespace duet {
 namespace {
 
-// For free inputs that steer the program.
+// The values that are tried for free inputs that steer the program.
 constexpr std::array<std::uint8_t, 4> kTrialValues = {0, 1, 2, 127};
 
 // By index, the lengths that the caller chooses, with the most rows that the offer allows.
@@ -54,7 +54,7 @@ class TrialJobs {
  public:
   TrialJobs(const Offer& offer, CallersLengths lengths) : job_(offer.job), lengths_(std::move(lengths)) {}
 
-  // The one at the bounds, or else the largest below them that the program and the daemon's limits admit.
+  // The job at the bounds, or else the largest below them that the program and the daemon's limits admit.
   Computation Largest() {
     std::uint64_t too_many = 0;
     for (const auto& [index, most] : lengths_) too_many = std::max(too_many, most.value());
@@ -86,7 +86,7 @@ class TrialJobs {
   std::uint64_t BitsOf(const Computation& computation) const { return LeakBoundBits(computation, Other(job_.party)); }
 
  private:
-  // With no length of the caller's above `rows`. Throws BadInput if a free input sets the size of its outputs.
+  // The job with no length of the caller's above `rows`. Throws BadInput if a free input sets the size of its outputs.
   std::optional<Computation> Try(std::uint64_t rows) {
     const Shape shape = ShapeWith(rows);
     std::optional<Computation> last = Unroll(shape, std::nullopt);
@@ -139,31 +139,9 @@ class TrialJobs {
 
   const Submission& job_;
   const CallersLengths lengths_;
-  std::optional<Error> failure_;  // Of the last job that did not unroll,
-  bool undecided_ = false;        // and whether that was for want of a free input.
+  std::optional<Error> failure_;  // Why the last job that did not unroll failed.
+  bool undecided_ = false;        // Whether that failure was for want of a free input.
 };
-
-// `largest` is missing if the size of the offer's jobs is not known.
-std::string PickProtocol(const Submission& job, std::optional<Computation> largest, const Network& network,
-                         CircuitCache& circuits) {
-  if (job.method.protocol != kAuto || job.method.security > Security::kSemiHonest) return job.method.protocol;
-  Method method = job.method;
-  method.garbler = job.party;
-  Method garbled = method;
-  garbled.protocol = kYaoName;
-  if (!CanRun(garbled, job.program->sketch())) return method.protocol;
-  if (!largest) return garbled.protocol;
-  try {
-    Planner planner(*std::move(largest), circuits);
-    const Network agreed = AgreeOnNetwork(network, {});
-    if (Choose(garbled, planner, agreed).Price(job.party).unpooled_bytes() <= kMostBytesToGarble)
-      return garbled.protocol;
-    const Backend& fastest = *Choose(method, planner, agreed).protocol;
-    return fastest.security() == Security::kSemiHonest ? std::string(fastest.name()) : garbled.protocol;
-  } catch (const BadInput&) {
-    return garbled.protocol;  // That job cannot be planned, and smaller ones may be.
-  }
-}
 
 std::uint64_t SecretBitsOf(const Submission& job) {
   std::uint64_t bits = 0;
@@ -177,7 +155,7 @@ std::string_view WhichBits(const Offer& offer) {
   if (offer.job.method.security == Security::kMalicious) return "They are the program's true outputs.";
   if (offer.job.method.security == Security::kCovert)
     return "That holds unless it cheats and is not caught, which happens at most 18 times in 100.";
-  if (offer.protocol == kYaoName)
+  if (HasChosenGarbler(offer.protocol))
     return "This side garbles, so the caller cannot change the circuit, but it can falsify any value that the program "
            "works out from its inputs alone.";
   if (offer.protocol == kAuto) return "They are the program's true outputs.";  // No semi-honest protocol can run it.
@@ -202,7 +180,7 @@ void ApplyBounds(Offer& offer, const Network& network, CircuitCache& circuits) {
     }
     if (!offer.unlimited) job.max_peer_bits = bits;
   }
-  offer.protocol = PickProtocol(job, std::move(largest), network, circuits);
+  offer.protocol = ChooseForOffer(job.method, job.party, job.program->sketch(), std::move(largest), network, circuits);
 }
 
 Leak LeakOf(const Offer& offer, bool checked_ot) {

@@ -9,9 +9,6 @@
 
 namespace duet {
 
-// Of a job at an offer's bounds, both ways and with empty pools. Up to this, the offer garbles under yao.
-inline constexpr std::uint64_t kMostBytesToGarble = 64'000'000;
-
 // Sets the offer's `protocol` and `job.max_peer_bits`. Unless it is unlimited, throws BadInput, naming each bound that
 // it lacks. It may take seconds.
 void ApplyBounds(Offer& offer, const Network& network, CircuitCache& circuits);

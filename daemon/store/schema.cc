@@ -64,7 +64,7 @@ constexpr const char* kFirstSchema = R"(
   END;
   -- One row: a keyed hash by which the storage key is recognised.
   CREATE TABLE storage_key (mark BLOB NOT NULL) STRICT;
-  -- The `peer` of an spdz epoch is the peer's name and "@spdz", and likewise for other protocols with keys of their own.
+  -- For a protocol with keys of its own, `peer` is the peer's name, "@" and the name of that protocol's key domain.
   CREATE TABLE epochs (
     id BLOB PRIMARY KEY,
     peer TEXT NOT NULL,

@@ -9,8 +9,10 @@ namespace {
 // With Ferret, a fast link leaves OTs bound by the cores.
 constexpr std::uint64_t kMicrosecondsPerTile = 2;
 constexpr Network kDefaultNetwork = {20, 100'000'000};
+// An offer garbles if its largest job sends at most this, both ways together and with empty pools.
+constexpr std::uint64_t kMostBytesToGarble = 64'000'000;
 
-// In microseconds, and in integers, so that every machine gets the same figure.
+// The time is in microseconds, and in integers, so that every machine gets the same figure.
 __uint128_t TimeOn(const Network& network, const Cost& cost) {
   const __uint128_t busier_direction = std::ranges::max(cost.UnpooledTraffic());
   __uint128_t tiles = 0;
@@ -20,6 +22,10 @@ __uint128_t TimeOn(const Network& network, const Cost& cost) {
 }
 
 }  // namespace
+
+std::vector<std::string_view> OtSourceNames() {
+  return {OtSourceName(OtSource::kAlsz), OtSourceName(OtSource::kSoftSpoken), OtSourceName(OtSource::kFerret)};
+}
 
 Network AgreeOnNetwork(const Network& ours, const Network& theirs) {
   const std::uint32_t delay = std::max(ours.round_trip_ms, theirs.round_trip_ms);
@@ -66,6 +72,25 @@ Choice Choose(const Method& method, Planner& planner, const Network& agreed) {
   }
   if (!best) throw BadInput(past_limit.value());
   return *std::move(best);
+}
+
+std::string ChooseForOffer(Method method, Party party, const Computation& sketch, std::optional<Computation> largest,
+                           const Network& network, CircuitCache& circuits) {
+  if (method.protocol != kAuto || method.security > Security::kSemiHonest) return method.protocol;
+  method.garbler = party;
+  Method garbled = method;
+  garbled.protocol = kYaoName;
+  if (!CanRun(garbled, sketch)) return method.protocol;
+  if (!largest) return garbled.protocol;
+  try {
+    Planner planner(*std::move(largest), circuits);
+    const Network agreed = AgreeOnNetwork(network, {});
+    if (Choose(garbled, planner, agreed).Price(party).unpooled_bytes() <= kMostBytesToGarble) return garbled.protocol;
+    const Backend& fastest = *Choose(method, planner, agreed).protocol;
+    return fastest.security() == Security::kSemiHonest ? std::string(fastest.name()) : garbled.protocol;
+  } catch (const BadInput&) {
+    return garbled.protocol;  // The largest job cannot be planned, and smaller ones may be.
+  }
 }
 
 }  // namespace duet

@@ -3,6 +3,9 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
 
 #include "engine/planner/method.h"
 #include "engine/planner/planner.h"
@@ -19,7 +22,11 @@ struct Network {
   OtChecks checks = OtChecks::kOn;
 };
 
-// The same on both sides: the worse of the two descriptions' figures, and a default for one that neither gives.
+// The names of the sources of OTs that a Network may give. "auto" is not among them.
+std::vector<std::string_view> OtSourceNames();
+
+// Both sides get the same network: the worse of the two descriptions' figures, and a default for one that neither
+// gives.
 Network AgreeOnNetwork(const Network& ours, const Network& theirs);
 
 struct Choice {
@@ -35,5 +42,11 @@ struct Choice {
 // named protocol runs at the security that was asked for. The two sides must choose alike, so their pools, which may
 // differ for a moment, play no part.
 Choice Choose(const Method& method, Planner& planner, const Network& agreed);
+
+// The protocol under which `party` answers jobs unattended, or "auto". Where the method leaves a semi-honest protocol
+// open, that party garbles, so that a caller cannot change the circuit, unless the `largest` job would then send too
+// much. `largest` is missing if the size of the jobs is not known, and `sketch` stands for a job of any size.
+std::string ChooseForOffer(Method method, Party party, const Computation& sketch, std::optional<Computation> largest,
+                           const Network& network, CircuitCache& circuits);
 
 }  // namespace duet

@@ -23,16 +23,16 @@ std::vector<std::string_view> ValuesOf(std::string_view (Backend::*property)() c
   return values;
 }
 
+bool AnyBackend(const Backend& /*protocol*/) { return true; }
+
 BadInput WhyNoneFits(const Method& method) {
-  const auto any = [](const Backend& /*protocol*/) { return true; };
-  const auto names = ValuesOf(&Backend::name, any);
+  const auto names = ProtocolNames();
   if (method.protocol != kAuto && std::ranges::count(names, method.protocol) == 0)
     return BadInput("'{}' is not a protocol; they are auto, {}", Printable(method.protocol), fmt::join(names, ", "));
-  const auto offering =
-      ValuesOf(&Backend::name, [&](const Backend& each) { return each.garbling() == method.garbling; });
+  const auto offering = ProtocolsGarblingWith(method.garbling);
   if (offering.empty()) {
     return BadInput("'{}' is not a garbling scheme; they are {}", Printable(method.garbling),
-                    fmt::join(ValuesOf(&Backend::garbling, any), ", "));
+                    fmt::join(GarblingNames(), ", "));
   }
   if (method.protocol != kAuto && std::ranges::count(offering, method.protocol) == 0)
     return BadInput("{} does not garble with {}; that is for {}", method.protocol, method.garbling,
@@ -44,6 +44,14 @@ BadInput WhyNoneFits(const Method& method) {
 }
 
 }  // namespace
+
+std::vector<std::string_view> ProtocolNames() { return ValuesOf(&Backend::name, AnyBackend); }
+
+std::vector<std::string_view> GarblingNames() { return ValuesOf(&Backend::garbling, AnyBackend); }
+
+std::vector<std::string_view> ProtocolsGarblingWith(std::string_view garbling) {
+  return ValuesOf(&Backend::name, [&](const Backend& each) { return each.garbling() == garbling; });
+}
 
 bool Allows(const Method& method, const Backend& protocol) {
   return protocol.garbling() == method.garbling &&

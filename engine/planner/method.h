@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "engine/backends/backends.h"
 
@@ -16,8 +17,16 @@ struct Method {
   Security security;
   std::string protocol;  // Or "auto".
   std::string garbling;
-  std::optional<Party> garbler = std::nullopt;  // Under yao. With none, the party that brings more bits.
+  std::optional<Party> garbler = std::nullopt;  // Who garbles under yao; by default, whoever brings more bits.
 };
+
+// The names that a method may give, each once and in the order of the table of back ends. "auto" is not among them.
+std::vector<std::string_view> ProtocolNames();
+std::vector<std::string_view> GarblingNames();
+std::vector<std::string_view> ProtocolsGarblingWith(std::string_view garbling);
+
+// Whether Method::garbler decides who garbles under the protocol.
+inline bool HasChosenGarbler(std::string_view protocol) { return protocol == kYaoName; }
 
 // Empty names take their defaults. Throws if no protocol meets the request.
 Method ResolveMethod(std::string_view security, std::string_view protocol, std::string_view garbling);
