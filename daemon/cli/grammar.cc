@@ -51,7 +51,7 @@ class CommandLine {
 
   void Run(int argc, char** argv) {
     const std::vector<std::string> words(argv, argv + argc);
-    // For the build and for shells, and so not in the help.
+    // The commands below serve the build and shells, and so are not in the help.
     if (argc == 2 && words[1] == "__manual") {
       fmt::print("{}", ManualPage(app_));
     } else if (argc >= 2 && words[1] == "__complete") {
@@ -100,7 +100,7 @@ class CommandLine {
     });
   }
 
-  // It takes one value each time that it is given.
+  // Adds an option that takes one value each time that it is given.
   static CLI::Option* Repeated(CLI::App* command, const std::string& name, std::vector<std::string>& values,
                                const std::string& type, const std::string& help) {
     return command->add_option(name, values, help)->type_name(type)->allow_extra_args(false);

@@ -13,7 +13,7 @@ constexpr Milliseconds kWaitForPeersReason(1000);
 
 Cost CostOf(const Choice& choice, const Submission& submission) {
   Cost cost = choice.Price(submission.party);
-  if (!submission.chosen.empty()) cost.memory += BytesOf(*submission.inputs);  // For their copy.
+  if (!submission.chosen.empty()) cost.memory += BytesOf(*submission.inputs);  // AllInputs makes a copy.
   cost.memory = std::max(
       cost.memory, 3 * choice.plan.computation->OutputBytes());  // At the end: the outputs, encoded, and encrypted.
   return cost;

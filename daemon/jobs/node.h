@@ -65,8 +65,8 @@ class Node {
   OfferStatus PutOffer(const std::string& peer, Offer offer, const ClientConfig& client);
   void DeleteOffer(const std::string& peer, const std::string& id, const ClientConfig& client);
 
-  // These four look only among the jobs that the client sees, and throw NotFound. An empty peer means whichever has a
-  // job with that id.
+  // The next four functions look only among the jobs that the client sees, and throw NotFound. An empty peer means
+  // whichever has a job with that id.
   std::shared_ptr<Job> FindJob(const JobKey& key, const ClientConfig& client);
   std::shared_ptr<Job> CancelJob(const JobKey& key, const ClientConfig& client);
   std::optional<JobState> StateAtPeer(const JobKey& key, const ClientConfig& client);

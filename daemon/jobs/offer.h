@@ -14,15 +14,16 @@ inline constexpr std::string_view kOutdatedHashes =
 
 struct Offer {
   std::string display_name;
-  // It has no id. Its security is the least that the peer may ask for, and the public inputs that it lacks are free.
+  // The job has no id. Its security is the least that the peer may ask for, and the public inputs that it lacks are
+  // free.
   Submission job;
   bool names_garbling = false;                       // Otherwise the peer may name one that the protocol has.
   std::map<std::size_t, std::uint64_t> max_lengths;  // By the index of the length.
   QuotaLimit quota;
   bool unlimited = false;
-  std::string protocol;  // For jobs at its own security. It is empty until ApplyBounds has passed the offer.
+  std::string protocol;  // Runs jobs at the offer's own security. Empty until ApplyBounds has passed the offer.
 
-  bool has_outdated_hashes = false;  // Of caseless text, which no job's would match reliably.
+  bool has_outdated_hashes = false;  // Its hashes of caseless text would not reliably match a job's.
 
   std::vector<std::string> peer_fingerprints;  // When it last stood for the peer.
   bool dormant = false;                        // The peer has left the configuration since.

@@ -11,7 +11,7 @@ namespace {
 constexpr std::uint64_t kRefusalsPerMinute = 600;
 constexpr std::uint64_t kStrangersPerHour = 20;
 constexpr std::size_t kLongestDetail = 500;
-// For one page, so that a search holds up no other reader for long, and its answer fits a message.
+// One page's limits, so that a search holds up no other reader for long, and its answer fits a message.
 constexpr std::size_t kMostRecordsSearched = 50'000;
 constexpr std::size_t kMostOutputNameBytes = kMiB;
 

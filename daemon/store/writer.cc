@@ -56,7 +56,7 @@ void Writer::Work() {
 }
 
 void Writer::EmptyLogIfDue() {
-  constexpr Milliseconds kPatience(20);  // For lookups to end. Jobs' commits wait meanwhile.
+  constexpr Milliseconds kPatience(20);  // How long lookups get to end. Jobs' commits wait meanwhile.
   if (!log_has_secrets_ || Clock::now() < next_emptying_) return;
   log_has_secrets_ = !database_.EmptyLog(kPatience);
   if (log_has_secrets_) next_emptying_ = Clock::now() + std::chrono::seconds(1);
