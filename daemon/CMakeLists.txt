@@ -42,7 +42,7 @@ duet_library(jobs SOURCES admission.cc execution.cc executor.cc inquiries.cc job
              USES duet_scheduler HIDES duet_store_proto)
 
 duet_library(csv SOURCES binary_formats.cc cell_reader.cc csv_inputs.cc currencies.cc data_rows.cc file_options.cc
-                         header.cc labels.cc records.cc row_reader.cc row_shape.cc spellings.cc summary_rows.cc
+                         header.cc labels.cc records.cc row_reader.cc row_shape.cc spellings.cc split_numbers.cc summary_rows.cc
                          text_stream.cc
              USES duet_ir)
 

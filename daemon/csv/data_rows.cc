@@ -1,6 +1,7 @@
 #include "daemon/csv/data_rows.h"
 
 #include <algorithm>
+#include <limits>
 
 #include "engine/base/errors.h"
 #include "engine/base/text.h"
@@ -20,6 +21,7 @@ DataRows::DataRows(TextStream& stream, const Header& header, const FileOptions& 
       options_(options),
       shape_(header),
       summaries_(shape_.named_columns()),
+      split_numbers_(header.delimiter == ',' ? shape_.named_columns() : 0),
       not_yet_skipped_(options.skipped),
       line_(header.next_line) {}
 
@@ -98,6 +100,11 @@ void DataRows::Check() {
   }
   const bool is_data = IsNamedAsData();
   if (const auto summary = summaries_.Add(record_.cells, line_, is_data)) FailInDoubt(line_, summary->why);
+  // A range with no end is for a file's short rows, which is just where a split number hides.
+  const auto names_it = [&](const LineRange& range) {
+    return range.Has(line_) && range.last < std::numeric_limits<std::uint64_t>::max();
+  };
+  if (std::ranges::none_of(options_.data.ranges, names_it)) split_numbers_.Add(record_.cells, line_);
   if (is_data) return;
   if (const std::string_view why = shape_.Doubt(record_); !why.empty()) FailInDoubt(line_, why);
   if (header_.delimiter == kNoDelimiter && expects_text_ &&
@@ -111,6 +118,8 @@ void DataRows::CheckEnd() const {
     throw BadInput("--skip-line: no row below the header starts on line {}", not_yet_skipped_.ranges.front().first);
   if (rows_ == 0 && repeat_line_ > 0) FailInDoubt(repeat_line_, "equals the header, and the file has no other row");
   if (const auto summary = summaries_.Finish()) FailInDoubt(summary->line, summary->why);
+  if (const auto line = split_numbers_.Finish(summaries_))
+    FailInDoubt(*line, "seems to have a number like 1,250.00 that its comma has split, so it needs quotes around it");
 }
 
 bool DataRows::Next() {

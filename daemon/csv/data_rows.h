@@ -11,6 +11,7 @@
 #include "daemon/csv/header.h"
 #include "daemon/csv/records.h"
 #include "daemon/csv/row_shape.h"
+#include "daemon/csv/split_numbers.h"
 #include "daemon/csv/summary_rows.h"
 #include "daemon/csv/text_stream.h"
 
@@ -52,6 +53,7 @@ class DataRows {
   const FileOptions& options_;
   RowShape shape_;
   SummaryRows summaries_;
+  SplitNumbers split_numbers_;
   bool expects_text_ = false;
   Lines not_yet_skipped_;
   Record record_;

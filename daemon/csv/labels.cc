@@ -20,7 +20,8 @@ constexpr auto kTotalWords = std::to_array<std::string_view>(
      "toplam", "yhteensä",    "Итого",          "ИТОГО",         "Всего",     "合计",       "总计",
      "小计",   "合計",        "総計",           "總計",          "小計",      "합계"});
 // These are also names, or kinds of entry.
-constexpr auto kWeakWords = std::to_array<std::string_view>({"sum", "suma", "summa", "somme", "balance", "ergebnis"});
+constexpr auto kWeakWords =
+    std::to_array<std::string_view>({"sum", "suma", "summa", "somme", "balance", "ergebnis", "all"});
 constexpr auto kQualifiers = std::to_array<std::string_view>(
     {"grand", "sub", "overall", "net", "gross", "amount", "sum", "general", "général", "geral", "generale"});
 constexpr auto kLegalForms = std::to_array<std::string_view>(
@@ -99,7 +100,14 @@ TotalLabel LabelOfTotal(std::string_view cell) {
                                                                                                : TotalLabel::kPossible;
 }
 
+bool IsThousands(std::string_view cell) {
+  const std::size_t first = cell.find('0');
+  return first > 0 && cell.find_first_of("123456789.,") == std::string_view::npos &&
+         std::ranges::count(cell, '0') == 3 && cell.substr(first).starts_with("000");
+}
+
 bool IsUnit(std::string_view cell) {
+  if (IsThousands(cell)) return true;
   if (cell.size() > kLongestLabel) return false;
   if ((cell.starts_with('(') && cell.ends_with(')')) || (cell.starts_with('[') && cell.ends_with(']'))) return true;
   return std::ranges::any_of(WordsOf(cell), [](std::string_view word) {

@@ -14,6 +14,8 @@ enum class TotalLabel : std::uint8_t {
 
 // Each takes a trimmed cell.
 TotalLabel LabelOfTotal(std::string_view cell);
+// Like "(000)", "EUR 000" or "$'000".
+bool IsThousands(std::string_view cell);
 // Like "EUR", "in €", "kg" or "[m/s]"; or the name of a type.
 bool IsUnit(std::string_view cell);
 

@@ -54,7 +54,7 @@ bool RowShape::HasOnlyNames(const Record& row) const {
     const std::string_view name = NameIn(cell);
     const auto alike = names_.find(name.size());
     return alike != names_.end() && alike->second.contains(Lowercase(name)) &&
- (name.empty() || seen.insert(Lowercase(name)).second);
+           (name.empty() || seen.insert(Lowercase(name)).second);
   });
 }
 
@@ -83,7 +83,7 @@ std::string_view RowShape::Doubt(const Record& row) {
   if (width + 1 == first_width_ || width == first_width_ + 1)
     return "has one cell more or less than the first row, so its cells may have moved";
   if (!std::ranges::all_of(std::span(row.cells).subspan(named_), [](const auto& cell) { return Trim(cell).empty(); }))
-    return "has a value past the header's last name, so a value may have been split";
+    return "has a value past the header's last name, so a value may have been split, and need quotes around it";
   if (row.has_bare_quote && HasQuotesAcrossCells(row))
     return "has a quote that opens within one cell and closes in another, so a separator may be lost";
   for (std::size_t column = 0; row.lines > 1 && column < width; ++column) {

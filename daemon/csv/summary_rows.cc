@@ -46,14 +46,14 @@ bool MayHaveCode(std::string_view cell) {
 
 }  // namespace
 
-inline void SummaryRows::MacAccumulator::Add(const MacAccumulator& other, int sign) {
+inline void SummaryRows::Tally::Add(const Tally& other, int sign) {
   for (std::size_t way = 0; way < amount.size(); ++way) amount[way] += sign * other.amount[way];
   numbers += sign * other.numbers;
   words += sign * other.words;
   blanks += sign * other.blanks;
 }
 
-inline bool SummaryRows::MacAccumulator::IsSumOf(const MacAccumulator& others) const {
+inline bool SummaryRows::Tally::IsSumOf(const Tally& others) const {
   constexpr double kRelativeError = 1e-11;
   const auto is_sum = [&](std::size_t way) {
     const double error = std::abs(amount[way] - others.amount[way]) - kRelativeError * std::abs(amount[way]);
@@ -64,7 +64,7 @@ inline bool SummaryRows::MacAccumulator::IsSumOf(const MacAccumulator& others) c
 }
 
 // Quick and lenient, since it sees every cell of a file.
-inline bool SummaryRows::ReadAmount(std::string_view cell, MacAccumulator& accumulator) {
+inline bool SummaryRows::ReadAmount(std::string_view cell, Tally& tally) {
   std::int64_t number = 0;
   int digits = 0;
   int before_point = kMostDigits;
@@ -87,32 +87,35 @@ inline bool SummaryRows::ReadAmount(std::string_view cell, MacAccumulator& accum
     }
   }
   const auto amount = static_cast<double>(is_negative ? -number : number);
-  for (std::size_t way = 0; way < accumulator.amount.size(); ++way) {
+  for (std::size_t way = 0; way < tally.amount.size(); ++way) {
     const int places = std::max(0, digits - (way == 0 ? before_point : before_comma));
-    accumulator.amount[way] = amount * kUnitOfPlaces[places];
+    tally.amount[way] = amount * kUnitOfPlaces[places];
     // A spreadsheet adds the amounts before it rounds them to cents.
-    accumulator.rounding[way] = places >= 2 ? kUnitOfPlaces[places] : 0;
+    tally.rounding[way] = places >= 2 ? kUnitOfPlaces[places] : 0;
   }
   return digits > 0;
 }
 
-inline void SummaryRows::Count(std::string_view cell, MacAccumulator& accumulator) {
+inline void SummaryRows::Count(std::string_view cell, Tally& tally) {
   if (!cell.empty() && (cell.front() <= ' ' || cell.back() <= ' ')) cell = Trim(cell);
-  accumulator.amount = {};
-  bool is_number =
-      !cell.empty() && !IsLetter(cell.front()) && cell.size() <= kLongestAmount && ReadAmount(cell, accumulator);
+  tally.amount = {};
+  bool is_number = !cell.empty() && !IsLetter(cell.front()) && cell.size() <= kLongestAmount && ReadAmount(cell, tally);
   if (!is_number && cell.size() <= kLongestAmount && MayHaveCode(cell)) {
     std::string amount(cell);
-    is_number = !TakeCurrency(amount).empty() && ReadAmount(amount, accumulator);
+    is_number = !TakeCurrency(amount).empty() && ReadAmount(amount, tally);
   }
-  accumulator.numbers = is_number ? 1 : 0;
-  accumulator.blanks = cell.empty() ? 1 : 0;
-  accumulator.words = 1 - accumulator.numbers - accumulator.blanks;
+  // Accounts write a zero as a dash beside the currency, and a unit of thousands as (000).
+  if (!is_number && cell.ends_with('-') && cell.size() <= kLongestAmount)
+    is_number = IsCurrency(Trim(cell.substr(0, cell.size() - 1)));
+  if (is_number && tally.amount[0] == 0 && IsThousands(cell)) is_number = false;
+  tally.numbers = is_number ? 1 : 0;
+  tally.blanks = cell.empty() ? 1 : 0;
+  tally.words = 1 - tally.numbers - tally.blanks;
 }
 
-bool SummaryRows::IsTotal(Row row, const Accumulators& cells, const Accumulators& start) const {
+bool SummaryRows::IsTotal(Row row, const Tallies& cells, const Tallies& start) const {
   const auto others_in = [&](std::size_t column) {
-    MacAccumulator others = all_[column];
+    Tally others = all_[column];
     if (!start.empty()) others.Add(start[column], -1);
     return others;
   };
@@ -124,9 +127,9 @@ bool SummaryRows::IsTotal(Row row, const Accumulators& cells, const Accumulators
     is_sum = column > 0 || cells[0].amount[0] != static_cast<double>(others_in(0).numbers + 1);
   }
   if (!is_sum) return false;
-  const bool has_words = std::ranges::any_of(cells, [](const MacAccumulator& cell) { return cell.words > 0; });
+  const bool has_words = std::ranges::any_of(cells, [](const Tally& cell) { return cell.words > 0; });
   for (std::size_t column = 0; column < cells.size(); ++column) {
-    const MacAccumulator others = others_in(column);
+    const Tally others = others_in(column);
     const bool holds_names = column == 0 || (others.words > 0 && !has_words);
     if (holds_names && cells[column].blanks > 0 && others.blanks == 0) return true;
   }

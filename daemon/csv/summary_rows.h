@@ -30,36 +30,37 @@ class SummaryRows {
   std::optional<SummaryRow> Add(Row row, std::uint64_t line, bool is_data);
   // At a line that is skipped or empty, below which a subtotal starts from zero.
   void StartGroup() { is_new_group_ = true; }
+  std::uint64_t NumbersIn(std::size_t column) const { return all_[column].numbers; }
   // Returns a row that only the whole table shows to be one.
   std::optional<SummaryRow> Finish() const;
 
  private:
   // A cell, or the sum of some in a column. The amounts are approximate, and never become inputs.
-  struct MacAccumulator {
+  struct Tally {
     std::array<double, 2> amount{};    // With a decimal point, and with a decimal comma.
     std::array<double, 2> rounding{};  // Of a cell: how far off each term of a sum may be.
     std::uint64_t numbers = 0;
     std::uint64_t words = 0;
     std::uint64_t blanks = 0;
 
-    void Add(const MacAccumulator& other, int sign = 1);
+    void Add(const Tally& other, int sign = 1);
     // Whether this cell is the sum of the others.
-    bool IsSumOf(const MacAccumulator& others) const;
+    bool IsSumOf(const Tally& others) const;
   };
-  using Accumulators = std::vector<MacAccumulator>;
+  using Tallies = std::vector<Tally>;
 
-  static void Count(std::string_view cell, MacAccumulator& accumulator);
-  static bool ReadAmount(std::string_view cell, MacAccumulator& accumulator);
-  // Whether the row, whose MAC sums are `cells`, is a total of the rows that were added after `start`.
-  bool IsTotal(Row row, const Accumulators& cells, const Accumulators& start) const;
+  static void Count(std::string_view cell, Tally& tally);
+  static bool ReadAmount(std::string_view cell, Tally& tally);
+  // Whether the row, whose tallies are `cells`, is a total of the rows that were added after `start`.
+  bool IsTotal(Row row, const Tallies& cells, const Tallies& start) const;
   bool IsRowOfUnits() const;
 
-  Accumulators all_;
-  Accumulators before_group_;
+  Tallies all_;
+  Tallies before_group_;
   bool is_new_group_ = false;
-  Accumulators cells_;
+  Tallies cells_;
   std::vector<std::string> first_;
-  Accumulators first_cells_;
+  Tallies first_cells_;
   std::uint64_t first_line_ = 0;  // 0 if that row is known to be data.
   std::uint64_t rows_ = 0;
   // Of the rows that start with a word like "total": their number, and by column the first that is blank there.

@@ -23,7 +23,10 @@ std::size_t SkipDigits(std::string_view& text) {
   return count;
 }
 
-bool IsWholeFloat(std::string_view text) { return SkipDigits(text) > 0 && text == ".0"; }
+// Like 1001.0, 1001,0 or 1001.00.
+bool IsWholeFloat(std::string_view text) {
+  return SkipDigits(text) > 0 && (text == ".0" || text == ",0" || text == ".00" || text == ",00");
+}
 
 // As a spreadsheet shows a long number: 1.23E+15.
 bool IsInExponentForm(std::string_view text) {

@@ -90,10 +90,10 @@ SecretBytes WithoutIgnorables(std::string_view text) {
   SecretBytes kept;
   kept.reserve(text.size());
   while (!text.empty()) {
-    const char* start = text.data();
+    const std::string_view before = text;
     const std::int32_t point = TakeCharacter(text);
     if (point < 0) throw BadInput("is not UTF-8");
-    if (!IsIgnorable(point)) kept.insert(kept.end(), start, text.data());
+    if (!IsIgnorable(point)) kept.insert(kept.end(), before.begin(), before.end() - text.size());
   }
   return kept;
 }

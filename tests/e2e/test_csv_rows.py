@@ -203,3 +203,28 @@ def test_the_last_line_is_found_in_a_long_file(evaluate):
     assert "line 150002 looks like a row of totals" in evaluate(program, content)
     assert evaluate(program, content, "--skip-line=last") == {"r": str(total)}
     assert evaluate(program, content, "--data-line=last") == {"r": str(2 * total)}
+
+
+@pytest.mark.parametrize(
+    ("rest", "options"), [("Bo,5.00,late\n", []), ("Bo,5.00\n", ["--data-line=3"]), ("Bo,5.00\n", ["--data-line=2-"])]
+)
+def test_a_split_number_in_a_row_that_leaves_out_its_last_cell(evaluate, rest, options):
+    content = f"Payee,x,Note\nAl,1,250.00\n{rest}"
+    assert "line 2 seems to have a number like 1,250.00" in evaluate(AMOUNTS, content, *options)
+    assert evaluate(AMOUNTS, content.replace("1,250.00", '"1,250.00",'), *options) == {"r": ["1250.00", "5.00"]}
+    assert evaluate(AMOUNTS, content, "--data-line=2-3") == {"r": ["1.00", "5.00"]}
+
+
+def test_a_small_number_beside_a_column_of_amounts_is_not_split(evaluate):
+    assert evaluate(AMOUNTS, "x,Fee\n1,250.00\n2.50,3.00\n") == {"r": ["1.00", "2.50"]}
+
+
+@pytest.mark.parametrize("unit", ["(000)", "EUR 000", "$'000"])
+def test_thousands_are_a_unit(evaluate, unit):
+    assert "line 2 looks like a row of units" in evaluate(AMOUNTS, f"Payee,x\n,{unit}\nAl,1\nBo,5.00\n")
+
+
+def test_an_accountants_zero_is_no_unit_and_all_can_label_a_total(evaluate):
+    assert evaluate(AMOUNTS, "Payee,x\nAl,$ -\nBo,$5.00\n") == {"r": ["0.00", "5.00"]}
+    assert "line 4 looks like a row of totals" in evaluate(AMOUNTS, "Payee,x\nAl,1\nBo,5.00\nAll payees,6\n")
+    assert evaluate(AMOUNTS, "Payee,x\nAl,1\nBo,5.00\nAll Saints,7\n") == {"r": ["1.00", "5.00", "7.00"]}

@@ -31,6 +31,7 @@ FOLDS = {
 }
 DOUBTFUL = {
     "1001.0": "saved as a float",
+    "1001.00": "saved as a float",
     " 1.23E+15": "has rounded",
     "#N/A": "missing value",
     "NULL": "missing value",

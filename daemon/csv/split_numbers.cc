@@ -1,0 +1,41 @@
+#include "daemon/csv/split_numbers.h"
+
+#include <algorithm>
+
+namespace duet {
+namespace {
+
+constexpr std::string_view kDigitCharacters = "0123456789";
+
+// Like 250.00.
+bool CouldEndNumber(std::string_view cell) {
+  return cell.size() > 4 && cell[3] == '.' && cell.find_first_not_of(kDigitCharacters) == 3;
+}
+
+// Like 1, -12 or $123.
+bool CouldStartNumber(std::string_view cell) {
+  const std::size_t digits = cell.size() - (cell.find_last_not_of(kDigitCharacters) + 1);
+  return digits >= 1 && digits <= 3 && cell.find_first_of("0123456789.") == cell.size() - digits;
+}
+
+}  // namespace
+
+void SplitNumbers::Add(std::span<const std::string_view> row, std::uint64_t line) {
+  for (std::size_t column = 0; column < std::min(row.size(), columns_.size()); ++column) {
+    Seen& seen = columns_[column];
+    seen.has_point = seen.has_point || row[column].find('.') != std::string_view::npos;
+    if (column > 0 && CouldEndNumber(row[column]) && CouldStartNumber(row[column - 1]) && seen.tails++ == 0)
+      seen.first_line = line;
+  }
+}
+
+std::optional<std::uint64_t> SplitNumbers::Finish(const SummaryRows& counts) const {
+  for (std::size_t column = 1; column < columns_.size(); ++column) {
+    const Seen& seen = columns_[column];
+    if (seen.tails > 0 && seen.tails == counts.NumbersIn(column) && columns_[column - 1].has_point)
+      return seen.first_line;
+  }
+  return std::nullopt;
+}
+
+}  // namespace duet
