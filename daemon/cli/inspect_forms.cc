@@ -12,20 +12,31 @@ namespace {
 Json CostJson(const Cost& cost) {
   Json uses = Json::object();
   for (const Demand& demand : cost.demands) uses[std::string(Describe(demand.kind).name)] = demand.items;
-  return {{"and_gates", cost.and_gates}, {"pooled_bytes", cost.pooled_bytes()}, {"flights", cost.flights}, {"party_0_pool_use", uses}};
+  return {{"and_gates", cost.and_gates},
+          {"pooled_bytes", cost.pooled_bytes()},
+          {"flights", cost.flights},
+          {"party_0_pool_use", uses}};
 }
 
 Json PlanJson(const ExplainedPlan& explained) {
   Json operators = Json::array();
-  for (const auto& [description, by, reads, writes, cost] : explained.operators) {
-    operators.push_back({{"operator", description.name}, {"rows", description.rows}, {"by", by}, {"work", description.work}, {"reads", reads}, {"writes", writes}, {"cost", CostJson(cost)}});
+  for (const auto& [description, lines, by, reads, writes, cost] : explained.operators) {
+    operators.push_back({{"operator", description.name},
+                         {"rows", description.rows},
+                         {"lines", lines},
+                         {"by", by},
+                         {"work", description.work},
+                         {"reads", reads},
+                         {"writes", writes},
+                         {"cost", CostJson(cost)}});
   }
   return {{"operators", operators}, {"setup", CostJson(explained.rest)}};
 }
 
 }  // namespace
 
-void PrintForms(Computation computation, const Method& method, OtSource ot, const InspectOptions& options, bool as_json) {
+void PrintForms(Computation computation, const Method& method, OtSource ot, const InspectOptions& options,
+                bool as_json) {
   Json json = Json::object();
   std::vector<std::string> sections;
   if (options.graph) json["graph"] = sections.emplace_back(Print(computation));
@@ -36,7 +47,8 @@ void PrintForms(Computation computation, const Method& method, OtSource ot, cons
     const std::string_view security = SecurityName(choice.protocol->security());
     const ExplainedPlan explained = Explain(choice.plan, *choice.protocol);
     json.update({{"protocol", choice.protocol->name()}, {"security", security}, {"plan", PlanJson(explained)}});
-    sections.push_back(fmt::format("The plan under {} ({}), with costs for full pools:\n{}", choice.protocol->name(), security, Print(explained)));
+    sections.push_back(fmt::format("The plan under {} ({}), with costs for full pools:\n{}", choice.protocol->name(),
+                                   security, Print(explained)));
     if (options.circuits) json["circuits"] = sections.emplace_back(PrintWork(choice.plan));
   }
   if (as_json) return PrintJson(json);

@@ -58,7 +58,7 @@ std::vector<SharedRows> SortRows(Type key, std::span<const SharedRows> columns) 
   }
   std::vector<std::uint32_t> order(ranks.rows());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](std::uint32_t row) { return RowOf(ranks, row); });
+  std::ranges::sort(order, {}, [&](std::uint32_t row) { return std::pair(RowOf(ranks, row), row); });
   std::vector<SharedRows> sorted;
   AddGathered(columns, order, sorted);
   return sorted;

@@ -114,7 +114,7 @@ NodeId Graph::Add(GraphNode node) {
     node.owner = node.owner | nodes_[operand].owner;
     node.wrapped_at = std::max(node.wrapped_at, nodes_[operand].wrapped_at);
   }
-  node.statement = statement_;
+  if (node.statement == 0) node.statement = statement_;
   nodes_.push_back(std::move(node));
   return static_cast<NodeId>(nodes_.size() - 1);
 }

@@ -225,6 +225,7 @@ class Interpreter {
 
   SharedRows Wavefront(const GraphNode& node) {
     std::vector<SharedRows> arrays;
+    arrays.reserve(node.operands.size());
     for (const NodeId operand : node.operands) arrays.push_back(Shared(Whole(operand)->Writable()));
     const std::uint64_t rows = arrays[0]->rows();
     const Cell cell = WavefrontCell(graph_, node);

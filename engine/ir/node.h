@@ -29,7 +29,7 @@ struct GraphNode {
   std::vector<NodeResult> results;  // Empty if the node is its one value.
   std::uint32_t line = 0;           // Of arithmetic that a program wrote, where a wrap is worth a warning.
   std::uint32_t wrapped_at = 0;     // The line of a wrap among the constants that this comes from.
-  std::uint32_t statement = 0;      // The line of the statement that made it, for errors.
+  std::uint32_t statement = 0;      // The line of the statement that it comes from, for errors and printed plans.
 
   template <typename Alternative>
   const Alternative& Get() const {

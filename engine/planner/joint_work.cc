@@ -31,7 +31,10 @@ class JointWorkPlanner {
   std::vector<SharedOperator> Run() {
     std::vector<SharedOperator> operators;
     for (std::size_t index = groups_.size(); index-- > 0;) {
-      if (SharedOperator op = OperatorOf(groups_[index])) operators.push_back(std::move(op));
+      const SharedOperator op = OperatorOf(groups_[index]);
+      if (!op) continue;
+      for (const NodeId id : groups_[index].nodes) op->NoteLineOf(graph_[id]);
+      operators.push_back(op);
     }
     std::ranges::reverse(operators);
     return operators;

@@ -52,9 +52,10 @@ class LocalWorkPlanner {
       while (left > part.before) all.push_back(joint_[--left]);
       if (part.level % 2 == 0) {
         all.push_back(LocalOperatorOf(part, ids));
+        for (const NodeId id : ids) all.back()->NoteLineOf(graph_[id]);
         continue;
       }
-      for (const NodeId id : ids) all.push_back(RouteOperatorOf(id));
+      for (const NodeId id : ids) all.emplace_back(RouteOperatorOf(id))->NoteLineOf(graph_[id]);
     }
     while (left > 0) all.push_back(joint_[--left]);
     std::ranges::reverse(all);

@@ -54,6 +54,7 @@ std::vector<NodeId> Expanded(Ordering& ordering, const GraphNode& node, const st
                             : node.op == Op::kSort ? SortedColumns(ordering, operands)
                                                    : ordering.Shuffled(ColumnsFrom(operands, 0));
   std::vector<NodeId> results;
+  results.reserve(node.results.size());
   // Each column has been unsigned, and no wider than it had to be.
   for (const NodeResult& result : node.results)
     results.push_back(
@@ -120,6 +121,7 @@ Computation ExpandTables(const Computation& computation, OwnRows own_rows) {
       const bool is_keyed = expanded.keys_texts && node.type.is_text();
       return expanded.graph.Adopt(is_keyed ? UnderTextKey(node, expanded, first_literal) : node, places);
     }
+    expanded.graph.NoteStatement(node.statement);
     std::vector<NodeId> operands = node.operands;
     for (NodeId& operand : operands) operand = places[operand];
     return (results[id] =

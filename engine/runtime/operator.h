@@ -9,6 +9,7 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -43,6 +44,11 @@ class Operator {
   virtual ~Operator() = default;
 
   const Description& description() const { return description_; }
+  // Of the program's statements that its work comes from. The two sides' may differ.
+  const std::set<std::uint32_t>& lines() const { return lines_; }
+  void NoteLineOf(const GraphNode& node) {
+    if (node.statement > 0) lines_.insert(node.statement);
+  }
   // The registers that it reads and writes beside those of its circuits.
   const std::vector<RegisterId>& reads() const { return reads_; }
   const std::vector<RegisterId>& writes() const { return writes_; }
@@ -73,6 +79,7 @@ class Operator {
   explicit Operator(Description description) : description_(std::move(description)) {}
 
   Description description_;
+  std::set<std::uint32_t> lines_;
   std::vector<RegisterId> reads_;
   std::vector<RegisterId> writes_;
   std::vector<CircuitUse> circuits_;

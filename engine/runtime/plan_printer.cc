@@ -79,6 +79,7 @@ ExplainedPlan Explain(const Plan& plan, const Backend& backend) {
     alone.operators = {{.op = planned.op, .totals = planned.totals}};
     static_cast<Totals&>(alone) = planned.totals;
     explained.operators.push_back({.description = planned.op->description(),
+                                   .lines = planned.op->lines(),
                                    .by = OwnerName(plan.signature(), planned.op->description().owner),
                                    .reads = RegisterTexts(plan, planned, RegistersRead(*planned.op)),
                                    .writes = RegisterTexts(plan, planned, RegistersWritten(*planned.op)),
@@ -92,6 +93,8 @@ std::string Print(const ExplainedPlan& explained) {
   for (std::size_t number = 1; const ExplainedOperator& each : explained.operators) {
     text += fmt::format("{:>3}. {}, {}, {}: {}\n", number++, each.description.name,
                         Counted(each.description.rows, "row"), each.by, each.description.work);
+    if (!each.lines.empty())
+      text += fmt::format("     from   line{} {}\n", each.lines.size() == 1 ? "" : "s", fmt::join(each.lines, ", "));
     for (const std::string& read : each.reads) text += fmt::format("     reads  {}\n", read);
     for (const std::string& written : each.writes) text += fmt::format("     writes {}\n", written);
     text += CostLine(each.cost);

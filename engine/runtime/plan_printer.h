@@ -10,6 +10,7 @@ namespace duet {
 
 struct ExplainedOperator {
   Operator::Description description;
+  std::set<std::uint32_t> lines;
   std::string by;  // "joint", "public" or a party's name.
   // Such as "r2: 1,000 rows of 64 bits, in words". A reduction's levels are left out.
   std::vector<std::string> reads;
