@@ -16,6 +16,7 @@ std::optional<JobState> Inquiries::AskAbout(const std::string& id) {
   wire::Control message;
   message.mutable_inquiry()->set_job_id(id);
   message.mutable_inquiry()->set_number(++made_);
+  message.mutable_inquiry()->set_has_started(registry_.StartedState(id).has_value());
   session_.Send(message);
   const auto inquiry = open_.emplace(made_, std::nullopt).first;
   lock.WaitUntil(Clock::now() + kWaitForAnswer, [&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(kJobMutex) {
@@ -33,8 +34,12 @@ void Inquiries::Hear(const wire::Inquiry& inquiry) {
   wire::Control message;
   wire::InquiryAnswer& answer = *message.mutable_inquiry_answer();
   answer.set_number(inquiry.number());
-  if (const std::optional<JobState> state = registry_.StartedState(inquiry.job_id()))
-    answer.set_state(std::string(StateName(*state)));
+  std::optional<JobState> state = registry_.StartedState(inquiry.job_id());
+  // A follower that needs no message can end a job before its leader has read that the order was accepted.
+  const JobEntry* const entry = registry_.Unended(inquiry.job_id());
+  if (inquiry.has_started() && entry != nullptr && entry->negotiation.stage() == Negotiation::Stage::kQueued)
+    state = JobState::kRunning;
+  if (state) answer.set_state(std::string(StateName(*state)));
   session_.Send(message);
 }
 

@@ -427,3 +427,16 @@ def test_the_hash_that_picks_a_part_never_changes(pair):
     assert list(parts_of_texts(pair, ["", " Straße"], "caseless", parts)) == [511, 536]
     assert list(parts_of(forms_of_numbers(numbers), by, parts)) == [772, 963, 262]
     assert [by.padded_rows(total, parts) for total in (10, 10**9)] == [10, 1_008_346]
+
+
+def test_a_job_that_succeeded_here_is_never_unstarted_at_the_peer(pair):
+    """The first party needs no message for its share, so it can end before the other has begun."""
+    source = program("output zero = 0 as u8 to shares")
+
+    def half(client, peer, party, job_id):
+        return client.state_at_peer(client.run(source, {}, peer=peer, party=party, job=job_id))
+
+    with client_of(pair.alice) as alice, client_of(pair.bob) as bob, concurrent.futures.ThreadPoolExecutor(2) as sides:
+        for parties in ["ab", "ba"] * 150:
+            states = sides.map(half, (alice, bob), ("bob", "alice"), parties, [new_id()] * 2)
+            assert set(states) <= {"RUNNING", "SUCCEEDED"}
