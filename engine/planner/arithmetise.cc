@@ -69,6 +69,7 @@ class Arithmetiser {
   void Translate(NodeId id) {
     const GraphNode& node = from_[id];
     Forms& forms = forms_[id];
+    to_.NoteStatement(node.statement);
     if (node.op == Op::kView) {
       forms.is_whole =
           std::ranges::all_of(node.pieces(), [&](const ViewPiece& piece) { return forms_[piece.node].is_whole; });
