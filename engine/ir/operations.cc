@@ -91,6 +91,9 @@ constexpr auto kOperations = std::to_array<OpInfo>({
   {.op = Op::kFirst, .name = "first", .op_class = OpClass::kReduction, .most_operands = kMany,
    .result = ResultType::kGiven},
 
+  {.op = Op::kCumulativeSum, .name = "cumsum", .op_class = OpClass::kScan, .has_attribute = Holds<NetworkAttribute>,
+   .takes = kNumbers, .step = Op::kAdd, .usage = "cumsum(array)"},
+
   // The last row of edit distance's table, as differences. See Graph::EditDistance.
   {.op = Op::kWavefront, .name = "wavefront", .op_class = OpClass::kWavefront, .least_operands = 4,
    .takes = kAllButFields, .result = ResultType::kGiven},

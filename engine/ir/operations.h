@@ -58,6 +58,7 @@ enum class Op : std::uint8_t {
   kAll,
   kXorAll,
   kFirst,
+  kCumulativeSum,
   kWavefront,
   kSort,
   kShuffle,
