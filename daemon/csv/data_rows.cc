@@ -104,7 +104,7 @@ void DataRows::Check() {
   const auto names_it = [&](const LineRange& range) {
     return range.Has(line_) && range.last < std::numeric_limits<std::uint64_t>::max();
   };
-  if (std::ranges::none_of(options_.data.ranges, names_it)) split_numbers_.Add(record_.cells, line_);
+  split_numbers_.Add(record_.cells, line_, std::ranges::any_of(options_.data.ranges, names_it));
   if (is_data) return;
   if (const std::string_view why = shape_.Doubt(record_); !why.empty()) FailInDoubt(line_, why);
   if (header_.delimiter == kNoDelimiter && expects_text_ &&

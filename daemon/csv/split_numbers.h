@@ -16,7 +16,8 @@ class SplitNumbers {
  public:
   explicit SplitNumbers(std::size_t columns) : columns_(columns) {}
 
-  void Add(std::span<const std::string_view> row, std::uint64_t line);
+  // A row that `is_whole` is known to have no split number.
+  void Add(std::span<const std::string_view> row, std::uint64_t line, bool is_whole);
   // The first line with cells like 1 and 250.00, if other rows have a decimal point in the first of those columns and
   // no number in the second.
   std::optional<std::uint64_t> Finish(const SummaryRows& counts) const;

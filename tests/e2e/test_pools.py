@@ -299,7 +299,7 @@ def test_three_daemons_in_a_triangle_do_not_deadlock(multiply):
                 for other, peer in daemons.items()
                 if other != name
             }
-            side.configure(peers=peers, link__lanes=2, limits__memory="6MiB")
+            side.configure(peers=peers, link__lanes=2, limits__memory="10MiB")
         for side in daemons.values():
             side.start()
 

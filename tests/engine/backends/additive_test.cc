@@ -355,5 +355,20 @@ TEST(Additive, APartyThatIsNotToLearnAnOutputIsSentNothingForIt) {
   EXPECT_EQ(run.sides[1].released_at, std::nullopt);
 }
 
+// The rows take several batches.
+TEST(Additive, RunningSumsTakeNoGatesAndNoRounds) {
+  for (const Type type : {Signed(21), Unsigned(72)}) {
+    const SharedProgram program =
+        ProgramOf(fmt::format("input a.x: {0}[n]; input b.x: {0}[n]; output r = cumsum(a.x + b.x) to a", type.name()));
+    const Values inputs = RandomColumns(type, 2, type.width > 64 ? 600'001 : 5);
+    const Plan plan = PlanUnder("additive", GraphOf(*program, inputs));
+    EXPECT_EQ(plan.and_gates, 0U);
+    EXPECT_EQ(Additive().Price(plan, Party::k0).flights, 1U);
+    ProtocolRun run;
+    run.Run(Additive(), plan, inputs);
+    EXPECT_TRUE(run.sides[0].outputs == OpenedInClear(*program, inputs)) << type.name();
+  }
+}
+
 }  // namespace
 }  // namespace duet
