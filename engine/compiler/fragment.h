@@ -28,7 +28,7 @@ struct Fragment {
   // Equal for two fragments that make the same circuits, whatever their rows.
   std::string key;
   std::uint64_t estimated_gates = 0;
-  bool has_families = false;  // The two families of blocks would make different circuits of it.
+  bool has_families = false;  // Its circuit of least size differs from its circuit of least depth.
 };
 
 // Everything from the outputs back to the nodes that are leaves. With `one_row`, single values count as that row.

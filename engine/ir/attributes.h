@@ -72,7 +72,7 @@ struct ResultAttribute {
 struct NetworkAttribute {
   RowNetwork network;
   std::vector<std::string> columns;  // The names of the operands that it moves.
-  std::size_t keys = 0;              // The last so many of those decide a comparison, the very last above all.
+  std::size_t keys = 0;              // How many of the last columns decide a comparison. The very last counts most.
 };
 
 struct ToRingAttribute {

@@ -128,8 +128,9 @@ Cell WavefrontCell(const Graph& graph, const GraphNode& wavefront) {
   const auto falls = [&](NodeId difference) { return cell.Field(difference, 1, kBool); };
   const NodeId either_falls = cell.Apply(Op::kOr, {falls(kDown), falls(kAcross)});
   const NodeId flat = cell.Apply(Op::kOr, {cell.Apply(Op::kEqual, {0, 1}), either_falls});  // Along the diagonal.
-  // One that leaves is the diagonal's less the other that arrived. It falls if the diagonal is flat and that one rose.
-  // It rises if that one fell, or if neither is so; those cannot both hold, so their OR is an XOR.
+  // A difference that leaves the cell is the diagonal's less the other difference that arrived. It falls if the
+  // diagonal is flat and the other rose. It rises if the other fell, or if the diagonal is not flat and the other did
+  // not rise. Those two cases exclude each other, so their OR is an XOR.
   const auto leaving = [&](NodeId other) {
     const NodeId rose = cell.Field(other, 0, kBool);
     const NodeId fall = cell.Apply(Op::kAnd, {flat, rose});

@@ -191,6 +191,13 @@ std::uint64_t EstimateGates(std::span<const GraphNode> nodes, const GraphNode& n
   }
 }
 
+void CheckGatesOfJob(std::uint64_t gates) {
+  if (gates <= kMaxPlanGates) return;
+  throw BadInput(
+      "the job's circuits would have more than the limit of {} gates; work on whole arrays rather than in loops",
+      kMaxPlanGates);
+}
+
 std::uint32_t FirstBitOf(std::span<const GraphNode> nodes, const GraphNode& node) {
   if (node.op == Op::kField) return node.Get<FieldAttribute>().first_bit;
   std::uint32_t first = 0;

@@ -17,6 +17,11 @@ bool IsOnFloats(std::span<const GraphNode> nodes, const GraphNode& node);
 // About how many gates Lower makes, without making them. It is never less than the wires that hold the result.
 std::uint64_t EstimateGates(std::span<const GraphNode> nodes, const GraphNode& node);
 
+// Of all the different circuits of one job, by estimate.
+inline constexpr std::uint64_t kMaxPlanGates = 1 << 26;
+// Throws BadInput past that limit.
+void CheckGatesOfJob(std::uint64_t gates);
+
 // Of a kField or a kCallResult: where in its operand its bits start.
 std::uint32_t FirstBitOf(std::span<const GraphNode> nodes, const GraphNode& node);
 

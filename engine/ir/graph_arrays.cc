@@ -168,7 +168,7 @@ NodeId Graph::EditDistance(NodeId a, NodeId b) {
   if (n == 0 || m == 0) return Constant(result, n + m);
   if (n + m > kMaxEditRows)
     throw TooLarge("edit_distance has {} rows in all, more than the limit of {}", n + m, kMaxEditRows);
-  Charge(std::min(n, m) / 2);  // Pricing visits each length of diagonal.
+  Charge((n + m) / 32);  // Pricing visits each diagonal.
   const Owner owner = nodes_[a].owner | nodes_[b].owner;
   const NodeId plus_one = Constant(Unsigned(2), 1);
   std::vector operands = {a, Reverse(b), Fill(n, plus_one), Fill(m, plus_one)};

@@ -270,7 +270,9 @@ class Interpreter {
     operands.reserve(node.operands.size());
     for (const NodeId operand : node.operands) operands.push_back(Whole(operand));
     if (node.op == Op::kLookup) return LookUpRows(operands);
-    return node.op == Op::kSort ? SortRows(graph_[node.operands[0]].type, operands) : ShuffleRows(operands);
+    if (node.op == Op::kSort) return SortRows(graph_[node.operands[0]].type, operands);
+    if (node.op == Op::kShuffle) return ShuffleRows(operands);
+    throw InternalError("{} has no value in the clear", InfoOf(node.op).name);
   }
 
   const Graph& graph_;
@@ -288,7 +290,27 @@ std::uint64_t BytesHeldFor(const Graph& graph, const Lifetimes& lifetimes, const
   return StrideOf(node.type.width) * node.rows;
 }
 
+// An operation on whole arrays has its operands as arrays of their own, and a table's keys in order beside those.
+std::uint64_t BytesOfWorkingCopies(const Graph& graph, const GraphNode& node) {
+  if (!IsOnTables(node.op) && !IsNetwork(node.op) && node.op != Op::kWavefront) return 0;
+  std::uint64_t bytes = 0;
+  for (const NodeId id : node.operands) {
+    const bool is_swaps = node.op == Op::kSwitchRows && id == node.operands.back();
+    if (!is_swaps) bytes += StrideOf(graph[id].type.width) * graph[id].rows;
+  }
+  return IsOnTables(node.op) ? 2 * bytes : bytes;
+}
+
 }  // namespace
+
+std::vector<NodeId> HeldForWindows(const Graph& graph, const Roots& roots) {
+  const Lifetimes lifetimes(graph, roots);
+  std::vector<NodeId> held;
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    if (lifetimes.IsHeld(id) && lifetimes.last_use[id] == graph.size()) held.push_back(id);
+  }
+  return held;
+}
 
 Interpreted Interpret(const Graph& graph, const Roots& roots,
                       const std::function<SharedRows(std::uint32_t index)>& input, std::function<void()> tick) {
@@ -328,9 +350,13 @@ std::uint64_t InterpreterMemory(const Graph& graph, const Roots& roots) {
     if (lifetimes.IsHeld(id)) {
       const std::uint64_t bytes = BytesHeldFor(graph, lifetimes, node);
       freed[lifetimes.last_use[id]] += bytes;
-      most = std::max(most, held += bytes);
+      held += bytes;
+      most = std::max(most, held + BytesOfWorkingCopies(graph, node));
     }
     held -= freed[id];
+  }
+  for (const NodeId root : roots.whole) {
+    if (graph[root].op == Op::kView) most += StrideOf(graph[root].type.width) * graph[root].rows;
   }
   CheckKeptBytes(most - std::min(most, kMaxValueBytes));  // The outputs have a limit of their own.
   return most + chunk;

@@ -35,6 +35,9 @@ struct Interpreted {
 Interpreted Interpret(const Graph& graph, const Roots& roots,
                       const std::function<SharedRows(std::uint32_t index)>& input, std::function<void()> tick);
 
+// The nodes whose values stay in memory for as long as `window` does.
+std::vector<NodeId> HeldForWindows(const Graph& graph, const Roots& roots);
+
 // Every output, whoever is to learn it. `inputs` has all that those depend on.
 Values Evaluate(const Computation& computation, const Values& inputs, const std::function<void()>& tick = [] {});
 

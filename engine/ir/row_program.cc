@@ -23,8 +23,9 @@ const CompiledCircuit& CircuitOf(const Graph& graph, const GraphNode& node, Node
                                          : fmt::format(" {} {}", graph[id].type.name(), graph[id].bits);
   }
   if (node.op == Op::kCallResult) key += fmt::format(" {}", FirstBitOf(graph.nodes(), node));
-  const auto [found, is_new] = circuits.try_emplace(key);
+  const auto [found, is_new] = circuits.by_key.try_emplace(key);
   if (!is_new) return found->second;
+  CheckGatesOfJob(circuits.estimated_gates += EstimateGates(graph.nodes(), node));
   Builder builder(widths);
   std::vector<Word> operands;
   for (const NodeId id : node.operands) {

@@ -18,7 +18,10 @@
 namespace duet {
 
 // The circuits of the nodes that run as gates, by their operations and types. A loop's rounds share theirs.
-using NodeCircuits = std::map<std::string, CompiledCircuit>;
+struct NodeCircuits {
+  std::map<std::string, CompiledCircuit> by_key;
+  std::uint64_t estimated_gates = 0;
+};
 
 class RowProgram {
  public:

@@ -7,6 +7,12 @@
 #include "engine/ir/subgraph.h"
 
 namespace duet {
+namespace {
+
+// No register counts what a window is computed from, so a value is streamed only if that is next to nothing.
+constexpr std::uint64_t kMostBytesHeldForWindows = 4 * kKiB;
+
+}  // namespace
 
 LocalOperator::LocalOperator(PlanBuilder& builder, Owner owner, const Roots& roots,
                              const std::function<bool(NodeId)>& is_leaf)
@@ -16,27 +22,37 @@ LocalOperator::LocalOperator(PlanBuilder& builder, Owner owner, const Roots& roo
   all.insert(all.end(), roots.streamed.begin(), roots.streamed.end());
   Subgraph part = Cut(graph, all, [&](NodeId id) { return graph[id].op == Op::kInput || is_leaf(id); });
   graph_ = std::move(part.graph);
-  builder.Count(graph_.size() / 2);  // Views and constants may be in several operators.
-  for (std::size_t i = 0; i < all.size(); ++i) {
-    const bool is_whole = i < roots.whole.size();
-    (is_whole ? roots_.whole : roots_.streamed).push_back(part.roots[i]);
-    writes_.push_back(builder.RegisterOf(all[i]));
-    if (!is_whole) builder.registers()[writes_.back()].representation = Representation::kStreamedWords;
-  }
-  scratch_bytes_ = InterpreterMemory(graph_, roots_);
+  builder.Count(graph_.size() / 2);  // Halved, since several operators may each have a copy of a view or a constant.
   for (const NodeId leaf : part.leaves) {
     const Source& source = inputs_.emplace_back(builder.SourceOf(leaf));
-    if (source.kind != Source::Kind::kRegister) continue;
-    reads_.push_back(source.index);
-    // The windows go on reading it after the plan has released it.
-    if (!roots.streamed.empty()) scratch_bytes_ += StrideOf(graph[leaf].type.width) * graph[leaf].rows;
+    if (source.kind == Source::Kind::kRegister) reads_.push_back(source.index);
   }
+  const auto first_streamed = part.roots.begin() + std::ssize(roots.whole);
+  roots_ = {{part.roots.begin(), first_streamed}, {first_streamed, part.roots.end()}};
+  if (!roots_.streamed.empty() && BytesHeldForWindows() > kMostBytesHeldForWindows) roots_ = {.whole = part.roots};
+  for (const NodeId root : all) {
+    if (writes_.size() >= roots_.whole.size())
+      builder.registers()[builder.RegisterOf(root)].representation = Representation::kStreamedWords;
+    writes_.push_back(builder.RegisterOf(root));
+  }
+  scratch_bytes_ = InterpreterMemory(graph_, roots_);
   description_.work = SummaryOf(graph_.nodes());
   for (const GraphNode& node : graph_.nodes()) {
-    // A permuter's swaps are more than the rows that it moves.
+    // The operator's rows are those of its largest computed array. The other nodes may be a permuter's many swaps.
     if (node.op == Op::kInput || node.op == Op::kResult || node.op == Op::kView || node.op == Op::kCopy) continue;
     description_.rows = std::max(description_.rows, IsReduction(node.op) ? graph_[node.operands[0]].rows : node.rows);
   }
+}
+
+std::uint64_t LocalOperator::BytesHeldForWindows() const {
+  std::uint64_t bytes = 0;
+  for (const NodeId id : HeldForWindows(graph_, roots_)) {
+    const GraphNode& node = graph_[id];
+    const bool takes_none = node.op == Op::kIota || node.op == Op::kView ||
+                            (node.op == Op::kInput && inputs_[node.input()].kind == Source::Kind::kInput);
+    if (!takes_none) bytes += StrideOf(node.type.width) * node.rows;
+  }
+  return bytes;
 }
 
 std::string LocalOperator::Listing() const {

@@ -20,6 +20,8 @@ class LocalOperator final : public Operator {
   void RunAhead(ClearRegisters& clear) const override;
 
  private:
+  std::uint64_t BytesHeldForWindows() const;
+
   Graph graph_;
   Roots roots_;  // `writes` has the registers of the whole ones, and then of the streamed ones.
   std::vector<Source> inputs_;

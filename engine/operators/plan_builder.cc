@@ -1,5 +1,7 @@
 #include "engine/operators/plan_builder.h"
 
+#include "engine/ir/gates.h"
+
 namespace duet {
 namespace {
 
@@ -51,6 +53,11 @@ std::optional<RegisterId> PlanBuilder::OutputOf(NodeId id) const {
   return found != outputs_.end() ? std::optional(found->second) : std::nullopt;
 }
 
+std::optional<NodeId> PlanBuilder::NodeInTheClear(RegisterId id) const {
+  const auto found = in_the_clear_.find(id);
+  return found != in_the_clear_.end() ? std::optional(found->second) : std::nullopt;
+}
+
 Source PlanBuilder::SourceOf(NodeId id) {
   const GraphNode& node = graph_[id];
   if (node.op == Op::kInput) return {Source::Kind::kInput, node.input(), node.owner};
@@ -78,10 +85,7 @@ Leaf PlanBuilder::LeafOf(NodeId id, Axis axis) {
 CircuitUse PlanBuilder::Use(Fragment fragment, const std::function<Leaf(NodeId)>& leaf_of, std::vector<Sink> sinks) {
   Count(fragment.nodes.size());
   if (keys_.insert(fragment.key).second) estimated_gates_ += fragment.estimated_gates;
-  if (estimated_gates_ > kMaxPlanGates)
-    throw BadInput(
-        "the job's circuits would have more than the limit of {} gates; work on whole arrays rather than in loops",
-        kMaxPlanGates);
+  CheckGatesOfJob(estimated_gates_);
   CircuitUse use{.fragment = std::move(fragment), .sinks = std::move(sinks)};
   for (const NodeId leaf : use.fragment.leaves) use.leaves.push_back(leaf_of(leaf));
   return use;

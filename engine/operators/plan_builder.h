@@ -17,9 +17,6 @@
 
 namespace duet {
 
-// Of all the different circuits of one job, by estimate.
-inline constexpr std::uint64_t kMaxPlanGates = 1 << 26;
-
 using SharedOperator = std::shared_ptr<Operator>;
 
 class PlanBuilder {
@@ -37,8 +34,8 @@ class PlanBuilder {
   bool IsWanted(NodeId id, std::uint32_t result = 0) const { return wanted_.contains(HomeOf(id, result)); }
   // The register of its shares, if the node is an output.
   std::optional<RegisterId> OutputOf(NodeId id) const;
-  // The node whose value a register has in the clear.
-  NodeId NodeInTheClear(RegisterId id) const { return in_the_clear_.at(id); }
+  // The node whose value a register has in the clear. Nothing if an operator made the register for itself.
+  std::optional<NodeId> NodeInTheClear(RegisterId id) const;
 
   // Of a node that is no view.
   Source SourceOf(NodeId id);

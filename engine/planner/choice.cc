@@ -6,7 +6,7 @@
 namespace duet {
 namespace {
 
-// With Ferret, a fast link leaves OTs bound by the cores.
+// A tile is 128 OTs. With Ferret, a fast link leaves OTs bound by the cores.
 constexpr std::uint64_t kMicrosecondsPerTile = 2;
 constexpr Network kDefaultNetwork = {20, 100'000'000};
 // An offer garbles if its largest job sends at most this, both ways together and with empty pools.

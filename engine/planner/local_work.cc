@@ -34,6 +34,7 @@ class LocalWorkPlanner {
   LocalWorkPlanner(PlanBuilder& builder, const std::vector<SharedOperator>& joint)
       : builder_(builder), graph_(builder.graph()), joint_(joint), parts_(graph_.size()) {
     for (std::size_t place = 0; place < joint.size(); ++place) {
+      for (const RegisterId id : joint[place]->reads()) NoteRead(id, place, false);
       for (const CircuitUse& use : joint[place]->circuits()) {
         for (const Leaf& leaf : use.leaves) NoteReads(leaf, place);
       }
@@ -66,19 +67,24 @@ class LocalWorkPlanner {
   // Nodes with the same key are one operator's, and keys are in an order in which those can run.
   struct PartKey {
     std::size_t before = kNotRead;  // The first joint operator that needs the node.
-    std::uint32_t level = 0;        // Routes have the odd ones.
+    std::uint32_t level = 0;        // Odd for a route. A node that reads a route has the next even level.
     Owner owner = Owner::kPublic;
 
     auto operator<=>(const PartKey&) const = default;
   };
 
+  void NoteRead(RegisterId read, std::size_t place, bool is_in_order) {
+    const std::optional<NodeId> id = builder_.NodeInTheClear(read);
+    if (!id) return;
+    parts_[*id].before = std::min(parts_[*id].before, place);
+    if (!is_in_order || ++reads_[*id] > kMostReadsStreamed) held_.insert(*id);
+  }
+
   void NoteReads(const Leaf& leaf, std::size_t place) {
-    for (const Piece& piece : leaf.pieces) {
-      if (piece.source.kind != Source::Kind::kRegister || piece.source.owner == Owner::kJoint) continue;
-      const NodeId id = builder_.NodeInTheClear(piece.source.index);
-      parts_[id].before = std::min(parts_[id].before, place);
-      const bool is_in_order = leaf.pieces.size() == 1 && piece.step == 1 && piece.count == graph_[id].rows;
-      if (!is_in_order || ++reads_[id] > kMostReadsStreamed) held_.insert(id);
+    for (const auto& [source, start, count, first, step] : leaf.pieces) {
+      if (source.kind == Source::Kind::kRegister)
+        NoteRead(source.index, place,
+                 leaf.pieces.size() == 1 && step == 1 && count == builder_.registers()[source.index].rows);
     }
   }
 
@@ -154,8 +160,8 @@ std::vector<bool> StaysInCircuits(const Graph& graph) {
       reads_stored = reads_stored || (!stays[operand] && IsStored(graph[operand]));
       width = std::max<std::uint64_t>(width, graph[operand].type.width);
     }
-    // On inputs, the circuit's compiler finds the fewest bits to hand over for bitwise work, and shares an abs with a
-    // division's.
+    // For bitwise work on inputs, the circuit's compiler finds the fewest bits to hand over. It also sees where bits
+    // that enter anyway are the same, such as those of abs(x) and of the dividend's magnitude in x / y.
     const bool is_bitwise =
         InfoOf(node.op).gates == Gates::kBitwise || node.op == Op::kAbs || node.op == Op::kHighestBit;
     const bool is_cheap = FixesBits(graph, node) || (is_bitwise && !reads_stored);

@@ -9,8 +9,8 @@
 
 namespace duet {
 
-// The rows of a lookup, on both its sides, if its keys are worth cutting short, and otherwise 0. Work in the clear has
-// nothing to save, and may steer a job of any security.
+// The rows of a lookup, on both its sides, if it compares only some bits of its texts' hashes, and otherwise 0. Only a
+// joint lookup does: one in the clear would save no gates by it.
 std::uint64_t RowsWithCutKeys(const Graph& graph, const GraphNode& lookup);
 
 // The bits that a lookup keeps of such keys. A result is wrong only if a key matches a row by chance. The lookups of a

@@ -49,6 +49,8 @@ ColumnTable SortedColumns(Ordering& ordering, const std::vector<NodeId>& operand
 std::vector<NodeId> Expanded(Ordering& ordering, const GraphNode& node, const std::vector<NodeId>& operands,
                              std::uint32_t key_bits) {
   Graph& graph = ordering.graph();
+  if (node.op != Op::kLookup && node.op != Op::kSort && node.op != Op::kShuffle)
+    throw InternalError("{} has no networks", InfoOf(node.op).name);
   const ColumnTable table = node.op == Op::kLookup
                                 ? ExpandLookup(ordering, operands[0], operands[1], ColumnsFrom(operands, 2), key_bits)
                             : node.op == Op::kSort ? SortedColumns(ordering, operands)

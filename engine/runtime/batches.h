@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <utility>
 
 #include "engine/runtime/plan.h"
 
@@ -36,13 +38,16 @@ struct EqualBatches {
 Sequence<EqualBatches> EqualBatchesOf(const Operator& op, Batching batching);
 Sequence<Batch> BatchesOf(const Operator& op, Batching batching);
 
-// Calls `visit(circuit, rows, times)` for the batches of all of a plan's joint circuits.
+// Calls `visit(circuit, rows, times)` for each size of batch of each of a plan's joint circuits, in any order.
 void ForEachJointBatch(const Plan& plan, const Batching& batching, const auto& visit) {
   for (const PlannedOperator& planned : plan.operators) {
+    std::map<std::pair<const Step*, std::uint64_t>, std::uint64_t> times;
     EqualBatchesOf(*planned.op, batching).ForEach([&](const EqualBatches& batches) {
-      if (batches.all.step->joint.circuit != nullptr)
-        visit(batches.all.step->joint, batches.rows_each(), batches.times);
+      times[{batches.all.step, batches.rows_each()}] += batches.times;
     });
+    for (const auto& [batch, count] : times) {
+      if (batch.first->joint.circuit != nullptr) visit(batch.first->joint, batch.second, count);
+    }
   }
 }
 

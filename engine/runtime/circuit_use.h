@@ -22,7 +22,9 @@ struct Piece {
   int step;
 };
 
-// A batch of rows has a place along each of these. In a network, the first two are a pair's lower and higher rows.
+// A batch of rows has a place along each axis, and a leaf or a sink follows one of them. kRowAxis is the operator's
+// rows, or a pair's lower row. kSecondAxis is a pair's higher row, a table's columns, or the rows of a tree's next
+// level. kBatchAxis starts at 0 in every batch. kPairAxis counts a network's pairs, for its swaps.
 enum Axis : std::uint8_t { kRowAxis, kSecondAxis, kBatchAxis, kPairAxis, kAxes };
 
 // A value that a circuit reads.

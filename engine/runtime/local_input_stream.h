@@ -18,11 +18,12 @@ class LocalInputStream {
 
   ClearRegisters& clear() { return clear_; }
   bool Supplies(Owner owner) const { return clear_.Supplies(owner); }
-  // As AppendBits writes them.
+  // Writes the next `count` bits to `to`, from bit `at` on, and zeroes the rest of the last word.
   void Take(std::uint64_t* to, std::uint64_t at, std::uint64_t count);
 
-  // These take the place of an operator that sends messages. CatchUpTo runs all the clear work before it.
+  // `index` is that of an operator that sends messages. This runs all the clear work that comes before it.
   void CatchUpTo(std::size_t index);
+  // The operator at `index` has sent its messages, so the stream may go past it.
   void NoteEnded(std::size_t index) { ended_ = index + 1; }
 
  private:

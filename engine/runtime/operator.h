@@ -1,11 +1,13 @@
-// One step of a plan. Everything about it follows from public facts, so both sides build the same one.
+// One step of a plan. Everything about it follows from public facts, so both sides build the same one. An operator
+// does one of three kinds of work, and overrides that kind's functions.
 //
-// An operator does one of three kinds of work, and overrides that kind's functions:
+// Circuits: it says which rows each of its circuits runs on. The back end runs them, and prices them from the same
+// list.
 //
-//   circuits     It says which rows each of its circuits runs on. The back end runs them, and prices them from the same
-//   list. clear work   Its owner runs it alone, as far ahead of the circuits as their inputs are wanted. messages It
-//   talks to the peer itself. Nothing after it starts until it has ended, so it can read the shares that circuits have
-//                written, and write words for later circuits to read.
+// Clear work: its owner runs it alone, as far ahead of the circuits as their inputs are wanted.
+//
+// Messages: it talks to the peer itself. Nothing after it starts until it has ended, so it can read the shares that
+// circuits have written, and write words for later circuits to read.
 #pragma once
 
 #include <cstdint>

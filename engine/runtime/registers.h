@@ -45,7 +45,7 @@ struct Source {
 
   Kind kind;
   std::uint32_t index;  // Of the input, the constant's node or the register.
-  Owner owner;          // Joint only for a register in the machine.
+  Owner owner;          // In a finished plan, it is joint only for a register of secrets.
 };
 
 }  // namespace duet

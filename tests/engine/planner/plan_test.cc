@@ -74,6 +74,38 @@ TEST(Plan, ACircuitMayReadOnlyTheLowestBitOfAByte) {
             "[false,true,true]");
 }
 
+TEST(Plan, WhatStreamedValuesComeFromCountsAgainstTheLimit) {
+  const auto error = [](int rounds) {
+    return ErrorOf([&] {
+      PlanAt(fmt::format(R"(
+        input a.x: u64[n]; input b.y: bool[n]
+        var s = b.y[0]; var all = b.y
+        for i in 0..{} {{ let u = cumsum(a.x + i) / 5; s = any((u > 7) & (b.y ^ s)); all = all ^ (u as u1 == b.y as u1) }}
+        output r = any(all & s) to a)",
+                         rounds),
+             {1 << 24});
+    });
+  };
+  EXPECT_EQ(error(3), "no error");
+  EXPECT_THAT(error(200), IsError("BAD_INPUT", "split it"));
+}
+
+TEST(Plan, SmallProgramsCannotTakeAllMemoryOrTimeToPlan) {
+  EXPECT_THAT(ErrorOf([] {
+                PlanAt(
+                    "input a.x: u8; let k = 0 as u65536; var r = a.x; if lookup(k, fill(1000000, k)) { r = r + 1 }; "
+                    "output r to a");
+              }),
+              IsError("BAD_INPUT", "limit"));
+  EXPECT_THAT(ErrorOf([] {
+                PlanAt(
+                    "input a.x: u8[1048575]; input b.y: u8[1]; var t = 0 as u32; for i in 0..1000 { t = t + "
+                    "edit_distance(a.x, b.y) }; output t to a",
+                    {1048575, 1});
+              }),
+              IsError("BAD_INPUT", "steps to plan"));
+}
+
 TEST(Plan, AColumnThatNothingReadsIsNotSorted) {
   const std::string inputs = "input a.x: u8[n]; input b.y: u8[n]; let k = a.x ^ b.y\n";
   EXPECT_EQ(PlanAt(inputs + "let s, v, w = sort(k, k + 1, k * k); output v to a", {64}).and_gates,
