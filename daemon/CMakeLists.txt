@@ -33,7 +33,8 @@ duet_library(pools SOURCES block_file.cc block_inventory.cc epoch_check_monitor.
                            ledger.cc pool_reservation.cc pools.cc reconciliation.cc targets.cc unfinished_checks.cc
              USES duet_link duet_store)
 
-duet_library(scheduler SOURCES follower.cc job_supply.cc leader.cc pacer.cc parallel.cc refill_planner.cc scheduler.cc
+duet_library(scheduler SOURCES follower.cc job_supply.cc leader.cc pacer.cc parallel.cc prefetch_queue.cc
+                               refill_planner.cc scheduler.cc
              USES duet_pools)
 
 duet_library(jobs SOURCES admission.cc execution.cc executor.cc inquiries.cc job.cc job_registry.cc job_timers.cc

@@ -20,9 +20,9 @@ duet_library(ot SOURCES base_ot.cc checked_extension.cc ferret.cc kernels.cc mat
              USES duet_channel duet_crypto)
 duet_kernels(duet_ot ot/kernels_x86.cc aesni vaes256 vaes512)
 
-duet_library(correlations SOURCES and_triples.cc bit_triples.cc commitments.cc cope.cc keys.cc kinds.cc mascot.cc
-                                  ot_source.cc ots.cc mac_checker.cc ring_triples.cc shared_bits.cc triple_strategy.cc
-                                  wide_ring_triples.cc
+duet_library(correlations SOURCES and_triples.cc bit_triples.cc commitments.cc cope.cc generator_options.cc keys.cc
+                                  kinds.cc mac_checker.cc mascot.cc ot_source.cc ots.cc ring_triples.cc shared_bits.cc
+                                  supply.cc triple_strategy.cc wide_ring_triples.cc
              USES duet_ot)
 
 duet_library(circuit SOURCES adder.cc bit_heap.cc bitwise.cc bristol_reader.cc bristol_writer.cc builder.cc

@@ -44,6 +44,7 @@ duet_tests(engine_tests USES duet_frontend duet_planner rapidcheck SOURCES
   engine/circuit/floats_test.cc
   engine/circuit/optimiser_test.cc
   engine/correlations/and_triples_test.cc
+  engine/correlations/generator_options_test.cc
   engine/correlations/kinds_test.cc
   engine/correlations/mascot_test.cc
   engine/crypto/aes_test.cc
@@ -87,6 +88,7 @@ duet_tests(daemon_tests ALONE Pooling.* USES duet_jobs OpenSSL::SSL SOURCES
   daemon/link/record_cipher_test.cc
   daemon/pools/altered_peer_test.cc
   daemon/pools/epoch_check_monitor_test.cc
+  daemon/pools/generator_cache_test.cc
   daemon/pools/orders_test.cc
   daemon/pools/pools_test.cc
   daemon/pools/storage_test.cc

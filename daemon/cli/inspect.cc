@@ -59,7 +59,9 @@ Inspection Inspect(const LoadedProgram& loaded, const Values& given, const std::
     CircuitCache circuits;
     Planner planner(loaded.program->Unroll(signature, inspection.shape, given), circuits);
     inspection.leak_bits = {LeakBoundBits(planner.source(), Party::k0), LeakBoundBits(planner.source(), Party::k1)};
-    const auto choose = [&](const Method& each) { return Choose(each, planner, AgreeOnNetwork({.ot = ot}, {})); };
+    const auto choose = [&](const Method& each) {
+      return Choose(each, planner, AgreeOnNetwork({.generators = {.ot = ot}}, {}));
+    };
     inspection.chosen = choose({method.security, std::string(kAuto), method.garbling}).protocol->name();
     for (const Backend* protocol : Backends()) {
       if (protocol->garbling() != method.garbling || (method.protocol != kAuto && protocol->name() != method.protocol))

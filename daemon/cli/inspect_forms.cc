@@ -43,7 +43,7 @@ void PrintForms(Computation computation, const Method& method, OtSource ot, cons
   if (options.plan || options.circuits) {
     CircuitCache circuits;
     Planner planner(std::move(computation), circuits);
-    const Choice choice = Choose(method, planner, AgreeOnNetwork({.ot = ot}, {}));
+    const Choice choice = Choose(method, planner, AgreeOnNetwork({.generators = {.ot = ot}}, {}));
     const std::string_view security = SecurityName(choice.protocol->security());
     const ExplainedPlan explained = Explain(choice.plan, *choice.protocol);
     json.update({{"protocol", choice.protocol->name()}, {"security", security}, {"plan", PlanJson(explained)}});

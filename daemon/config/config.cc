@@ -157,14 +157,15 @@ void ReadPeer(const Section& peers, const std::string& name, Config& config) {
   const Section network = section.Child("network", {"round_trip", "bandwidth"});
   network.Read("round_trip", Into(peer.network.round_trip_ms, ParseRoundTrip));
   network.Read("bandwidth", Into(peer.network.bits_per_second, ParseBandwidth));
-  section.Read("ot", [&](const std::string& value) { peer.pools.ot = peer.network.ot = ParseOtSource(value); });
+  GeneratorPreferences& generators = peer.network.generators;
+  section.Read("ot", Into(generators.ot, ParseOtSource));
   section.Read("checked_ot", Into(peer.pools.checked_ot, ParseSwitch));
+  section.Read("triple_strategy", Into(generators.strategy, ParseStrategy));
+  section.Read("mascot_tau",
+               [&](const std::string& value) { generators.tau = ParseCount(value, kLeastTau, kMostTau); });
   peer.network.checks = peer.pools.checks();
-  section.Read("triple_strategy", Into(peer.network.strategy, ParseStrategy));
-  peer.pools.triples = {peer.network.strategy, peer.network.bits_per_second};
-  section.Read("mascot_tau", [&](const std::string& value) {
-    peer.pools.tau = peer.network.tau = ParseCount(value, kLeastTau, kMostTau);
-  });
+  peer.pools.generators = generators;
+  peer.pools.link_bits_per_second = peer.network.bits_per_second;
   ReadPools(section, peer.pools);
   section.Require("fingerprint");
   section.ReadEach("fingerprint", [&](const std::string& value) {

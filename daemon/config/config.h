@@ -56,13 +56,12 @@ struct Limits {
 };
 
 struct PoolConfig {
-  ByKind<std::optional<Marks>> marks;  // Those that are not given follow from the source of OTs.
-  OtSource ot = OtSource::kAuto;
-  bool checked_ot = true;  // The OTs of semi-honest jobs go unchecked only if both sides turn this off.
-
   OtChecks checks() const { return checked_ot ? OtChecks::kOn : OtChecks::kOff; }
-  TriplePreference triples;
-  std::uint32_t tau = kLeastTau;
+
+  ByKind<std::optional<Marks>> marks;  // Marks that are not given follow from the generators that the sides agree on.
+  GeneratorPreferences generators;
+  bool checked_ot = true;                  // The OTs of semi-honest jobs go unchecked only if both sides turn this off.
+  std::uint64_t link_bits_per_second = 0;  // Zero if the link's speed is not given.
   std::uint64_t disk = kGiB;
   std::uint64_t bits_per_second = 0;  // Of refills, in each direction. Zero is no limit.
   Milliseconds max_key_age = std::chrono::days(30);

@@ -40,7 +40,7 @@ Link::Link(const TlsContext& tls, PeerConfig peer, LinkConfig config, PeerMetric
 Link::~Link() { Stop("the daemon is stopping"); }
 
 void Link::Reconfigure(PeerConfig peer, LinkConfig config) {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   peer_ = std::move(peer);
   config_ = std::move(config);
   if (!session_) down_reason_ = BeforeAnyAttempt(peer_);
@@ -61,10 +61,10 @@ void Link::Accept(std::unique_ptr<Connection> connection, const std::string& fra
     return;
   }
 
-  std::unique_lock lock(mutex_);
+  Lock lock(mutex_);
   const std::shared_ptr<Session> session = session_;
   const LinkConfig config = config_;
-  lock.unlock();
+  lock.Release();
   if (!greeted.hello.connection_id().empty()) {
     if (!session || !session->AdoptLane(greeted))
       Refuse(*greeted.connection, "the lane's control connection is not in use");
@@ -79,7 +79,7 @@ void Link::Accept(std::unique_ptr<Connection> connection, const std::string& fra
 
 void Link::Stop(const std::string& reason) {
   {
-    const std::lock_guard lock(mutex_);
+    const Lock lock(mutex_);
     if (std::exchange(stopping_, true)) return;
     stop_.Set();
     if (session_) session_->Close(reason);
@@ -91,35 +91,38 @@ void Link::Stop(const std::string& reason) {
 }
 
 PeerConfig Link::peer() const {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   return peer_;
 }
 
 DownReason Link::down_reason() const {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   return down_reason_;
 }
 
 bool Link::PeerPins(const std::string& fingerprint) const {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   return session_ && session_->PeerPins(fingerprint);
 }
 
 void Link::NoteStranger(const std::string& reason) {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   if (!session_ && !peer_.address) down_reason_ = {LinkDownReason::kWrongFingerprint, reason};
 }
 
 void Link::KeepDialling() {
   Milliseconds pause(0);
   while (!stop_.Wait(pause)) {
-    std::unique_lock lock(mutex_);
+    Lock lock(mutex_);
     const Clock::time_point idle_from = Clock::now();
-    changed_.wait(lock, [&] { return stopping_ || (peer_.address && !session_ && candidates_.empty()); });
+    changed_.wait(lock, [&] {
+      mutex_.AssumeHeld();
+      return stopping_ || (peer_.address && !session_ && candidates_.empty());
+    });
     if (stopping_) return;
     const PeerConfig peer = peer_;
     const LinkConfig config = config_;
-    lock.unlock();
+    lock.Release();
     // Only a session that lasted earns a quick redial.
     pause = Clock::now() - idle_from > kLastRedial ? kFirstRedial : std::clamp(2 * pause, kFirstRedial, kLastRedial);
     try {
@@ -139,7 +142,7 @@ void Link::KeepServing() {
     const std::string reason = session->Serve([&](const wire::Control& message) { handler_.OnMessage(message); });
     LogPeer(stop_.Wait(Milliseconds(0)) ? Severity::kInfo : Severity::kWarning, name, "link down: {}", reason);
     {
-      const std::lock_guard lock(mutex_);
+      const Lock lock(mutex_);
       session_.reset();
       down_reason_ = {LinkDownReason::kLost, reason};
       changed_.notify_all();
@@ -154,7 +157,7 @@ std::shared_ptr<Session> Link::Choose() {
     std::vector<pollfd> entries = {offered_.poll_entry()};
     Clock::time_point deadline = kNever;
     {
-      const std::lock_guard lock(mutex_);
+      const Lock lock(mutex_);
       if (stopping_) return nullptr;
       offered_.Clear();
       for (auto candidate = candidates_.begin(); candidate != candidates_.end();) {
@@ -204,7 +207,7 @@ bool Link::Settle(Candidate& candidate) const {
 }
 
 void Link::Offer(Greeted greeted, const LinkConfig& config) {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   if (session_ || candidates_.size() == kMaxCandidates) return;
   candidates_.push_back({std::move(greeted), config, Clock::now() + config.peer_timeout});
   offered_.Set();
@@ -212,7 +215,7 @@ void Link::Offer(Greeted greeted, const LinkConfig& config) {
 
 void Link::NoteFailure(const std::exception& cause) {
   const std::string reason = cause.what();
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   if (session_ || stopping_ || std::exchange(down_reason_, {LinkDownReasonOf(cause), reason}).text == reason) return;
   LogPeer(Severity::kWarning, peer_.name, "{}", reason);
 }

@@ -5,11 +5,11 @@
 #include <condition_variable>
 #include <list>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <thread>
 
 #include "daemon/link/session.h"
+#include "engine/base/mutex.h"
 
 namespace duet {
 
@@ -59,7 +59,7 @@ class Link {
   void KeepServing();
   std::shared_ptr<Session> Choose();
   // Whether to use this candidate. Throws to drop it.
-  bool Settle(Candidate& candidate) const;
+  bool Settle(Candidate& candidate) const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void Offer(Greeted greeted, const LinkConfig& config);
   void NoteFailure(const std::exception& cause);
 
@@ -69,14 +69,14 @@ class Link {
   Event offered_;
   Event stop_;
 
-  mutable std::mutex mutex_;
+  mutable Mutex mutex_;
   std::condition_variable changed_;
-  PeerConfig peer_;
-  LinkConfig config_;
-  std::list<Candidate> candidates_;
-  std::shared_ptr<Session> session_;
-  DownReason down_reason_;
-  bool stopping_ = false;
+  PeerConfig peer_ ABSL_GUARDED_BY(mutex_);
+  LinkConfig config_ ABSL_GUARDED_BY(mutex_);
+  std::list<Candidate> candidates_ ABSL_GUARDED_BY(mutex_);
+  std::shared_ptr<Session> session_ ABSL_GUARDED_BY(mutex_);
+  DownReason down_reason_ ABSL_GUARDED_BY(mutex_);
+  bool stopping_ ABSL_GUARDED_BY(mutex_) = false;
 
   std::thread dialler_;
   std::thread control_;

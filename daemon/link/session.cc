@@ -31,8 +31,9 @@ Session::Session(const TlsContext& tls, PeerConfig peer, LinkConfig config, Peer
       peer_fingerprint_(std::move(control.fingerprint)),
       id_(AsText(control_->Exporter())),
       lane_key_(LaneKey(*control_)),
+      lane_count_(std::clamp(control.hello.lanes(), kMinLanes, config_.lanes)),
       keys_(id_, own_fingerprint_, peer_fingerprint_),
-      slots_(std::clamp(control.hello.lanes(), kMinLanes, config_.lanes)) {
+      slots_(lane_count_) {
   control_->CountTrafficIn(metrics_);
   SetPins(peer_.fingerprints);
 }
@@ -40,7 +41,7 @@ Session::Session(const TlsContext& tls, PeerConfig peer, LinkConfig config, Peer
 void Session::SetPins(const std::vector<std::string>& fingerprints) {
   wire::Control message;
   {
-    const std::lock_guard lock(mutex_);
+    const Lock lock(mutex_);
     keys_.set_pins(fingerprints);
     *message.mutable_identities() = keys_.Prove(tls_.identities());
   }
@@ -49,12 +50,12 @@ void Session::SetPins(const std::vector<std::string>& fingerprints) {
 }
 
 bool Session::PeerPins(const std::string& fingerprint) {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   return keys_.PeerPins(fingerprint);
 }
 
 std::vector<std::string> Session::TrustedKeys() {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   return keys_.Trusted();
 }
 
@@ -63,7 +64,7 @@ void Session::CloseUnlessTrusted() {
 }
 
 void Session::Send(const wire::Control& message) {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   if (close_reason_) return;
   outbox_ += Frame(message);
   queued_.Set();
@@ -71,9 +72,12 @@ void Session::Send(const wire::Control& message) {
 
 std::shared_ptr<Lane> Session::OpenLane(std::size_t index) {
   if (control_->role() == Connection::Role::kDialler) DialLane(index);
-  std::unique_lock lock(mutex_);
+  Lock lock(mutex_);
   LaneSlot& slot = slots_.at(index);
-  changed_.wait(lock, [&] { return close_reason_ || slot.arrived; });
+  changed_.wait(lock, [&] {
+    mutex_.AssumeHeld();
+    return close_reason_ || slot.arrived;
+  });
   return close_reason_ ? nullptr : std::move(slot.arrived);
 }
 
@@ -113,7 +117,7 @@ bool Session::AdoptLane(Greeted& greeted) {
 void Session::Install(std::size_t index, std::unique_ptr<Connection> connection) {
   connection->CountTrafficIn(metrics_);
   const auto lane = std::make_shared<Lane>(std::move(connection), config_.stall_timeout);
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   LaneSlot& slot = slots_.at(index);
   if (const auto old = slot.current.lock()) old->Interrupt();
   slot = {lane, lane};
@@ -121,7 +125,7 @@ void Session::Install(std::size_t index, std::unique_ptr<Connection> connection)
 }
 
 void Session::Close(const std::string& reason) {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   if (close_reason_) return;
   close_reason_ = reason;
   wire::Control goodbye;
@@ -147,7 +151,7 @@ std::string Session::Serve(const std::function<void(const wire::Control&)>& on_m
     }
   }
   control_->Interrupt();
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   return close_reason_.value_or("");
 }
 
@@ -165,9 +169,9 @@ void Session::Converse(const std::function<void(const wire::Control&)>& on_messa
       if (message.has_goodbye())
         throw LinkLost("the peer closed the link: {}", Printable(message.goodbye().reason(), kKiB));
       if (message.has_identities()) {
-        std::unique_lock lock(mutex_);
+        Lock lock(mutex_);
         keys_.Hear(message.identities());
-        lock.unlock();
+        lock.Release();
         CloseUnlessTrusted();
       } else if (!message.has_heartbeat()) {
         on_message(message);
@@ -191,10 +195,10 @@ void Session::Converse(const std::function<void(const wire::Control&)>& on_messa
 }
 
 bool Session::WriteQueued() {
-  std::unique_lock lock(mutex_);
+  Lock lock(mutex_);
   const std::string frames = std::exchange(outbox_, {});
   const bool closed = close_reason_.has_value();
-  lock.unlock();
+  lock.Release();
   control_->Write(AsBytes(frames));
   control_->Flush();
   return closed;

@@ -4,13 +4,13 @@
 #include <condition_variable>
 #include <functional>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "daemon/link/lane.h"
 #include "daemon/link/session_keys.h"
+#include "engine/base/mutex.h"
 
 namespace duet {
 
@@ -20,12 +20,12 @@ class Session {
 
   // The side with the lower fingerprint leads: it alone starts tasks.
   bool leads() const { return own_fingerprint_ < peer_fingerprint_; }
-  std::size_t lane_count() const { return slots_.size(); }
-  // Those that it began with.
+  std::size_t lane_count() const { return lane_count_; }
+  // The fingerprints that the session began with.
   const std::string& own_fingerprint() const { return own_fingerprint_; }
   const std::string& peer_fingerprint() const { return peer_fingerprint_; }
 
-  // Tells the peer these and this side's keys, or ends the session if the peer has proved none of these.
+  // Tells the peer these pins and this side's keys, or ends the session if the peer has proved no pinned key.
   void SetPins(const std::vector<std::string>& fingerprints);
   bool PeerPins(const std::string& fingerprint);
 
@@ -67,15 +67,16 @@ class Session {
   const std::string peer_fingerprint_;
   const std::string id_;
   const Digest lane_key_;
+  const std::size_t lane_count_;
   Event queued_;
   Event closed_;
 
-  std::mutex mutex_;
+  Mutex mutex_;
   std::condition_variable changed_;
-  SessionKeys keys_;
-  std::string outbox_;
-  std::vector<LaneSlot> slots_;
-  std::optional<std::string> close_reason_;
+  SessionKeys keys_ ABSL_GUARDED_BY(mutex_);
+  std::string outbox_ ABSL_GUARDED_BY(mutex_);
+  std::vector<LaneSlot> slots_ ABSL_GUARDED_BY(mutex_);
+  std::optional<std::string> close_reason_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace duet

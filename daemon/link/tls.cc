@@ -50,19 +50,19 @@ std::shared_ptr<SSL_CTX> NewLinkContext(const Identity& identity) {
 
 void TlsContext::SetIdentities(const Identity& current, const std::optional<Identity>& next) {
   std::shared_ptr<SSL_CTX> context = NewLinkContext(current);
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   context_.swap(context);
   identities_ = {current};
   if (next) identities_.push_back(*next);
 }
 
 std::vector<Identity> TlsContext::identities() const {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   return identities_;
 }
 
 std::shared_ptr<SSL_CTX> TlsContext::context() const {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   return context_;
 }
 

@@ -5,12 +5,12 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "daemon/link/identity.h"
+#include "engine/base/mutex.h"
 
 struct ssl_ctx_st;
 
@@ -36,9 +36,9 @@ class TlsContext final : public TlsSource {
   std::shared_ptr<ssl_ctx_st> context() const override;
 
  private:
-  mutable std::mutex mutex_;
-  std::vector<Identity> identities_;
-  std::shared_ptr<ssl_ctx_st> context_;
+  mutable Mutex mutex_;
+  std::vector<Identity> identities_ ABSL_GUARDED_BY(mutex_);
+  std::shared_ptr<ssl_ctx_st> context_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace duet

@@ -17,6 +17,7 @@ constexpr std::size_t kMostDroppedUnknown = 256;
 }  // namespace
 
 bool BlockInventory::Change::Remove(const SharedBlock& block) {
+  inventory_.mutex_.AssumeHeld();
   removed_.push_back(block);
   const PoolBlock& gone = *removed_.back();
   if (std::erase(inventory_.blocks_, removed_.back()) == 0) return false;
@@ -43,7 +44,7 @@ BlockInventory::BlockInventory(Ledger& ledger, PoolNotifier& notifier, PeerMetri
 }
 
 PoolLevels BlockInventory::levels() const {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   return levels_;
 }
 
@@ -91,7 +92,7 @@ std::string BlockInventory::Reset(const std::optional<TaskId>& new_epoch) {
 void BlockInventory::Scrub(const std::function<bool()>& stop) {
   std::vector<std::weak_ptr<PoolBlock>> all;
   {
-    const std::lock_guard lock(mutex_);
+    const Lock lock(mutex_);
     for (const SharedBlock& block : blocks_) {
       if (block->state == PoolBlock::State::kCounted) all.push_back(block);
     }
@@ -126,7 +127,7 @@ const BlockFile& BlockInventory::Name(const SharedBlock& block, const TaskId& ta
 
 void BlockInventory::Record(const TaskId& epoch, const SharedBlock& block) {
   ledger_.AddBlock(epoch, block->record);
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   block->state = PoolBlock::State::kStored;
   // The peer may have dropped it before its entry was made.
   if (std::ranges::find(blocks_, block) == blocks_.end()) ledger_.PostDeleteBlock(block->record.id);

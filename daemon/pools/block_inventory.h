@@ -8,7 +8,6 @@
 #include <deque>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
@@ -16,17 +15,18 @@
 #include "daemon/pools/block_file.h"
 #include "daemon/pools/ledger.h"
 #include "daemon/pools/pool_notifier.h"
+#include "engine/base/mutex.h"
 #include "engine/correlations/supply.h"
 
 namespace duet {
 
-// With one peer.
+// The most blocks that the pools with one peer hold.
 inline constexpr std::size_t kMaxPoolBlocks = 16384;
 // What one job takes, so that its order fits a message and checking its blocks takes seconds at most.
 inline constexpr std::size_t kMaxRangesPerJob = 1024;
 inline constexpr std::uint64_t kMaxPoolBytesPerJob = kGiB;
 
-// Only BlockInventory changes it, under its lock.
+// One block of a pool. Only BlockInventory changes it, under its lock.
 struct PoolBlock {
   enum class State : std::uint8_t {
     kMaking,
@@ -87,7 +87,7 @@ class BlockInventory {
   void Record(const TaskId& epoch, const SharedBlock& block);
   void Count(const SharedBlock& block);
 
-  // These have the peer drop it too.
+  // Abandon and DropDamaged have the peer drop the block too.
   void Abandon(const SharedBlock& block);
   void DropDamaged(const SharedBlock& block, const Error& cause);
   void Hear(const wire::BlockDropped& dropped);
@@ -99,11 +99,11 @@ class BlockInventory {
   std::vector<PoolRange> Claim(const TaskId& epoch, const std::vector<Demand>& demands, const wire::Order& order);
   // Returns once the ledger covers the ranges.
   void Lease(const std::vector<PoolRange>& ranges);
-  // Each range ends in one of these. Only one that neither side has used can be given back.
+  // Each range ends by being spent or given back. Only a range that neither side has used can be given back.
   void Spend(const PoolRange& range);
   void GiveBack(const PoolRange& range);
 
-  // These need every range to have ended.
+  // The next three functions need every range to have ended.
   Holdings holdings() const;
   // Keeps the blocks that the peer holds too, each from the later of the two sides' marks.
   void Reconcile(const Holdings& theirs);
@@ -112,12 +112,13 @@ class BlockInventory {
 
  private:
   // Holds the mutex. On release it brings the levels up to date, and then deletes the files of the blocks that left.
-  class Change {
+  class ABSL_SCOPED_LOCKABLE Change {
    public:
-    explicit Change(BlockInventory& inventory) : inventory_(inventory), lock_(inventory.mutex_) {}
+    explicit Change(BlockInventory& inventory) ABSL_EXCLUSIVE_LOCK_FUNCTION(inventory.mutex_)
+        : inventory_(inventory), lock_(inventory.mutex_) {}
     Change(const Change&) = delete;
     Change& operator=(const Change&) = delete;
-    ~Change() { inventory_.UpdateLevels(); }
+    ~Change() ABSL_UNLOCK_FUNCTION() { inventory_.UpdateLevels(); }
 
     // Returns false if the block had left already.
     bool Remove(const SharedBlock& block);
@@ -127,29 +128,30 @@ class BlockInventory {
    private:
     BlockInventory& inventory_;
     std::vector<SharedBlock> removed_;
-    std::lock_guard<std::mutex> lock_;
+    Lock lock_;
   };
 
   std::unique_ptr<BlockFile> FileOf(const BlockRecord& record) const;
   PoolMetrics& MetricsOf(Kind kind) { return metrics_.Pool(Describe(kind).name); }
   static std::string InWords(const ByKind<std::uint64_t>& units);
 
-  // These need the mutex.
-  SharedBlock Find(const std::string& id) const;
-  bool IsEpoch(const TaskId& epoch) const { return epoch_ && epoch_->digest == epoch.digest; }
+  SharedBlock Find(const std::string& id) const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  bool IsEpoch(const TaskId& epoch) const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    return epoch_ && epoch_->digest == epoch.digest;
+  }
   void TellDropped(const std::string& id, bool damaged);
-  void UpdateLevels();
+  void UpdateLevels() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   Ledger& ledger_;
   PoolNotifier& notifier_;
   PeerMetrics& metrics_;
 
-  mutable std::mutex mutex_;
-  std::optional<TaskId> epoch_;
-  std::vector<SharedBlock> blocks_;  // Oldest first.
+  mutable Mutex mutex_;
+  std::optional<TaskId> epoch_ ABSL_GUARDED_BY(mutex_);
+  std::vector<SharedBlock> blocks_ ABSL_GUARDED_BY(mutex_);  // Oldest first.
   // The last few that the peer dropped and that were not here: its news can overtake its answer to a refill's order.
-  std::deque<std::string> dropped_unknown_;
-  PoolLevels levels_;
+  std::deque<std::string> dropped_unknown_ ABSL_GUARDED_BY(mutex_);
+  PoolLevels levels_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace duet

@@ -16,19 +16,25 @@ Error UnfinishedCheck() {
 }  // namespace
 
 std::optional<Error> EpochCheckMonitor::loss() const {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   return loss_;
 }
 
 void EpochCheckMonitor::Close() {
-  std::unique_lock lock(mutex_);
+  Lock lock(mutex_);
   closed_ = true;
   changed_.notify_all();
-  changed_.wait_for(lock, kWaitForCheck, [&] { return !checking_; });
-  changed_.wait_for(lock, kWaitForTasks, [&] { return tasks_ == 0; });
+  changed_.wait_for(lock, kWaitForCheck, [&] {
+    mutex_.AssumeHeld();
+    return !checking_;
+  });
+  changed_.wait_for(lock, kWaitForTasks, [&] {
+    mutex_.AssumeHeld();
+    return tasks_ == 0;
+  });
 }
 
-void EpochCheckMonitor::Lose(std::unique_lock<std::mutex>& lock, const Error& cause) {
+void EpochCheckMonitor::Lose(Lock& lock, const Error& cause) {
   const bool is_first = !loss_;
   if (is_first) loss_ = cause;
   changed_.notify_all();
@@ -42,24 +48,28 @@ void EpochCheckMonitor::ThrowIfLost() const {
 
 TaskGuard::~TaskGuard() {
   if (!marked_) return;
-  const std::lock_guard marking(monitor_.marking_mutex_);
-  const std::lock_guard lock(monitor_.mutex_);
+  const Lock marking(monitor_.marking_mutex_);
+  const Lock lock(monitor_.mutex_);
   if (--monitor_.tasks_ == 0 && !monitor_.loss_) monitor_.ledger_.PostSafe(monitor_.epoch_);
   monitor_.changed_.notify_all();
 }
 
 void TaskGuard::Mark() {
   if (marked_) return;
-  const std::lock_guard marking(monitor_.marking_mutex_);
-  if (monitor_.tasks_ == 0) monitor_.ledger_.MarkAtRisk(monitor_.epoch_);
-  const std::lock_guard lock(monitor_.mutex_);
+  const Lock marking(monitor_.marking_mutex_);
+  Lock lock(monitor_.mutex_);
+  if (monitor_.tasks_ == 0) {
+    lock.Release();
+    monitor_.ledger_.MarkAtRisk(monitor_.epoch_);
+    lock.Retake();
+  }
   ++monitor_.tasks_;
   marked_ = true;
 }
 
 // While a failure goes to the disk, no other task gets a verdict.
 void TaskGuard::Judge(bool passed, std::string_view otherwise) {
-  std::unique_lock marking(monitor_.marking_mutex_);
+  Lock marking(monitor_.marking_mutex_);
   RequireKeys();
   if (passed) return;
   const Cheating cause("the peer cheated: {}", otherwise);
@@ -69,46 +79,49 @@ void TaskGuard::Judge(bool passed, std::string_view otherwise) {
     // The keys' file is still deleted before the peer is told, which needs no room on the disk.
     LogPeer(Severity::kError, monitor_.ledger_.peer(), "a failed check could not be recorded: {}", error.what());
   }
-  std::unique_lock lock(monitor_.mutex_);
-  marking.unlock();
+  Lock lock(monitor_.mutex_);
+  marking.Release();
   monitor_.Lose(lock, cause);
   throw Cheating(cause);
 }
 
 void TaskGuard::RequireKeys() {
-  const std::lock_guard lock(monitor_.mutex_);
+  const Lock lock(monitor_.mutex_);
   monitor_.ThrowIfLost();
 }
 
 void TaskGuard::Unanswered() noexcept {
-  std::unique_lock lock(monitor_.mutex_);
+  Lock lock(monitor_.mutex_);
   monitor_.Lose(lock, UnfinishedCheck());
 }
 
 void TaskGuard::Enter() {
   Mark();
-  std::unique_lock lock(monitor_.mutex_);
-  monitor_.changed_.wait(lock, [&] { return !monitor_.checking_ || monitor_.closed_ || monitor_.loss_; });
+  Lock lock(monitor_.mutex_);
+  monitor_.changed_.wait(lock, [&] {
+    monitor_.mutex_.AssumeHeld();
+    return !monitor_.checking_ || monitor_.closed_ || monitor_.loss_;
+  });
   monitor_.ThrowIfLost();
   if (monitor_.closed_) throw Error(Code::kRestarted, "the daemon is stopping");
   monitor_.checking_ = true;
 }
 
 void TaskGuard::Opening() {
-  const std::lock_guard lock(monitor_.mutex_);
+  const Lock lock(monitor_.mutex_);
   monitor_.ThrowIfLost();
   awaits_verdict_ = true;
 }
 
 void TaskGuard::Passed() {
-  const std::lock_guard lock(monitor_.mutex_);
+  const Lock lock(monitor_.mutex_);
   monitor_.ThrowIfLost();
   awaits_verdict_ = false;
 }
 
 // The keys are lost under the same lock that lets the next check begin.
 void TaskGuard::Leave() noexcept {
-  std::unique_lock lock(monitor_.mutex_);
+  Lock lock(monitor_.mutex_);
   monitor_.checking_ = false;
   monitor_.changed_.notify_all();
   if (awaits_verdict_) monitor_.Lose(lock, UnfinishedCheck());

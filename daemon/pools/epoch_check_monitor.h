@@ -1,4 +1,4 @@
-// Keeps watch over one epoch's keys while tasks run checks under them. Thread-safe.
+// Orders the checks that tasks run under one epoch's keys, and gives the keys up when one goes wrong. Thread-safe.
 //
 // From a task's first MAC check or challenge to its end, the ledger marks the epoch as at risk, and a mark that is
 // found at start-up ends it. In any other check this side opens nothing, so the epoch is marked only if that fails.
@@ -9,10 +9,10 @@
 #include <condition_variable>
 #include <cstdint>
 #include <functional>
-#include <mutex>
 #include <optional>
 
 #include "daemon/pools/ledger.h"
+#include "engine/base/mutex.h"
 #include "engine/ot/guard.h"
 
 namespace duet {
@@ -31,25 +31,25 @@ class EpochCheckMonitor {
  private:
   friend class TaskGuard;
 
-  // `lock` holds the mutex, and is released.
-  void Lose(std::unique_lock<std::mutex>& lock, const Error& cause);
-  // Needs the mutex.
-  void ThrowIfLost() const;
+  // Releases `lock`, which holds the mutex, so the caller may touch nothing that it guards afterwards.
+  void Lose(Lock& lock, const Error& cause) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void ThrowIfLost() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   Ledger& ledger_;
   const TaskId epoch_;
   const std::function<void(const Error&)> on_loss_;
 
-  std::mutex marking_mutex_;  // Held while waiting for the disk, and taken first.
-  mutable std::mutex mutex_;
+  // Held while waiting for the disk, and whenever `tasks_` changes.
+  Mutex marking_mutex_ ABSL_ACQUIRED_BEFORE(mutex_);
+  mutable Mutex mutex_;
   std::condition_variable changed_;
-  std::size_t tasks_ = 0;  // That the mark covers.
-  bool checking_ = false;
-  bool closed_ = false;
-  std::optional<Error> loss_;
+  std::size_t tasks_ ABSL_GUARDED_BY(mutex_) = 0;  // How many tasks the at-risk mark covers.
+  bool checking_ ABSL_GUARDED_BY(mutex_) = false;
+  bool closed_ ABSL_GUARDED_BY(mutex_) = false;
+  std::optional<Error> loss_ ABSL_GUARDED_BY(mutex_);
 };
 
-// For one thread at a time.
+// One task's part in the checks under an epoch's keys. One thread uses it at a time.
 class TaskGuard final : public Guard {
  public:
   explicit TaskGuard(EpochCheckMonitor& monitor) : monitor_(monitor) {}

@@ -17,15 +17,15 @@ struct UnitRun {
 
 class FreeUnits {
  public:
-  // Those from `first` up to `size`.
+  // The units from `first` up to `size` start free.
   FreeUnits(std::uint64_t first, std::uint64_t size) : size_(size) {
     if (first < size) Add({first, size - first});
   }
 
   std::uint64_t count() const { return count_; }
-  // There must be one.
+  // The lowest free run. Some unit must be free.
   UnitRun Lowest() const { return {runs_.begin()->first, runs_.begin()->second - runs_.begin()->first}; }
-  // Nothing from here on has been handed out.
+  // No unit from this one on has been handed out.
   std::uint64_t used() const {
     return !runs_.empty() && runs_.rbegin()->second == size_ ? runs_.rbegin()->first : size_;
   }
@@ -43,7 +43,7 @@ class FreeUnits {
     return true;
   }
 
-  // A run that Remove took.
+  // Frees a run that Remove took.
   void Add(UnitRun run) {
     const auto after = runs_.extract(run.end());
     const std::uint64_t end = after.empty() ? run.end() : after.mapped();

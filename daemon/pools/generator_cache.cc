@@ -5,39 +5,46 @@
 
 namespace duet {
 
-GeneratorCache::Kept GeneratorCache::TakeBest(FerretSize size) {
-  const std::lock_guard lock(mutex_);
+GeneratorCache::Entry GeneratorCache::TakeBestFor(std::span<const Demand> demands) {
+  if (!UsesGeneratorState(demands)) return {};
+  const Lock lock(mutex_);
   return Remove(std::ranges::max_element(
-      kept_, {}, [&](const Kept& kept) { return std::pair(kept.ferret->size() == size, kept.since); }));
+      entries_, {}, [&](const Entry& entry) { return std::pair(Suits(*entry.state, demands), entry.since); }));
 }
 
-GeneratorCache::Kept GeneratorCache::Take(std::string_view id) {
-  const std::lock_guard lock(mutex_);
-  return Remove(std::ranges::find(kept_, id, &Kept::id));
+GeneratorCache::Entry GeneratorCache::Take(std::string_view id) {
+  const Lock lock(mutex_);
+  return Remove(std::ranges::find(entries_, id, &Entry::id));
 }
 
-GeneratorCache::Kept GeneratorCache::Remove(const std::deque<Kept>::iterator& place) {
-  if (place == kept_.end()) return {};
-  Kept kept = std::move(*place);
-  kept_.erase(place);
-  return kept;
+GeneratorCache::Entry GeneratorCache::Remove(const std::deque<Entry>::iterator& place) {
+  if (place == entries_.end()) return {};
+  Entry entry = std::move(*place);
+  entries_.erase(place);
+  return entry;
 }
 
-void GeneratorCache::Keep(Kept kept) {
-  if (!kept.ferret->is_ready()) return;
-  const std::lock_guard lock(mutex_);
-  if (kept_.size() == kMostKeptFerrets) kept_.pop_front();
-  kept_.push_back(std::move(kept));
+void GeneratorCache::Keep(Entry entry) {
+  if (!entry.state->can_continue()) return;
+  const Lock lock(mutex_);
+  entries_.push_back(std::move(entry));
+  while (entries_.size() > kMostCachedGenerators || Memory() > most_bytes_) entries_.pop_front();
+}
+
+std::uint64_t GeneratorCache::Memory() const {
+  std::uint64_t bytes = 0;
+  for (const Entry& entry : entries_) bytes += entry.state->memory();
+  return bytes;
 }
 
 void GeneratorCache::DropIdleSince(Clock::time_point time) {
-  const std::lock_guard lock(mutex_);
-  std::erase_if(kept_, [&](const Kept& kept) { return kept.since <= time; });
+  const Lock lock(mutex_);
+  std::erase_if(entries_, [&](const Entry& entry) { return entry.since <= time; });
 }
 
 std::size_t GeneratorCache::size() const {
-  const std::lock_guard lock(mutex_);
-  return kept_.size();
+  const Lock lock(mutex_);
+  return entries_.size();
 }
 
 }  // namespace duet

@@ -58,13 +58,13 @@ Keyring::Keyring(Ledger& ledger, BlockInventory& inventory, UnfinishedChecks& un
 }
 
 SharedEpoch Keyring::epoch() const {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   return epoch_;
 }
 
 Clock::time_point Keyring::not_before() const {
   if (ledger_.domain() != KeyDomain::kSemiHonest && unfinished_.has_reached_limit()) return kNever;
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   return not_before_;
 }
 
@@ -73,12 +73,12 @@ void Keyring::RequireKeysToCome() const {
 }
 
 OtChecks Keyring::own_checks() const {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   return own_checks_;
 }
 
 void Keyring::SetOwnChecks(OtChecks checks) {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   own_checks_ = checks;
   EndIfUnchecked();
 }
@@ -90,9 +90,9 @@ void Keyring::EndIfUnchecked() {
 }
 
 void Keyring::Begin(Epoch epoch) {
-  const std::lock_guard storing(storing_mutex_);
+  const Lock storing(storing_mutex_);
   ledger_.PutEpoch(epoch);
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   inventory_.Reset(epoch.id);
   epoch_ = Watched(std::move(epoch));
   ledger_.PostKeysEvent("MADE", fmt::format("{} keys", KeyDomainName(ledger_.domain())));
@@ -104,7 +104,7 @@ void Keyring::Begin(Epoch epoch) {
 SharedEpoch Keyring::Watched(Epoch epoch) {
   epoch.monitor = std::make_shared<EpochCheckMonitor>(ledger_, epoch.id,
                                                       [this, id = epoch.id](const Error& cause) { Lose(id, cause); });
-  epoch.ferrets = std::make_shared<GeneratorCache>();
+  epoch.generators = std::make_shared<GeneratorCache>();
   return std::make_shared<const Epoch>(std::move(epoch));
 }
 
@@ -117,7 +117,7 @@ void Keyring::Lose(const TaskId& id, const Error& cause) {
     unfinished_.Count(Now());
   }
   {
-    const std::lock_guard lock(mutex_);
+    const Lock lock(mutex_);
     if (Clock::now() > not_before_ + kLossesForgottenAfter) pause_ = {};
     pause_ = std::clamp(2 * pause_, kFirstKeyPause, kLongestKeyPause);
     not_before_ = Clock::now() + pause_;
@@ -127,7 +127,7 @@ void Keyring::Lose(const TaskId& id, const Error& cause) {
 
 void Keyring::End(std::string_view id, EpochEnd reason) {
   {
-    const std::lock_guard lock(mutex_);
+    const Lock lock(mutex_);
     if (!epoch_ || epoch_->wire_id() != id) return;
     ledger_.PostDeleteEpoch(epoch_->id);
     EndLocked(reason);
@@ -137,8 +137,8 @@ void Keyring::End(std::string_view id, EpochEnd reason) {
 
 void Keyring::EndDurably(EpochEnd reason) {
   const ScopeExit wake([&] { notifier_.Wake(); });
-  const std::lock_guard storing(storing_mutex_);
-  if (const std::lock_guard lock(mutex_); epoch_) EndLocked(reason);
+  const Lock storing(storing_mutex_);
+  if (const Lock lock(mutex_); epoch_) EndLocked(reason);
   ledger_.DeleteEpoch();
 }
 

@@ -3,13 +3,13 @@
 #pragma once
 
 #include <cstdint>
-#include <mutex>
 #include <string_view>
 
 #include "daemon/pools/block_inventory.h"
 #include "daemon/pools/epoch_check_monitor.h"
 #include "daemon/pools/generator_cache.h"
 #include "daemon/pools/unfinished_checks.h"
+#include "engine/base/mutex.h"
 
 namespace duet {
 
@@ -34,7 +34,7 @@ class Keyring {
   Keyring(Ledger& ledger, BlockInventory& inventory, UnfinishedChecks& unfinished, PoolNotifier& notifier,
           PeerMetrics& metrics);
 
-  // Null if there is none.
+  // Null if no epoch is live.
   SharedEpoch epoch() const;
 
   // After keys are lost, no new ones are made until then. It is kNever after too many unfinished checks.
@@ -46,21 +46,21 @@ class Keyring {
   OtChecks own_checks() const;
   void SetOwnChecks(OtChecks checks);
 
-  // Returns once it is stored.
+  // Returns once the epoch is stored.
   void Begin(Epoch epoch);
   // Ends the epoch if it is the live one, without waiting for the disk.
   void End(std::string_view id, EpochEnd reason);
   // Ends whichever is live, and returns once none is stored.
   void EndDurably(EpochEnd reason);
 
-  // So that the peer ends it too.
+  // Tells the peer to end the epoch too.
   void TellEnded(std::string_view id);
 
  private:
   SharedEpoch Watched(Epoch epoch);
   void Lose(const TaskId& id, const Error& cause);
-  void EndIfUnchecked();
-  void EndLocked(EpochEnd reason);
+  void EndIfUnchecked() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void EndLocked(EpochEnd reason) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   std::string KeysInWords() const;
   void Report(EpochEnd reason, const std::string& items);
 
@@ -71,12 +71,12 @@ class Keyring {
   PeerMetrics& metrics_;
 
   // Held while waiting for the disk. `mutex_` never is: the writer's callbacks can be waiting for one who wants it.
-  std::mutex storing_mutex_;
-  mutable std::mutex mutex_;
-  SharedEpoch epoch_;
-  OtChecks own_checks_ = OtChecks::kOn;
-  Milliseconds pause_{0};
-  Clock::time_point not_before_;
+  Mutex storing_mutex_ ABSL_ACQUIRED_BEFORE(mutex_);
+  mutable Mutex mutex_;
+  SharedEpoch epoch_ ABSL_GUARDED_BY(mutex_);
+  OtChecks own_checks_ ABSL_GUARDED_BY(mutex_) = OtChecks::kOn;
+  Milliseconds pause_ ABSL_GUARDED_BY(mutex_){0};
+  Clock::time_point not_before_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace duet

@@ -71,7 +71,7 @@ void BlockInventory::Lease(const std::vector<PoolRange>& ranges) {
   std::vector<SharedBlock> blocks;
   std::vector<BlockRecord> leases;
   {
-    const std::lock_guard lock(mutex_);
+    const Lock lock(mutex_);
     for (const PoolRange& range : ranges) {
       const BlockRecord& record = range.block->record;
       if (range.run.end() <= record.leased) continue;
@@ -82,7 +82,7 @@ void BlockInventory::Lease(const std::vector<PoolRange>& ranges) {
   }
   if (leases.empty()) return;
   ledger_.ExtendLeases(leases);
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   for (std::size_t i = 0; i < leases.size(); ++i) {
     blocks[i]->record.leased = std::max(blocks[i]->record.leased, leases[i].leased);
   }
@@ -102,7 +102,7 @@ void BlockInventory::GiveBack(const PoolRange& range) {
 }
 
 Holdings BlockInventory::holdings() const {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   Holdings holdings;
   for (const SharedBlock& block : blocks_) {
     if (block->state == PoolBlock::State::kCounted) holdings[block->record.id] = block->free.used();

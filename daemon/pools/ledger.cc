@@ -138,7 +138,7 @@ void Ledger::PostDeleteEpoch(const TaskId& id) {
 }
 
 void Ledger::PostKeysEvent(const std::string& outcome, const std::string& detail) {
-  const std::lock_guard lock(events_mutex_);
+  const Lock lock(events_mutex_);
   if (!events_.Pass()) return;
   CountHeldEvents();
   PostAudit(outcome, detail);

@@ -4,7 +4,6 @@
 
 #include <cstdint>
 #include <memory>
-#include <mutex>
 #include <set>
 #include <span>
 #include <string>
@@ -12,6 +11,7 @@
 
 #include "daemon/store/store.h"
 #include "daemon/system/throttle.h"
+#include "engine/base/mutex.h"
 #include "engine/correlations/kinds.h"
 
 namespace duet {
@@ -26,9 +26,9 @@ struct Epoch {
   std::string peer_fingerprint;
   Timestamp created;
   DomainKeys keys;
-  // The keyring gives it these.
+  // The keyring sets these two when the epoch becomes live.
   std::shared_ptr<EpochCheckMonitor> monitor;
-  std::shared_ptr<GeneratorCache> ferrets;
+  std::shared_ptr<GeneratorCache> generators;
 
   std::string_view wire_id() const { return AsText(id.digest); }
 };
@@ -90,15 +90,15 @@ class Ledger {
  private:
   Path keys_file() const;
   void DeleteKeys() const;
-  void CountHeldEvents();
+  void CountHeldEvents() ABSL_EXCLUSIVE_LOCKS_REQUIRED(events_mutex_);
   void PostAudit(const std::string& outcome, const std::string& detail);
 
   Store& store_;
   const std::string peer_;
   const KeyDomain domain_;
   const std::string scope_;  // Names its row, its keys' file and its blocks' folder.
-  std::mutex events_mutex_;
-  Throttle events_{120, std::chrono::hours(1)};
+  Mutex events_mutex_;
+  Throttle events_ ABSL_GUARDED_BY(events_mutex_){120, std::chrono::hours(1)};
 };
 
 }  // namespace duet

@@ -4,10 +4,10 @@
 
 #include <functional>
 #include <memory>
-#include <mutex>
 #include <utility>
 
 #include "daemon/link/session.h"
+#include "engine/base/mutex.h"
 
 namespace duet {
 
@@ -15,29 +15,29 @@ class PoolNotifier {
  public:
   // Null arguments detach it. Once this returns, the old `wake` is not running.
   void Attach(std::shared_ptr<Session> session, std::function<void()> wake) {
-    const std::lock_guard waking(wake_mutex_);
-    const std::lock_guard telling(session_mutex_);
+    const Lock waking(wake_mutex_);
+    const Lock telling(session_mutex_);
     session_ = std::move(session);
     wake_ = std::move(wake);
   }
 
-  // Under any lock.
+  // The caller may hold any lock.
   void Tell(const wire::Control& message) {
-    const std::lock_guard lock(session_mutex_);
+    const Lock lock(session_mutex_);
     if (session_) session_->Send(message);
   }
 
-  // Under none of the pools' locks, since the scheduler looks at the pools under its own.
+  // The caller must hold none of the pools' locks, since the scheduler looks at the pools under its own.
   void Wake() {
-    const std::lock_guard lock(wake_mutex_);
+    const Lock lock(wake_mutex_);
     if (wake_) wake_();
   }
 
  private:
-  std::mutex session_mutex_;
-  std::shared_ptr<Session> session_;
-  std::mutex wake_mutex_;
-  std::function<void()> wake_;
+  Mutex session_mutex_;
+  std::shared_ptr<Session> session_ ABSL_GUARDED_BY(session_mutex_);
+  Mutex wake_mutex_;
+  std::function<void()> wake_ ABSL_GUARDED_BY(wake_mutex_);
 };
 
 }  // namespace duet

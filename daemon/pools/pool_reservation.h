@@ -19,12 +19,12 @@ class PoolReservation {
 
   bool empty() const { return ranges_.empty(); }
   void AddTo(wire::Order& order) const;
-  // For when neither side has used any of it.
+  // Returns the ranges to the pools. Neither side may have used any of them.
   void GiveBack();
 
   // The items left for one of the job's demands.
   std::uint64_t Items(std::size_t demand) const;
-  // The next `count` of them. The rest of the last unit is lost.
+  // The next `count` items of that demand. The rest of the last unit is lost.
   Correlations Take(std::size_t demand, Kind kind, std::size_t count);
 
  private:
@@ -32,7 +32,7 @@ class PoolReservation {
 
   BlockInventory& inventory_;
   std::vector<PoolRange> ranges_;
-  std::vector<UnitRun> left_;  // Of each range.
+  std::vector<UnitRun> left_;  // What is left of each range.
 };
 
 }  // namespace duet

@@ -37,7 +37,7 @@ PoolLevels Pools::levels() const {
 
 void Pools::Configure(const PoolConfig& config, const Limits& limits) {
   {
-    const std::lock_guard lock(mutex_);
+    const Lock lock(mutex_);
     max_key_age_ = config.max_key_age;
     free_disk_ = limits.free_disk;
   }
@@ -46,12 +46,12 @@ void Pools::Configure(const PoolConfig& config, const Limits& limits) {
 }
 
 void Pools::EndOldEpochs() {
-  std::unique_lock lock(mutex_);
+  Lock lock(mutex_);
   const Timestamp oldest = Now() - max_key_age_;
-  lock.unlock();
+  lock.Release();
   for (OfDomain& each : domains_) {
     const SharedEpoch epoch = each.keyring.epoch();
-    if (epoch) epoch->ferrets->DropIdleSince(Clock::now() - kFerretIdleTime);
+    if (epoch) epoch->generators->DropIdleSince(Clock::now() - kGeneratorIdleTime);
     if (epoch && epoch->created <= oldest) each.keyring.End(epoch->wire_id(), EpochEnd::kAge);
     if (epoch && each.keyring.not_before() == kNever) each.keyring.End(epoch->wire_id(), EpochEnd::kUnfinishedCheck);
   }
@@ -94,7 +94,7 @@ PoolStatus Pools::Status(Kind kind) const {
   PoolStatus status{kind, level.units * Describe(kind).unit_items, targets.marks[kind], level.disk_bytes,
                     level.refills > 0};
   if (status.available < status.marks.low && !status.refilling) {
-    const std::lock_guard lock(mutex_);
+    const Lock lock(mutex_);
     status.problem = refill_problem_;
     if (targets.RoomInUnits(kind, levels) == 0) status.problem = "pool_disk, here or at the peer, leaves no room";
     const Clock::time_point keys = domains_.at(static_cast<std::size_t>(Describe(kind).domain)).keyring.not_before();
@@ -123,7 +123,7 @@ PoolStatus Pools::Fill(Kind kind, std::uint64_t count, Milliseconds patience,
         FormatSize(BlockFile::SizeOf(info.counterpart, info.Units(count))));
   };
   const auto level_if_it_can_grow = [&] {
-    if (const std::lock_guard lock(mutex_); closed_) throw Error(*closed_);
+    if (const Lock lock(mutex_); closed_) throw Error(*closed_);
     const PoolLevels levels = this->levels();
     const PoolLevel& level = levels.pools[kind];
     check_fit(level.units + level.incoming_units + targets_.current().RoomInUnits(kind, levels));
@@ -149,10 +149,10 @@ PoolStatus Pools::Fill(Kind kind, std::uint64_t count, Milliseconds patience,
 }
 
 SharedBlock Pools::Reserve(const TaskId& epoch, Kind kind, std::uint64_t units) {
-  std::unique_lock settings(mutex_);
+  Lock settings(mutex_);
   const std::uint64_t free_disk = free_disk_;
-  settings.unlock();
-  const std::lock_guard lock(reserve_mutex_);
+  settings.Release();
+  const Lock lock(reserve_mutex_);
   const PoolLevels levels = this->levels();
   if (units > targets_.current().RoomInUnits(kind, levels)) throw LimitPassed("pool_disk leaves no room for a block");
   if (FreeSpaceAt(domains_.front().ledger.state_folder()) <
@@ -163,7 +163,7 @@ SharedBlock Pools::Reserve(const TaskId& epoch, Kind kind, std::uint64_t units) 
 }
 
 void Pools::NoteRefill(const std::string& problem) {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   const bool was_well = refill_problem_.empty();
   refill_problem_ = problem;
   if (was_well && !problem.empty() && !closed_) LogPeer(Severity::kWarning, peer(), "refills pause: {}", problem);
@@ -172,7 +172,7 @@ void Pools::NoteRefill(const std::string& problem) {
 
 void Pools::Close(const Error& reason) {
   {
-    const std::lock_guard lock(mutex_);
+    const Lock lock(mutex_);
     closed_ = reason;
   }
   targets_.Close();

@@ -3,13 +3,13 @@
 
 #include <deque>
 #include <functional>
-#include <mutex>
 #include <string>
 #include <thread>
 #include <vector>
 
 #include "daemon/pools/keyring.h"
 #include "daemon/pools/targets.h"
+#include "engine/base/mutex.h"
 
 namespace duet {
 
@@ -29,15 +29,15 @@ class Pools {
   const std::string& peer() const { return domains_.front().ledger.peer(); }
   BlockInventory& inventory(KeyDomain domain) { return domains_.at(static_cast<std::size_t>(domain)).inventory; }
   Keyring& keyring(KeyDomain domain) { return domains_.at(static_cast<std::size_t>(domain)).keyring; }
-  // Of every key domain.
+  // The levels of the pools of every key domain.
   PoolLevels levels() const;
   PoolTargets targets() const { return targets_.current(); }
 
   void Configure(const PoolConfig& config, const Limits& limits);
-  // And those that are checked although neither side still asks for that, or that too many unfinished checks rule out.
-  // It also frees the Ferrets that have been idle.
+  // Ends the epochs that are past max_key_age, that are checked although neither side still asks for that, or that too
+  // many unfinished checks rule out. It also frees the generators' states that have been idle.
   void EndOldEpochs();
-  // Without waiting for the disk.
+  // Ends every live epoch, without waiting for the disk.
   void EndEpochs(EpochEnd reason);
   // Returns once no keys are stored. It also allows new ones after too many unfinished checks.
   void Rekey();
@@ -85,13 +85,13 @@ class Pools {
   std::deque<OfDomain> domains_;
   Targets targets_;
 
-  mutable std::mutex mutex_;
-  Milliseconds max_key_age_{};
-  std::uint64_t free_disk_ = 0;
-  std::string refill_problem_;
-  std::optional<Error> closed_;
+  mutable Mutex mutex_;
+  Milliseconds max_key_age_ ABSL_GUARDED_BY(mutex_){};
+  std::uint64_t free_disk_ ABSL_GUARDED_BY(mutex_) = 0;
+  std::string refill_problem_ ABSL_GUARDED_BY(mutex_);
+  std::optional<Error> closed_ ABSL_GUARDED_BY(mutex_);
 
-  std::mutex reserve_mutex_;
+  Mutex reserve_mutex_;    // Makes the check for room and the reserving of a block one step.
   std::jthread scrubber_;  // Finds, soon after the start, the blocks that were damaged while the daemon was down.
 };
 

@@ -27,43 +27,58 @@ bool PoolTargets::Wants(KeyDomain domain) const {
 }
 
 PoolTargets Targets::current() const {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   return current_;
 }
 
 void Targets::Configure(const PoolConfig& config) {
-  Update(true, [&] { config_ = config; });
+  Update(true, [&] {
+    mutex_.AssumeHeld();
+    config_ = config;
+  });
 }
 
 void Targets::NoteUse(Kind kind) {
-  if (const std::lock_guard lock(mutex_); used_[kind] || !Describe(kind).is_costly) return;
-  Update(true, [&] { used_[kind] = true; });
+  if (const Lock lock(mutex_); used_[kind] || !Describe(kind).is_costly) return;
+  Update(true, [&] {
+    mutex_.AssumeHeld();
+    used_[kind] = true;
+  });
 }
 
 void Targets::OpenFill(Kind kind, std::uint64_t count) {
-  Update(true, [&] { fills_[kind].insert(count); });
+  Update(true, [&] {
+    mutex_.AssumeHeld();
+    fills_[kind].insert(count);
+  });
 }
 
 void Targets::CloseFill(Kind kind, std::uint64_t count) {
-  Update(true, [&] { fills_[kind].extract(count); });
+  Update(true, [&] {
+    mutex_.AssumeHeld();
+    fills_[kind].extract(count);
+  });
 }
 
 void Targets::Close() {
-  Update(false, [&] { closed_ = true; });
+  Update(false, [&] {
+    mutex_.AssumeHeld();
+    closed_ = true;
+  });
 }
 
 void Targets::Restart() {
-  Update(true, [&] { peers_.reset(); });
+  Update(true, [&] {
+    mutex_.AssumeHeld();
+    peers_.reset();
+  });
 }
 
 void Targets::Hear(const wire::PoolDemand& demand) {
   Side side{.disk = demand.disk_bytes(),
             .bits_per_second = demand.bits_per_second() == 0 ? 0 : std::max(demand.bits_per_second(), kMinBandwidth),
-            .triples = {demand.triple_strategy() <= kTripleStrategies ? StrategyOnWire(demand.triple_strategy())
-                                                                      : std::nullopt,
-                        demand.link_bits_per_second()},
-            .tau = std::min(demand.mascot_tau(), kMostTau),
-            .ot = static_cast<OtSource>(std::min(demand.ot(), static_cast<std::uint32_t>(OtSource::kFerret))),
+            .link_bits_per_second = demand.link_bits_per_second(),
+            .generators = DecodeGeneratorPreferences(demand.generator_preferences()),
             .checks = OtChecksOnWire(demand.allows_unchecked_ot())};
   for (const wire::PoolDemand::Pool& pool : demand.pools()) {
     const KindInfo* kind = FindKind(pool.kind());
@@ -73,18 +88,20 @@ void Targets::Hear(const wire::PoolDemand& demand) {
     side.has_default_marks[kind->counterpart] = pool.default_marks();
     side.fill[kind->counterpart] = std::min(pool.fill(), kMaxItemCount);
   }
-  Update(false, [&] { peers_ = side; });
+  Update(false, [&] {
+    mutex_.AssumeHeld();
+    peers_ = side;
+  });
 }
 
 void Targets::Update(bool announce, const std::function<void()>& change) {
   {
-    const std::lock_guard lock(mutex_);
+    const Lock lock(mutex_);
     change();
     own_ = {.disk = config_.disk,
             .bits_per_second = config_.bits_per_second,
-            .triples = config_.triples,
-            .tau = config_.tau,
-            .ot = config_.ot,
+            .link_bits_per_second = config_.link_bits_per_second,
+            .generators = config_.generators,
             .checks = config_.checks()};
     for (const KindInfo& kind : Kinds()) {
       own_.marks[kind.kind] = config_.marks[kind.kind].value_or(Marks{});
@@ -115,10 +132,8 @@ void Targets::Announce() const {
   }
   demand.set_disk_bytes(own_.disk);
   demand.set_bits_per_second(own_.bits_per_second);
-  demand.set_triple_strategy(WireStrategy(own_.triples.named));
-  demand.set_link_bits_per_second(own_.triples.bits_per_second);
-  demand.set_mascot_tau(own_.tau);
-  demand.set_ot(static_cast<std::uint32_t>(own_.ot));
+  demand.set_link_bits_per_second(own_.link_bits_per_second);
+  demand.set_generator_preferences(EncodeGeneratorPreferences(own_.generators));
   demand.set_allows_unchecked_ot(own_.checks == OtChecks::kOff);
   notifier_.Tell(message);
 }
@@ -126,23 +141,19 @@ void Targets::Announce() const {
 PoolTargets Targets::Combine() const {
   const Side peers = peers_.value_or(Side{.disk = std::numeric_limits<std::uint64_t>::max()});
   const std::uint64_t limit = LowerLimit(own_.bits_per_second, peers.bits_per_second);
-  const TriplePreference preferred{own_.triples.named, LowerLimit(own_.triples.bits_per_second, limit)};
-  const OtSource ot = AgreeOnOtSource(own_.ot, peers.ot);
+  const std::uint64_t speed = LowerLimit(limit, LowerLimit(own_.link_bits_per_second, peers.link_bits_per_second));
   PoolTargets targets{.agreed = peers_.has_value(),
                       .own_disk = closed_ ? 0 : own_.disk,
                       .peers_disk = peers.disk,
                       .bits_per_second = limit,
-                      .options = {.strategy = AgreeOnStrategy(preferred, peers.triples, ot),
-                                  .tau = std::max(own_.tau, peers.tau),
-                                  .ot = SourceForRefills(ot),
-                                  .checks = AgreeOnOtChecks(own_.checks, peers.checks)},
-                      .own_tau = own_.tau,
-                      .own_ot = own_.ot};
+                      .options = OptionsFrom(AgreeOnGenerators(own_.generators, peers.generators, speed),
+                                             AgreeOnOtChecks(own_.checks, peers.checks)),
+                      .own_preferences = own_.generators};
   double own_bytes = 0;
   double peers_bytes = 0;
   for (const KindInfo& kind : Kinds()) {
-    const Marks ours = own_.MarksOf(kind, ot);
-    const Marks theirs = peers.MarksOf(kind, ot);
+    const Marks ours = own_.MarksOf(kind, targets.options);
+    const Marks theirs = peers.MarksOf(kind, targets.options);
     const Marks larger = {std::max(ours.low, theirs.low), std::max(ours.high, theirs.high)};
     targets.marks[kind.kind] = larger;
     own_bytes += static_cast<double>(BlockFile::SizeOf(kind.kind, kind.Units(larger.high)));

@@ -2,25 +2,24 @@
 #pragma once
 
 #include <cstdint>
-#include <mutex>
 #include <optional>
 #include <set>
 
 #include "daemon/link/network_terms.h"
 #include "daemon/pools/block_inventory.h"
+#include "engine/base/mutex.h"
 
 namespace duet {
 
 struct PoolTargets {
   ByKind<Marks> marks;
-  bool marks_cut = false;  // They were lowered, all by one factor, to fit the disk caps.
+  bool marks_cut = false;  // The marks were lowered, all by one factor, to fit the disk caps.
   bool agreed = false;     // The peer has said what it wants. Until then, these are this side's alone.
   std::uint64_t own_disk = 0;
   std::uint64_t peers_disk = 0;
   std::uint64_t bits_per_second = 0;  // Zero is no limit.
-  GeneratorOptions options;
-  std::uint32_t own_tau = kLeastTau;
-  OtSource own_ot = OtSource::kAuto;
+  GeneratorOptions options;           // What the two sides agree on.
+  GeneratorPreferences own_preferences;
 
   // Some pool of that key domain is to hold something.
   bool Wants(KeyDomain domain) const;
@@ -45,11 +44,12 @@ class Targets {
 
   // As the link comes up or goes down: forgets the peer's demand, and announces ours.
   void Restart();
+  // Throws PeerMisbehaved.
   void Hear(const wire::PoolDemand& demand);
 
  private:
   struct Side {
-    Marks MarksOf(const KindInfo& kind, OtSource agreed) const {
+    Marks MarksOf(const KindInfo& kind, GeneratorOptions agreed) const {
       return has_default_marks[kind.kind] ? kind.DefaultMarks(agreed) : marks[kind.kind];
     }
 
@@ -58,28 +58,27 @@ class Targets {
     ByKind<std::uint64_t> fill;
     std::uint64_t disk = 0;
     std::uint64_t bits_per_second = 0;
-    TriplePreference triples;
-    std::uint32_t tau = kLeastTau;
-    OtSource ot = OtSource::kAuto;
+    std::uint64_t link_bits_per_second = 0;
+    GeneratorPreferences generators;
     OtChecks checks = OtChecks::kOn;
   };
 
   // Applies a change under the mutex, and passes on what follows from it.
   void Update(bool announce, const std::function<void()>& change);
-  void Announce() const;
-  PoolTargets Combine() const;
+  void Announce() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  PoolTargets Combine() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   PoolNotifier& notifier_;
   PeerMetrics& metrics_;
 
-  mutable std::mutex mutex_;
-  PoolConfig config_;
-  ByKind<bool> used_;
-  Side own_;
-  ByKind<std::multiset<std::uint64_t>> fills_;
-  std::optional<Side> peers_;
-  bool closed_ = false;
-  PoolTargets current_;
+  mutable Mutex mutex_;
+  PoolConfig config_ ABSL_GUARDED_BY(mutex_);
+  ByKind<bool> used_ ABSL_GUARDED_BY(mutex_);
+  Side own_ ABSL_GUARDED_BY(mutex_);
+  ByKind<std::multiset<std::uint64_t>> fills_ ABSL_GUARDED_BY(mutex_);
+  std::optional<Side> peers_ ABSL_GUARDED_BY(mutex_);
+  bool closed_ ABSL_GUARDED_BY(mutex_) = false;
+  PoolTargets current_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace duet

@@ -11,6 +11,7 @@ UnfinishedChecks::UnfinishedChecks(Store& store, std::string peer, PeerMetrics& 
   store_.lookups()([&](Database& database) {
     Rows row = database.Query("SELECT count, last_at FROM unfinished_checks WHERE peer = ?", peer_);
     if (!row.Next()) return;
+    const Lock lock(mutex_);
     count_ = row.Integer(0);
     last_ = Timestamp(Milliseconds(row.Integer(1)));
   });
@@ -19,7 +20,7 @@ UnfinishedChecks::UnfinishedChecks(Store& store, std::string peer, PeerMetrics& 
 }
 
 bool UnfinishedChecks::has_reached_limit() const {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   return count_ >= kLimit;
 }
 
@@ -31,7 +32,7 @@ std::string UnfinishedChecks::WhyNoKeys() const {
 }
 
 void UnfinishedChecks::Count(Timestamp now) {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   ++count_;
   last_ = now;
   Record([peer = peer_, count = count_, now](Database& database) {
@@ -44,14 +45,14 @@ void UnfinishedChecks::Count(Timestamp now) {
 
 // The stored count is as old, so the next start forgets it too.
 void UnfinishedChecks::ForgetOld(Timestamp now) {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   if (count_ == 0 || count_ >= kLimit || now < last_ + kForgottenAfter) return;
   count_ = 0;
   Show();
 }
 
 void UnfinishedChecks::Clear() {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   count_ = 0;
   Record([peer = peer_](Database& database) { database.Run("DELETE FROM unfinished_checks WHERE peer = ?", peer); });
   Show();

@@ -4,11 +4,11 @@
 
 #include <cstdint>
 #include <functional>
-#include <mutex>
 #include <string>
 
 #include "daemon/store/store.h"
 #include "daemon/telemetry/metrics.h"
+#include "engine/base/mutex.h"
 
 namespace duet {
 
@@ -21,27 +21,26 @@ class UnfinishedChecks {
   UnfinishedChecks(Store& store, std::string peer, PeerMetrics& metrics);
 
   bool has_reached_limit() const;
-  // For an operator, once it has.
+  // What to tell an operator once the count has reached the limit.
   std::string WhyNoKeys() const;
 
   // These do not wait for the disk.
   void Count(Timestamp now);
   void ForgetOld(Timestamp now);
-  // It is stored before any later write.
+  // The cleared count is stored before any later write.
   void Clear();
 
  private:
-  // These need the mutex.
-  void Record(std::function<void(Database&)> change);
-  void Show();
+  void Record(std::function<void(Database&)> change) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void Show() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   Store& store_;
   const std::string peer_;
   PeerMetrics& metrics_;
 
-  mutable std::mutex mutex_;
-  std::int64_t count_ = 0;
-  Timestamp last_;
+  mutable Mutex mutex_;
+  std::int64_t count_ ABSL_GUARDED_BY(mutex_) = 0;
+  Timestamp last_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace duet

@@ -11,10 +11,10 @@ void CheckKeyDomain(KeyDomain needed, const Epoch& epoch) {
 
 }  // namespace
 
-Scheduler::Keyed Follower::Request::KeyedBy(SharedEpoch epoch) {
-  GeneratorCache::Kept named = epoch ? epoch->ferrets->Take(order.ferret()) : GeneratorCache::Kept{};
-  answer.set_has_ferret(!named.id.empty());
-  return KeyTask(lane, std::move(epoch), order, answer, std::move(named));
+Scheduler::AcceptedTask Follower::Request::TaskUnder(SharedEpoch epoch) {
+  GeneratorCache::Entry named = epoch ? epoch->generators->Take(order.generator_state()) : GeneratorCache::Entry{};
+  answer.set_has_generator_state(!named.id.empty());
+  return MakeAcceptedTask(lane, std::move(epoch), order, answer, std::move(named));
 }
 
 void Follower::Request::Accept() {
@@ -33,7 +33,7 @@ void Follower::ServeTask(Lane& lane) {
   if (order.has_reconcile()) {
     FollowReconciliation(request);
   } else if (order.has_block()) {
-    FollowBlock(request);
+    FollowJobBlock(request);
   } else if (const SharedEpoch epoch = FindEpoch(order); !epoch) {
     pools().keyring(KeyDomain::kSemiHonest).TellEnded(order.epoch());
   } else if (order.has_job()) {
@@ -58,11 +58,11 @@ void Follower::FollowReconciliation(Request& request) {
     throw PeerMisbehaved("the peer ordered keys of an unknown kind");
   const KeyDomain domain = kKeyDomains.at(request.order.reconcile().domain());
   Keyring& keyring = pools().keyring(domain);
-  const std::lock_guard lock(reconciliation_mutex_);
+  const Lock lock(reconciliation_mutex_);
   if (const SharedEpoch epoch = keyring.epoch(); epoch && ready()) keyring.End(epoch->wire_id(), EpochEnd::kPeer);
   if (ready() && Clock::now() < keyring.not_before()) return;
   request.Accept();
-  RunReconciliation(request.lane, request.KeyedBy(nullptr).id, domain);
+  RunReconciliation(request.lane, request.TaskUnder(nullptr).id, domain);
 }
 
 void Follower::FollowJob(Request& request, const SharedEpoch& epoch) {
@@ -78,19 +78,19 @@ void Follower::FollowJob(Request& request, const SharedEpoch& epoch) {
     return;
   }
   request.answer.set_pooled(!reservation.empty());
-  RunJob(request.lane, request.KeyedBy(epoch), *work, reservation, [&] { request.Accept(); });
+  RunJob(request.lane, request.TaskUnder(epoch), *work, reservation, [&] { request.Accept(); });
 }
 
-void Follower::FollowBlock(Request& request) {
+void Follower::FollowJobBlock(Request& request) {
   const wire::BlockOrder& order = request.order.block();
   const RunningJobs running = running_jobs();
   const auto job = running.find(order.job_task_id());
   const JobBlockRef ref{order.demand(), order.block()};
   if (job == running.end() || !job->second.prefetch->Start(ref)) return;
   // A block that fails needs no clearing up here: the leader has the job make it, and the job then drops its place.
-  const Keyed task = request.KeyedBy(job->second.epoch);
+  const AcceptedTask task = request.TaskUnder(job->second.epoch);
   request.Accept();
-  RunBlock(request.lane, task, *job->second.prefetch, ref);
+  RunJobBlock(request.lane, task, *job->second.prefetch, ref);
 }
 
 void Follower::FollowRefill(Request& request, const SharedEpoch& epoch) {
@@ -100,12 +100,9 @@ void Follower::FollowRefill(Request& request, const SharedEpoch& epoch) {
     throw PeerMisbehaved("the peer ordered a refill of an unknown kind or an impossible size");
   }
   CheckKeyDomain(leaders->domain, *epoch);
-  const GeneratorOptions options{StrategyOnWire(order.triple_strategy()).value_or(TripleStrategy::kOneOfTwo),
-                                 order.mascot_tau(), OtSourceOnWire(order.ot())};
-  if (options.ot == OtSource::kAuto) throw PeerMisbehaved("the peer ordered a refill with no source of OTs");
-  if (AgreeOnOtSource(options.ot, pools().targets().own_ot) != options.ot) return;
-  if (leaders->domain == KeyDomain::kSpdz && (options.tau < pools().targets().own_tau || options.tau > kMostTau))
-    return;
+  const std::optional<GeneratorOptions> options =
+      AcceptRefillOptions(order.generator_options(), leaders->domain, pools().targets().own_preferences);
+  if (!options) return;
   SharedBlock block;
   try {
     block = pools().Reserve(epoch->id, leaders->counterpart, order.units());
@@ -113,7 +110,7 @@ void Follower::FollowRefill(Request& request, const SharedEpoch& epoch) {
     pools().NoteRefill(error.what());
   }
   if (block)
-    RunRefill(request.lane, request.KeyedBy(epoch), block, leaders->ForRefill(options), [&] { request.Accept(); });
+    RunRefill(request.lane, request.TaskUnder(epoch), block, leaders->ForRefill(*options), [&] { request.Accept(); });
 }
 
 }  // namespace duet

@@ -1,9 +1,8 @@
 // The side that takes orders. It checks each against its own records and limits, and answers "later" to the rest.
 #pragma once
 
-#include <mutex>
-
 #include "daemon/scheduler/scheduler.h"
+#include "engine/base/mutex.h"
 
 namespace duet {
 
@@ -22,8 +21,8 @@ class Follower final : public Scheduler {
     wire::Order order;
     wire::Answer answer;
 
-    // Before Accept, whose answer says whether the order's Ferret was here.
-    Keyed KeyedBy(SharedEpoch epoch);
+    // Call this before Accept, whose answer says whether this side had the generators' state that the order names.
+    AcceptedTask TaskUnder(SharedEpoch epoch);
     void Accept();
   };
 
@@ -32,13 +31,13 @@ class Follower final : public Scheduler {
   // Null if the order names none that is live.
   SharedEpoch FindEpoch(const wire::Order& order);
 
-  // Each returns without having accepted if the order is not taken.
+  // Each of these returns without having accepted if the order is not taken.
   void FollowReconciliation(Request& request);
   void FollowJob(Request& request, const SharedEpoch& epoch);
-  void FollowBlock(Request& request);
+  void FollowJobBlock(Request& request);
   void FollowRefill(Request& request, const SharedEpoch& epoch);
 
-  std::mutex reconciliation_mutex_;
+  Mutex reconciliation_mutex_;  // Lets one reconciliation run at a time.
 };
 
 }  // namespace duet

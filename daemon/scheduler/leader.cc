@@ -17,7 +17,7 @@ constexpr Milliseconds kKeysRetryPause(250);
 
 Leader::~Leader() {
   {
-    const std::lock_guard lock(queue_mutex_);
+    const Lock lock(queue_mutex_);
     stopping_ = true;
   }
   environment().session->Close("the daemon is stopping");
@@ -27,7 +27,7 @@ Leader::~Leader() {
 
 void Leader::Enqueue(std::weak_ptr<Work> work) {
   {
-    const std::lock_guard lock(queue_mutex_);
+    const Lock lock(queue_mutex_);
     if (queue_.size() >= 2 * kMaxWaitingJobs)
       queue_.remove_if([](const Queued& queued) { return queued.work.expired(); });
     queue_.push_back({std::move(work)});
@@ -36,14 +36,14 @@ void Leader::Enqueue(std::weak_ptr<Work> work) {
 }
 
 void Leader::Wake() {
-  const std::lock_guard lock(queue_mutex_);
+  const Lock lock(queue_mutex_);
   changed_.notify_all();
 }
 
 void Leader::ServeTask(Lane& lane) {
   const Task task = AwaitTask();
   const ScopeExit release([&, bulk = IsBulk(task)] {
-    const std::lock_guard lock(queue_mutex_);
+    const Lock lock(queue_mutex_);
     if (std::holds_alternative<JobTask>(task)) --job_lanes_;
     if (!bulk) return;
     --bulk_lanes_;
@@ -53,7 +53,7 @@ void Leader::ServeTask(Lane& lane) {
 }
 
 Leader::Task Leader::AwaitTask() {
-  std::unique_lock lock(queue_mutex_);
+  Lock lock(queue_mutex_);
   while (!stopping_) {
     const Clock::time_point now = Clock::now();
     if (std::optional<Task> task = PickTask()) {
@@ -82,7 +82,7 @@ std::optional<Leader::Task> Leader::PickTask() {
   }
   const bool may_be_bulk = bulk_lanes_ + 1 < environment().session->lane_count();
   if (std::optional<Task> job = PickJob(may_be_bulk); job || !may_be_bulk) return job;
-  if (std::optional<Task> block = PickBlock()) return block;
+  if (std::optional<Task> block = PickJobBlock()) return block;
   for (const KeyDomain domain : kKeyDomains) {
     if (EpochOf(domain) || !pools().targets().Wants(domain)) continue;
     if (std::optional<Task> keys = PickReconciliation(domain)) return keys;
@@ -120,9 +120,9 @@ std::optional<Leader::Task> Leader::PickJob(bool may_be_bulk) {
   return std::nullopt;
 }
 
-std::optional<Leader::Task> Leader::PickBlock() {
+std::optional<Leader::Task> Leader::PickJobBlock() {
   for (const auto& [id, job] : running_jobs()) {
-    if (const std::optional<JobBlockRef> ref = job.prefetch->StartNext()) return BlockTask{id, job, *ref};
+    if (const std::optional<JobBlockRef> ref = job.prefetch->StartNext()) return JobBlockTask{id, job, *ref};
   }
   return std::nullopt;
 }
@@ -153,25 +153,23 @@ bool Leader::IsBulk(const Task& task) {
   return job != nullptr ? job->work->is_long() : !std::holds_alternative<ReconciliationTask>(task);
 }
 
-std::optional<Scheduler::Keyed> Leader::SendOrder(Lane& lane, const SharedEpoch& epoch,
-                                                  const std::vector<Demand>& to_make, wire::Order order,
-                                                  wire::Answer& answer) {
+std::optional<Scheduler::AcceptedTask> Leader::SendOrder(Lane& lane, const SharedEpoch& epoch,
+                                                         const std::vector<Demand>& to_make, wire::Order order,
+                                                         wire::Answer& answer) {
   order.set_nonce(NewNonce());
   if (epoch) order.set_epoch(std::string(epoch->wire_id()));
-  GeneratorCache::Kept named;
-  if (const auto first = std::ranges::find_if(to_make, &Demand::uses_ferret); first != to_make.end())
-    named = epoch->ferrets->TakeBest(first->ResolvedOptions().ferret);
-  order.set_ferret(named.id);
+  GeneratorCache::Entry named = epoch ? epoch->generators->TakeBestFor(to_make) : GeneratorCache::Entry{};
+  order.set_generator_state(named.id);
   lane.SendMessage(order);
   lane.ReceiveMessage(answer, Lane::Waiting::kBusy);
-  if (answer.accepted()) return KeyTask(lane, epoch, order, answer, std::move(named));
-  if (epoch) epoch->ferrets->Keep(std::move(named));
+  if (answer.accepted()) return MakeAcceptedTask(lane, epoch, order, answer, std::move(named));
+  if (epoch) epoch->generators->Keep(std::move(named));
   return std::nullopt;
 }
 
 void Leader::Lead(Lane& lane, const ReconciliationTask& task) {
   const ScopeExit finish([&] {
-    const std::lock_guard lock(queue_mutex_);
+    const Lock lock(queue_mutex_);
     reconciling_.erase(task.domain);
     if (!pools().keyring(task.domain).epoch()) keys_not_before_[task.domain] = Clock::now() + kKeysRetryPause;
     changed_.notify_all();
@@ -179,18 +177,18 @@ void Leader::Lead(Lane& lane, const ReconciliationTask& task) {
   wire::Order order;
   order.mutable_reconcile()->set_domain(static_cast<std::uint32_t>(task.domain));
   wire::Answer answer;
-  const std::optional<Keyed> keyed = SendOrder(lane, nullptr, {}, std::move(order), answer);
-  if (!keyed && !ready()) throw PeerMisbehaved("the peer refused to agree on keys");
-  if (keyed) RunReconciliation(lane, keyed->id, task.domain);
+  const std::optional<AcceptedTask> accepted = SendOrder(lane, nullptr, {}, std::move(order), answer);
+  if (!accepted && !ready()) throw PeerMisbehaved("the peer refused to agree on keys");
+  if (accepted) RunReconciliation(lane, accepted->id, task.domain);
 }
 
 void Leader::Lead(Lane& lane, const JobTask& task) {
-  std::optional<Keyed> keyed;
+  std::optional<AcceptedTask> accepted;
   Clock::duration pause = kRetryPause;
   // If the lane broke after the follower accepted, its job has failed, and it will say so.
   const ScopeExit requeue([&] {
-    if (keyed) return;
-    const std::lock_guard lock(queue_mutex_);
+    if (accepted) return;
+    const Lock lock(queue_mutex_);
     queue_.push_front({task.work, Clock::now() + pause});
     changed_.notify_one();
   });
@@ -204,16 +202,16 @@ void Leader::Lead(Lane& lane, const JobTask& task) {
   *order.mutable_job() = task.work->order();
   reservation.AddTo(order);
   wire::Answer answer;
-  keyed = SendOrder(lane, task.epoch, ShortfallOf(task.work->cost().demands, reservation), std::move(order), answer);
-  if (!keyed || !answer.pooled()) reservation.GiveBack();
-  if (!keyed) return;
+  accepted = SendOrder(lane, task.epoch, ShortfallOf(task.work->cost().demands, reservation), std::move(order), answer);
+  if (!accepted || !answer.pooled()) reservation.GiveBack();
+  if (!accepted) return;
   if (!task.work->Start()) throw LinkLost("the job ended as the peer started it");
-  RunJob(lane, *keyed, *task.work, reservation, [&] {
+  RunJob(lane, *accepted, *task.work, reservation, [&] {
     if (task.work->is_long()) Wake();  // For its blocks, or to refill what it took.
   });
 }
 
-void Leader::Lead(Lane& lane, const BlockTask& task) {
+void Leader::Lead(Lane& lane, const JobBlockTask& task) {
   bool delivered = false;
   const ScopeExit abandon([&] {
     if (!delivered) task.job.prefetch->Abandon(task.ref);
@@ -224,10 +222,10 @@ void Leader::Lead(Lane& lane, const BlockTask& task) {
   block.set_demand(task.ref.demand);
   block.set_block(task.ref.block);
   wire::Answer answer;
-  const std::optional<Keyed> keyed =
+  const std::optional<AcceptedTask> accepted =
       SendOrder(lane, task.job.epoch, {task.job.prefetch->demands().at(task.ref.demand)}, std::move(order), answer);
-  if (!keyed) return;
-  RunBlock(lane, *keyed, *task.job.prefetch, task.ref);
+  if (!accepted) return;
+  RunJobBlock(lane, *accepted, *task.job.prefetch, task.ref);
   delivered = true;
 }
 
@@ -235,28 +233,27 @@ void Leader::Lead(Lane& lane, const RefillTask& task) {
   bool stored = false;
   const ScopeExit give_up([&] {
     if (stored) return;
-    const std::lock_guard lock(queue_mutex_);
+    const Lock lock(queue_mutex_);
     pools().inventory(task.epoch->keys.domain()).Abandon(task.block);
     planner_.Failed();
   });
   wire::Order order;
   order.mutable_refill()->set_kind(std::string(Describe(task.refill.kind).name));
   order.mutable_refill()->set_units(task.refill.units);
-  order.mutable_refill()->set_triple_strategy(WireStrategy(task.refill.options.strategy));
-  order.mutable_refill()->set_mascot_tau(task.refill.options.tau);
-  order.mutable_refill()->set_ot(static_cast<std::uint32_t>(task.refill.options.ot));
+  order.mutable_refill()->set_generator_options(EncodeGeneratorOptions(task.refill.options));
   wire::Answer answer;
   const Clock::time_point start = Clock::now();
-  const std::optional<Keyed> keyed = SendOrder(lane, task.epoch, {task.refill.AsDemand()}, std::move(order), answer);
+  const std::optional<AcceptedTask> accepted =
+      SendOrder(lane, task.epoch, {task.refill.AsDemand()}, std::move(order), answer);
   const Clock::duration round_trip = Clock::now() - start;
-  if (!keyed) {
+  if (!accepted) {
     if (pools().keyring(task.epoch->keys.domain()).epoch() == task.epoch)
       pools().NoteRefill("the peer refused a block; its log says why");
     return;
   }
-  RunRefill(lane, *keyed, task.block, task.refill.options, [] {});
+  RunRefill(lane, *accepted, task.block, task.refill.options, [] {});
   stored = true;
-  const std::lock_guard lock(queue_mutex_);
+  const Lock lock(queue_mutex_);
   planner_.Succeeded(task.refill, round_trip, Clock::now() - start);
 }
 

@@ -32,7 +32,7 @@ class Leader final : public Scheduler {
     Reservation memory;
     SharedEpoch epoch;
   };
-  struct BlockTask {
+  struct JobBlockTask {
     std::string job_task;
     RunningJob job;
     JobBlockRef ref;
@@ -42,41 +42,41 @@ class Leader final : public Scheduler {
     SharedBlock block;
     SharedEpoch epoch;
   };
-  using Task = std::variant<ReconciliationTask, JobTask, BlockTask, RefillTask>;
+  using Task = std::variant<ReconciliationTask, JobTask, JobBlockTask, RefillTask>;
 
   void ServeTask(Lane& lane) override;
   void Wake() override;
 
   Task AwaitTask();
-  // These need the queue's mutex.
-  std::optional<Task> PickTask();
-  std::optional<Task> PickReconciliation(KeyDomain domain);
-  std::optional<Task> PickJob(bool may_be_bulk);
-  std::optional<Task> PickBlock();
-  std::optional<Task> PickRefill();
-  // Null while it is being made.
-  SharedEpoch EpochOf(KeyDomain domain);
+  std::optional<Task> PickTask() ABSL_EXCLUSIVE_LOCKS_REQUIRED(queue_mutex_);
+  std::optional<Task> PickReconciliation(KeyDomain domain) ABSL_EXCLUSIVE_LOCKS_REQUIRED(queue_mutex_);
+  std::optional<Task> PickJob(bool may_be_bulk) ABSL_EXCLUSIVE_LOCKS_REQUIRED(queue_mutex_);
+  std::optional<Task> PickJobBlock() ABSL_EXCLUSIVE_LOCKS_REQUIRED(queue_mutex_);
+  std::optional<Task> PickRefill() ABSL_EXCLUSIVE_LOCKS_REQUIRED(queue_mutex_);
+  // The domain's live epoch, or null while it has none or one is being made.
+  SharedEpoch EpochOf(KeyDomain domain) ABSL_EXCLUSIVE_LOCKS_REQUIRED(queue_mutex_);
   // Long jobs, blocks and refills. They never take the last lane, so a small job does not queue behind them.
   static bool IsBulk(const Task& task);
 
   // Returns the task if the follower accepts it. `to_make` is what it will generate.
-  static std::optional<Keyed> SendOrder(Lane& lane, const SharedEpoch& epoch, const std::vector<Demand>& to_make,
-                                        wire::Order order, wire::Answer& answer);
+  static std::optional<AcceptedTask> SendOrder(Lane& lane, const SharedEpoch& epoch, const std::vector<Demand>& to_make,
+                                               wire::Order order, wire::Answer& answer);
   void Lead(Lane& lane, const ReconciliationTask& task);
   void Lead(Lane& lane, const JobTask& task);
-  void Lead(Lane& lane, const BlockTask& task);
+  void Lead(Lane& lane, const JobBlockTask& task);
   void Lead(Lane& lane, const RefillTask& task);
 
-  std::mutex queue_mutex_;
+  Mutex queue_mutex_;
   std::condition_variable changed_;
-  std::list<Queued> queue_;
-  RefillPlanner planner_;
-  std::size_t bulk_lanes_ = 0;
-  std::size_t job_lanes_ = 0;
-  std::set<KeyDomain> reconciling_;
-  std::map<KeyDomain, Clock::time_point> keys_not_before_;  // After the follower has put off new keys.
-  bool awaits_keys_ = false;                                // Some are wanted, and may be made after a pause.
-  bool stopping_ = false;
+  std::list<Queued> queue_ ABSL_GUARDED_BY(queue_mutex_);
+  RefillPlanner planner_ ABSL_GUARDED_BY(queue_mutex_);
+  std::size_t bulk_lanes_ ABSL_GUARDED_BY(queue_mutex_) = 0;
+  std::size_t job_lanes_ ABSL_GUARDED_BY(queue_mutex_) = 0;
+  std::set<KeyDomain> reconciling_ ABSL_GUARDED_BY(queue_mutex_);
+  // When to try again after the follower has put off new keys.
+  std::map<KeyDomain, Clock::time_point> keys_not_before_ ABSL_GUARDED_BY(queue_mutex_);
+  bool awaits_keys_ ABSL_GUARDED_BY(queue_mutex_) = false;  // Keys are wanted, and may be made after a pause.
+  bool stopping_ ABSL_GUARDED_BY(queue_mutex_) = false;
 };
 
 }  // namespace duet

@@ -18,43 +18,49 @@ constexpr std::chrono::seconds kQuietAfter(2);
 }  // namespace
 
 void Pacer::BeginShortJob() {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   ++jobs_begun_;
   quiet_from_ = Clock::now() + kQuietAfter;
 }
 
 void Pacer::EndShortJob() {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   ++jobs_ended_;
   changed_.notify_all();
 }
 
 Priority Pacer::priority() {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   return Clock::now() < quiet_from_ ? Priority::kIdle : Priority::kLow;
 }
 
 void Pacer::Stop() {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   stopping_ = true;
   changed_.notify_all();
 }
 
 // Jobs that begin during the pause do not lengthen it.
 void Pacer::AwaitShortJobs(Clock::duration most) {
-  std::unique_lock lock(mutex_);
-  changed_.wait_for(lock, most, [&, begun = jobs_begun_] { return stopping_ || jobs_ended_ >= begun; });
+  Lock lock(mutex_);
+  changed_.wait_for(lock, most, [&, begun = jobs_begun_] {
+    mutex_.AssumeHeld();
+    return stopping_ || jobs_ended_ >= begun;
+  });
 }
 
 void Pacer::AwaitBandwidth() {
-  std::unique_lock lock(mutex_);
+  Lock lock(mutex_);
   if (const Clock::time_point until = paid_until_; until > Clock::now())
-    changed_.wait_until(lock, until, [&] { return stopping_; });
+    changed_.wait_until(lock, until, [&] {
+      mutex_.AssumeHeld();
+      return stopping_;
+    });
 }
 
 void Pacer::Charge(std::uint64_t bytes, std::uint64_t bits_per_second) {
   if (bits_per_second == 0) return;
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   paid_until_ = std::max(paid_until_, Clock::now() - kLongestBurst) +
                 std::chrono::nanoseconds(bytes * 8'000'000'000 / bits_per_second);
 }

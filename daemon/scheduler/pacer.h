@@ -4,10 +4,10 @@
 
 #include <condition_variable>
 #include <cstdint>
-#include <mutex>
 
 #include "daemon/system/background.h"
 #include "daemon/system/descriptor.h"
+#include "engine/base/mutex.h"
 #include "engine/channel/channel.h"
 
 namespace duet {
@@ -27,13 +27,13 @@ class Pacer {
   void AwaitShortJobs(Clock::duration most);
   void AwaitBandwidth();
   void Charge(std::uint64_t bytes, std::uint64_t bits_per_second);
-  std::mutex mutex_;
+  Mutex mutex_;
   std::condition_variable changed_;
-  std::uint64_t jobs_begun_ = 0;
-  std::uint64_t jobs_ended_ = 0;
-  Clock::time_point quiet_from_;
-  Clock::time_point paid_until_;
-  bool stopping_ = false;
+  std::uint64_t jobs_begun_ ABSL_GUARDED_BY(mutex_) = 0;
+  std::uint64_t jobs_ended_ ABSL_GUARDED_BY(mutex_) = 0;
+  Clock::time_point quiet_from_ ABSL_GUARDED_BY(mutex_);
+  Clock::time_point paid_until_ ABSL_GUARDED_BY(mutex_);
+  bool stopping_ ABSL_GUARDED_BY(mutex_) = false;
 };
 
 // A refill's view of its lane. It holds no bytes back, since the peer would wait for them through a pause.

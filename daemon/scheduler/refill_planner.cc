@@ -27,8 +27,9 @@ std::uint64_t TrafficPerUnit(const Refill& refill) {
   return std::max(block.BytesSent(block.kind), block.BytesSent(Describe(block.kind).counterpart)) / block.units();
 }
 
-// These refills are bound by the cores and the cache, and each more has a Ferret to start. Two hide each other's waits.
-std::size_t MostLargeFerrets() { return std::max(2U, std::thread::hardware_concurrency() / 2); }
+// How many refills of one pool run at once when they are bound by the cores. Each more has a generator to start, and
+// two hide each other's waits.
+std::size_t MostCoreBoundRefills() { return std::max(2U, std::thread::hardware_concurrency() / 2); }
 
 }  // namespace
 
@@ -49,9 +50,7 @@ std::optional<Refill> RefillPlanner::Next(const PoolTargets& targets, const Pool
     const Refill refill{kind.kind, std::min(high - coming, targets.RoomInUnits(kind.kind, levels)),
                         kind.ForRefill(targets.options)};
     const std::pair rank(level.refills, static_cast<double>(coming) / static_cast<double>(high));
-    if (refill.options.ferret == FerretSize::kLarge && refill.AsDemand().uses_ferret() &&
-        level.refills >= MostLargeFerrets())
-      continue;
+    if (refill.AsDemand().IsBoundByCores() && level.refills >= MostCoreBoundRefills()) continue;
     if (refill.units == 0 || (best && rank >= best_rank)) continue;
     best = refill;
     best_rank = rank;

@@ -70,7 +70,7 @@ void Scheduler::RunLane(std::size_t index) {
 }
 
 Scheduler::RunningJobs Scheduler::running_jobs() const {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   return running_jobs_;
 }
 
@@ -80,10 +80,10 @@ std::string Scheduler::NewNonce() {
   return nonce;
 }
 
-Scheduler::Keyed Scheduler::KeyTask(const Lane& lane, SharedEpoch epoch, const wire::Order& order,
-                                    const wire::Answer& answer, GeneratorCache::Kept named) {
+Scheduler::AcceptedTask Scheduler::MakeAcceptedTask(const Lane& lane, SharedEpoch epoch, const wire::Order& order,
+                                                    const wire::Answer& answer, GeneratorCache::Entry named) {
   return {HashTaskId(lane.exporter(), epoch ? epoch->id : TaskId{}, order.nonce(), answer.nonce()), std::move(epoch),
-          answer.has_ferret() ? std::move(named.ferret) : std::make_shared<Ferret>()};
+          answer.has_generator_state() ? std::move(named.state) : std::make_shared<GeneratorState>()};
 }
 
 void Scheduler::RunReconciliation(Lane& lane, const TaskId& task, KeyDomain domain) {
@@ -108,7 +108,7 @@ void Scheduler::RunReconciliation(Lane& lane, const TaskId& task, KeyDomain doma
   }
 }
 
-void Scheduler::RunBlock(Lane& lane, const Keyed& task, PrefetchQueue& prefetch, JobBlockRef ref) {
+void Scheduler::RunJobBlock(Lane& lane, const AcceptedTask& task, PrefetchQueue& prefetch, JobBlockRef ref) {
   const Demand& demand = prefetch.demands().at(ref.demand);
   StreamIds streams(task.id);
   lane.TakeTraffic();
@@ -118,13 +118,13 @@ void Scheduler::RunBlock(Lane& lane, const Keyed& task, PrefetchQueue& prefetch,
           .generate(lane, TaskKeysOf(task, guard), streams, demand.ItemsInBlock(ref.block), demand.ResolvedOptions());
   const Traffic traffic = lane.TakeTraffic();
   EndTask(lane, environment_.session->leads(), [&] {
-    task.KeepFerret();
+    task.KeepGenerators();
     prefetch.Deliver(ref, std::move(block), traffic);
   });
 }
 
 // Each side's end of task says that it has stored the block.
-void Scheduler::RunRefill(Lane& lane, const Keyed& task, const SharedBlock& block, GeneratorOptions options,
+void Scheduler::RunRefill(Lane& lane, const AcceptedTask& task, const SharedBlock& block, GeneratorOptions options,
                           const std::function<void()>& begin) {
   BlockInventory& inventory = pools().inventory(task.epoch->keys.domain());
   try {
@@ -142,7 +142,7 @@ void Scheduler::RunRefill(Lane& lane, const Keyed& task, const SharedBlock& bloc
           [&] { channel.GiveWay(); });
     });
     inventory.Record(task.epoch->id, block);
-    EndTask(lane, environment_.session->leads(), [&] { task.KeepFerret(); });
+    EndTask(lane, environment_.session->leads(), [&] { task.KeepGenerators(); });
   } catch (const std::exception& exception) {
     inventory.Abandon(block);
     if (AsError(exception).code() == Code::kSystem) pools().NoteRefill(exception.what());
@@ -152,20 +152,20 @@ void Scheduler::RunRefill(Lane& lane, const Keyed& task, const SharedBlock& bloc
   pools().NoteRefill("");
 }
 
-void Scheduler::RunJob(Lane& lane, const Keyed& task, Work& work, PoolReservation& reservation,
+void Scheduler::RunJob(Lane& lane, const AcceptedTask& task, Work& work, PoolReservation& reservation,
                        const std::function<void()>& begin) {
   const std::string key(AsText(task.id.digest));
   const bool is_short = !work.is_long();
   if (is_short) pacer_.BeginShortJob();
   const auto leave = [&] {
     if (is_short) pacer_.EndShortJob();
-    const std::lock_guard lock(mutex_);
+    const Lock lock(mutex_);
     running_jobs_.erase(key);
   };
   try {
     const auto prefetch = std::make_shared<PrefetchQueue>(ShortfallOf(work.cost().demands, reservation));
     {
-      const std::lock_guard lock(mutex_);
+      const Lock lock(mutex_);
       running_jobs_.emplace(key, RunningJob{prefetch, task.epoch});
     }
     begin();
@@ -175,11 +175,11 @@ void Scheduler::RunJob(Lane& lane, const Keyed& task, Work& work, PoolReservatio
                      {.on_room = [this] { Wake(); },
                       .on_used_up =
                           [&] {
-                            if (!task_keys.leads) task.KeepFerret();
+                            if (!task_keys.leads) task.KeepGenerators();
                           }});
     lane.TakeTraffic();
     work.Run(lane, task.id, supply);
-    if (task_keys.leads) task.KeepFerret();
+    if (task_keys.leads) task.KeepGenerators();
     for (const Demand& demand : work.cost().demands) pools().NoteUse(demand.kind);
   } catch (const std::exception& exception) {
     leave();

@@ -9,7 +9,6 @@
 #include <functional>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <thread>
@@ -20,6 +19,7 @@
 #include "daemon/scheduler/budget.h"
 #include "daemon/scheduler/pacer.h"
 #include "daemon/scheduler/work.h"
+#include "engine/base/mutex.h"
 
 namespace duet {
 
@@ -51,13 +51,13 @@ class Scheduler {
 
  protected:
   // An accepted task, and the keys that it runs under to its end.
-  struct Keyed {
+  struct AcceptedTask {
     TaskId id;
     SharedEpoch epoch;
-    std::shared_ptr<Ferret> ferret;
+    std::shared_ptr<GeneratorState> generators;
 
-    // For a later task to continue.
-    void KeepFerret() const { epoch->ferrets->Keep({std::string(AsText(id.digest)), ferret}); }
+    // Caches the generators' state for a later task to continue. This task must not use the state afterwards.
+    void KeepGenerators() const { epoch->generators->Keep({std::string(AsText(id.digest)), generators}); }
   };
 
   struct RunningJob {
@@ -71,18 +71,18 @@ class Scheduler {
   // A subclass calls this before it is destroyed.
   void JoinLanes();
 
-  static Keyed KeyTask(const Lane& lane, SharedEpoch epoch, const wire::Order& order, const wire::Answer& answer,
-                       GeneratorCache::Kept named);
+  static AcceptedTask MakeAcceptedTask(const Lane& lane, SharedEpoch epoch, const wire::Order& order,
+                                       const wire::Answer& answer, GeneratorCache::Entry named);
   static std::string NewNonce();
 
   // The tasks, which are the same on both sides but for the order of the closing steps. What the follower makes is in
   // place before it says that it has ended, and the leader relies on it only after hearing that.
   void RunReconciliation(Lane& lane, const TaskId& task, KeyDomain domain);
-  void RunBlock(Lane& lane, const Keyed& task, PrefetchQueue& prefetch, JobBlockRef ref);
-  // In these, `begin` runs as the task's first step; in a job, once its prefetch queue can be found.
-  void RunRefill(Lane& lane, const Keyed& task, const SharedBlock& block, GeneratorOptions options,
+  void RunJobBlock(Lane& lane, const AcceptedTask& task, PrefetchQueue& prefetch, JobBlockRef ref);
+  // In a refill and a job, `begin` runs as the task's first step; in a job, once its prefetch queue can be found.
+  void RunRefill(Lane& lane, const AcceptedTask& task, const SharedBlock& block, GeneratorOptions options,
                  const std::function<void()>& begin);
-  void RunJob(Lane& lane, const Keyed& task, Work& work, PoolReservation& reservation,
+  void RunJob(Lane& lane, const AcceptedTask& task, Work& work, PoolReservation& reservation,
               const std::function<void()>& begin);
 
   RunningJobs running_jobs() const;
@@ -97,15 +97,15 @@ class Scheduler {
 
   void StartLanes();
   void RunLane(std::size_t index);
-  TaskKeys TaskKeysOf(const Keyed& task, Guard& guard) const {
-    return {task.epoch->keys, environment_.session->leads(), guard, task.ferret};
+  TaskKeys TaskKeysOf(const AcceptedTask& task, Guard& guard) const {
+    return {task.epoch->keys, environment_.session->leads(), guard, task.generators};
   }
 
   const Environment environment_;
   std::atomic<bool> ready_ = false;
   Pacer pacer_;
-  mutable std::mutex mutex_;
-  RunningJobs running_jobs_;
+  mutable Mutex mutex_;
+  RunningJobs running_jobs_ ABSL_GUARDED_BY(mutex_);
   std::vector<std::thread> threads_;
 };
 

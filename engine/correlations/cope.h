@@ -16,7 +16,7 @@ namespace duet {
 
 struct InputMacs {
   SecretElements own;    // This side's shares of the MACs of its own values.
-  SecretElements peers;  // And of the peer's.
+  SecretElements peers;  // This side's shares of the MACs of the peer's values.
 };
 
 // In both directions at once. Either side may have no values.

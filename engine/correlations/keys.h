@@ -9,9 +9,9 @@
 #include <string_view>
 #include <vector>
 
+#include "engine/correlations/generator_state.h"
 #include "engine/crypto/field.h"
 #include "engine/ot/base_ot.h"
-#include "engine/ot/ferret.h"
 #include "engine/ot/guard.h"
 
 namespace duet {
@@ -22,14 +22,14 @@ inline constexpr std::array kKeyDomains = {KeyDomain::kSemiHonest, KeyDomain::kS
                                            KeyDomain::kCutAndChoose};
 
 std::string_view KeyDomainName(KeyDomain domain);
-// Each is from 128 base OTs in each direction.
+// How many sets of keys the domain has. Each set is from 128 base OTs in each direction.
 std::size_t KeySetsOf(KeyDomain domain);
 
 // Whether OTs hold against a peer that cheats. Unchecked ones are the papers' semi-honest protocols, and only the
 // semi-honest key domain can have them.
 enum class OtChecks : std::uint8_t { kOn, kOff };
 
-// One side alone never turns them off.
+// One side alone never turns the checks off.
 constexpr OtChecks AgreeOnOtChecks(OtChecks ours, OtChecks theirs) { return std::min(ours, theirs); }
 
 class DomainKeys {
@@ -44,7 +44,7 @@ class DomainKeys {
   OtChecks checks() const { return checks_; }
   const std::vector<EpochKeys>& sets() const { return sets_; }
 
-  // These throw in any other key domain than their own.
+  // Each of these accessors throws unless the keys are of the domain that it belongs to.
   const EpochKeys& semi_honest() const { return Set(KeyDomain::kSemiHonest, 0); }
   const EpochKeys& checked_ots() const { return Set(KeyDomain::kSpdz, 0); }
   // Its delta is this side's share of that field's MAC key.
@@ -61,13 +61,13 @@ class DomainKeys {
   std::vector<EpochKeys> sets_;
 };
 
-// What a task has of an epoch.
+// The keys that one task runs under, with the guard of its checks and its generators.
 struct TaskKeys {
   const DomainKeys& keys;
   bool leads;
   Guard& guard;
-  // A new one, or one that both sides kept from an earlier task under these keys.
-  std::shared_ptr<Ferret> ferret = std::make_shared<Ferret>();
+  // A new state, or one that both sides kept from an earlier task under these keys.
+  std::shared_ptr<GeneratorState> generators = std::make_shared<GeneratorState>();
 };
 
 }  // namespace duet

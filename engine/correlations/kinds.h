@@ -85,7 +85,7 @@ struct KindInfo {
   Marks default_marks;
   Marks default_marks_with_ferret;
   bool is_costly = false;  // Its default marks apply only once a job has used it.
-  // With Ferret, a job's block is this many of the above, so that it still takes longer than a round trip.
+  // With Ferret, a job's block is this many times job_block_items, so that it still takes longer than a round trip.
   std::size_t ferret_job_blocks = 1;
   // Small is the fastest, and is enough for a kind that sends much beside its OTs.
   FerretSize job_ferret = FerretSize::kSmall;
@@ -97,11 +97,12 @@ struct KindInfo {
   Correlations (*unpack)(Bytes units, std::size_t count);
 
   constexpr GeneratorOptions ForRefill(GeneratorOptions options) const {
+    options.ot = SourceForRefills(options.ot);
     options.ferret = refill_ferret;
     return options;
   }
-  constexpr Marks DefaultMarks(OtSource agreed) const {
-    return AllowsFerret(agreed) ? default_marks_with_ferret : default_marks;
+  constexpr Marks DefaultMarks(GeneratorOptions agreed) const {
+    return AllowsFerret(agreed.ot) ? default_marks_with_ferret : default_marks;
   }
   constexpr std::uint64_t Units(std::uint64_t items) const { return DivideRoundingUp(items, unit_items); }
 };

@@ -25,7 +25,7 @@ struct Shares {
   SecretElements macs;
 };
 
-// What rests on openings that have not been checked. Only a MacChecker takes it out.
+// A value that rests on openings which have not been checked. Only a MacChecker can take the value out.
 template <typename T>
 class Unchecked {
  public:
@@ -50,7 +50,7 @@ class MacChecker : public Commitments {
 
   // `count` elements that neither side could foresee or steer.
   SecretElements Toss(std::size_t count);
-  // For what the peer sent.
+  // Throws unless the elements, which the peer sent, are in canonical form.
   void RequireCanonical(Elements elements);
 
   // Notes that the values of these MAC shares are said to be `opened`, for the next check.

@@ -6,7 +6,7 @@
 
 namespace duet {
 
-// Those with fewer assumptions first. The link has these numbers, so they never change.
+// The sources with fewer assumptions come first. The link has these numbers, so they never change.
 enum class OtSource : std::uint8_t { kAuto = 0, kAlsz = 1, kSoftSpoken = 2, kFerret = 3 };
 
 std::string_view OtSourceName(OtSource source);
@@ -19,7 +19,7 @@ OtSource OtSourceOnWire(std::uint32_t number);
 OtSource AgreeOnOtSource(OtSource ours, OtSource theirs);
 constexpr bool AllowsFerret(OtSource source) { return source == OtSource::kAuto || source == OtSource::kFerret; }
 
-// These never give kAuto.
+// Neither of these two functions gives kAuto.
 constexpr OtSource SourceForRefills(OtSource agreed) { return AllowsFerret(agreed) ? OtSource::kFerret : agreed; }
 OtSource SourceForShortfall(OtSource agreed, std::uint64_t tiles);
 

@@ -64,12 +64,12 @@ void StartFerret(const OtTask& task, const Block& delta, const Block& matrix_key
                  std::span<Block> received_rows, std::span<const Block> choices) {
   PutChoicesInLowestBits(sent_rows, received_rows, choices);
   std::size_t at = 0;
-  task.task_keys.ferret->Start(FerretTaskOf(task), delta, matrix_key,
-                               [&](std::span<Block> sent, std::span<Block> received) {
-                                 std::ranges::copy(sent_rows.subspan(at, sent.size()), sent.begin());
-                                 std::ranges::copy(received_rows.subspan(at, sent.size()), received.begin());
-                                 at += sent.size();
-                               });
+  task.task_keys.generators->ferret().Start(
+      FerretTaskOf(task), delta, matrix_key, [&](std::span<Block> sent, std::span<Block> received) {
+        std::ranges::copy(sent_rows.subspan(at, sent.size()), sent.begin());
+        std::ranges::copy(received_rows.subspan(at, sent.size()), received.begin());
+        at += sent.size();
+      });
 }
 
 void StartUncheckedFerret(const OtTask& task, const EpochKeys& keys) {
@@ -102,7 +102,7 @@ void MakeOts(const OtTask& task, std::size_t sent_tiles, std::span<Block> choice
   if (task.options.ot != OtSource::kFerret)
     return (IsChecked(task) ? ExtendChecked : ExtendUnchecked)(task, sent_tiles, choices, sent, received);
   const EpochKeys& keys = task.task_keys.keys.semi_honest();
-  Ferret& ferret = *task.task_keys.ferret;
+  Ferret& ferret = task.task_keys.generators->ferret();
   if (!ferret.has_started()) (IsChecked(task) ? StartCheckedFerret : StartUncheckedFerret)(task, keys);
   auto [sending, receiving] = task.streams.NextBothWays(task.task_keys.leads);
   const OtHash::Form form = IsChecked(task) ? OtHash::Form::kTweaked : OtHash::Form::kPlain;
@@ -127,7 +127,7 @@ CheckedOts MakeCheckedOts(const OtTask& task, const EpochKeys& keys, std::size_t
                             task.streams.NextBothWays(task.task_keys.leads), sent_tiles, received_tiles,
                             task.task_keys.guard);
   }
-  Ferret& ferret = *task.task_keys.ferret;
+  Ferret& ferret = task.task_keys.generators->ferret();
   if (!ferret.has_started()) StartCheckedFerret(task, keys);
   auto [sending, receiving] = task.streams.NextBothWays(task.task_keys.leads);
   const std::size_t count = std::max(sent_tiles, received_tiles) * kBlockBits;

@@ -52,7 +52,7 @@ ReceiverOts MakeCheckedReceiverOts(const OtTask& task, const EpochKeys& keys, st
 // The bytes that this side sends, but for Ferret's, which do not follow the blocks.
 std::uint64_t OtTraffic(GeneratorOptions options, std::uint64_t sent_tiles, std::uint64_t received_tiles);
 std::uint64_t CheckedOtTraffic(OtSource source, std::uint64_t sent_tiles, std::uint64_t received_tiles);
-// Those that each side sends to start a Ferret and take this many from it.
+// The bytes that each side sends to start a Ferret and take this many tiles from it.
 std::uint64_t FerretTraffic(OtChecks checks, FerretSize size, std::uint64_t tiles);
 
 }  // namespace duet

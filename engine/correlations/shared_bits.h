@@ -17,7 +17,7 @@ namespace duet {
 
 struct SharedBit {
   Block mac;  // Of this side's share.
-  Block key;  // For the peer's.
+  Block key;  // For the peer's share.
 
   std::uint64_t share() const { return mac.low & 1; }
   friend SharedBit operator^(const SharedBit& a, const SharedBit& b) { return {a.mac ^ b.mac, a.key ^ b.key}; }
@@ -59,7 +59,7 @@ class MacAccumulator {
     if (waiting_ == piece_.size()) HashPiece();
   }
 
-  // Each of these ends it.
+  // Nothing can be added after either of these calls.
   void Send(Channel& peer);
   void Expect(Channel& peer, Guard& guard, std::string_view otherwise, const Bits& shares = Bits());
 
@@ -72,7 +72,7 @@ class MacAccumulator {
   std::size_t waiting_ = 0;
   std::uint64_t hashed_ = 0;
   std::uint64_t sum_ = 0;
-  SecretVector<std::uint64_t> changes_;  // To the sum, for each share that is 1.
+  SecretVector<std::uint64_t> changes_;  // What each share adds to the sum if it is 1.
 };
 
 // The MACs of the shares that the two sides have opened to each other.

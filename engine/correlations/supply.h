@@ -2,7 +2,9 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
+#include <span>
 #include <variant>
 
 #include "engine/correlations/kinds.h"
@@ -13,7 +15,7 @@ namespace duet {
 struct Demand {
   Kind kind;
   std::uint64_t items;
-  GeneratorOptions options;  // For what the pools lack.
+  GeneratorOptions options;  // How to make the items that the pools lack.
 
   std::uint64_t units() const { return Describe(kind).Units(items); }
   std::uint64_t tiles() const { return SumOverBlocks(Describe(kind).tiles, options, Describe(kind).job_block_items); }
@@ -42,12 +44,29 @@ struct Demand {
     return SumOverBlocks(Describe(of).traffic, ResolvedOptions(), block_items());
   }
 
+  // Whether other lanes should make some of the blocks ahead of the job.
+  bool IsWorthMakingAhead() const;
+  // Whether making the items is bound by the cores and their caches, so that more lanes than a few gain nothing.
+  bool IsBoundByCores() const;
+  // The most that the generators hold, beside the blocks themselves, while up to this many lanes make blocks at once.
+  std::uint64_t MemoryToMake(std::uint64_t lanes) const;
+
  private:
   std::uint64_t SumOverBlocks(std::uint64_t (*figure)(std::uint64_t, GeneratorOptions), GeneratorOptions made_by,
                               std::uint64_t full) const {
     return items / full * figure(full, made_by) + (items % full > 0 ? figure(items % full, made_by) : 0);
   }
 };
+
+// Whether a task that makes these demands gains from the GeneratorState of an earlier task.
+bool UsesGeneratorState(std::span<const Demand> demands);
+// Whether the state is already tuned to these demands. Any state that can continue would serve them, at more cost.
+bool Suits(const GeneratorState& state, std::span<const Demand> demands);
+
+// The bytes that this side sends and receives to make all of one job's demands, from a new GeneratorState.
+std::array<std::uint64_t, 2> TrafficToMake(std::span<const Demand> demands);
+// The flights that making them adds to the job. Only a demand's first block counts, since free lanes make the others.
+std::uint64_t FlightsToMake(std::span<const Demand> demands);
 
 class Supply {
  public:

@@ -30,13 +30,10 @@ std::vector<std::string_view> OtSourceNames() {
 Network AgreeOnNetwork(const Network& ours, const Network& theirs) {
   const std::uint32_t delay = std::max(ours.round_trip_ms, theirs.round_trip_ms);
   const std::uint64_t given = LowerLimit(ours.bits_per_second, theirs.bits_per_second);
-  const OtSource ot = AgreeOnOtSource(ours.ot, theirs.ot);
-  return {delay > 0 ? delay : kDefaultNetwork.round_trip_ms,
-          given > 0 ? given : kDefaultNetwork.bits_per_second,
-          AgreeOnStrategy({ours.strategy, ours.bits_per_second}, {theirs.strategy, theirs.bits_per_second}, ot),
-          std::clamp(std::max(ours.tau, theirs.tau), kLeastTau, kMostTau),
-          ot,
-          AgreeOnOtChecks(ours.checks, theirs.checks)};
+  return {.round_trip_ms = delay > 0 ? delay : kDefaultNetwork.round_trip_ms,
+          .bits_per_second = given > 0 ? given : kDefaultNetwork.bits_per_second,
+          .generators = AgreeOnGenerators(ours.generators, theirs.generators, given),
+          .checks = AgreeOnOtChecks(ours.checks, theirs.checks)};
 }
 
 Cost Choice::Price(Party party) const {
@@ -47,10 +44,7 @@ Cost Choice::Price(Party party) const {
 
 Choice Choose(const Method& method, Planner& planner, const Network& agreed) {
   CheckMethod(method, planner.source());
-  const GeneratorOptions options{.strategy = agreed.strategy.value_or(TripleStrategy::kOneOfTwo),
-                                 .tau = agreed.tau,
-                                 .ot = agreed.ot,
-                                 .checks = agreed.checks};
+  const GeneratorOptions options = OptionsFrom(agreed.generators, agreed.checks);
   std::optional<Choice> best;
   __uint128_t best_time = 0;
   std::optional<BadInput> past_limit;

@@ -16,9 +16,7 @@ namespace duet {
 struct Network {
   std::uint32_t round_trip_ms = 0;
   std::uint64_t bits_per_second = 0;  // In each direction.
-  std::optional<TripleStrategy> strategy;
-  std::uint32_t tau = kLeastTau;
-  OtSource ot = OtSource::kAuto;
+  GeneratorPreferences generators;
   OtChecks checks = OtChecks::kOn;
 };
 

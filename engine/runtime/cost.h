@@ -26,8 +26,7 @@ struct Cost {
 
   // The bytes sent and received with every correlation made on the spot.
   std::array<std::uint64_t, 2> UnpooledTraffic() const;
-  // The flights with every correlation made on the spot. Only a demand's first block counts, since free lanes make the
-  // others ahead.
+  // The flights with every correlation made on the spot.
   std::uint64_t UnpooledFlights() const;
 
   // Both directions together.

@@ -48,8 +48,7 @@ std::string CaseOf(const WireMessage& message) {
 
 }  // namespace
 
-BrokenPeer::BrokenPeer(const std::array<Identity, 2>& keys, PeerConfig node, std::string spent_id,
-                       Milestones& tally)
+BrokenPeer::BrokenPeer(const std::array<Identity, 2>& keys, PeerConfig node, std::string spent_id, Milestones& tally)
     : keys_(keys),
       tls_{TlsContext(keys[0]), TlsContext(keys[1])},
       node_(std::move(node)),
@@ -285,9 +284,9 @@ void BrokenPeer::Refill(Lane& lane, const wire::RefillOrder& order, const TaskId
   if (kind.domain != KeyDomain::kSemiHonest || order.units() > kMostUnitsRefilled) return;
   StreamIds streams(task);
   RecordingGuard guard;
+  const GeneratorPreferences ordered = DecodeGeneratorPreferences(order.generator_options());
   kind.generate(lane, {semi_honest_keys_.value(), leads(), guard}, streams, order.units() * kind.unit_items,
-                {StrategyOnWire(order.triple_strategy()).value_or(TripleStrategy::kOneOfTwo), kLeastTau,
-                 SourceForRefills(OtSourceOnWire(order.ot()))});
+                leaders.ForRefill(OptionsFrom(ordered, OtChecks::kOn)));
   FinishTask(lane);
   lane_is_idle_ = true;
   const std::string block(AsText(task.digest));

@@ -99,8 +99,11 @@ ScriptStep AnnounceStep(const wire::Terms& terms) {
 }
 
 ScriptStep RefillStep(Kind kind) {
-  return OrderStep(
-      fmt::format("refill {{ kind: '{}' units: 4 ot: 2 mascot_tau: {} }}", Describe(kind).name, kLeastTau));
+  wire::RefillOrder refill;
+  refill.set_kind(std::string(Describe(kind).name));
+  refill.set_units(4);
+  refill.set_generator_options(EncodeGeneratorOptions({.ot = OtSource::kSoftSpoken}));
+  return OrderStep(fmt::format("refill {{ {} }}", refill.DebugString()));
 }
 
 ScriptStep JobStep(const std::string& ranges = "") {
@@ -186,7 +189,7 @@ class LinkFuzzer final : public Fuzzer, private TwoNodes {
     for (const Script& script : LinkSeeds(jobs_)) seeds_.push_back(EncodeScript(script));
     // The broken peer sends no heartbeats, and must be the one to notice a silence.
     configs_[1].link.peer_timeout = configs_[1].link.stall_timeout = 2 * kFuzzPatience;
-    PeerOf(1).network.ot = OtSource::kAlsz;
+    PeerOf(1).network.generators.ot = OtSource::kAlsz;
     PeerOf(1).fingerprints.push_back(keys_[1].fingerprint());
     Start(1);
     NodeOf(1).programs().Add({"p.duet", std::string(kOfferedProgram)});

@@ -89,7 +89,7 @@ inline Choice ChoiceOf(const Submission& ours, const Submission& theirs, OtSourc
                        OtChecks checks = OtChecks::kOn) {
   CircuitCache circuits;
   Agreed agreed = Agree(ours, TermsOf(ours), TermsOf(theirs));
-  agreed.network.ot = source;
+  agreed.network.generators.ot = source;
   agreed.network.checks = checks;
   return PlanJob(ours, agreed, circuits);
 }

@@ -11,7 +11,7 @@ namespace duet {
 class ScriptedLeader : public TwoNodes, private LinkHandler {
  protected:
   void Connect() {
-    PeerOf(1).network.ot = source_;
+    PeerOf(1).network.generators.ot = source_;
     Start(1);
     link_ = std::make_unique<Link>(tls_, PeerOf(0), configs_[0].link, metrics_, static_cast<LinkHandler&>(*this));
     ASSERT_TRUE(Eventually([&] { return session() != nullptr; }));
@@ -64,8 +64,7 @@ class ScriptedLeader : public TwoNodes, private LinkHandler {
     order.set_epoch(std::string(AsText(epoch_.digest)));
     order.mutable_refill()->set_kind(std::string(Describe(kind).name));
     order.mutable_refill()->set_units(units);
-    order.mutable_refill()->set_mascot_tau(kLeastTau);
-    order.mutable_refill()->set_ot(static_cast<std::uint32_t>(source));
+    order.mutable_refill()->set_generator_options(EncodeGeneratorOptions({.ot = source}));
     return order;
   }
 

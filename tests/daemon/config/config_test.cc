@@ -45,12 +45,12 @@ peers:
                                                 std::chrono::days(2), Milliseconds(1000)));
   EXPECT_EQ(config.storage_key, "/etc/duet/storage.key");
   const PeerConfig& bob = config.peers.at("bob");
-  EXPECT_THAT(bob, testing::FieldsAre(
-                       "bob", Address{"b.example", 1}, testing::ElementsAre(Pin('a'), Pin('b')), Security::kCovert,
-                       testing::FieldsAre(80, 50'000'000, testing::_, 4, OtSource::kSoftSpoken, OtChecks::kOff),
-                       testing::FieldsAre(testing::_, OtSource::kSoftSpoken, false, testing::_, 4, 4'000'000, 2'000'000,
-                                          std::chrono::days(1)),
-                       std::set{std::string(64, 'c')}));
+  const GeneratorPreferences generators{.tau = 4, .ot = OtSource::kSoftSpoken};
+  EXPECT_THAT(bob, testing::FieldsAre("bob", Address{"b.example", 1}, testing::ElementsAre(Pin('a'), Pin('b')),
+                                      Security::kCovert, testing::FieldsAre(80, 50'000'000, generators, OtChecks::kOff),
+                                      testing::FieldsAre(testing::_, generators, false, 50'000'000, 4'000'000,
+                                                         2'000'000, std::chrono::days(1)),
+                                      std::set{std::string(64, 'c')}));
   EXPECT_THAT(bob.pools.marks[Kind::kBitTriples].value(), testing::FieldsAre(16'000'000, 64'000'000));
   EXPECT_THAT(bob.pools.marks[Kind::kOtSend].value(), testing::FieldsAre(5, 10));
   EXPECT_FALSE(bob.pools.marks[Kind::kOtReceive].has_value());
@@ -90,7 +90,7 @@ TEST(Config, NamesTheLineAndTheCauseOfAnError) {
       {"name: a\n---\nname: b", "one YAML document"},
       {peer + "    pools: {bit-triple: {low: 1}}", "the nearest known key is 'bit-triples'"},
       {peer + "    pools:\n      ot-send: {low: 2, high: 1}",
-       "line 5: peers.bob.pools.ot-send: the low mark, 2, is above"},
+       "line 5: peers.bob.pools.generators.ot-send: the low mark, 2, is above"},
       {peer + "    pools: {bit-triples: {low: 16,000,000}}", "unknown key 'peers.bob.pools.bit-triples.000'"},
       {peer + "    checked_ot: flase", "line 4: peers.bob.checked_ot: 'flase' is not true or false"},
       {"name: a\npeers: {CACHEDIR.TAG: {}}", "that name is taken"},

@@ -189,7 +189,7 @@ TEST_F(Guarding, BaseOtsNeverRunUnderAStoredKey) {
 }
 
 TEST_F(Guarding, TheFollowerRefusesALowerTauAndTheKeysOfAnotherDomain) {
-  PeerOf(1).pools.tau = 4;
+  PeerOf(1).pools.generators.tau = 4;
   ConnectWithKeys();
   const wire::Order under_weak_keys = Agreed(ProductHalves("job"));
   MakeKeys(KeyDomain::kSpdz);
@@ -199,7 +199,7 @@ TEST_F(Guarding, TheFollowerRefusesALowerTauAndTheKeysOfAnotherDomain) {
 }
 
 TEST_F(Guarding, TheFollowerRefusesASourceThatItsConfigurationRulesOut) {
-  PeerOf(1).pools.ot = OtSource::kAlsz;
+  PeerOf(1).pools.generators.ot = OtSource::kAlsz;
   ConnectWithKeys();
   EXPECT_FALSE(Order(RefillOrder(Kind::kBitTriples, 1, OtSource::kSoftSpoken)));
   EXPECT_FALSE(Order(RefillOrder(Kind::kBitTriples, 1, OtSource::kFerret)));
@@ -211,16 +211,16 @@ TEST_F(Guarding, AFerretIsContinuedOnlyOnce) {
   ConnectWithKeys();
   wire::Order order = RefillOrder(Kind::kBitTriples, 1, OtSource::kFerret);
   const TaskKeys task_keys{*keys_, true, guard_};
-  for (const bool has_ferret : {false, true}) {
+  for (const bool has_generator_state : {false, true}) {
     ASSERT_TRUE(Order(order));
-    ASSERT_EQ(answer_.has_ferret(), has_ferret);
+    ASSERT_EQ(answer_.has_generator_state(), has_generator_state);
     StreamIds streams(LastTask());
     MakeBitTriples({*lane_, task_keys, streams, {.ot = OtSource::kFerret}}, kBlockBits);
     EndTask();
-    if (!has_ferret) order.set_ferret(std::string(AsText(LastTask().digest)));
+    if (!has_generator_state) order.set_generator_state(std::string(AsText(LastTask().digest)));
   }
   ASSERT_TRUE(Order(order));
-  EXPECT_FALSE(answer_.has_ferret());
+  EXPECT_FALSE(answer_.has_generator_state());
 }
 
 // This side's Ferret starts from other rows than those of its base OTs.
@@ -234,10 +234,11 @@ TEST_F(Guarding, WrongTreesForFerretEndTheEpochAndStoreNothing) {
   MakeCheckedOts({*lane_, task_keys, streams, {.ot = OtSource::kSoftSpoken}}, keys_->checked_ots(),
                  Ferret::kFirstBaseTiles, Ferret::kFirstBaseTiles);
   Commitments(*lane_, task_keys, streams.Next(kGeneratorsLabels)).TossCoins();
-  task_keys.ferret->Start({*lane_, streams, true, &guard_, FerretSize::kSmall}, {}, {},
-                          [](std::span<Block> sent, std::span<Block> received) {
-                            for (const std::span<Block> rows : {sent, received}) std::ranges::fill(rows, Block{});
-                          });
+  task_keys.generators->ferret().Start({*lane_, streams, true, &guard_, FerretSize::kSmall}, {}, {},
+                                       [](std::span<Block> sent, std::span<Block> received) {
+                                         for (const std::span<Block> rows : {sent, received})
+                                           std::ranges::fill(rows, Block{});
+                                       });
   ExpectEpochEnded();
   EXPECT_EQ(Level(1, Kind::kFpTriples), 0U);
 }

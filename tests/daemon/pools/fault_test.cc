@@ -25,7 +25,7 @@ class Setting {
       config.link.lanes = 3;
       config.limits.free_disk = 0;
       PeerConfig& peer = config.peers["peer"] = {"peer", std::nullopt, {identities.at(1 - side).fingerprint()}};
-      peer.pools.ot = OtSource::kAlsz;
+      peer.pools.generators.ot = OtSource::kAlsz;
       for (const Kind kind : kTakenKinds) peer.pools.marks[kind] = Marks{kHighMark / 2, kHighMark};
     }
     configs[0].peers.at("peer").address = configs[1].link.listen = UnusedAddress();
@@ -139,7 +139,7 @@ class Schedule {
   Job Submit(std::vector<Demand> demands) {
     const std::string id = std::to_string(jobs_++);
     Job job;
-    for (Demand& demand : demands) demand.options.ot = setting_.configs[0].peers.at("peer").pools.ot;
+    for (Demand& demand : demands) demand.options.ot = setting_.configs[0].peers.at("peer").pools.generators.ot;
     for (const std::size_t side : {1, 0}) {
       for (Demand& demand : demands) demand.kind = Describe(demand.kind).counterpart;
       job.at(side) =
@@ -247,7 +247,7 @@ TEST_P(Faults, AtNoStepIsAnItemReusedOrMismatched) {
 // are slower, so the usual run strikes at only some of their steps.
 TEST_P(Faults, NorWithFerret) {
   const auto [fault, side] = GetParam();
-  for (Config& config : setting_.configs) config.peers.at("peer").pools.ot = OtSource::kFerret;
+  for (Config& config : setting_.configs) config.peers.at("peer").pools.generators.ot = OtSource::kFerret;
   const std::uint64_t seed = 3 * static_cast<std::uint64_t>(fault) + side;
   const std::uint64_t stride = secure_getenv("DUET_FAULT_SEEDS") != nullptr ? 1 : 17;
   std::uint64_t step = seed % stride;

@@ -62,7 +62,7 @@ TEST_F(Pooling, FillsToTheLargerDemandAndRefillsOnlyFromTheLowMark) {
 }
 
 TEST_F(Pooling, AJobTakesWhatThePoolHasAndMakesTheRest) {
-  PeerOf(0).network.ot = OtSource::kAlsz;
+  PeerOf(0).network.generators.ot = OtSource::kAlsz;
   for (const std::size_t side : {0, 1}) {
     PeerOf(side).pools.checked_ot = false;
     PeerOf(side).network.checks = OtChecks::kOff;
@@ -85,11 +85,11 @@ TEST_F(Pooling, RefillsAndJobsGoOnWithOneFerretUntilEitherSideDropsIt) {
   int jobs = 0;
   // The leader keeps a Ferret a moment after its task has shown as ended.
   const auto bytes_for_ferret = [&](std::optional<std::size_t> dropping) {
-    EXPECT_TRUE(Eventually([&] { return EpochOf(0)->ferrets->size() > 0; }));
-    if (dropping) EpochOf(*dropping)->ferrets->DropIdleSince(Clock::now());
+    EXPECT_TRUE(Eventually([&] { return EpochOf(0)->generators->size() > 0; }));
+    if (dropping) EpochOf(*dropping)->generators->DropIdleSince(Clock::now());
     return RunGmw(std::to_string(jobs++), 800).bytes_sent - 800 * (64 * 2 + 1U) / 8;
   };
-  PeerOf(0).network.ot = OtSource::kFerret;
+  PeerOf(0).network.generators.ot = OtSource::kFerret;
   Start();
   Fill(0, kTriples, 1280);
   EXPECT_EQ(bytes_for_ferret(std::nullopt), 0U);
@@ -97,29 +97,6 @@ TEST_F(Pooling, RefillsAndJobsGoOnWithOneFerretUntilEitherSideDropsIt) {
     EXPECT_EQ(bytes_for_ferret(side), start);
     EXPECT_EQ(bytes_for_ferret(std::nullopt), 0U);
   }
-}
-
-TEST(GeneratorCache, KeepsOnlyAFewThatHaveStartedAndGivesEachOnce) {
-  std::array<std::shared_ptr<Ferret>, 2> started = {std::make_shared<Ferret>(), std::make_shared<Ferret>()};
-  Taps taps;
-  RunBoth(taps, [&](std::size_t side, Channel& peer) {
-    StreamIds streams({});
-    RecordingGuard guard;
-    MakeBitTriples({peer,
-                    {KeysIn(KeyDomain::kSemiHonest, side), side == 0, guard, started.at(side)},
-                    streams,
-                    {.ot = OtSource::kFerret}},
-                   1);
-  });
-  GeneratorCache cache;
-  cache.Keep({"new"});
-  EXPECT_EQ(cache.size(), 0U);
-  for (std::size_t i = 0; i <= kMostKeptFerrets; ++i) cache.Keep({std::to_string(i), started[0]});
-  EXPECT_FALSE(cache.Take("0").ferret->has_started());
-  EXPECT_EQ(cache.Take("1").ferret, started[0]);
-  EXPECT_EQ(cache.Take("1").id, "");
-  cache.DropIdleSince(Clock::now() - kFerretIdleTime);
-  EXPECT_EQ(cache.size(), kMostKeptFerrets - 1);
 }
 
 TEST_F(Pooling, YaoTakesItsOtsFromThePool) {
@@ -170,7 +147,7 @@ TEST_F(Pooling, RefillsLeaveFreeSpaceAndGoOnWhenThereIsMore) {
 }
 
 TEST_F(Pooling, EitherSidesBandwidthLimitHolds) {
-  PeerOf(0).pools.ot = OtSource::kAlsz;
+  PeerOf(0).pools.generators.ot = OtSource::kAlsz;
   PeerOf(1).pools.bits_per_second = 40'000'000;
   Start();
   const Clock::time_point start = Clock::now();

@@ -22,7 +22,7 @@ TEST_F(Scheduling, RunsAHundredJobsSubmittedInOppositeOrders) {
 
 TEST_F(Scheduling, AJobOfManyBlocksIsRightWithAndWithoutFreeLanes) {
   constexpr std::size_t kRows = 12'000;
-  PeerOf(0).network.ot = OtSource::kAlsz;  // Its price is exact, where Ferret's is an estimate.
+  PeerOf(0).network.generators.ot = OtSource::kAlsz;  // Its price is exact, where Ferret's is an estimate.
   for (const std::uint32_t lanes : {2, 6}) {
     configs_[0].link.lanes = configs_[1].link.lanes = lanes;
     Start();

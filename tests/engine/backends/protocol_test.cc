@@ -73,7 +73,8 @@ TEST_P(EveryProtocol, AgreesWithClearOnRandomCircuits) {
         for (Audience& audience : audiences) audience = static_cast<Audience>(1 + Roll(dice, 3));
         const Computation computation =
             GraphOf(circuit, ShapeOf(BristolSignature(circuit.widths, {}, {}), inputs), owners, audiences);
-        RC_ASSERT(AgreesWithClear(IsBound() ? BoundPlanOf(computation) : PlanOf(computation), inputs, PlanOf(computation)));
+        RC_ASSERT(
+            AgreesWithClear(IsBound() ? BoundPlanOf(computation) : PlanOf(computation), inputs, PlanOf(computation)));
         RC_ASSERT(AgreesWithClear(VerbatimPlanOf(circuit, inputs, owners, audiences), inputs));
       },
       Slowness());
@@ -207,7 +208,8 @@ TEST(Method, AutoWeighsRoundsAgainstBytes) {
   EXPECT_EQ(choice(1, {20, 100'000'000}), "yao");
   EXPECT_EQ(choice(3500, {20, 100'000'000}), "yao");
   EXPECT_EQ(choice(5000, {20, 100'000'000}), "gmw");
-  EXPECT_EQ(choice(5000, {.round_trip_ms = 20, .bits_per_second = 100'000'000, .ot = OtSource::kAlsz}), "yao");
+  EXPECT_EQ(choice(5000, {.round_trip_ms = 20, .bits_per_second = 100'000'000, .generators = {.ot = OtSource::kAlsz}}),
+            "yao");
   EXPECT_EQ(choice(5000, {100, 100'000'000}), "yao");
   EXPECT_EQ(choice(5000, {20, 1'000'000'000}), "yao");
   EXPECT_EQ(choice(1, {20, 100'000'000}, "gmw"), "gmw");
@@ -216,8 +218,7 @@ TEST(Method, AutoWeighsRoundsAgainstBytes) {
 TEST(Method, AutoTakesAdditiveForArithmeticAlone) {
   const auto choice = [](const std::string& value) {
     const SharedProgram program = ProgramOf("input a.x: u64[n]; input b.y: u64[n]; output r = " + value + " to a");
-    return ChoiceFor(ResolveMethod("", "", ""), GraphAt(*program, {100'000}), {20, 100'000'000})
-        .protocol->name();
+    return ChoiceFor(ResolveMethod("", "", ""), GraphAt(*program, {100'000}), {20, 100'000'000}).protocol->name();
   };
   EXPECT_EQ(choice("dot(a.x, b.y)"), "additive");
   EXPECT_EQ(choice("sum(select(a.x > 5, b.y, 0))"), "additive");
@@ -231,8 +232,8 @@ TEST(Method, TakesAStrongerProtocolOnlyForSecurityOrAFieldAndSaysWhatAProtocolLa
         ProgramOf("input a.x: u32[n]; input b.y: u32[n]; input a.w: u65; output r = " + value + " to a");
     const Method method = ResolveMethod(security, protocol, "");
     std::string name;
-    const std::string error = ErrorOf(
-        [&] { name = ChoiceFor(method, GraphAt(*program, {10}), {20, 100'000'000}).protocol->name(); });
+    const std::string error =
+        ErrorOf([&] { name = ChoiceFor(method, GraphAt(*program, {10}), {20, 100'000'000}).protocol->name(); });
     EXPECT_EQ(ErrorOf([&] { CheckMethod(method, program->sketch()); }), error);
     return name.empty() ? error : name;
   };
@@ -263,8 +264,7 @@ TEST(Method, AutoTakesTheCheapestProtocolThatIsSecureEnough) {
     const SharedProgram program = ProgramOf(
         "input a.x: u64[n]; input b.y: u64[n]; input a.k: u64; input b.j: u64; output r = " + value + " to a");
     const Backend& chosen =
-        *ChoiceFor(ResolveMethod(security, "", garbling), GraphAt(*program, {rows}), {20, 100'000'000})
-             .protocol;
+        *ChoiceFor(ResolveMethod(security, "", garbling), GraphAt(*program, {rows}), {20, 100'000'000}).protocol;
     return fmt::format("{} {} {}", chosen.name(), SecurityName(chosen.security()), chosen.garbling());
   };
   EXPECT_EQ(choice("covert", "sum(a.x / b.y)", 100), "cut-and-choose covert half-gates");

@@ -156,7 +156,7 @@ TEST(Kinds, TheDefaultMarksCostUnderAHundredMegabytesAndATripleIsThreeBits) {
   for (const OtSource source : {OtSource::kAlsz, OtSource::kSoftSpoken, OtSource::kFerret}) {
     std::uint64_t traffic = 0;
     for (const KindInfo& kind : Kinds()) {
-      const Demand fill{kind.kind, kind.DefaultMarks(source).high, kind.ForRefill({.ot = source})};
+      const Demand fill{kind.kind, kind.DefaultMarks({.ot = source}).high, kind.ForRefill({.ot = source})};
       const std::uint64_t both_ways = fill.BytesSent(kind.kind) + fill.BytesSent(kind.counterpart);
       EXPECT_LT(both_ways, 70'000'000U);
       traffic += kind.is_costly ? 0 : both_ways;

@@ -58,7 +58,7 @@ class Ferrets : public testing::TestWithParam<KeyDomain> {
   std::string OutcomeAfter(std::size_t cheater, const std::function<void(Tap&)>& cheat, std::size_t tiles = 1) {
     taps_ = {};
     guards_ = {};
-    ferrets_ = {std::make_shared<Ferret>(), std::make_shared<Ferret>()};
+    ferrets_ = {std::make_shared<GeneratorState>(), std::make_shared<GeneratorState>()};
     guards_.at(cheater).is_lenient = true;
     cheat(taps_.at(cheater));
     return ErrorOf([&] { EXPECT_TRUE(Take(tiles)); });
@@ -66,7 +66,8 @@ class Ferrets : public testing::TestWithParam<KeyDomain> {
 
   Taps taps_;
   std::array<RecordingGuard, 2> guards_;
-  std::array<std::shared_ptr<Ferret>, 2> ferrets_ = {std::make_shared<Ferret>(), std::make_shared<Ferret>()};
+  std::array<std::shared_ptr<GeneratorState>, 2> ferrets_ = {std::make_shared<GeneratorState>(),
+                                                             std::make_shared<GeneratorState>()};
   std::array<std::vector<Block>, 2> choices_;
   std::set<std::uint64_t> seen_;
 };
@@ -91,18 +92,18 @@ TEST_P(Ferrets, GoOnFromTaskToTaskThroughEverySize) {
     EXPECT_EQ(taps_[0].sent.size(), FerretTraffic(KeysOf(0).checks(), FerretSize::kSmall, tiles += more));
   }
   ASSERT_TRUE(Take(8000, FerretSize::kLarge));
-  EXPECT_EQ(ferrets_[0]->size(), FerretSize::kLarge);
+  EXPECT_EQ(ferrets_[0]->ferret().size(), FerretSize::kLarge);
   ASSERT_TRUE(Take(60'000, FerretSize::kMedium));
-  EXPECT_EQ(ferrets_[0]->size(), FerretSize::kMedium);
+  EXPECT_EQ(ferrets_[0]->ferret().size(), FerretSize::kMedium);
   EXPECT_TRUE(LooksUniform(AsBytes(choices_[0])));
 }
 
 TEST_P(Ferrets, ARoundThatIsTooFarGoneForALargerBaseIsFollowedByOneOfItsOwnSize) {
   ASSERT_TRUE(Take(8900));
   ASSERT_TRUE(Take(100, FerretSize::kLarge));
-  EXPECT_EQ(ferrets_[0]->size(), FerretSize::kSmall);
+  EXPECT_EQ(ferrets_[0]->ferret().size(), FerretSize::kSmall);
   ASSERT_TRUE(Take(8000, FerretSize::kLarge));
-  EXPECT_EQ(ferrets_[0]->size(), FerretSize::kLarge);
+  EXPECT_EQ(ferrets_[0]->ferret().size(), FerretSize::kLarge);
 }
 
 TEST_P(Ferrets, TakeTheirMatrixFromBothSidesSeeds) {
@@ -110,12 +111,12 @@ TEST_P(Ferrets, TakeTheirMatrixFromBothSidesSeeds) {
   const std::size_t message = GetParam() == KeyDomain::kSemiHonest ? 0 : kSeedOpening;
   Block key = taps_[0].BlocksAt(StartOf(taps_[0], message), 1)[0] ^ taps_[1].BlocksAt(StartOf(taps_[1], message), 1)[0];
   if (GetParam() != KeyDomain::kSemiHonest) Prg(key).Fill({&key, 1});
-  EXPECT_TRUE(ferrets_[0]->matrix_key() == key && ferrets_[1]->matrix_key() == key);
+  EXPECT_TRUE(ferrets_[0]->ferret().matrix_key() == key && ferrets_[1]->ferret().matrix_key() == key);
 }
 
 TEST_P(Ferrets, AreFreshEvenUnderOneTaskId) {
   for (int run = 0; run < 2; ++run) {
-    ferrets_ = {std::make_shared<Ferret>(), std::make_shared<Ferret>()};
+    ferrets_ = {std::make_shared<GeneratorState>(), std::make_shared<GeneratorState>()};
     EXPECT_TRUE(Take(4, FerretSize::kSmall, {}));
   }
 }
@@ -181,7 +182,7 @@ TEST_P(CheckedFerrets, GiveNothingAfterACheckThatWasCutOffOrOnceTheKeysAreLost) 
   EXPECT_THAT(ErrorOf([&] { Take(1); }), IsError("CHEATING", "keys are lost"));
   const std::size_t all = taps_[1].sent.size();
   EXPECT_THAT(OutcomeAfter(1, [&](Tap& tap) { tap.cut_after = all - 1; }), testing::StartsWith("LINK_LOST"));
-  EXPECT_FALSE(ferrets_[0]->is_ready());
+  EXPECT_FALSE(ferrets_[0]->ferret().is_ready());
   EXPECT_THAT(ErrorOf([&] { Take(1); }), IsError("INTERNAL", "did not begin well"));
 }
 

@@ -1,0 +1,46 @@
+#include "engine/correlations/generator_options.h"
+
+#include <gmock/gmock.h>
+
+#include "tests/support/errors.h"
+
+namespace duet {
+namespace {
+
+TEST(GeneratorPreferences, CrossTheLinkWhole) {
+  for (const GeneratorPreferences& preferences :
+       {GeneratorPreferences{},
+        {.strategy = TripleStrategy::kOneOfTwo, .ot = OtSource::kFerret},
+        {.strategy = TripleStrategy::kOneOfPowerOfFour, .tau = kMostTau, .ot = OtSource::kAlsz}}) {
+    EXPECT_EQ(DecodeGeneratorPreferences(EncodeGeneratorPreferences(preferences)), preferences);
+  }
+  EXPECT_EQ(DecodeGeneratorPreferences(""), GeneratorPreferences{});
+}
+
+TEST(GeneratorPreferences, ThatNoReleaseSendsAreRefused) {
+  const auto error = [](std::string_view bytes) { return ErrorOf([&] { DecodeGeneratorPreferences(bytes); }); };
+  EXPECT_THAT(error("\1\3"), IsError("PEER_MISBEHAVED", "wrong length"));
+  EXPECT_THAT(error("\1\3\1\1"), IsError("PEER_MISBEHAVED", "wrong length"));
+  EXPECT_THAT(error("\4\3\1"), IsError("PEER_MISBEHAVED", "unknown strategy"));
+  EXPECT_THAT(error("\1\3\377"), IsError("PEER_MISBEHAVED", "unknown source"));
+}
+
+TEST(GeneratorPreferences, ThePeerCanNeitherLowerTauNorRaiseItPastTheMost) {
+  EXPECT_EQ(AgreeOnGenerators({.tau = kMostTau}, {.tau = 0}, 0).tau, kMostTau);
+  EXPECT_EQ(AgreeOnGenerators({}, {.tau = 255}, 0).tau, kMostTau);
+}
+
+TEST(GeneratorOptions, AreAcceptedForARefillOnlyWithinThisSidesPreferences) {
+  const auto accepts = [](GeneratorOptions ordered, KeyDomain domain, const GeneratorPreferences& ours) {
+    return AcceptRefillOptions(EncodeGeneratorOptions(ordered), domain, ours).has_value();
+  };
+  EXPECT_TRUE(accepts({}, KeyDomain::kSpdz, {}));
+  EXPECT_FALSE(accepts({}, KeyDomain::kSpdz, {.tau = kMostTau}));
+  EXPECT_TRUE(accepts({}, KeyDomain::kSemiHonest, {.tau = kMostTau}));
+  EXPECT_FALSE(accepts({.tau = kMostTau + 1}, KeyDomain::kSpdz, {}));
+  EXPECT_FALSE(accepts({.ot = OtSource::kFerret}, KeyDomain::kSemiHonest, {.ot = OtSource::kSoftSpoken}));
+  EXPECT_TRUE(accepts({.ot = OtSource::kAlsz}, KeyDomain::kSemiHonest, {.ot = OtSource::kSoftSpoken}));
+}
+
+}  // namespace
+}  // namespace duet
