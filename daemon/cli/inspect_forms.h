@@ -6,7 +6,9 @@
 
 namespace duet {
 
-// Prints the forms that the options ask for. The plan is the one that a job with this method would run on the default link.
-void PrintForms(Computation computation, const Method& method, OtSource ot, const InspectOptions& options, bool as_json);
+// Prints the forms that the options ask for. The plan is the one that a job with this method would run on the default
+// link.
+void PrintForms(Computation computation, const Method& method, OtSource ot, const InspectOptions& options,
+                bool as_json);
 
 }  // namespace duet

@@ -104,8 +104,9 @@ bool IsThousands(std::string_view cell) {
   const std::size_t first = cell.find('0');
   // A code like A-000 or X000 is none.
   const std::string_view before = Trim(cell.substr(0, std::min(cell.find('\''), first)));
-  return first > 0 && (before.empty() || before == "(" || IsCurrency(WithoutPunctuation(before))) && cell.find_first_of("123456789.,") == std::string_view::npos &&
-         std::ranges::count(cell, '0') == 3 && cell.substr(first).starts_with("000");
+  return first > 0 && (before.empty() || before == "(" || IsCurrency(WithoutPunctuation(before))) &&
+         cell.find_first_of("123456789.,") == std::string_view::npos && std::ranges::count(cell, '0') == 3 &&
+         cell.substr(first).starts_with("000");
 }
 
 bool IsUnit(std::string_view cell) {

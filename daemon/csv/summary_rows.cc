@@ -150,7 +150,8 @@ std::optional<SummaryRow> SummaryRows::Add(Row row, std::uint64_t line, bool is_
 
   if (rows_++ == 0 && !is_data) {
     if (IsRule(row)) return SummaryRow{line, "looks like a rule under the header"};
-    if (std::ranges::any_of(row, IsThousands) && std::ranges::none_of(cells_, &Tally::numbers)) return SummaryRow{line, kUnitsRow};
+    if (std::ranges::any_of(row, IsThousands) && std::ranges::none_of(cells_, &Tally::numbers))
+      return SummaryRow{line, kUnitsRow};
     first_.assign(row.begin(), row.end());
     first_cells_ = cells_;
     first_line_ = line;

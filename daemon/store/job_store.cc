@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <limits>
-#include <limits>
 #include <utility>
 
 #include "daemon/store/offer_store.h"
@@ -215,9 +214,11 @@ void JobStore::Delete(const JobRecord& record) {
 void JobStore::DeleteExpired(Timestamp now, Milliseconds retention) {
   store_.writer().Apply([&](Database& database) {
     database.Run("DELETE FROM retention WHERE keep_ms < ?1 OR until_ms < ?2 - keep_ms", retention.count(), Stored(now));
-    database.Run("UPDATE retention SET until_ms = ?2 WHERE keep_ms > ?1 AND until_ms > ?2", retention.count(), Stored(now));
-    database.Run("INSERT INTO retention VALUES (?1, ?2) ON CONFLICT (keep_ms) DO UPDATE SET until_ms = ?1 WHERE until_ms != ?1",
-                 std::numeric_limits<std::int64_t>::max(), retention.count());
+    database.Run("UPDATE retention SET until_ms = ?2 WHERE keep_ms > ?1 AND until_ms > ?2", retention.count(),
+                 Stored(now));
+    database.Run(
+        "INSERT INTO retention VALUES (?1, ?2) ON CONFLICT (keep_ms) DO UPDATE SET until_ms = ?1 WHERE until_ms != ?1",
+        std::numeric_limits<std::int64_t>::max(), retention.count());
   });
   // In small steps, so that jobs' commits get in between.
   constexpr std::int64_t kStep = 256;

@@ -9,8 +9,6 @@
 
 namespace duet {
 
-inline constexpr std::string_view kYaoName = "yao";
-
 // The least secure first. Evaluation in the clear is not among them: it needs both parties' inputs, and no job may
 // fall back to it.
 std::span<const Backend* const> Backends();

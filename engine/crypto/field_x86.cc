@@ -103,7 +103,6 @@ constexpr const char* kName = std::array{"pclmul", "vpclmul-256", "vpclmul-512"}
 
 }  // namespace
 
-const FieldKernel kField = {
-    kName, CombineLimbs<true>, CombineLimbs<false>, MultiplyAdd, Dot, WeighRuns};
+const FieldKernel kField = {kName, CombineLimbs<true>, CombineLimbs<false>, MultiplyAdd, Dot, WeighRuns};
 
 }  // namespace duet::DUET_ISA

@@ -17,7 +17,8 @@ class Guard {
   virtual void Judge(bool passed, std::string_view otherwise) = 0;
   // For work that rests on an earlier check. It only throws if the keys are lost.
   virtual void RequireKeys() = 0;
-  // Before the peer sees a challenge that it could walk away from. Returns once the keys are marked as at risk, durably.
+  // Before the peer sees a challenge that it could walk away from. Returns once the keys are marked as at risk,
+  // durably.
   virtual void Challenging() = 0;
   // The peer has not answered it, which would give a cheater a free try. The keys are lost.
   virtual void Unanswered() noexcept = 0;

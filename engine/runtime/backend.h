@@ -31,6 +31,8 @@ struct PlanTarget {
   auto operator<=>(const PlanTarget&) const = default;
 };
 
+// The one protocol that the planner knows by name, since only in it can a party insist on garbling.
+inline constexpr std::string_view kYaoName = "yao";
 inline constexpr std::string_view kDefaultGarbling = "half-gates";
 
 class Backend {

@@ -153,7 +153,8 @@ void BitMatrix::Write(std::size_t line, const RowRun& run, const std::uint64_t* 
       run,
       [&](std::uint64_t done, std::uint64_t first, std::uint64_t count) { ReplaceBits(from, done, to, first, count); },
       [&](std::uint64_t done, std::uint64_t first, std::uint64_t span, std::size_t k) {
-        const std::array<std::uint64_t, 2> word = {(BitsAt(to, first, span) & ~kStrides[k]) | Scattered(BitsAt(from, done, 32), k)};
+        const std::array<std::uint64_t, 2> word = {(BitsAt(to, first, span) & ~kStrides[k]) |
+                                                   Scattered(BitsAt(from, done, 32), k)};
         ReplaceBits(word.data(), 0, to, first, span);
       });
 }

@@ -1,9 +1,9 @@
 // An input is a program's text, or a program as it is stored.
 #include "engine/base/text.h"
 #include "engine/circuit/bristol.h"
+#include "engine/ir/gates.h"
 #include "engine/planner/binding.h"
 #include "engine/planner/choice.h"
-#include "engine/ir/gates.h"
 #include "tests/fuzz/fuzzer.h"
 
 namespace duet {
@@ -79,9 +79,9 @@ std::optional<Values> SmallInputs(const Signature& signature, Dice& dice) {
 
 bool IsCheap(const Computation& computation) {
   std::uint64_t gates = 0;
-  for (const GraphNode& node : computation.graph.nodes()) gates += EstimateGates(computation.graph.nodes(), node) * (IsRowByRow(node.op) ? 1 : 20);
-  return gates <= kMostGatesPlanned &&
-         std::ranges::all_of(computation.graph.nodes(), [](const GraphNode& node) {
+  for (const GraphNode& node : computation.graph.nodes())
+    gates += EstimateGates(computation.graph.nodes(), node) * (IsRowByRow(node.op) ? 1 : 20);
+  return gates <= kMostGatesPlanned && std::ranges::all_of(computation.graph.nodes(), [](const GraphNode& node) {
            return node.rows <= kMostRowsRun && node.type.width <= 1024;
          });
 }
@@ -106,7 +106,8 @@ void PlanAndRun(const Program& program, Dice& dice, Milestones& tally) {
   Require(Evaluate(computation, *inputs) == outputs || is_random, "the interpreter agrees with the gates");
   const std::uint32_t other = is_random ? 2 : Roll(dice, 4);
   if (other == 0) {
-    Require(RunInClear(planner.PlanFor({PlanTarget::Kind::kBits, Family::kDepth}), *inputs) == outputs, "both families agree");
+    Require(RunInClear(planner.PlanFor({PlanTarget::Kind::kBits, Family::kDepth}), *inputs) == outputs,
+            "both families agree");
   } else if (other == 1 && !signature.has_shares()) {
     const Plan& plan = planner.PlanFor({PlanTarget::Kind::kBound});
     Values bound = RunInClear(plan, *inputs);
@@ -166,8 +167,7 @@ class LanguageFuzzer final : public Fuzzer {
     if (!Passes({Code::kBadInput}, [&] { program.emplace(source); })) return false;
     ++tally()["checked"];
     Dice dice(std::hash<std::string>()(input));
-    if (!MayLoopLong(input))
-      Passes({Code::kBadInput, Code::kRefused}, [&] { PlanAndRun(*program, dice, tally()); });
+    if (!MayLoopLong(input)) Passes({Code::kBadInput, Code::kRefused}, [&] { PlanAndRun(*program, dice, tally()); });
     if (Roll(dice, 4) > 0) return true;
     source.text = "# A comment.\n\n" + DecodeText(source.text);
     return Passes({}, [&] { Require(Program(source).digest() == program->digest(), "a comment keeps the digest"); });

@@ -92,7 +92,7 @@ inline Circuit Comparison(std::uint32_t bits, bool with_product = false) {
 inline SharedProgram ProgramOf(const Circuit& circuit) { return std::make_shared<const Program>(circuit); }
 
 inline Computation GraphOf(const Circuit& circuit, const Shape& shape, const std::vector<Party>& owners = {},
-                         const std::vector<Audience>& audiences = {}) {
+                           const std::vector<Audience>& audiences = {}) {
   return Program(circuit).Unroll(BristolSignature(circuit.widths, owners, audiences), shape, {});
 }
 
@@ -103,7 +103,8 @@ inline Plan PlanOf(const Computation& computation, Family family = Family::kSize
 
 // Runs a plan's gates on both parties' inputs with no cryptography, and returns every output, whoever is to learn it.
 inline Values RunInClear(const Plan& plan, const Values& inputs) {
-  LocalInputStream local_inputs(plan, kSlicedBatching, inputs, {Owner::kPublic, Owner::kParty0, Owner::kParty1}, [] {}, Random<TaskId>());
+  LocalInputStream local_inputs(
+      plan, kSlicedBatching, inputs, {Owner::kPublic, Owner::kParty0, Owner::kParty1}, [] {}, Random<TaskId>());
   SlicedMachine machine(plan, local_inputs, true);
   Values outputs = plan.computation->BlankOutputs();
   RunCircuits(plan, kSlicedBatching, machine, KeepShares(plan, machine, outputs), [](std::size_t /*open*/) {});
@@ -136,7 +137,9 @@ inline Plan VerbatimPlanOf(const Circuit& circuit, const Values& inputs, const s
     use.rows.joint.sinks.push_back({static_cast<RegisterId>(registers.size()), width});
     registers.push_back({width, rows, Owner::kJoint, Representation::kShares});
   }
-  return AssemblePlan(computation, std::move(registers), {std::make_shared<MapOperator>(rows, std::move(use)), std::make_shared<OpenOperator>(computation)});
+  return AssemblePlan(
+      computation, std::move(registers),
+      {std::make_shared<MapOperator>(rows, std::move(use)), std::make_shared<OpenOperator>(computation)});
 }
 
 }  // namespace duet

@@ -46,9 +46,11 @@ class InlineSupply final : public Supply {
   ByKind<std::uint64_t> taken_;
 };
 
-// A back end that replays a plan opens the outputs itself, so it can run a semi-honest plan's circuits without that step.
+// A back end that replays a plan opens the outputs itself, so it can run a semi-honest plan's circuits without that
+// step.
 inline Plan FittedTo(const Backend& protocol, Plan plan) {
-  if (protocol.targets()[0].kind == PlanTarget::Kind::kBound) std::erase_if(plan.operators, [](const PlannedOperator& each) { return each.op->description().name == "open"; });
+  if (protocol.targets()[0].kind == PlanTarget::Kind::kBound)
+    std::erase_if(plan.operators, [](const PlannedOperator& each) { return each.op->description().name == "open"; });
   return plan;
 }
 
@@ -88,7 +90,8 @@ struct ProtocolRun {
       for (Demand& demand : cost.demands) demand.options = {.ot = source, .checks = checks};
       InlineSupply supply(peer, *side.tap, {KeysIn(cost.domain, index, checks), index == leader, side.guard}, task,
                           cost.demands);
-      side.outputs = protocol.Run(FittedTo(protocol, side.plan.value_or(plan)), own.at(index), {party, task, peer, supply, side});
+      side.outputs =
+          protocol.Run(FittedTo(protocol, side.plan.value_or(plan)), own.at(index), {party, task, peer, supply, side});
       side.first_pads = supply.first_pads;
       std::size_t from = 0;
       supply.spans.emplace_back(side.tap->sent.size(), 0);

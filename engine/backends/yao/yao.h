@@ -11,8 +11,8 @@
 #include <span>
 #include <string_view>
 
-#include "engine/backends/backends.h"
 #include "engine/backends/yao/scheme.h"
+#include "engine/runtime/backend.h"
 
 namespace duet {
 

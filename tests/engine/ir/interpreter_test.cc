@@ -20,18 +20,23 @@ mpz_class EdgeValue(Dice& dice, Type type) {
   mpz_class bits;
   for (std::uint32_t done = 0; done < type.width; done += 32) bits = (bits << 32) + Roll(dice, std::uint64_t{1} << 32);
   if (type.is_float() && Roll(dice, 3) > 0) {
-    constexpr auto kEdges = std::to_array<double>({0, 0.5, 1, 2.5, 127.5, 128, 255.9, 256, 0x1p31, 0x1p32, 0x1p63, 0x1p64, 0x1p127, 0x1p128, 16777217, FLT_MAX, FLT_MIN, FLT_TRUE_MIN, DBL_MAX, DBL_TRUE_MIN, INFINITY, NAN});
+    constexpr auto kEdges = std::to_array<double>(
+        {0,      0.5,     1,       2.5,      127.5,   128,     255.9,        256,     0x1p31,       0x1p32,   0x1p63,
+         0x1p64, 0x1p127, 0x1p128, 16777217, FLT_MAX, FLT_MIN, FLT_TRUE_MIN, DBL_MAX, DBL_TRUE_MIN, INFINITY, NAN});
     const double edge = kEdges.at(Roll(dice, kEdges.size())) * (Roll(dice, 2) == 0 ? 1 : -1);
-    return type == kF32 ? mpz_class(std::bit_cast<std::uint32_t>(static_cast<float>(edge))) : mpz_class(std::bit_cast<std::uint64_t>(edge));
+    return type == kF32 ? mpz_class(std::bit_cast<std::uint32_t>(static_cast<float>(edge)))
+                        : mpz_class(std::bit_cast<std::uint64_t>(edge));
   }
   const mpz_class power = mpz_class(1) << Roll(dice, type.width);
   const mpz_class top = mpz_class(1) << (type.width - 1);
-  const std::array<mpz_class, 9> choices = {bits, bits, bits >> Roll(dice, type.width), 0, -1, top, power, power - 1, Roll(dice, type.width + 2)};
+  const std::array<mpz_class, 9> choices = {bits,  bits,      bits >> Roll(dice, type.width), 0, -1, top,
+                                            power, power - 1, Roll(dice, type.width + 2)};
   return BitsOfValue(choices.at(Roll(dice, choices.size())), type.width);
 }
 
 // `make` adds one operation on inputs of these types.
-void ExpectAsItsGates(const std::vector<Type>& types, const std::function<NodeId(Graph&, const std::vector<NodeId>&)>& make) {
+void ExpectAsItsGates(const std::vector<Type>& types,
+                      const std::function<NodeId(Graph&, const std::vector<NodeId>&)>& make) {
   Dice dice(types[0].width + types.back().width);
   Computation computation;
   Values inputs;
@@ -54,42 +59,53 @@ void ExpectAsItsGates(const std::vector<Type>& types, const std::function<NodeId
     std::string given;
     for (const auto& input : inputs) {
       Word& word = words.emplace_back();
-      for (std::uint32_t bit = 0; bit < input->width(); ++bit) word.push_back(input->Bit(row, bit) == 1 ? kOneWire : kZeroWire);
+      for (std::uint32_t bit = 0; bit < input->width(); ++bit)
+        word.push_back(input->Bit(row, bit) == 1 ? kOneWire : kZeroWire);
       given += fmt::format(" {} {}", input->type().name(), input->Text(row));
     }
     Column expected(node.type, {}, false, 1);
-    for (std::size_t bit = 0; const Wire wire : Lower(builder, computation.graph.nodes(), node, words)) expected.SetBit(0, bit++, wire == kOneWire ? 1 : 0);
-    ASSERT_EQ(ToHex(result.bytes().subspan(row * result.stride(), result.stride())), ToHex(expected.bytes())) << InfoOf(node.op).name << given << " to " << node.type.name();
+    for (std::size_t bit = 0; const Wire wire : Lower(builder, computation.graph.nodes(), node, words))
+      expected.SetBit(0, bit++, wire == kOneWire ? 1 : 0);
+    ASSERT_EQ(ToHex(result.bytes().subspan(row * result.stride(), result.stride())), ToHex(expected.bytes()))
+        << InfoOf(node.op).name << given << " to " << node.type.name();
   }
 }
 
 void ExpectAsItsGates(Op op, const std::vector<Type>& types) {
-  ExpectAsItsGates(types, [op](Graph& graph, const std::vector<NodeId>& operands) { return graph.Apply(op, operands); });
+  ExpectAsItsGates(types,
+                   [op](Graph& graph, const std::vector<NodeId>& operands) { return graph.Apply(op, operands); });
 }
 
 std::vector<Type> IntegerTypes() {
   std::vector<Type> types;
-  for (const std::uint32_t width : {1, 7, 8, 16, 24, 32, 33, 64, 65, 128, 129}) types.insert(types.end(), {Unsigned(width), Signed(std::max(width, 2U))});
+  for (const std::uint32_t width : {1, 7, 8, 16, 24, 32, 33, 64, 65, 128, 129})
+    types.insert(types.end(), {Unsigned(width), Signed(std::max(width, 2U))});
   return types;
 }
 
 TEST(Interpreter, IntegerOperationsGiveTheBitsOfTheirGates) {
   for (const Type type : IntegerTypes()) {
     for (const Op op : {Op::kNot, Op::kAbs, Op::kPopcount, Op::kHighestBit}) ExpectAsItsGates(op, {type});
-    for (const Op op : {Op::kAnd, Op::kOr, Op::kXor, Op::kAdd, Op::kSubtract, Op::kMultiply, Op::kDivide, Op::kRemainder, Op::kEqual, Op::kLess}) ExpectAsItsGates(op, {type, type});
+    for (const Op op : {Op::kAnd, Op::kOr, Op::kXor, Op::kAdd, Op::kSubtract, Op::kMultiply, Op::kDivide,
+                        Op::kRemainder, Op::kEqual, Op::kLess})
+      ExpectAsItsGates(op, {type, type});
     for (const Type by : {Unsigned(3), Unsigned(8), Unsigned(70)}) {
       for (const Op op : {Op::kShiftLeft, Op::kShiftRight}) ExpectAsItsGates(op, {type, by});
     }
     ExpectAsItsGates(Op::kSelect, {kBool, type, type});
-    ExpectAsItsGates({type, Unsigned(5), type}, [](Graph& graph, const std::vector<NodeId>& parts) { return graph.Pack(parts); });
-    ExpectAsItsGates({type}, [&](Graph& graph, const std::vector<NodeId>& x) { return graph.Field(x[0], type.width / 3, Unsigned(type.width / 2 + 1)); });
+    ExpectAsItsGates({type, Unsigned(5), type},
+                     [](Graph& graph, const std::vector<NodeId>& parts) { return graph.Pack(parts); });
+    ExpectAsItsGates({type}, [&](Graph& graph, const std::vector<NodeId>& x) {
+      return graph.Field(x[0], type.width / 3, Unsigned(type.width / 2 + 1));
+    });
   }
 }
 
 TEST(Interpreter, FloatOperationsGiveTheBitsOfTheirGates) {
   for (const Type type : {kF32, kF64}) {
     for (const Op op : {Op::kAbs, Op::kNegate, Op::kSqrt}) ExpectAsItsGates(op, {type});
-    for (const Op op : {Op::kAdd, Op::kSubtract, Op::kMultiply, Op::kDivide, Op::kEqual, Op::kLess}) ExpectAsItsGates(op, {type, type});
+    for (const Op op : {Op::kAdd, Op::kSubtract, Op::kMultiply, Op::kDivide, Op::kEqual, Op::kLess})
+      ExpectAsItsGates(op, {type, type});
     ExpectAsItsGates(Op::kSelect, {kBool, type, type});
   }
 }
@@ -98,7 +114,8 @@ TEST(Interpreter, EveryCastGivesTheBitsOfItsGates) {
   std::vector<Type> types = IntegerTypes();
   types.insert(types.end(), {kF32, kF64});
   for (const Type from : types) {
-    for (const Type to : types) ExpectAsItsGates({from}, [&](Graph& graph, const std::vector<NodeId>& x) { return graph.Cast(x[0], to); });
+    for (const Type to : types)
+      ExpectAsItsGates({from}, [&](Graph& graph, const std::vector<NodeId>& x) { return graph.Cast(x[0], to); });
   }
 }
 
@@ -111,7 +128,8 @@ TEST(Interpreter, ReducesByTheSameTreeAsAPlan) {
   Dice dice(4);
   for (const std::size_t rows : {2, 3, 100, 65'536, 65'537, 140'001}) {
     Values inputs;
-    for (int side = 0; side < 2; ++side) inputs.emplace_back(RandomColumn(dice, 16, true, rows).As(Signed(16), {}, true));
+    for (int side = 0; side < 2; ++side)
+      inputs.emplace_back(RandomColumn(dice, 16, true, rows).As(Signed(16), {}, true));
     const Computation computation = GraphOf(*program, inputs);
     EXPECT_TRUE(Evaluate(computation, inputs) == RunInClear(PlanOf(computation), inputs)) << rows;
   }
@@ -119,12 +137,15 @@ TEST(Interpreter, ReducesByTheSameTreeAsAPlan) {
 
 TEST(Interpreter, HoldsOnlyWhatSeveralValuesNeed) {
   const auto memory = [](const std::string& value, std::uint64_t rows) {
-    const Computation computation = GraphAt(*ProgramOf("input a.x: f64[n]; var y = a.x; for i in 0..50 { y = y * y + a.x }; output r = " + value + " to a"), {rows});
+    const Computation computation = GraphAt(
+        *ProgramOf("input a.x: f64[n]; var y = a.x; for i in 0..50 { y = y * y + a.x }; output r = " + value + " to a"),
+        {rows});
     return InterpreterMemory(computation.graph, {.whole = computation.outputs});
   };
   EXPECT_LT(memory("sum(y)", 50'000'000), 4 * kMiB);
   EXPECT_NEAR(memory("sum(y * reverse(y))", 10'000'000), 80'000'000, 4 * kMiB);
-  EXPECT_THAT(ErrorOf([&] { memory("max(y as u4096 + reverse(y as u4096))", 10'000'000); }), IsError("BAD_INPUT", "split it"));
+  EXPECT_THAT(ErrorOf([&] { memory("max(y as u4096 + reverse(y as u4096))", 10'000'000); }),
+              IsError("BAD_INPUT", "split it"));
 }
 
 }  // namespace

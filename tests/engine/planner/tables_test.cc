@@ -174,7 +174,8 @@ Plan WithWrongOrder(Plan plan, Owner liar) {
   for (PlannedOperator& planned : plan.operators) {
     const Operator::Description& description = planned.op->description();
     if (description.name == "route" && description.owner == liar)
-      planned.op = std::make_shared<RouteOperator>(plan.registers, description.rows, std::nullopt, planned.op->writes()[0]);
+      planned.op =
+          std::make_shared<RouteOperator>(plan.registers, description.rows, std::nullopt, planned.op->writes()[0]);
   }
   return plan;
 }
@@ -233,7 +234,10 @@ TEST(Tables, ACheatersSwapsEnterOnceAndNothingElseIsItsOwnWork) {
 
 class NoSwaps final : public Operator {
  public:
-  NoSwaps(const Plan& plan, const Operator& route) : Operator(route.description()), pairs_(plan.registers[route.writes()[0]].rows) { writes_ = route.writes(); }
+  NoSwaps(const Plan& plan, const Operator& route)
+      : Operator(route.description()), pairs_(plan.registers[route.writes()[0]].rows) {
+    writes_ = route.writes();
+  }
 
   void RunAhead(ClearRegisters& clear) const override { clear.Set(writes_[0], Shared(ClearRows::PackedZeros(pairs_))); }
 
@@ -252,7 +256,8 @@ TEST(Tables, AShuffleGivesEveryOrderAlikeAndNeitherPartyDecidesIt) {
       Plan plan = whole;
       for (PlannedOperator& planned : plan.operators) {
         const Operator::Description& description = planned.op->description();
-        if (description.name == "route" && description.owner == idle) planned.op = std::make_shared<NoSwaps>(plan, *planned.op);
+        if (description.name == "route" && description.owner == idle)
+          planned.op = std::make_shared<NoSwaps>(plan, *planned.op);
       }
       std::map<std::string, int> seen;
       for (int trial = 0; trial < 1200; ++trial) ++seen[TextOf(*RunInClear(plan, inputs)[0])];
@@ -269,9 +274,7 @@ std::uint64_t GatesOf(const std::string& body, std::uint64_t n, std::uint64_t m)
 
 TEST(Tables, LookupIsOneOperationAndNeverCostsAllPairs) {
   const std::string body = "input a.k: text[n]; input b.t: text[m]; output r = lookup(a.k, b.t) to a";
-  EXPECT_EQ(
-      std::ranges::count(GraphAt(*ProgramOf(body), {9000, 9000}).graph.nodes(), Op::kLookup, &GraphNode::op),
-      1);
+  EXPECT_EQ(std::ranges::count(GraphAt(*ProgramOf(body), {9000, 9000}).graph.nodes(), Op::kLookup, &GraphNode::op), 1);
   // Keys have 74 bits. A pair of the merge compares and swaps them with their tags, and later swaps one bit back.
   const std::uint64_t pairs = RowNetwork{RowNetwork::Kind::kMerger, 200'000, 100'000}.Pairs();
   EXPECT_GT(GatesOf(body, 100'000, 100'000), 151 * pairs);
