@@ -31,7 +31,7 @@ class Caller {
   grpc::Status Answer(grpc::ServerContext* context, const google::protobuf::Message* request, Role needed,
                       const std::function<void(const ClientConfig&)>& body, const char* call = __builtin_FUNCTION());
 
-  // Those that the client may use: all of them for a list's `parent` that is empty or "peers/-", and else that one.
+  // The peers that the client may use: all for a list's `parent` that is empty or "peers/-", and else that one.
   std::vector<std::string> PeersUnder(const std::string& parent, const ClientConfig& client) const;
 
  private:

@@ -19,7 +19,7 @@ std::string NewConfigText(const std::string& name, const std::optional<Address>&
 
 // Throws BadInput if the layout of `text` leaves no sure place for the peer.
 std::string WithPeer(const std::string& text, const PeerConfig& peer);
-// Likewise, with these in place of the peer's fingerprints.
+// The configuration's text with these in place of the peer's fingerprints.
 std::string WithPins(const std::string& text, const std::string& peer, const std::vector<std::string>& fingerprints);
 
 // The command that a partner runs to reach this daemon, with those of its keys.

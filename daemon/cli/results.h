@@ -17,7 +17,7 @@ using NamedColumns = std::vector<std::pair<std::string, Column>>;
 
 // Refuses, before any work is done, what CheckWritable does, and a name that DeliverOutputs could not write.
 void CheckOutputFile(const std::string& file, const std::vector<std::string>& inputs = {});
-// Likewise, --keep with no CSV file to write.
+// Refuses --keep with no CSV file to write.
 void CheckKeep(const CsvOptions& options, const std::string& file);
 
 // Writes the outputs to `file` if one is named, though a CSV file takes only the arrays if there are any. The others go

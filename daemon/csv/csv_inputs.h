@@ -14,7 +14,7 @@ namespace duet {
 // One of a file's own columns, to be shown beside the results.
 struct KeptColumn {
   std::string header;
-  std::vector<const InputPort*> inputs;  // Those that its file gives.
+  std::vector<const InputPort*> inputs;  // The inputs that its file gives.
   TextRows cells;
 };
 

@@ -43,7 +43,7 @@ bool ProvesLane(const Digest& lane_key, const Greeted& lane);
 
 // Tells the dialler why not, if its socket has room. The caller then drops the connection.
 void Refuse(Connection& connection, const std::string& reason);
-// Likewise, from either end, for a key that is not pinned.
+// Tells the other end, whichever that is, that its key is not pinned.
 void RefuseKey(Connection& connection);
 
 }  // namespace duet

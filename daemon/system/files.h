@@ -27,10 +27,10 @@ std::string ReadTextFile(const Path& path, std::uint64_t limit);
 // After a crash the file is whole, as it was or as it is now. One that is replaced keeps its mode and, if it can,
 // owner.
 void WriteFileAtomically(const Path& path, std::string_view bytes, mode_t mode);
-// Likewise, for what `produce` writes in pieces. If it throws, the file stays as it was.
+// Replaces the file with what `produce` writes in pieces. If it throws, the file stays as it was.
 using TextSink = std::function<void(std::string_view)>;
 void StreamFileAtomically(const Path& path, mode_t mode, const std::function<void(const TextSink&)>& produce);
-// Likewise, for what `fill` writes to the empty file that it is given. The result is always private to this user.
+// Replaces the file with what `fill` writes to the empty one that it is given. The result is private to this user.
 void MakePrivateFileAtomically(const Path& path, const std::function<void(const Path& empty)>& fill);
 // A private one, which must not exist. Its name and its times survive the machine's crash.
 void CreateEmptyFile(const Path& path);

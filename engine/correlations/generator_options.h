@@ -52,7 +52,7 @@ std::string EncodeGeneratorPreferences(const GeneratorPreferences& preferences);
 // No bytes at all stand for the defaults. Throws PeerMisbehaved.
 GeneratorPreferences DecodeGeneratorPreferences(std::string_view bytes);
 
-// The same three bytes. The other options follow from the kind of correlation and from the keys.
+// Three bytes, as for preferences. The other options follow from the kind of correlation and from the keys.
 std::string EncodeGeneratorOptions(const GeneratorOptions& options);
 // The options that the leader has ordered for a refill under the keys of `domain`, or nothing if this side's
 // preferences rule them out. Throws PeerMisbehaved if no leader could have ordered them.

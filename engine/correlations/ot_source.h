@@ -15,7 +15,7 @@ OtSource ParseOtSource(std::string_view name);
 // Throws PeerMisbehaved.
 OtSource OtSourceOnWire(std::uint32_t number);
 
-// The same on both sides. It never has Ferret's assumption if one side has named a source without it.
+// Both sides get one result. It never has Ferret's assumption if one side has named a source without it.
 OtSource AgreeOnOtSource(OtSource ours, OtSource theirs);
 constexpr bool AllowsFerret(OtSource source) { return source == OtSource::kAuto || source == OtSource::kFerret; }
 

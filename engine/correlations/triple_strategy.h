@@ -28,7 +28,7 @@ struct TriplePreference {
   std::optional<TripleStrategy> named;
   std::uint64_t bits_per_second = 0;  // Zero if it is not given.
 };
-// The same on both sides.
+// Both sides get one result.
 TripleStrategy AgreeOnStrategy(const TriplePreference& ours, const TriplePreference& theirs, OtSource agreed);
 
 // The digits that share one size of OT.

@@ -140,7 +140,7 @@ class LocalWorkPlanner {
   const std::vector<SharedOperator>& joint_;
   std::vector<PartKey> parts_;
   std::map<NodeId, std::size_t> reads_;
-  std::set<NodeId> held_;  // Those that cannot be streamed.
+  std::set<NodeId> held_;  // The nodes that cannot be streamed.
 };
 
 }  // namespace

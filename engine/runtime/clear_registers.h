@@ -34,7 +34,7 @@ class ClearRegisters {
 
   // A value that is held whole. Null if this side does not have it.
   SharedRows Find(const Source& source);
-  // The same for one that may be streamed. The result has the run's rows, and the run is made to refer to it.
+  // A value that may be streamed. The result has the run's rows, and the run is made to refer to it.
   const ClearRows* FindRows(const Source& source, RowRun& run);
 
   void Set(RegisterId id, SharedRows rows) { held_[id] = std::move(rows); }

@@ -30,7 +30,7 @@ struct Exchange {
   const Context& context;
   ClearRegisters& clear;
   Values& shares;   // By register. This side's, of those that are kShares.
-  Values& outputs;  // Those that this side learns.
+  Values& outputs;  // By port. Only the outputs that this side learns.
 };
 
 class Operator {

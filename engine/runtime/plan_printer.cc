@@ -29,7 +29,7 @@ std::string_view RepresentationText(Representation how) {
   return "";
 }
 
-// Those that pass between operators.
+// Of the registers that pass between operators.
 std::vector<std::string> RegisterTexts(const Plan& plan, const PlannedOperator& planned,
                                        const std::vector<RegisterId>& ids) {
   std::vector<std::string> texts;

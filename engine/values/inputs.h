@@ -44,7 +44,7 @@ class InputCollector {
   // among the inputs that `giver` gives, or that this collector's party does. Each giver may give a public input,
   // alike.
   std::size_t Open(std::string_view name, bool is_array, std::optional<Party> giver = std::nullopt);
-  // Likewise for a share with no rows yet. The shares of an array follow one another, and a single value is one row.
+  // Opens an input for a share with no rows yet. The shares of an array follow one another. A single value is one row.
   std::size_t OpenShare(std::string_view name, const Column& share);
   // Lets Finish leave out a public input, for the peer to choose. Returns its index.
   std::size_t LeaveFree(std::string_view name);
