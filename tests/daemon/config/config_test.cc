@@ -90,7 +90,7 @@ TEST(Config, NamesTheLineAndTheCauseOfAnError) {
       {"name: a\n---\nname: b", "one YAML document"},
       {peer + "    pools: {bit-triple: {low: 1}}", "the nearest known key is 'bit-triples'"},
       {peer + "    pools:\n      ot-send: {low: 2, high: 1}",
-       "line 5: peers.bob.pools.generators.ot-send: the low mark, 2, is above"},
+       "line 5: peers.bob.pools.ot-send: the low mark, 2, is above"},
       {peer + "    pools: {bit-triples: {low: 16,000,000}}", "unknown key 'peers.bob.pools.bit-triples.000'"},
       {peer + "    checked_ot: flase", "line 4: peers.bob.checked_ot: 'flase' is not true or false"},
       {"name: a\npeers: {CACHEDIR.TAG: {}}", "that name is taken"},

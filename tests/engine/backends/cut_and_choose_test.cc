@@ -55,7 +55,7 @@ std::map<std::string, double> Outcomes(int tries, const Odds& odds, std::uint64_
 
 // Its first copies give 0 where the others give the evaluator's input.
 std::map<std::string, double> WithWrongCopies(int tries, const Odds& odds, std::uint64_t input, std::size_t copies) {
-  const Plan wrong = OneGate(TwoBits(1, input), Audience::kParty1, true);
+  const Plan wrong = FittedTo(CutAndChoose(odds), OneGate(TwoBits(1, input), Audience::kParty1, true));
   const Layout layout(wrong, odds, kHalfGates);
   return Outcomes(tries, odds, input, "an opened copy is not the circuit", [&](Sources& sources) {
     const Common& right = *sources[0].common;
