@@ -14,7 +14,7 @@ namespace duet {
 namespace {
 
 // It is a run of its own, so that a program that is too large to watch still gives its outputs.
-void WarnOfWraps(const Program& program, Computation computation, const Values& inputs) {
+void WarnOfWraps(const Program& program, Computation& computation, const Values& inputs) {
   std::set<std::uint32_t> lines = computation.graph.wraps();
   try {
     const auto flags = WatchWraps(computation.graph, std::exchange(computation.outputs, {}));
@@ -52,7 +52,7 @@ void EvalCommand(const Globals& globals, const ProgramOptions& program, const st
   Computation computation = loaded.program->Unroll(signature, ShapeOf(signature, inputs), inputs);
   Values values = Evaluate(computation, inputs);
   if (program.msb_first) ReverseBits(values);
-  if (loaded.source) WarnOfWraps(*loaded.program, std::move(computation), inputs);
+  if (loaded.source) WarnOfWraps(*loaded.program, computation, inputs);
 
   NamedColumns outputs;
   for (std::size_t i = 0; i < values.size(); ++i)

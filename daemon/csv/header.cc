@@ -145,7 +145,7 @@ Header FindHeader(TextStream& stream, const std::vector<std::string>& names, con
         line > 0 ? fmt::format("on line {}", line) : fmt::format("in its first {} lines", kMaxTitleLines + 1));
   }
   // A value can happen to be one input's name, as "email" is a kind of contact.
-  if (line == 0 && best.names == 1 && best.alike_above > 0 && !(declared && best.header.line == 2)) {
+  if (line == 0 && best.names == 1 && best.alike_above > 0 && (!declared || best.header.line != 2)) {
     throw BadInput(
         "only line {0} has an input's name, and it could be a row of data; add --column NAME=HEADER for the "
         "real header, or --header-line {1}{0}",

@@ -30,6 +30,14 @@ std::uint64_t LineEndsIn(std::string_view text) {
   return ends;
 }
 
+// `after` lies between the last cell's closing quote and its separator.
+void EndQuotedCell(std::string_view after, Record& record) {
+  if (!Trim(after).empty())
+    throw BadInput("column {}: text follows its closing quote; within quotes, write a quote twice",
+                   record.cells.size());
+  record.lines += LineEndsIn(record.cells.back());
+}
+
 }  // namespace
 
 bool Record::IsBlank() const {
@@ -69,11 +77,11 @@ bool ReadRecord(std::string_view text, bool is_all, char delimiter, Record& reco
       throw BadInput("column {}: its quote is never closed", record.cells.size() + 1);
     if (at == std::string_view::npos) return false;
     const std::string_view plain(text.data() + at, end_of_cell(at) - at);
-    if (is_quoted && !Trim(plain).empty())
-      throw BadInput("column {}: text follows its closing quote; within quotes, write a quote twice",
-                     record.cells.size());
-    record.lines += is_quoted ? LineEndsIn(record.cells.back()) : 0;
-    if (!is_quoted) record.cells.emplace_back(plain.data(), plain.size());
+    if (is_quoted) {
+      EndQuotedCell(plain, record);
+    } else {
+      record.cells.emplace_back(plain.data(), plain.size());
+    }
     at += plain.size();
     has_more = at < text.size() && text[at] == delimiter && delimiter != kNoDelimiter;
     if (has_more) ++at;

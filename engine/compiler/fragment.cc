@@ -1,4 +1,5 @@
 #include "engine/compiler/fragment.h"
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>

@@ -1,4 +1,5 @@
 #include "engine/runtime/plan_printer.h"
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

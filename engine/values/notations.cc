@@ -1,4 +1,5 @@
 #include "engine/values/notations.h"
+#include <fmt/format.h>
 
 #include <bit>
 #include <charconv>

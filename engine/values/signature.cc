@@ -1,4 +1,5 @@
 #include "engine/values/signature.h"
+#include <algorithm>
 
 #include <fmt/format.h>
 
