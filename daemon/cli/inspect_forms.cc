@@ -1,4 +1,5 @@
 #include "daemon/cli/inspect_forms.h"
+#include <fmt/format.h>
 
 #include <utility>
 

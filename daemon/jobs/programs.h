@@ -6,6 +6,7 @@
 #include <string>
 
 #include "daemon/store/program_store.h"
+#include "engine/base/cache.h"
 #include "engine/base/mutex.h"
 #include "engine/frontend/program.h"
 

@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "tests/support/circuits.h"
 #include "tests/support/correlations.h"
 #include "tests/support/errors.h"
 #include "tests/support/run_protocol.h"

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "engine/correlations/kinds.h"
 #include "tests/support/errors.h"
 #include "tests/support/two_parties.h"
 
