@@ -1,4 +1,6 @@
 // The bits that a lookup keeps of a text: keyed anew for each job, and enough for the whole job.
+#include <gmock/gmock.h>
+
 #include "engine/runtime/local_input_stream.h"
 #include "tests/support/programs.h"
 #include "tests/support/run_protocol.h"
