@@ -93,8 +93,6 @@ Json PortJson(const auto& port, bool is_array) {
 
 Json ProtocolJson(const Choice& choice) {
   const Cost cost = choice.Price(Party::k0);
-  Json uses = Json::object();
-  for (const Demand& demand : cost.demands) uses[std::string(Describe(demand.kind).name)] = demand.items;
   return {{"protocol", choice.protocol->name()},
           {"security", SecurityName(choice.protocol->security())},
           {"and_gates", cost.and_gates},
@@ -104,7 +102,7 @@ Json ProtocolJson(const Choice& choice) {
           {"rounds", DivideRoundingUp(cost.UnpooledFlights(), 2)},
           {"pooled_rounds", DivideRoundingUp(cost.flights, 2)},
           {"memory", cost.memory},
-          {"party_0_pool_use", uses}};
+          {"party_0_pool_use", PoolUseJson(cost)}};
 }
 
 Json InspectionJson(const Inspection& inspection) {

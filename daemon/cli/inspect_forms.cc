@@ -11,12 +11,10 @@ namespace duet {
 namespace {
 
 Json CostJson(const Cost& cost) {
-  Json uses = Json::object();
-  for (const Demand& demand : cost.demands) uses[std::string(Describe(demand.kind).name)] = demand.items;
   return {{"and_gates", cost.and_gates},
           {"pooled_bytes", cost.pooled_bytes()},
           {"flights", cost.flights},
-          {"party_0_pool_use", uses}};
+          {"party_0_pool_use", PoolUseJson(cost)}};
 }
 
 Json PlanJson(const ExplainedPlan& explained) {
@@ -35,6 +33,12 @@ Json PlanJson(const ExplainedPlan& explained) {
 }
 
 }  // namespace
+
+Json PoolUseJson(const Cost& cost) {
+  Json uses = Json::object();
+  for (const Demand& demand : cost.demands) uses[std::string(Describe(demand.kind).name)] = demand.items;
+  return uses;
+}
 
 void PrintForms(Computation computation, const Method& method, OtSource ot, const InspectOptions& options,
                 bool as_json) {

@@ -21,6 +21,8 @@ constexpr std::uint64_t kLeastTilesForFerret = 2048;
 
 std::string_view OtSourceName(OtSource source) { return kSourceNames.at(static_cast<std::size_t>(source)); }
 
+std::span<const std::string_view> OtSourceNames() { return std::span(kSourceNames).subspan(1); }
+
 OtSource ParseOtSource(std::string_view name) {
   const auto* found = std::ranges::find(kSourceNames, name);
   if (found == kSourceNames.end())

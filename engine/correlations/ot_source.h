@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 namespace duet {
@@ -10,6 +11,8 @@ namespace duet {
 enum class OtSource : std::uint8_t { kAuto = 0, kAlsz = 1, kSoftSpoken = 2, kFerret = 3 };
 
 std::string_view OtSourceName(OtSource source);
+// Without "auto".
+std::span<const std::string_view> OtSourceNames();
 // Throws BadInput.
 OtSource ParseOtSource(std::string_view name);
 // Throws PeerMisbehaved.

@@ -78,8 +78,6 @@ class Supply {
   // What the correlations are made under.
   virtual const TaskKeys& task_keys() const = 0;
 
-  SenderOts TakeSenderOts() { return std::get<SenderOts>(Take(Kind::kOtSend)); }
-  ReceiverOts TakeReceiverOts() { return std::get<ReceiverOts>(Take(Kind::kOtReceive)); }
   BitTriples TakeBitTriples() { return std::get<BitTriples>(Take(Kind::kBitTriples)); }
 };
 

@@ -23,10 +23,6 @@ __uint128_t TimeOn(const Network& network, const Cost& cost) {
 
 }  // namespace
 
-std::vector<std::string_view> OtSourceNames() {
-  return {OtSourceName(OtSource::kAlsz), OtSourceName(OtSource::kSoftSpoken), OtSourceName(OtSource::kFerret)};
-}
-
 Network AgreeOnNetwork(const Network& ours, const Network& theirs) {
   const std::uint32_t delay = std::max(ours.round_trip_ms, theirs.round_trip_ms);
   const std::uint64_t given = LowerLimit(ours.bits_per_second, theirs.bits_per_second);

@@ -20,9 +20,6 @@ struct Network {
   OtChecks checks = OtChecks::kOn;
 };
 
-// The names of the sources of OTs that a Network may give. "auto" is not among them.
-std::vector<std::string_view> OtSourceNames();
-
 // Both sides get the same network: the worse of the two descriptions' figures, and a default for one that neither
 // gives.
 Network AgreeOnNetwork(const Network& ours, const Network& theirs);

@@ -14,7 +14,7 @@ def rows_of_table():
     """Each one's label, and Duet's rate and the limit as multiples of the other engine's rate."""
     table = re.search(r"(^\|.*\n)+", (DOCS / "performance.md").read_text(), re.MULTILINE)[0]
     for line in table.splitlines()[2:]:
-        work, duet, other, _, limit, _ = (cell.strip().replace("`", "") for cell in line.strip("|").split("|"))
+        work, duet, other, _, limit = (cell.strip().replace("`", "") for cell in line.strip("|").split("|"))
         ours, theirs, most = (float(re.search(r"(?:^|: )([\d.]+)", cell)[1]) for cell in (duet, other, limit))
         yield f"{work.split(',')[0]}, beside {other.split(':')[0]}", ours / theirs, most / theirs
 

@@ -1,16 +1,14 @@
 """The bounds that an offer needs, the protocol that it picks, and what a caller could learn."""
 
-import contextlib
 import json
 import signal
-import sqlite3
-from pathlib import Path
 
 import pytest
 
 import duet_client
 from clients import client_of, program
 from daemons import EXAMPLES, GARBLINGS, Pair, duet, example_circuit, failure, new_id, numbers, packed
+from stored_states import install_state
 from stubs import pb
 
 # The caller has far more input bits, so it would garble in a job that both sides submit.
@@ -188,13 +186,7 @@ def test_inspect_states_the_leak_bound(tmp_path):
 
 def test_a_stored_offer_without_bounds_is_kept_and_answers_nothing(fresh):
     alice, bob = fresh.without_refills()
-    stored = json.loads((Path(__file__).parent / "stored/format-4-unbounded-offers.json").read_text())
-    (alice.folder / "state").mkdir(exist_ok=True)
-    (alice.folder / "old.key").write_bytes(bytes.fromhex(stored["storage_key"]))
-    (alice.folder / "old.key").chmod(0o600)
-    with contextlib.closing(sqlite3.connect(alice.folder / "state/duet.db")) as database:
-        database.executescript("\n".join(stored["sql"]))
-    alice.configure(storage_key="old.key")
+    install_state(alice, "format-4-unbounded-offers.json")
     fresh.start()
     for _ in range(2):
         circuit, guesses = sorted(alice.list_offers(), key=lambda offer: offer.party)

@@ -1,14 +1,12 @@
 """Texts match as a person reads them, and one that is probably a mistake is refused by every way in."""
 
-import contextlib
 import hashlib
 import json
-import sqlite3
-from pathlib import Path
 
 import pytest
 
 from daemons import duet, failure, new_id, numbers, packed
+from stored_states import install_state
 from stubs import pb
 
 MATCH = """parties a, b
@@ -153,13 +151,8 @@ def test_one_call_hashes_up_to_its_limit_and_logs_nothing(pair):
 
 def test_a_stored_offer_with_caseless_text_keeps_its_counts_and_must_be_made_again(fresh):
     alice, bob = fresh.without_refills()
-    stored = json.loads((Path(__file__).parent / "stored/format-4-text-offers.json").read_text())
-    (alice.folder / "state").mkdir(exist_ok=True)
-    (alice.folder / "old.key").write_bytes(bytes.fromhex(stored["storage_key"]))
-    (alice.folder / "old.key").chmod(0o600)
-    with contextlib.closing(sqlite3.connect(alice.folder / "state/duet.db")) as database:
-        database.executescript("\n".join(stored["sql"]))
-    alice.configure(storage_key="old.key", limits__job_retention="3650d")
+    install_state(alice, "format-4-text-offers.json")
+    alice.configure(limits__job_retention="3650d")
     fresh.start()
 
     def ask(source):
