@@ -59,10 +59,12 @@ RowRun Contiguous(std::uint64_t first, std::uint64_t count) { return {.first = f
 
 class Interpreter {
  public:
-  Interpreter(const Graph& graph, Roots roots, std::function<void()> tick, std::shared_ptr<NodeCircuits> circuits)
+  Interpreter(const Graph& graph, Roots roots, Timing timing, std::function<void()> tick,
+              std::shared_ptr<NodeCircuits> circuits)
       : graph_(graph),
         roots_(std::move(roots)),
         lifetimes_(graph, roots_),
+        timing_(timing),
         tick_(std::move(tick)),
         circuits_(std::move(circuits)),
         values_(graph.size()) {}
@@ -146,7 +148,7 @@ class Interpreter {
   // Some rows of `roots`, through the nodes that are computed with `home`.
   std::vector<SharedRows> Fused(NodeId home, std::span<const NodeId> roots, std::uint64_t first, std::uint64_t count) {
     const Subgraph part = Cut(graph_, roots, [&](NodeId id) { return lifetimes_.home[id] != home; });
-    RowProgram program(part.graph, part.roots, count, *circuits_);
+    RowProgram program(part.graph, part.roots, count, timing_, *circuits_);
     std::vector<SharedRows> results;
     for (const NodeId root : roots) results.push_back(Shared(ClearRows::Zeros(graph_[root].type.width, count)));
     for (std::uint64_t done = 0; done < count; done += program.chunk_rows()) {
@@ -175,7 +177,9 @@ class Interpreter {
     }
     const Partial top =
         ReduceByLevels(tree, node.op, level == 0 ? StartPartial(tree, node.op, inputs) : inputs, rows, level);
-    return Interpreter(tree, {.whole = top}, tick_, circuits_).Run([&](std::uint32_t index) { return partial[index]; });
+    return Interpreter(tree, {.whole = top}, timing_, tick_, circuits_).Run([&](std::uint32_t index) {
+      return partial[index];
+    });
   }
 
   std::vector<SharedRows> Reduce(NodeId id) {
@@ -229,7 +233,7 @@ class Interpreter {
     for (const NodeId operand : node.operands) arrays.push_back(Shared(Whole(operand)->Writable()));
     const std::uint64_t rows = arrays[0]->rows();
     const Cell cell = WavefrontCell(graph_, node);
-    RowProgram program(cell.graph, cell.outputs, rows, *circuits_);
+    RowProgram program(cell.graph, cell.outputs, rows, timing_, *circuits_);
     for (std::uint64_t index = 0; index + 1 < rows + node.rows; ++index) {
       const Diagonal diagonal = DiagonalOf(rows, node.rows, index);
       std::array<Place, 4> places{};
@@ -250,7 +254,7 @@ class Interpreter {
     SharedRows swaps = node.op == Op::kSwitchRows ? Whole(node.operands.back()) : nullptr;
     if (node.op == Op::kCompareRows) swaps = Shared(ClearRows::PackedZeros(attribute.network.Pairs()));
     const Cell cell = NetworkCell(graph_, node);
-    RowProgram program(cell.graph, cell.outputs, node.rows, *circuits_);
+    RowProgram program(cell.graph, cell.outputs, node.rows, timing_, *circuits_);
     for (const Layer& layer : attribute.network.Layers()) {
       std::vector<Place> places;
       for (std::size_t i = 0; i < 2 * columns; ++i) {
@@ -278,6 +282,7 @@ class Interpreter {
   const Graph& graph_;
   const Roots roots_;
   const Lifetimes lifetimes_;
+  const Timing timing_;
   const std::function<void()> tick_;
   const std::shared_ptr<NodeCircuits> circuits_;
   std::vector<std::vector<SharedRows>> values_;
@@ -312,10 +317,10 @@ std::vector<NodeId> HeldForWindows(const Graph& graph, const Roots& roots) {
   return held;
 }
 
-Interpreted Interpret(const Graph& graph, const Roots& roots,
+Interpreted Interpret(const Graph& graph, const Roots& roots, Timing timing,
                       const std::function<SharedRows(std::uint32_t index)>& input, std::function<void()> tick) {
   const auto interpreter =
-      std::make_shared<Interpreter>(graph, roots, std::move(tick), std::make_shared<NodeCircuits>());
+      std::make_shared<Interpreter>(graph, roots, timing, std::move(tick), std::make_shared<NodeCircuits>());
   return {interpreter->Run(input),
           [interpreter](std::uint64_t first, std::uint64_t count) { return interpreter->Window(first, count); }};
 }
@@ -326,7 +331,7 @@ Values Evaluate(const Computation& computation, const Values& inputs, const std:
   for (const NodeId output : computation.outputs) roots.push_back(computation.graph[output].operands[0]);
   InterpreterMemory(computation.graph, {.whole = roots});
   const auto input = [&](std::uint32_t index) { return Shared(ClearRows::Borrowed(inputs.at(index).value())); };
-  std::vector<SharedRows> results = Interpret(computation.graph, {.whole = roots}, input, tick).whole;
+  std::vector<SharedRows> results = Interpret(computation.graph, {.whole = roots}, Timing::kUnseen, input, tick).whole;
   Values outputs;
   for (std::size_t i = 0; const OutputPort& port : computation.signature.outputs) {
     const bool is_array = computation.graph[roots[i]].is_array;
@@ -380,7 +385,7 @@ std::uint64_t InterpreterSteps(const Graph& graph) {
     if (!IsRowByRow(node.op)) {
       gates = IsOnTables(node.op) ? kGatesPerRowSorted + gates : 6 * gates;
       for (const NodeId operand : node.operands) rows = std::max(rows, graph[operand].rows);
-    } else if (WordCallsFor(graph, node).empty()) {
+    } else if (WordCallsFor(graph, node, Timing::kUnseen).empty()) {
       steps += gates / kGatesCompiledPerStep;
     }
     if (node.op == Op::kWavefront) rows = node.rows * graph[node.operands[0]].rows;

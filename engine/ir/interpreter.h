@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "engine/ir/computation.h"
+#include "engine/ir/word_kernels.h"
 #include "engine/values/clear_rows.h"
 
 namespace duet {
@@ -32,7 +33,7 @@ struct Interpreted {
 
 // `input` gives an input's value, by its index. `tick` is called now and then, and may throw. The graph has no kRoute
 // and no additive shares.
-Interpreted Interpret(const Graph& graph, const Roots& roots,
+Interpreted Interpret(const Graph& graph, const Roots& roots, Timing timing,
                       const std::function<SharedRows(std::uint32_t index)>& input, std::function<void()> tick);
 
 // The nodes whose values stay in memory for as long as `window` does.

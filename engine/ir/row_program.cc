@@ -47,7 +47,7 @@ ClearRows RowsOfConstant(const GraphNode& constant) {
   return rows;
 }
 
-RowProgram::RowProgram(const Graph& graph, std::span<const NodeId> roots, std::uint64_t most_rows,
+RowProgram::RowProgram(const Graph& graph, std::span<const NodeId> roots, std::uint64_t most_rows, Timing timing,
                        NodeCircuits& circuits)
     : graph_(graph), first_root_(roots.front()), lanes_(graph.size()) {
   std::vector<NodeId> last_use(graph.size());
@@ -69,7 +69,7 @@ RowProgram::RowProgram(const Graph& graph, std::span<const NodeId> roots, std::u
     Instruction& instruction = instructions_.emplace_back(Instruction{
         .node = id, .offset = reused ? reused.mapped() : std::exchange(row_bytes, row_bytes + size_of(id))});
     if (!IsRowByRow(node.op)) continue;
-    instruction.calls = WordCallsFor(graph, node);
+    instruction.calls = WordCallsFor(graph, node, timing);
     if (instruction.calls.empty()) instruction.circuit = &CircuitOf(graph, node, circuits);
     for (const NodeId operand : node.operands) {
       if (last_use[operand] != id || graph[operand].op == Op::kConstant) continue;

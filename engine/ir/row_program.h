@@ -32,7 +32,8 @@ class RowProgram {
   using Read = std::function<const std::uint8_t*(std::uint32_t input, std::uint8_t* scratch)>;
 
   // The graph has only inputs, constants and row-by-row nodes, and outlives this. No chunk has more than `most_rows`.
-  RowProgram(const Graph& graph, std::span<const NodeId> roots, std::uint64_t most_rows, NodeCircuits& circuits);
+  RowProgram(const Graph& graph, std::span<const NodeId> roots, std::uint64_t most_rows, Timing timing,
+             NodeCircuits& circuits);
 
   std::uint64_t chunk_rows() const { return chunk_rows_; }
 

@@ -387,7 +387,9 @@ WordKernel KernelFor(const Graph& graph, const GraphNode& node, Type first) {
 
 }  // namespace
 
-std::vector<WordCall> WordCallsFor(const Graph& graph, const GraphNode& node) {
+std::vector<WordCall> WordCallsFor(const Graph& graph, const GraphNode& node, Timing timing) {
+  if (timing == Timing::kSeen && (node.op == Op::kDivide || node.op == Op::kRemainder || node.op == Op::kSqrt))
+    return {};
   if (node.operands.empty() || node.type.width == 0) return {};
   const auto operand = [&](std::size_t index) { return node.operands[std::min(index, node.operands.size() - 1)]; };
   const bool takes_bits = node.op == Op::kField || node.op == Op::kCallResult;

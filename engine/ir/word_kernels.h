@@ -27,8 +27,12 @@ struct WordCall {
   std::uint8_t* out = nullptr;
 };
 
+// Whether somebody who must not learn the values can see how long the work takes.
+enum class Timing : std::uint8_t { kUnseen, kSeen };
+
 // The calls that compute a row-by-row node, in order. There are none if only its gates can: for integers of more than
-// 128 bits, fields, ciphers and Bristol circuits.
-std::vector<WordCall> WordCallsFor(const Graph& graph, const GraphNode& node);
+// 128 bits, fields, ciphers and Bristol circuits. Nor are there for a division or a square root whose time is seen,
+// since a CPU takes longer for some operands than for others.
+std::vector<WordCall> WordCallsFor(const Graph& graph, const GraphNode& node, Timing timing);
 
 }  // namespace duet

@@ -80,7 +80,8 @@ void LocalOperator::RunAhead(ClearRegisters& clear) const {
     if (!rows) throw InternalError("work in the clear lacks one of its inputs");
     return rows;
   };
-  Interpreted values = Interpret(graph_, roots_, input, clear.tick());
+  const Timing timing = description_.owner == Owner::kPublic ? Timing::kUnseen : Timing::kSeen;
+  Interpreted values = Interpret(graph_, roots_, timing, input, clear.tick());
   for (std::size_t i = 0; i < values.whole.size(); ++i) clear.Set(writes_[i], std::move(values.whole[i]));
   if (roots_.streamed.empty()) return;
   clear.Stream({writes_.begin() + std::ssize(values.whole), writes_.end()}, graph_[roots_.streamed[0]].rows,

@@ -119,6 +119,21 @@ TEST(Interpreter, EveryCastGivesTheBitsOfItsGates) {
   }
 }
 
+TEST(Interpreter, APartysOwnDivisionsAndRootsRunAsGatesInAJob) {
+  const std::string body = R"(
+    input a.x: i64[n]; input a.y: i64[n]
+    output q = a.x / a.y to b; output r = a.x % a.y to b; output f = sqrt(a.x as f64) / a.y as f64 to b)";
+  const Graph graph = GraphAt(*ProgramOf(body), {2}).graph;
+  int as_gates = 0;
+  for (const GraphNode& node : graph.nodes()) {
+    if (!IsRowByRow(node.op)) continue;
+    EXPECT_FALSE(WordCallsFor(graph, node, Timing::kUnseen).empty());
+    as_gates += WordCallsFor(graph, node, Timing::kSeen).empty() ? 1 : 0;
+  }
+  EXPECT_EQ(as_gates, 4);
+  EXPECT_EQ(Evaluated(body, {{"x", "[9,49]"}, {"y", "[2,-7]"}}), "[4,-7] [1,0] [1.5,-1]");
+}
+
 // A float's sum depends on the shape of the tree, and the interpreter takes 65,536 rows at a time.
 TEST(Interpreter, ReducesByTheSameTreeAsAPlan) {
   const SharedProgram program = ProgramOf(R"(
