@@ -31,24 +31,27 @@ duet_library(circuit SOURCES adder.cc bit_heap.cc bitwise.cc bristol_reader.cc b
                              words.cc
              USES duet_crypto HIDES PkgConfig::gmp)
 
-duet_library(values SOURCES bit_matrix.cc clear_rows.cc column.cc inputs.cc notations.cc shares.cc signature.cc
-                            text_checks.cc text_hash.cc type.cc
+duet_library(values SOURCES bit_matrix.cc clear_rows.cc column.cc inputs.cc marks.cc notations.cc shares.cc
+                            signature.cc spelling.cc text_checks.cc text_hash.cc type.cc
              USES duet_circuit PkgConfig::gmp HIDES PkgConfig::utf8proc)
 
-duet_library(ir SOURCES cells.cc clear_tables.cc computation.cc gates.cc graph.cc graph_arrays.cc graph_tables.cc
-                        input_warnings.cc interpreter.cc leak_bound.cc network.cc operations.cc printer.cc row_program.cc
-                        subgraph.cc verifier.cc word_kernels.cc wraps.cc
+duet_library(ir SOURCES bounds.cc cells.cc clear_tables.cc computation.cc gates.cc graph.cc graph_arrays.cc
+                        graph_tables.cc interpreter.cc leak_bound.cc network.cc operations.cc printer.cc rounding.cc
+                        row_program.cc subgraph.cc verifier.cc word_kernels.cc
              USES duet_values)
 # Or sqrt is not vectorised.
 target_compile_options(duet_ir PRIVATE -fno-math-errno)
 
-duet_library(frontend SOURCES bristol/call_on_rows.cc duet/arrays.cc duet/builtins.cc duet/checker.cc
-                              duet/conversions.cc duet/declarations.cc duet/error_reporter.cc duet/evaluator.cc
-                              duet/lexer.cc duet/operators.cc duet/parser.cc duet/ports.cc duet/public_numbers.cc
-                              duet/row_flow.cc duet/type_rules.cc duet/variable.cc duet/walker.cc program.cc
-             USES duet_ir)
+duet_library(marks SOURCES checks.cc exact_values.cc flags.cc origin.cc own_tables.cc ranges.cc USES duet_ir)
 
-duet_library(arithmetic SOURCES bounds.cc digits.cc integers.cc recorder.cc rounds.cc schedule.cc tape_printer.cc
+duet_library(frontend SOURCES bristol/call_on_rows.cc duet/arrays.cc duet/builtins.cc duet/checker.cc
+                              duet/conversions.cc duet/decimals.cc duet/declarations.cc duet/error_reporter.cc
+                              duet/evaluator.cc duet/lexer.cc duet/literals.cc duet/operators.cc duet/parser.cc
+                              duet/ports.cc duet/public_numbers.cc duet/row_flow.cc duet/scale_rules.cc duet/tables.cc
+                              duet/type_rules.cc duet/variable.cc duet/walker.cc program.cc
+             USES duet_marks)
+
+duet_library(arithmetic SOURCES digits.cc integers.cc recorder.cc rounds.cc schedule.cc tape_printer.cc
                                 translation.cc
              USES duet_ir)
 
@@ -75,5 +78,5 @@ duet_library(backends SOURCES additive/additive.cc additive/exchange.cc additive
 duet_kernels(duet_backends backends/yao/half_gates_x86.cc aesni vaes256 vaes512)
 
 duet_library(planner SOURCES arithmetise.cc binding.cc choice.cc flatten.cc joint_work.cc local_work.cc lookup.cc
-                             method.cc ordering.cc phases.cc planner.cc simplify.cc tables.cc
+                             method.cc ordering.cc phases.cc planner.cc ring_widths.cc simplify.cc tables.cc
              USES duet_backends)

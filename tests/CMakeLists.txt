@@ -20,7 +20,6 @@ function(duet_tests name)
 endfunction()
 
 duet_tests(engine_tests USES duet_frontend duet_planner rapidcheck SOURCES
-  engine/arithmetic/bounds_test.cc
   engine/arithmetic/translation_test.cc
   engine/backends/additive_test.cc
   engine/backends/authenticated_test.cc
@@ -54,6 +53,7 @@ duet_tests(engine_tests USES duet_frontend duet_planner rapidcheck SOURCES
   engine/frontend/checker_test.cc
   engine/frontend/errors_test.cc
   engine/frontend/meaning_test.cc
+  engine/ir/bounds_test.cc
   engine/ir/interpreter_test.cc
   engine/ir/network_test.cc
   engine/ir/verifier_test.cc

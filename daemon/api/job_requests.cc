@@ -8,7 +8,6 @@
 #include "daemon/messages/values.h"
 #include "engine/base/text.h"
 #include "engine/crypto/random.h"
-#include "engine/ir/input_warnings.h"
 
 namespace duet {
 namespace {
@@ -78,9 +77,8 @@ void JobRequest::AddRows(const v1::InputRows& rows) {
   AddTexts(index, rows.texts());
 }
 
-Submission JobRequest::Finish(Warnings& warnings) && {
+Submission JobRequest::Finish(Warnings& /*warnings*/) && {
   const auto inputs = std::make_shared<Values>(std::move(inputs_).Finish());
-  for (std::string& warning : InputWarnings(submission_.program->sketch(), *inputs)) warnings.Add(std::move(warning));
   if (submission_.msb_first) ReverseBits(*inputs);
   submission_.inputs = inputs;
   return std::move(submission_);

@@ -36,6 +36,10 @@ grpc::StatusCode CanonicalCode(Code code) {
     case Code::kCheating:
     case Code::kRestarted:
       return grpc::ABORTED;
+    case Code::kOverflow:
+    case Code::kDivisionByZero:
+    case Code::kRepeatedKey:
+      return grpc::OUT_OF_RANGE;
     case Code::kUnreachable:
       return grpc::UNAVAILABLE;
     case Code::kSystem:

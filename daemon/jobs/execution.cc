@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "engine/base/scope_exit.h"
+#include "engine/values/marks.h"
 
 namespace duet {
 namespace {
@@ -77,7 +78,7 @@ void Execution::Run(Lane& lane, const TaskId& task, JobSupply& supply) {
   // A party with outputs in hand need not wait a round trip. For one without, success means that the peer has finished.
   const bool learns = Learns(submission_->party);
   if (!learns) lane.ReceiveEnd();
-  owner_.Finish(*this, Succeed(std::move(values), lane, supply));
+  owner_.Finish(*this, Succeed(WithoutMarks(choice_.plan.signature(), std::move(values)), lane, supply));
   finished_ = true;
   if (learns) lane.ReceiveEnd();
   owner_.Leave();

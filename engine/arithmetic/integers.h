@@ -8,8 +8,8 @@
 
 #include <vector>
 
-#include "engine/arithmetic/bounds.h"
 #include "engine/arithmetic/digits.h"
+#include "engine/ir/bounds.h"
 
 namespace duet {
 

@@ -34,9 +34,12 @@ enum class Code : std::uint8_t {
   kUnreachable,
   kSystem,
   kInternal,
+  kOverflow,
+  kDivisionByZero,
+  kRepeatedKey,
 };
 
-inline constexpr std::size_t kCodeCount = static_cast<std::size_t>(Code::kInternal) + 1;
+inline constexpr std::size_t kCodeCount = static_cast<std::size_t>(Code::kRepeatedKey) + 1;
 
 std::string_view CodeName(Code code);
 std::optional<Code> ParseCode(std::string_view name);

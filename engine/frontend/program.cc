@@ -1,5 +1,7 @@
 #include "engine/frontend/program.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -8,6 +10,10 @@
 #include "engine/frontend/bristol/call_on_rows.h"
 #include "engine/frontend/duet/checker.h"
 #include "engine/frontend/duet/row_flow.h"
+#include "engine/ir/interpreter.h"
+#include "engine/marks/checks.h"
+#include "engine/marks/origin.h"
+#include "engine/marks/own_tables.h"
 
 namespace duet {
 namespace {
@@ -25,6 +31,7 @@ void CheckInputSizes(const Signature& signature, const Shape& shape) {
   std::array<std::uint64_t, 3> bytes{};
   for (std::size_t i = 0; i < signature.inputs.size(); ++i) {
     const InputPort& port = signature.inputs[i];
+    if (port.part == InputPort::Part::kMark && !shape.marked.contains(port.declared)) continue;
     std::uint64_t& total = bytes.at(static_cast<std::size_t>(OwnerOf(port.owner)));
     total += StrideOf(port.type.width) * (shape.is_array[i] ? shape.lengths[port.length].value() : 1);
     if (total > kMaxValueBytes)
@@ -96,7 +103,7 @@ std::uint64_t Program::memory() const {
          sketch_.graph.nodes().size_bytes();
 }
 
-Computation Program::Unroll(const Signature& signature, const Shape& shape, const Values& inputs,
+Computation Program::Source(const Signature& signature, const Shape& shape, const Values& inputs,
                             Requirements requirements) const {
   CheckInputSizes(signature, shape);
   Computation computation = syntax_ ? language::UnrollProgram(*syntax_, signature, shape, inputs, requirements)
@@ -106,6 +113,53 @@ Computation Program::Unroll(const Signature& signature, const Shape& shape, cons
                    FormatSize(computation.OutputBytes()), FormatSize(kMaxValueBytes));
   }
   return computation;
+}
+
+Computation Program::Unroll(const Signature& signature, const Shape& shape, const Values& inputs,
+                            Requirements requirements) const {
+  Computation source = Source(signature, shape, inputs, requirements);
+  return syntax_ ? WithChecks(source) : std::move(source);
+}
+
+bool Program::CheckOwnTables(const Signature& signature, Shape shape, const Values& inputs,
+                             std::optional<Party> party) const {
+  if (!HasOwnTables(sketch_.graph, party)) return true;
+  // Arrays of the two sides that must have one length then do, and an index is most likely in range.
+  std::uint64_t guess = 1;
+  for (const std::optional<std::uint64_t>& length : shape.lengths) guess = std::max(guess, length.value_or(1));
+  for (std::optional<std::uint64_t>& length : shape.lengths) length = length.value_or(guess);
+  std::optional<Computation> source;
+  try {
+    source = language::UnrollProgram(syntax_.value(), signature, shape, inputs, Requirements::kIgnored);
+  } catch (const BadInput&) {
+    return false;
+  }
+  RefuseRepeatedKeys(*source, inputs, party);
+  return true;
+}
+
+void Program::RefuseRepeatedKeys(const Computation& source, const Values& inputs, std::optional<Party> party) const {
+  const std::optional<RepeatedKey> repeat = FindRepeatedKey(source, inputs, party);
+  if (!repeat) return;
+  std::vector<std::string> names;
+  for (const std::uint32_t input : repeat->key_inputs)
+    names.push_back(source.signature.NameOf(source.signature.inputs[input]));
+  throw BadInput(
+      "{}: rows {} and {} of this lookup's table (indexes {} and {}) have the same key{}{} and different values; "
+      "remove one, use a "
+      "key of several columns, or write lookup_first to take the first row",
+      Where(repeat->line), repeat->first_row + 1, repeat->second_row + 1, repeat->first_row, repeat->second_row,
+      names.empty() ? "" : " in ", fmt::join(names, " and "));
+}
+
+Values Program::Evaluate(const Signature& signature, const Values& inputs) const {
+  const Computation source = Source(signature, ShapeOf(signature, inputs), inputs, Requirements::kChecked);
+  if (!syntax_) return duet::Evaluate(source, inputs);
+  RefuseRepeatedKeys(source, inputs, std::nullopt);
+  CheckedValues values = EvaluateChecked(source, inputs);
+  if (const std::optional<MarkOrigin>& failure = values.failure)
+    throw MarkedOutput(failure->mark, signature.outputs[failure->output].name, Where(failure->line));
+  return std::move(values.outputs);
 }
 
 RowFlow Program::TraceRows() const {

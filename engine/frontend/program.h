@@ -45,17 +45,32 @@ class Program {
   const Circuit* circuit() const { return bristol_ ? &bristol_->circuit : nullptr; }
   std::uint64_t memory() const;
 
-  // `signature` is this program's, with any roles. Of `inputs`, only the public ones are read.
+  // `signature` is this program's, with any roles. Of `inputs`, only the public ones are read. The result has
+  // its checks spelled out, and so may have further outputs for marks (values/marks.h).
   Computation Unroll(const Signature& signature, const Shape& shape, const Values& inputs,
                      Requirements requirements = Requirements::kChecked) const;
 
   // Which inputs' rows the outputs follow, and where rows are related. See duet/row_flow.h.
   RowFlow TraceRows() const;
 
+  // Throws BadInput if a lookup table that the party has alone repeats a key with different values. With no party, it
+  // checks both sides' tables. A length that the shape lacks is guessed, since no such table depends on it. Returns
+  // false if the program does not unroll with that guess, and the check must then be made again once the peer's lengths
+  // are known.
+  bool CheckOwnTables(const Signature& signature, Shape shape, const Values& inputs, std::optional<Party> party) const;
+
+  // Runs the program in the clear on both parties' inputs, with the signature's shares opened. An output that is marked
+  // throws its error, which names the line.
+  Values Evaluate(const Signature& signature, const Values& inputs) const;
+
+ private:
+  // As the front end makes it.
+  Computation Source(const Signature& signature, const Shape& shape, const Values& inputs,
+                     Requirements requirements) const;
+  void RefuseRepeatedKeys(const Computation& source, const Values& inputs, std::optional<Party> party) const;
   // "FILE:LINE". Only a program in Duet's language has lines.
   std::string Where(std::uint32_t line) const;
 
- private:
   std::shared_ptr<const NamedCircuit> bristol_;
   std::optional<Syntax> syntax_;
   std::string digest_;

@@ -13,6 +13,7 @@
 #include "engine/circuit/circuit.h"
 #include "engine/ir/network.h"
 #include "engine/values/signature.h"
+#include "engine/values/type.h"
 
 namespace duet {
 
@@ -87,8 +88,18 @@ struct HoldersAttribute {
   Owner holders;  // The sides whose shares of the value may not be zero.
 };
 
-using Attribute =
-    std::variant<NoAttribute, InputAttribute, ConstantAttribute, ViewAttribute, FieldAttribute, CallAttribute,
-                 ResultAttribute, NetworkAttribute, ToRingAttribute, ShareAttribute, HoldersAttribute>;
+struct TypeAttribute {
+  Type type;
+};
+struct LookupAttribute {
+  std::size_t keys = 1;  // The columns of a key.
+  // What becomes of a table that has one key twice, with different values. If neither holds, its first such row counts.
+  std::optional<Owner> refused_by;  // That party checks the table before the job, or both do if it is kPublic.
+  bool marks_repeats = false;
+};
+
+using Attribute = std::variant<NoAttribute, InputAttribute, ConstantAttribute, ViewAttribute, FieldAttribute,
+                               CallAttribute, ResultAttribute, NetworkAttribute, ToRingAttribute, ShareAttribute,
+                               HoldersAttribute, TypeAttribute, LookupAttribute>;
 
 }  // namespace duet

@@ -15,11 +15,6 @@ NodeId Beats(Graph& graph, bool least, NodeId later, NodeId earlier) {
                                graph.Apply(Op::kAnd, {is_nan, graph.Apply(Op::kEqual, {earlier, earlier})})});
 }
 
-// No view may show another.
-NodeId Shown(Graph& graph, NodeId value) {
-  return graph[value].op == Op::kView ? graph.Copy(value, graph[value].owner) : value;
-}
-
 NodeId EverySecondRow(Graph& graph, NodeId value, std::uint64_t first, std::uint64_t count) {
   if (!graph[value].is_array) return value;
   return graph.Array(graph[value].type, {{.node = value, .first = first, .count = count, .step = 2}});
@@ -68,7 +63,7 @@ Partial ReduceByLevels(Graph& graph, Op op, Partial partial, std::uint64_t rows,
   for (; rows > 1; rows = DivideRoundingUp(rows, 2), ++level) {
     std::array<Partial, 2> halves;
     for (NodeId& value : partial) {
-      if (graph[value].is_array) value = Shown(graph, value);
+      if (graph[value].is_array) value = Showable(graph, value);
       for (const std::uint64_t first : {0, 1})
         halves.at(first).push_back(EverySecondRow(graph, value, first, rows / 2));
     }
@@ -101,15 +96,15 @@ Computation UnrollTrees(const Computation& computation, bool (*unrolls)(const Gr
   Rebuild(computation, unrolled, [&](NodeId id, std::span<const NodeId> places) {
     const GraphNode& node = computation.graph[id];
     if (node.op == Op::kResult && results.contains(node.operands[0]))
-      return Shown(graph, results.at(node.operands[0]).at(node.Get<ResultAttribute>().index));
+      return Showable(graph, results.at(node.operands[0]).at(node.Get<ResultAttribute>().index));
     if ((!IsReduction(node.op) && ClassOf(node.op) != OpClass::kScan) || !unrolls(node))
       return graph.Adopt(node, places);
     std::vector<NodeId> operands = node.operands;
     for (NodeId& operand : operands) operand = places[operand];
-    if (!IsReduction(node.op)) return Shown(graph, ScanByDoubling(graph, node.op, operands[0]));
+    if (!IsReduction(node.op)) return Showable(graph, ScanByDoubling(graph, node.op, operands[0]));
     const std::uint64_t rows = graph[operands[0]].rows;
-    return Shown(graph,
-                 (results[id] = ReduceByLevels(graph, node.op, StartPartial(graph, node.op, operands), rows)).back());
+    return Showable(
+        graph, (results[id] = ReduceByLevels(graph, node.op, StartPartial(graph, node.op, operands), rows)).back());
   });
   return unrolled;
 }

@@ -5,7 +5,6 @@
 #include <cstring>
 #include <numeric>
 #include <string_view>
-#include <unordered_map>
 
 #include "engine/crypto/random.h"
 
@@ -19,6 +18,45 @@ Column AsBitsColumn(const ClearRows& rows) { return rows.ToColumn({TypeKind::kBi
 std::string_view RowOf(const Column& column, std::size_t row) {
   return AsText(column.bytes().subspan(row * column.stride(), column.stride()));
 }
+
+// Each row has those of the columns side by side, in whole bytes.
+Column SideBySideRows(std::span<const SharedRows> columns) {
+  if (columns.size() == 1) return AsBitsColumn(*columns[0]);
+  std::uint32_t bytes = 0;
+  for (const SharedRows& column : columns) bytes += StrideOf(column->width());
+  Column all(8 * bytes, true, columns[0]->rows());
+  for (std::size_t at = 0; const SharedRows& rows : columns) {
+    const Column column = AsBitsColumn(*rows);
+    for (std::size_t row = 0, count = column.rows(); row < count; ++row)
+      std::ranges::copy(RowOf(column, row), &all.bytes()[row * bytes + at]);
+    at += column.stride();
+  }
+  return all;
+}
+
+// The first row that has each key, in a hash table with linear probing.
+class FirstRows {
+ public:
+  explicit FirstRows(const Column& keys) : keys_(keys), slots_(std::bit_ceil(2 * keys.rows() + 1), kNoRow) {}
+
+  // Returns the first row that has this row's key.
+  std::uint32_t Add(std::uint32_t row) {
+    std::uint32_t& first = SlotOf(RowOf(keys_, row));
+    if (first == kNoRow) first = row;
+    return first;
+  }
+  // It holds kNoRow if no row has the key.
+  std::uint32_t& SlotOf(std::string_view key) {
+    for (std::size_t slot = std::hash<std::string_view>()(key);; ++slot) {
+      std::uint32_t& row = slots_[slot & (slots_.size() - 1)];
+      if (row == kNoRow || RowOf(keys_, row) == key) return row;
+    }
+  }
+
+ private:
+  const Column& keys_;
+  SecretVector<std::uint32_t> slots_;
+};
 
 // Row i of each result is row order[i] of its column, or zero for kNoRow.
 void AddGathered(std::span<const SharedRows> columns, std::span<const std::uint32_t> order,
@@ -70,20 +108,31 @@ std::vector<SharedRows> ShuffleRows(std::span<const SharedRows> columns) {
   return shuffled;
 }
 
-std::vector<SharedRows> LookUpRows(std::span<const SharedRows> operands) {
-  const Column keys = AsBitsColumn(*operands[0]);
-  const Column table = AsBitsColumn(*operands[1]);
-  std::unordered_map<std::string_view, std::uint32_t> first_rows(table.rows());
-  for (std::uint32_t row = 0; row < table.rows(); ++row) first_rows.try_emplace(RowOf(table, row), row);
+std::vector<SharedRows> LookUpRows(std::span<const SharedRows> operands, std::size_t key_columns) {
+  const Column keys = SideBySideRows(operands.first(key_columns));
+  const Column table = SideBySideRows(operands.subspan(key_columns, key_columns));
+  FirstRows first_rows(table);
+  for (std::uint32_t row = 0, rows = table.rows(); row < rows; ++row) first_rows.Add(row);
   std::vector<std::uint32_t> order(keys.rows());
   std::vector<SharedRows> results = {Shared(ClearRows::Zeros(1, order.size()))};
   for (std::size_t row = 0; row < order.size(); ++row) {
-    const auto found = first_rows.find(RowOf(keys, row));
-    order[row] = found == first_rows.end() ? kNoRow : found->second;
+    order[row] = first_rows.SlotOf(RowOf(keys, row));
     *results[0]->LanesAt(row) = order[row] == kNoRow ? 0 : 1;
   }
-  AddGathered(operands.subspan(2), order, results);
+  AddGathered(operands.subspan(2 * key_columns), order, results);
   return results;
+}
+
+std::optional<std::pair<std::uint32_t, std::uint32_t>> FindRepeatedRows(std::span<const SharedRows> table,
+                                                                        std::size_t key_columns) {
+  const Column keys = SideBySideRows(table.first(key_columns));
+  const Column values = SideBySideRows(table.subspan(key_columns));
+  FirstRows first_rows(keys);
+  for (std::uint32_t row = 0, rows = keys.rows(); row < rows; ++row) {
+    const std::uint32_t first = first_rows.Add(row);
+    if (RowOf(values, first) != RowOf(values, row)) return std::pair(first, row);
+  }
+  return std::nullopt;
 }
 
 }  // namespace duet

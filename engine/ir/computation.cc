@@ -3,11 +3,13 @@
 namespace duet {
 
 Computation Computation::WithoutGraph() const {
-  return {.signature = signature,
-          .shape = shape,
-          .has_verdict = has_verdict,
-          .keys_texts = keys_texts,
-          .literals = literals};
+  Computation empty{.signature = signature,
+                    .shape = shape,
+                    .has_verdict = has_verdict,
+                    .keys_texts = keys_texts,
+                    .literals = literals};
+  empty.graph.RaiseLimits();
+  return empty;
 }
 
 void Computation::AddOutput(NodeId value) {

@@ -24,6 +24,14 @@ Word SideBySide(std::span<const Word> words) {
   return all;
 }
 
+// The bits that a value of the type lacks are copies of its sign, or zeros if it has none.
+Wire Overflows(Builder& builder, Word value, bool is_signed, Type type) {
+  value.resize(std::max<std::size_t>(value.size(), type.width) + 1, is_signed ? value.back() : kZeroWire);
+  Word high(value.begin() + type.width, value.end());
+  high.erase(std::unique(high.begin(), high.end()), high.end());
+  return builder.Not(Equal(builder, high, Word(high.size(), type.is_signed() ? value[type.width - 1] : kZeroWire)));
+}
+
 Word FloatWordOf(Builder& builder, const GraphNode& node, Type from, std::span<const Word> x) {
   switch (node.op) {
     case Op::kCast:
@@ -113,6 +121,8 @@ Word WordOf(Builder& builder, std::span<const GraphNode> nodes, const GraphNode&
       return {Equal(builder, x[0], x[1])};
     case Op::kLess:
       return {LessThan(builder, x[0], x[1], is_signed)};
+    case Op::kOverflows:
+      return {Overflows(builder, x[0], is_signed, node.Get<TypeAttribute>().type)};
     case Op::kSelect:
       return Select(builder, x[0][0], x[1], x[2]);
     case Op::kAbs:

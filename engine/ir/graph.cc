@@ -94,7 +94,7 @@ std::vector<bool> Ancestors(const Graph& graph, std::span<const NodeId> roots) {
 
 void Graph::Charge(std::uint64_t steps) {
   steps_ += steps;
-  if (steps_ > kMaxSteps) {
+  if (steps_ > kMaxSteps * limit_factor_) {
     throw TooLarge(
         "the program takes more than the limit of {} steps to plan; work on whole arrays rather than in loops",
         kMaxSteps);
@@ -102,7 +102,7 @@ void Graph::Charge(std::uint64_t steps) {
 }
 
 NodeId Graph::Add(GraphNode node) {
-  if (nodes_.size() == kMaxNodes) {
+  if (nodes_.size() == kMaxNodes * limit_factor_) {
     throw TooLarge("the program has more than the limit of {} operations; work on whole arrays rather than in loops",
                    kMaxNodes);
   }
@@ -112,11 +112,17 @@ NodeId Graph::Add(GraphNode node) {
   for (const NodeId operand : node.operands) {
     CheckUse(node, nodes_[operand].type);
     node.owner = node.owner | nodes_[operand].owner;
-    node.wrapped_at = std::max(node.wrapped_at, nodes_[operand].wrapped_at);
   }
+  node.wraps = is_wrapping_ && node.op != Op::kView;
   if (node.statement == 0) node.statement = statement_;
   nodes_.push_back(std::move(node));
   return static_cast<NodeId>(nodes_.size() - 1);
+}
+
+std::uint32_t Graph::CheckedLine(std::uint32_t line, Type type) {
+  if (line == 0 || is_wrapping_ || !type.is_integer()) return 0;
+  ++checked_operations_;
+  return line;
 }
 
 NodeId Graph::Input(std::uint32_t index, Type type, Owner owner, std::optional<std::uint64_t> rows,
@@ -146,14 +152,27 @@ NodeId Graph::Apply(Op op, std::vector<NodeId> operands, std::uint32_t line) {
   if (op == Op::kSelect && first.op == Op::kConstant) {
     const NodeId taken = operands[first.number() != 0 ? 1 : 2];
     const GraphNode& other = nodes_[operands[first.number() != 0 ? 2 : 1]];
-    if (first.wrapped_at == 0) return other.is_array && !nodes_[taken].is_array ? Fill(other.rows, taken) : taken;
+    return other.is_array && !nodes_[taken].is_array ? Fill(other.rows, taken) : taken;
   }
   const Type type = ResultTypeOf(*this, op, operands);
   return AddRowByRow({.op = op, .type = type, .operands = std::move(operands), .line = line});
 }
 
-NodeId Graph::Cast(NodeId value, Type type) {
-  return nodes_[value].type == type ? value : AddRowByRow({.op = Op::kCast, .type = type, .operands = {value}});
+NodeId Graph::Cast(NodeId value, Type type, std::uint32_t line) {
+  if (nodes_[value].type == type) return value;
+  return AddRowByRow({.op = Op::kCast, .type = type, .operands = {value}, .line = line});
+}
+
+NodeId Graph::Wrap(NodeId value) {
+  const GraphNode& node = nodes_[value];
+  const bool may_be_exact = node.line > 0 || node.op == Op::kView || (node.op == Op::kSelect && !node.wraps);
+  if (!node.type.is_integer() || !may_be_exact) return value;
+  const WrappingScope scope(*this, true);
+  return AddRowByRow({.op = Op::kCast, .type = node.type, .operands = {value}});
+}
+
+NodeId Graph::Overflows(NodeId value, Type type) {
+  return AddRowByRow({.op = Op::kOverflows, .type = kBool, .operands = {value}, .attribute = TypeAttribute{type}});
 }
 
 NodeId Graph::Field(NodeId value, std::uint32_t first_bit, Type type) {
@@ -238,18 +257,13 @@ NodeId Graph::AddRowByRow(GraphNode node) {
     constant = constant && operand.op == Op::kConstant;
     node.is_array = node.is_array || operand.is_array;
     if (operand.is_array) node.rows = operand.rows;
-    node.wrapped_at = std::max(node.wrapped_at, operand.wrapped_at);
   }
-  const bool is_exact = node.type.is_integral() && !IsOnFloats(nodes_, node);
-  node.bits = is_exact ? std::min(BitsOf(node), node.type.width) : node.type.width;
-  if (!is_exact) node.line = 0;
-  if (const std::optional<mpz_class> value = constant ? Fold(node) : std::nullopt) {
-    const NodeId folded = Constant(node.type, *value);
-    const bool wraps = node.line > 0 && nodes_[folded].number() != *value;
-    if (wraps) wraps_.insert(node.line);
-    nodes_[folded].wrapped_at = wraps ? node.line : node.wrapped_at;
-    return folded;
-  }
+  const bool is_on_bits = node.type.is_integral() && !IsOnFloats(nodes_, node);
+  node.bits = is_on_bits ? std::min(BitsOf(node), node.type.width) : node.type.width;
+  node.line = CheckedLine(node.line, node.type);
+  // An exact result that does not fit its type stays an operation, since later ones may bring it back in range.
+  const std::optional<mpz_class> value = constant ? Fold(node) : std::nullopt;
+  if (value && (node.line == 0 || Wrapped(*value, node.type) == *value)) return Constant(node.type, *value);
   if (EstimateGates(nodes_, node) > kMaxGates) {
     throw TooLarge("this operation on {} would take more than the limit of {} gates for each row", node.type.name(),
                    kMaxGates);
@@ -290,7 +304,7 @@ std::uint32_t Graph::BitsOf(const GraphNode& node) const {
   }
 }
 
-// A sum, a difference or a product comes back before it wraps.
+// The result of exact arithmetic comes back before it wraps. A division that marks its result has none.
 std::optional<mpz_class> Graph::Fold(const GraphNode& node) {
   const auto number = [&](std::size_t operand) -> const mpz_class& { return nodes_[node.operands[operand]].number(); };
   if ((node.type == kGf128 && node.op != Op::kCast) || IsOnFloats(nodes_, node)) return FoldByGates(node);
@@ -298,6 +312,9 @@ std::optional<mpz_class> Graph::Fold(const GraphNode& node) {
   if (node.op == Op::kSubtract) return number(0) - number(1);
   if (node.op == Op::kMultiply) return number(0) * number(1);
   if (node.op == Op::kCast) return number(0);
+  if (node.op == Op::kAbs) return abs(number(0));
+  if (node.op == Op::kDivide && number(1) != 0) return number(0) / number(1);
+  if ((node.op == Op::kDivide || node.op == Op::kRemainder) && number(1) == 0 && node.line > 0) return std::nullopt;
   return FoldByGates(node);
 }
 

@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
-#include <set>
 #include <span>
 #include <utility>
 #include <vector>
@@ -19,6 +18,8 @@ namespace duet {
 
 inline constexpr std::uint64_t kMaxSteps = 1 << 21;
 inline constexpr std::uint64_t kMaxNodes = 1 << 18;
+// A graph that a pass has rebuilt may be this many times as large.
+inline constexpr std::uint64_t kRebuiltGraphFactor = 4;
 // Of the two arrays of an edit distance together.
 inline constexpr std::uint64_t kMaxEditRows = 1 << 20;
 // Of an array that is sorted or shuffled, and of a lookup's keys and table together.
@@ -48,10 +49,15 @@ class Graph {
   std::span<const GraphNode> nodes() const { return nodes_; }
   std::vector<GraphNode> TakeNodes() && { return std::move(nodes_); }
   NodeId size() const { return static_cast<NodeId>(nodes_.size()); }
-  // The lines at which public values wrapped as they were worked out.
-  const std::set<std::uint32_t>& wraps() const { return wraps_; }
   void NoteStatement(std::uint32_t line) { statement_ = line; }
-  void NoteWrap(std::uint32_t line) { wraps_.insert(line); }
+  // For a pass that rebuilds a graph, and spells out what one node of a program's stands for.
+  void RaiseLimits() { limit_factor_ = kRebuiltGraphFactor; }
+
+  // While this holds, each new node wraps and has no line. Returns what held before.
+  bool SetWrapping(bool wraps) { return std::exchange(is_wrapping_, wraps); }
+  bool is_wrapping() const { return is_wrapping_; }
+  // How many operations have been given a line, including those that were worked out at once.
+  std::uint64_t checked_operations() const { return checked_operations_; }
 
   // Counts work against kMaxSteps.
   void Charge(std::uint64_t steps);
@@ -64,7 +70,11 @@ class Graph {
 
   // For the row-by-row operations whose type follows from their operands.
   NodeId Apply(Op op, std::vector<NodeId> operands, std::uint32_t line = 0);
-  NodeId Cast(NodeId value, Type type);
+  // With a line, a cast between integers is exact arithmetic, and so drops no bits.
+  NodeId Cast(NodeId value, Type type, std::uint32_t line = 0);
+  // An exact result modulo 2^N.
+  NodeId Wrap(NodeId value);
+  NodeId Overflows(NodeId value, Type type);
   NodeId Field(NodeId value, std::uint32_t first_bit, Type type);
   NodeId Pack(std::vector<NodeId> parts);
   NodeId Copy(NodeId value, Owner owner);
@@ -106,13 +116,17 @@ class Graph {
 
   // For kSort, whose first column is the keys, and for kShuffle: the columns, which are arrays, in their new order.
   std::vector<NodeId> Reorder(Op op, const std::vector<NodeId>& columns);
-  // Whether the table, of keys and then columns, has each key; and then each column's value there.
-  std::vector<NodeId> Lookup(NodeId keys, const std::vector<NodeId>& table);
+  // Whether the table has each key, and then each column's value there. A key has the same columns on both sides.
+  std::vector<NodeId> Lookup(const std::vector<NodeId>& keys, const std::vector<NodeId>& table_keys,
+                             const std::vector<NodeId>& columns, LookupAttribute attribute = {},
+                             std::uint32_t line = 0);
 
  private:
   std::vector<NodeId> AddOnTables(GraphNode node, std::uint64_t rows, const std::vector<Type>& results);
   std::vector<Type> TypesOf(std::span<const NodeId> values) const;
   NodeId Add(GraphNode node);
+  // The line that arithmetic on that type keeps.
+  std::uint32_t CheckedLine(std::uint32_t line, Type type);
   // Fills in what follows from the operands, and folds constants.
   NodeId AddRowByRow(GraphNode node);
   std::uint32_t BitsOf(const GraphNode& node) const;
@@ -120,10 +134,27 @@ class Graph {
   std::optional<mpz_class> FoldByGates(const GraphNode& node);
 
   std::vector<GraphNode> nodes_;
-  std::set<std::uint32_t> wraps_;
   std::uint64_t steps_ = 0;
+  std::uint64_t limit_factor_ = 1;
+  std::uint64_t checked_operations_ = 0;
   std::uint32_t statement_ = 0;
+  bool is_wrapping_ = false;
 };
+
+// Sets whether a graph's new nodes wrap, for as long as it lives.
+class WrappingScope {
+ public:
+  WrappingScope(Graph& graph, bool wraps) : graph_(graph), before_(graph.SetWrapping(wraps)) {}
+  WrappingScope(const WrappingScope&) = delete;
+  ~WrappingScope() { graph_.SetWrapping(before_); }
+
+ private:
+  Graph& graph_;
+  const bool before_;
+};
+
+// The value as a node that a view may show, which no view is.
+NodeId Showable(Graph& graph, NodeId value);
 
 // The type of an operation's result, for one whose row in the table says how that follows from its operands.
 Type ResultTypeOf(const Graph& graph, Op op, std::span<const NodeId> operands);

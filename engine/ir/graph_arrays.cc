@@ -23,6 +23,10 @@ const GraphNode& Shown(const Graph& graph, const ViewPiece& piece) {
 
 }  // namespace
 
+NodeId Showable(Graph& graph, NodeId value) {
+  return graph[value].op == Op::kView ? graph.Copy(value, graph[value].owner) : value;
+}
+
 std::vector<ViewPiece> Graph::Pieces(NodeId value, std::uint64_t first, std::uint64_t count) {
   const GraphNode& node = nodes_[value];
   if (count == 0) return {};
@@ -54,7 +58,6 @@ NodeId Graph::Array(Type type, const std::vector<ViewPiece>& pieces) {
     view.rows += piece.count;
     view.bits = std::max(view.bits, from.bits);
     view.owner = view.owner | from.owner;
-    view.wrapped_at = std::max(view.wrapped_at, from.wrapped_at);
   }
   if (joined.size() == 1 && joined[0].step == 1 && view.rows == nodes_[joined[0].node].rows) return joined[0].node;
   return Add(std::move(view));
@@ -68,8 +71,7 @@ NodeId Graph::Element(const ViewPiece& piece) {
               .type = from.type,
               .bits = from.bits,
               .owner = from.owner,
-              .attribute = ViewAttribute{{{piece.node, piece.first, 1, 0}}},
-              .wrapped_at = from.wrapped_at});
+              .attribute = ViewAttribute{{{piece.node, piece.first, 1, 0}}}});
 }
 
 NodeId Graph::Concat(NodeId first, NodeId second) {
@@ -114,6 +116,7 @@ NodeId Graph::Reduce(Op op, NodeId array, std::uint32_t line) {
   const bool gives_index = op == Op::kArgMin || op == Op::kArgMax;
   const Type type = gives_index ? Unsigned(32) : nodes_[array].type;
   if (nodes_[array].type.is_field() && op != Op::kSum) throw TypeError("{} has no order", nodes_[array].type.name());
+  line = CheckedLine(line, type);
   if (rows == 0 || (rows == 1 && gives_index)) return Constant(type, op == Op::kAll ? 1 : 0);
   if (rows == 1) return Row(array, 0);
   const auto levels = static_cast<std::uint32_t>(std::bit_width(rows - 1));
@@ -123,7 +126,10 @@ NodeId Graph::Reduce(Op op, NodeId array, std::uint32_t line) {
     if (from.is_signed() && type.is_signed() && nodes_[narrow].bits == from.width && from.width + levels < type.width) {
       // Raised until none is negative, the rows have no copies of their signs to add up.
       const mpz_class half = mpz_class(1) << (from.width - 1);
-      const NodeId raised = Cast(Apply(Op::kAdd, {narrow, Constant(from, half)}), Unsigned(from.width));
+      const Type roomy = Signed(from.width + 1);
+      const WrappingScope as_the_cast(*this, nodes_[array].wraps);
+      const NodeId widened = Cast(narrow, roomy);
+      const NodeId raised = Cast(Apply(Op::kAdd, {widened, Constant(roomy, half)}), Unsigned(from.width));
       const NodeId total = Reduce(op, Cast(raised, type));
       return Apply(Op::kSubtract, {total, Constant(type, half * rows)});
     }
@@ -147,6 +153,7 @@ std::vector<NodeId> Graph::First(const std::vector<NodeId>& columns) {
 NodeId Graph::Scan(Op op, NodeId array, std::uint32_t line) {
   const std::uint64_t rows = nodes_[array].rows;
   const Type type = nodes_[array].type;
+  line = CheckedLine(line, type);
   if (rows < 2) return array;
   return Add({.op = op,
               .type = type,
@@ -155,7 +162,7 @@ NodeId Graph::Scan(Op op, NodeId array, std::uint32_t line) {
               .rows = rows,
               .operands = {Copy(array, nodes_[array].owner)},
               .attribute = NetworkAttribute{.network = {RowNetwork::Kind::kScanner, rows}, .columns = {"value"}},
-              .line = type.is_integral() ? line : 0});
+              .line = line});
 }
 
 // Neighbouring cells of the table differ by -1, 0 or 1, so a cell needs only the two differences that reach it (Myers

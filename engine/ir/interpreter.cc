@@ -273,7 +273,7 @@ class Interpreter {
     std::vector<SharedRows> operands;
     operands.reserve(node.operands.size());
     for (const NodeId operand : node.operands) operands.push_back(Whole(operand));
-    if (node.op == Op::kLookup) return LookUpRows(operands);
+    if (node.op == Op::kLookup) return LookUpRows(operands, node.Get<LookupAttribute>().keys);
     if (node.op == Op::kSort) return SortRows(graph_[node.operands[0]].type, operands);
     if (node.op == Op::kShuffle) return ShuffleRows(operands);
     throw InternalError("{} has no value in the clear", InfoOf(node.op).name);

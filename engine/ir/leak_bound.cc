@@ -16,7 +16,11 @@ std::uint64_t LeakBoundBits(const Computation& computation, Party party) {
 std::optional<std::uint64_t> ConstantLeakBoundBits(const Computation& sketch, Party party) {
   const auto is_its_array = [&](const OutputPort& port) { return port.is_array && Includes(port.audience, party); };
   if (sketch.signature.is_bristol() || std::ranges::any_of(sketch.signature.outputs, is_its_array)) return std::nullopt;
-  return LeakBoundBits(sketch, party);
+  const auto is_its_and_marked = [&](const OutputPort& port) {
+    return port.may_be_marked && Includes(port.audience, party);
+  };
+  return LeakBoundBits(sketch, party) +
+         kMarkType.width * std::ranges::count_if(sketch.signature.outputs, is_its_and_marked);
 }
 
 }  // namespace duet

@@ -27,9 +27,11 @@ struct GraphNode {
   std::vector<NodeId> operands;
   Attribute attribute;
   std::vector<NodeResult> results;  // Empty if the node is its one value.
-  std::uint32_t line = 0;           // Of arithmetic that a program wrote, where a wrap is worth a warning.
-  std::uint32_t wrapped_at = 0;     // The line of a wrap among the constants that this comes from.
-  std::uint32_t statement = 0;      // The line of the statement that it comes from, for errors and printed plans.
+  // A front end's graph uses these two, and marks/checks.h spells out what they mean. With a line, arithmetic is exact,
+  // and a division or a lookup can mark its result. A node that wraps reads exact operands modulo 2^N, unchecked.
+  std::uint32_t line = 0;
+  bool wraps = false;
+  std::uint32_t statement = 0;  // The line of the statement that it comes from, for errors and printed plans.
 
   template <typename Alternative>
   const Alternative& Get() const {

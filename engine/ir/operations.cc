@@ -50,6 +50,9 @@ constexpr auto kOperations = std::to_array<OpInfo>({
    .result = ResultType::kOneBool},
   {.op = Op::kLess, .name = "less", .op_class = OpClass::kRowByRow, .least_operands = 2, .takes = kFloats,
    .result = ResultType::kOneBool},
+  // Whether an integer lies outside the values of the attribute's type.
+  {.op = Op::kOverflows, .name = "overflows", .op_class = OpClass::kRowByRow, .has_attribute = Holds<TypeAttribute>,
+   .result = ResultType::kOneBool},
   {.op = Op::kAbs, .name = "abs", .op_class = OpClass::kRowByRow, .takes = kFloats},
   // Of a float.
   {.op = Op::kNegate, .name = "negate", .op_class = OpClass::kRowByRow, .takes = kFloats},
@@ -93,6 +96,8 @@ constexpr auto kOperations = std::to_array<OpInfo>({
 
   {.op = Op::kCumulativeSum, .name = "cumsum", .op_class = OpClass::kScan, .has_attribute = Holds<NetworkAttribute>,
    .takes = kNumbers, .step = Op::kAdd, .usage = "cumsum(array)"},
+  {.op = Op::kCumulativeAny, .name = "cumulative_any", .op_class = OpClass::kScan,
+   .has_attribute = Holds<NetworkAttribute>, .step = Op::kOr},
 
   // The last row of edit distance's table, as differences. See Graph::EditDistance.
   {.op = Op::kWavefront, .name = "wavefront", .op_class = OpClass::kWavefront, .least_operands = 4,
@@ -103,9 +108,10 @@ constexpr auto kOperations = std::to_array<OpInfo>({
    .result = ResultType::kGiven},
   {.op = Op::kShuffle, .name = "shuffle", .op_class = OpClass::kTable, .most_operands = kMany, .takes = kAllButFields,
    .result = ResultType::kGiven},
-  // Of keys, a table's keys and its columns. The results are whether each key is found, and the columns' values there.
+  // Of the columns of some keys, those of a table's keys, and its other columns.
+  // The results are whether each key is found, and the columns' values there.
   {.op = Op::kLookup, .name = "lookup", .op_class = OpClass::kTable, .least_operands = 2, .most_operands = kMany,
-   .takes = kAllButFields, .result = ResultType::kGiven},
+   .has_attribute = Holds<LookupAttribute>, .takes = kAllButFields, .result = ResultType::kGiven},
 
   // The swaps with which a permuter sorts the operand, stably, or shuffles if there is none.
   {.op = Op::kRoute, .name = "route", .op_class = OpClass::kRoute, .least_operands = 0, .most_operands = 1,

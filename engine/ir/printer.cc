@@ -27,6 +27,10 @@ struct AttributeText {
   std::string operator()(const CallAttribute& call) const { return fmt::format(" {}", call.circuit->digest); }
   std::string operator()(const ResultAttribute& result) const { return fmt::format(" {} of", result.index); }
   std::string operator()(const NetworkAttribute& network) const { return fmt::format(" ({})", NetworkText(network)); }
+  std::string operator()(const TypeAttribute& other) const { return fmt::format(" {} with", other.type.name()); }
+  std::string operator()(const LookupAttribute& lookup) const {
+    return lookup.keys > 1 ? fmt::format(" by {} columns", lookup.keys) : "";
+  }
   std::string operator()(const ToRingAttribute& ring) const { return ring.is_whole ? " whole" : ""; }
   std::string operator()(const ShareAttribute& share) const {
     return fmt::format(" party {} of", IndexOf(share.party));

@@ -182,6 +182,18 @@ void Convert(const WordCall& call, std::size_t rows) {
       });
 }
 
+// Raised by the most that the type allows below zero, a value that fits is at most the size of that range.
+template <typename T>
+void OverflowWords(const WordCall& call, std::size_t rows) {
+  const T sign = SignOf<T>(call);
+  const std::uint32_t magnitude_bits = std::min(call.shift, call.operand_width - (call.is_signed ? 1 : 0));
+  const T most = MaskOf<T>(magnitude_bits);
+  const T below = call.allows_negative && call.is_signed ? static_cast<T>(most + 1) : T{};
+  ForEachLane<std::uint8_t, T>(call, rows, [=](T a) {
+    return static_cast<T>(static_cast<Promoted<T>>(a ^ sign) - (sign - below)) > static_cast<T>(most + below);
+  });
+}
+
 // One part of a pack. Each part after the first is added to the lanes as they are.
 template <typename To, typename From>
 void PackPart(const WordCall& call, std::size_t rows) {
@@ -355,6 +367,8 @@ WordKernel IntegerKernel(const GraphNode& node, Type last) {
       return CompareWords<T, std::equal_to<>>;
     case Op::kLess:
       return CompareWords<T, std::less<>>;
+    case Op::kOverflows:
+      return OverflowWords<T>;
     case Op::kAbs:
       return AbsWords<T>;
     case Op::kPopcount:
@@ -406,6 +420,10 @@ std::vector<WordCall> WordCallsFor(const Graph& graph, const GraphNode& node, Ti
                      .is_signed = !takes_bits && (first.is_float() ? node.type : first).is_signed(),
                      .shift = shift});
     shift += first.width;
+  }
+  if (const auto* range = std::get_if<TypeAttribute>(&node.attribute)) {
+    calls[0].allows_negative = range->type.is_signed();
+    calls[0].shift = range->type.width - (range->type.is_signed() ? 1 : 0);
   }
   return calls;
 }

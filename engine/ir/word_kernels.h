@@ -20,7 +20,8 @@ struct WordCall {
   std::uint32_t width;             // Of the result.
   std::uint32_t operand_width;     // Of the first operand.
   bool is_signed = false;          // The operand is, or for a cast from a float, the result.
-  std::uint32_t shift = 0;         // The first bit of a field, or the place of a part of a pack.
+  std::uint32_t shift = 0;         // The first bit of a field, the place of a part of a pack, or the bits of a range.
+  bool allows_negative = false;    // The range has as many values below zero as from zero up.
 
   // Whoever runs it fills these in.
   std::array<const std::uint8_t*, 3> in{};

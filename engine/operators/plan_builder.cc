@@ -6,7 +6,7 @@ namespace duet {
 namespace {
 
 // Of all the operators together, equal ones included.
-constexpr std::uint64_t kMaxPlanNodes = 1 << 18;
+constexpr std::uint64_t kMaxPlanNodes = kRebuiltGraphFactor * kMaxNodes;
 
 }  // namespace
 

@@ -3,16 +3,15 @@
 #include <algorithm>
 #include <utility>
 
-#include "engine/arithmetic/bounds.h"
 #include "engine/compiler/ring_circuit.h"
+#include "engine/ir/bounds.h"
 #include "engine/ir/gates.h"
+#include "engine/planner/ring_widths.h"
 
 namespace duet {
 namespace {
 
-bool FitsRing(Type type) { return type.is_integral() && type.width >= 2 && type.width <= kWidestRing; }
 Type RingOf(Type type) { return {TypeKind::kRing, type.width}; }
-bool IsPrefixSum(Op op) { return ClassOf(op) == OpClass::kScan && InfoOf(op).step == Op::kAdd; }
 
 class Arithmetiser {
  public:
@@ -58,9 +57,7 @@ class Arithmetiser {
 
   void PassOnWant(NodeId id) {
     const GraphNode& node = from_[id];
-    const auto is_secret = [&](NodeId operand) { return from_[operand].owner != Owner::kPublic; };
-    forms_[id].is_wanted |= node.op == Op::kSum || IsPrefixSum(node.op) ||
-                            (node.op == Op::kMultiply && std::ranges::all_of(node.operands, is_secret));
+    forms_[id].is_wanted |= GainsFromRings(from_, node);
     if (!forms_[id].is_wanted) return;
     for (const NodeId operand : RingOperands(node)) forms_[operand].is_wanted = true;
     for (const ViewPiece& piece : node.pieces()) forms_[piece.node].is_wanted = true;
@@ -146,11 +143,11 @@ class Arithmetiser {
       const Forms& forms = forms_[piece.node];
       const std::uint64_t shown = piece.step == 0 ? 1 : piece.count;
       if (forms.is_whole || (as_ring ? forms.ring : forms.bits) || shown == source.rows) {
-        piece.node = Held(as_ring && !forms.is_whole ? Ring(piece.node) : Bits(piece.node));
+        piece.node = Showable(to_, as_ring && !forms.is_whole ? Ring(piece.node) : Bits(piece.node));
       } else {
-        ViewPiece rows{Held(as_ring ? Bits(piece.node) : Ring(piece.node)), piece.first, shown, piece.step};
+        ViewPiece rows{Showable(to_, as_ring ? Bits(piece.node) : Ring(piece.node)), piece.first, shown, piece.step};
         const NodeId part = piece.step == 0 ? to_.Element(rows) : to_.Array(to_[rows.node].type, {rows});
-        piece = {Held(as_ring ? ToRing(part, false) : ToBits(part, piece.node)), 0, piece.count,
+        piece = {Showable(to_, as_ring ? ToRing(part, false) : ToBits(part, piece.node)), 0, piece.count,
                  piece.step == 0 ? 0 : 1};
       }
       pieces.push_back(piece);
@@ -239,8 +236,6 @@ class Arithmetiser {
                        .operands = std::move(operands),
                        .attribute = std::move(attribute)});
   }
-  // What an operation became may be a view, and no view may show another.
-  NodeId Held(NodeId x) { return to_[x].op == Op::kView ? to_.Copy(x, to_[x].owner) : x; }
   NodeId Constant(Type type, const mpz_class& number) { return to_.Constant(RingOf(type), number); }
   NodeId Scaled(NodeId x, const mpz_class& factor) {
     const Type type = to_[x].type;
@@ -278,7 +273,8 @@ class Arithmetiser {
 
 std::optional<Computation> Arithmetise(const Computation& computation) {
   Computation additive = computation.WithoutGraph();
-  const Arithmetiser arithmetiser(computation, additive);
+  const Computation widened = WithRingsWidened(computation);
+  const Arithmetiser arithmetiser(widened, additive);
   const bool has_rings =
       std::ranges::any_of(additive.graph.nodes(), [](const GraphNode& node) { return node.type.is_ring(); });
   return has_rings ? std::optional(std::move(additive)) : std::nullopt;

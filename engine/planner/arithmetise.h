@@ -11,7 +11,7 @@
 //   x < y                                          from the top bits of x, y and x - y
 //   a cast up                                      the shares as they are, less their overflow
 //
-// Conversions and comparisons take only the bits that a value's bounds (arithmetic/bounds.h) leave open.
+// Conversions and comparisons take only the bits that a value's bounds (ir/bounds.h) leave open.
 #pragma once
 
 #include <optional>

@@ -12,7 +12,7 @@ constexpr const char* kSpareColumn = "is spare";
 
 class LookupExpander {
  public:
-  LookupExpander(Ordering& ordering, NodeId keys, NodeId table, const ColumnTable& columns, std::uint32_t key_bits)
+  LookupExpander(Ordering& ordering, NodeId keys, NodeId table, const ColumnTable& columns, Type key_type)
       : ordering_(ordering),
         graph_(ordering.graph()),
         keys_(keys),
@@ -20,7 +20,7 @@ class LookupExpander {
         columns_(columns),
         key_rows_(graph_[keys_].rows),
         table_rows_(graph_[table_].rows),
-        key_type_(Unsigned(std::min(key_bits, std::max({graph_[keys_].bits, graph_[table_].bits, 1U})))) {}
+        key_type_(key_type) {}
 
   ColumnTable Run() {
     if (graph_[keys_].is_array && !ScanIsCheaper()) return Merge();
@@ -121,20 +121,36 @@ class LookupExpander {
 }  // namespace
 
 std::uint64_t RowsWithCutKeys(const Graph& graph, const GraphNode& lookup) {
-  const GraphNode& keys = graph[lookup.operands[0]];
-  const GraphNode& table = graph[lookup.operands[1]];
-  return keys.type.is_text() && (keys.owner | table.owner) == Owner::kJoint ? keys.rows + table.rows : 0;
+  const std::span keys = std::span(lookup.operands).first(2 * lookup.Get<LookupAttribute>().keys);
+  Owner owner = Owner::kPublic;
+  for (const NodeId key : keys) owner = owner | graph[key].owner;
+  const bool has_text = std::ranges::any_of(keys, [&](NodeId key) { return graph[key].type.is_text(); });
+  return has_text && owner == Owner::kJoint ? graph[keys.front()].rows + graph[keys.back()].rows : 0;
 }
 
 std::uint32_t CutKeyBits(const Graph& graph, const GraphNode& lookup, const mpz_class& all_rows) {
-  const mpz_class pairs = graph[lookup.operands[0]].rows * graph[lookup.operands[1]].rows;
+  const mpz_class pairs = graph[lookup.operands.front()].rows * graph[lookup.operands.back()].rows;
   const mpz_class most = (pairs * all_rows - 1) / RowsWithCutKeys(graph, lookup);
   return kStatisticalKeyBits + (most > 0 ? mpz_sizeinbase(most.get_mpz_t(), 2) : 0);
 }
 
-ColumnTable ExpandLookup(Ordering& ordering, NodeId keys, NodeId table_keys, const ColumnTable& columns,
-                         std::uint32_t key_bits) {
-  return LookupExpander(ordering, keys, table_keys, columns, key_bits).Run();
+ColumnTable ExpandLookup(Ordering& ordering, std::span<const NodeId> keys, std::span<const NodeId> table_keys,
+                         const ColumnTable& columns, std::uint32_t text_bits) {
+  Graph& graph = ordering.graph();
+  const auto bits_of = [&](std::size_t i) {
+    const std::uint32_t bits = std::max({graph[keys[i]].bits, graph[table_keys[i]].bits, 1U});
+    return graph[keys[i]].type.is_text() ? std::min(bits, text_bits) : bits;
+  };
+  if (keys.size() == 1) return LookupExpander(ordering, keys[0], table_keys[0], columns, Unsigned(bits_of(0))).Run();
+  const auto packed = [&](std::span<const NodeId> side) {
+    std::vector<NodeId> parts;
+    parts.reserve(side.size());
+    for (const NodeId column : side) parts.push_back(graph.Field(column, 0, Unsigned(bits_of(parts.size()))));
+    return graph.Pack(std::move(parts));
+  };
+  const NodeId whole = packed(keys);
+  const NodeId table = packed(table_keys);
+  return LookupExpander(ordering, whole, table, columns, graph[whole].type).Run();
 }
 
 }  // namespace duet

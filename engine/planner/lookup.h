@@ -17,9 +17,9 @@ std::uint64_t RowsWithCutKeys(const Graph& graph, const GraphNode& lookup);
 // job, in all its parts, have `all_rows` such rows, and share a chance of 2^-40 in proportion to theirs.
 std::uint32_t CutKeyBits(const Graph& graph, const GraphNode& lookup, const mpz_class& all_rows);
 
-// Whether each key is found, and then the table's columns at its row. No array is empty. Only the lowest `key_bits` of
-// the keys are compared.
-ColumnTable ExpandLookup(Ordering& ordering, NodeId keys, NodeId table_keys, const ColumnTable& columns,
-                         std::uint32_t key_bits);
+// Whether each key is found, and then the table's columns at its row. No array is empty. Of a key's text, only the
+// lowest `text_bits` are compared.
+ColumnTable ExpandLookup(Ordering& ordering, std::span<const NodeId> keys, std::span<const NodeId> table_keys,
+                         const ColumnTable& columns, std::uint32_t text_bits);
 
 }  // namespace duet

@@ -51,8 +51,11 @@ std::vector<NodeId> Expanded(Ordering& ordering, const GraphNode& node, const st
   Graph& graph = ordering.graph();
   if (node.op != Op::kLookup && node.op != Op::kSort && node.op != Op::kShuffle)
     throw InternalError("{} has no networks", InfoOf(node.op).name);
-  const ColumnTable table = node.op == Op::kLookup
-                                ? ExpandLookup(ordering, operands[0], operands[1], ColumnsFrom(operands, 2), key_bits)
+  const auto look_up = [&](std::size_t keys) {
+    const std::span all = operands;
+    return ExpandLookup(ordering, all.first(keys), all.subspan(keys, keys), ColumnsFrom(operands, 2 * keys), key_bits);
+  };
+  const ColumnTable table = node.op == Op::kLookup ? look_up(node.Get<LookupAttribute>().keys)
                             : node.op == Op::kSort ? SortedColumns(ordering, operands)
                                                    : ordering.Shuffled(ColumnsFrom(operands, 0));
   std::vector<NodeId> results;

@@ -11,6 +11,7 @@
 #include "engine/crypto/field.h"
 #include "engine/crypto/random.h"
 #include "engine/values/notations.h"
+#include "engine/values/spelling.h"
 #include "engine/values/text_hash.h"
 
 namespace duet {
@@ -51,6 +52,7 @@ SecretBytes Column::Scaled(std::string_view text) const {
 }
 
 void Column::AppendText(std::string_view text) {
+  if (type_.is_spelling()) return AppendSpelling(text);
   if (format_ == kDate) return AppendDate(Trim(text));
   if (!type_.is_text() && !type_.is_float()) return AppendInteger(Trim(text));
   TextHash value{};
@@ -67,6 +69,16 @@ void Column::AppendText(std::string_view text) {
   }
   data_.insert(data_.end(), value.data(), value.data() + stride());
   Wipe(value.data(), value.size());
+}
+
+void Column::AppendSpelling(std::string_view text) {
+  SecretBytes row(stride());
+  try {
+    Spell(text, type_, row);
+  } catch (const BadInput& error) {
+    Fail(error.what());
+  }
+  data_.insert(data_.end(), row.begin(), row.end());
 }
 
 void Column::AppendDate(std::string_view text) {
@@ -187,6 +199,7 @@ std::string Column::Text(std::size_t row) const {
   if (type_.is_bool()) return Bit(row, 0) == 1 ? "true" : "false";
   const Bytes value = bytes().subspan(row * stride(), stride());
   if (type_.is_text()) return ToHex(value);
+  if (type_.is_spelling()) return ReadSpelling(value, type_);
   if (type_.is_float()) {
     std::uint64_t bits = 0;
     std::memcpy(&bits, value.data(), value.size());

@@ -27,6 +27,8 @@ constexpr std::size_t StrideOf(std::uint32_t width) { return std::max<std::size_
 struct ShareLabel {
   std::array<std::uint8_t, 16> tag;
   std::uint8_t half;  // 0 or 1.
+  // This half's share of the value's mark (marks.h). Neither half has one if the value cannot be marked.
+  std::optional<std::uint8_t> mark = std::nullopt;
 
   bool operator==(const ShareLabel&) const = default;
 };
@@ -91,6 +93,7 @@ class Column {
  private:
   void AppendInteger(std::string_view text);
   void AppendDate(std::string_view text);
+  void AppendSpelling(std::string_view text);
   void AppendFloats(Bytes elements, std::size_t element_size);
   std::string IntegerText(std::size_t row) const;
   // The digits of the integer that a decimal stands for.

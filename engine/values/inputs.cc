@@ -36,6 +36,7 @@ Shape ShapeOf(const Signature& signature, const Values& inputs) {
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     const InputPort& port = signature.inputs[i];
     shape.is_array.push_back(inputs[i] ? inputs[i]->is_array() : port.rows == InputPort::Rows::kArray);
+    if (inputs[i] && port.part == InputPort::Part::kMark) shape.marked.insert(port.declared);
     if (!inputs[i] || !inputs[i]->is_array()) continue;
     const std::uint64_t rows = inputs[i]->rows();
     std::optional<std::uint64_t>& length = shape.lengths.at(port.length);
@@ -78,7 +79,7 @@ std::size_t InputCollector::Find(std::string_view name, std::optional<Party> giv
       prefix.empty() || is_both ? std::nullopt : std::optional(signature_.ParseParty(prefix));
   const InputPort* found = nullptr;
   std::optional<BadInput> foreign;
-  for (const InputPort& port : signature_.inputs) {
+  for (const InputPort& port : signature_.declared_inputs()) {
     if (port.name != name.substr(dot + 1) || (is_both ? signature_.GiverOf(port) != prefix : named && !port.owner))
       continue;
     const std::array givers = {named, giver, party_};
@@ -103,7 +104,7 @@ void InputCollector::FailUnknown(std::string_view name) const {
   constexpr std::size_t kMostListed = 12;
   std::vector<std::string> names;
   names.reserve(signature_.inputs.size());
-  for (const InputPort& port : signature_.inputs) names.push_back(signature_.NameOf(port));
+  for (const InputPort& port : signature_.declared_inputs()) names.push_back(signature_.NameOf(port));
   const bool as_range = names.size() > (signature_.is_bristol() ? 1 : kMostListed);
   const std::string list = as_range ? names.front() + " to " + names.back() : fmt::to_string(fmt::join(names, ", "));
   throw BadInput("there is no input '{}'; the {} has {}", Printable(name),
@@ -228,7 +229,7 @@ void InputCollector::Add(std::size_t index, std::uint64_t rows, const std::funct
 }
 
 Values InputCollector::Finish() && {
-  for (std::size_t i = 0; i < values_.size(); ++i) {
+  for (std::size_t i = 0; i < signature_.declared_inputs().size(); ++i) {
     const InputPort& port = signature_.inputs[i];
     if (values_[i] && free_.contains(i)) throw BadInput("input {} is free, and is also given", signature_.NameOf(port));
     if (values_[i] || free_.contains(i) || (party_ && port.owner && port.owner != party_)) continue;

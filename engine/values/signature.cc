@@ -12,6 +12,36 @@ bool Signature::has_shares() const {
   return std::ranges::any_of(inputs, &InputPort::is_shared) || std::ranges::any_of(outputs, &OutputPort::is_shared);
 }
 
+std::span<const InputPort> Signature::declared_inputs() const {
+  return {inputs.begin(),
+          std::ranges::find_if(inputs, [](const InputPort& port) { return port.part != InputPort::Part::kValue; })};
+}
+
+void Signature::AddCompanions() {
+  for (std::size_t index = 0, count = inputs.size(); index < count; ++index) {
+    const InputPort port = inputs[index];
+    const auto add = [&](InputPort::Part part, std::string_view word, Type type) {
+      inputs.push_back({.name = fmt::format("{} ({})", port.name, word),
+                        .type = type,
+                        .owner = port.owner,
+                        .rows = port.rows,
+                        .length = port.length,
+                        .is_shared = port.is_shared,
+                        .part = part,
+                        .declared = index});
+    };
+    if (port.is_optional) add(InputPort::Part::kPresence, "present", kBool);
+    if (port.characters > 0) add(InputPort::Part::kSpelling, "spelling", Spelling(port.characters));
+    if (port.is_shared) add(InputPort::Part::kMark, "mark", kMarkType);
+  }
+}
+
+std::optional<std::size_t> Signature::CompanionOf(std::size_t input, InputPort::Part part) const {
+  const auto found =
+      std::ranges::find_if(inputs, [&](const InputPort& port) { return port.part == part && port.declared == input; });
+  return found != inputs.end() ? std::optional<std::size_t>(found - inputs.begin()) : std::nullopt;
+}
+
 Party Signature::ParseParty(std::string_view name) const {
   if (name == parties[0]) return Party::k0;
   if (name == parties[1]) return Party::k1;

@@ -36,6 +36,10 @@ struct Length {
 
 struct InputPort {
   enum class Rows : std::uint8_t { kOne, kArray, kEither };
+  // A companion is a port that a program does not declare. It has, row for row, another part of a declared input:
+  // whether an optional one is present, the spelling of a text(N), or the marks of shares. It has the rows and the
+  // owner of that input.
+  enum class Part : std::uint8_t { kValue, kPresence, kSpelling, kMark };
 
   std::string name;
   Type type;
@@ -44,8 +48,14 @@ struct InputPort {
   Rows rows = Rows::kEither;
   std::size_t length = 0;  // If it is an array.
   bool is_shared = false;  // Each gives a share of an outsider's value.
+  bool is_optional = false;
+  std::uint32_t characters = 0;  // The N of text(N). Its `type` is then that of any text.
+  Part part = Part::kValue;
+  std::size_t declared = 0;  // Of a companion: the index of its input.
 
   bool is_public() const { return !owner && !is_shared; }
+  // As the program writes it, such as "text(40)".
+  std::string type_name() const { return (characters > 0 ? Spelling(characters) : type).name(); }
   Audience givers() const { return owner ? Only(*owner) : Audience::kBoth; }
 };
 
@@ -56,17 +66,25 @@ struct OutputPort {
   Audience audience;
   bool is_array = false;   // In a program. A circuit's are if any input is.
   bool is_shared = false;  // Each party gets only a share.
+  // False if no job of the program can mark it.
+  bool may_be_marked = false;
+  // In a computation, the program's outputs are followed by one for the mark of each that the job may mark.
+  std::optional<std::size_t> mark_of;
 };
 
 struct Signature {
   std::array<std::string, 2> parties = {"0", "1"};
   std::vector<Length> lengths;
-  std::vector<InputPort> inputs;
+  std::vector<InputPort> inputs;  // The declared ones, and then their companions.
   std::vector<OutputPort> outputs;
   bool is_opened = false;  // Outsiders' values are given and shown as they are, and not as shares.
 
   bool is_bristol() const { return parties[0] == "0"; }
   bool has_shares() const;
+  std::span<const InputPort> declared_inputs() const;
+  // Adds the companions, once every input is declared.
+  void AddCompanions();
+  std::optional<std::size_t> CompanionOf(std::size_t input, InputPort::Part part) const;
   Party ParseParty(std::string_view name) const;
   // The index of a length that inputs bind. A circuit's is also called n. Throws BadInput, naming those that there are.
   std::size_t FindLength(std::string_view name) const;

@@ -110,6 +110,7 @@ SecretBytes Normalised(Bytes bytes, int flags) {
 }
 
 SecretBytes NormalForm(std::string_view text, bool caseless) {
+  if (text.size() > kMaxTextBytes) throw BadInput("is longer than the limit of {} bytes", kMaxTextBytes);
   if (IsAsciiText(text)) {
     SecretBytes ascii(text.begin(), text.end());
     for (std::uint8_t& c : ascii) c |= static_cast<int>(caseless && static_cast<std::uint8_t>(c - 'A') < 26) << 5;
@@ -171,8 +172,13 @@ void CheckCharactersAreKnown(std::string_view text) {
   }
 }
 
+SecretBytes SpelledText(std::string_view text) {
+  const SecretBytes normal = NormalForm(text, false);
+  const Bytes trimmed = AsBytes(TrimWhiteSpace(AsText(normal)));
+  return {trimmed.begin(), trimmed.end()};
+}
+
 TextHash HashText(std::string_view text, bool caseless) {
-  if (text.size() > kMaxTextBytes) throw BadInput("is longer than the limit of {} bytes", kMaxTextBytes);
   const SecretBytes normal = NormalForm(text, caseless);
   const Bytes trimmed = AsBytes(TrimWhiteSpace(AsText(normal)));
   TextHash hash{};

@@ -11,6 +11,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "engine/base/secret.h"
+
 namespace duet {
 
 inline constexpr std::size_t kMaxTextBytes = 65'536;
@@ -19,8 +21,10 @@ inline constexpr std::size_t kMaxMarksInARow = 64;
 
 using TextHash = std::array<std::uint8_t, 16>;
 
-// These two throw BadInput, with words that follow the value's name and never hold the value.
+// These three throw BadInput, with words that follow the value's name and never hold the value.
 TextHash HashText(std::string_view text, bool caseless);
+// What the hash of a text that is not caseless is taken of.
+SecretBytes SpelledText(std::string_view text);
 // Refuses a text that a later version of Unicode might hash differently. A hash that leaves the process needs this.
 void CheckCharactersAreKnown(std::string_view text);
 

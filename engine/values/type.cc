@@ -16,12 +16,19 @@ namespace {
 constexpr auto kKindPrefixes = std::to_array<std::pair<TypeKind, std::string_view>>(
     {{TypeKind::kBits, "bits"}, {TypeKind::kUnsigned, "u"}, {TypeKind::kSigned, "i"}});
 
+// The 2 of "decimal(2)".
+std::optional<std::uint64_t> NumberInBrackets(std::string_view text, std::string_view opening) {
+  if (!text.starts_with(opening) || !text.ends_with(')')) return std::nullopt;
+  return ParseUnsigned(text.substr(opening.size(), text.size() - opening.size() - 1));
+}
+
 }  // namespace
 
 std::string Type::name() const {
   for (const auto& [each, prefix] : kKindPrefixes) {
     if (each == kind) return fmt::format("{}{}", prefix, width);
   }
+  if (is_spelling()) return fmt::format("text({})", width / kBitsPerCharacter);
   if (is_field()) return *this == kFp ? "fp" : "gf128";
   if (is_float()) return fmt::format("f{}", width);
   return is_text() ? "text" : "bool";
@@ -49,6 +56,8 @@ std::optional<Type> ParseType(std::string_view name) {
   for (const Type type : {kBool, kFp, kGf128, kF32, kF64, kText}) {
     if (name == type.name()) return type;
   }
+  if (const auto length = NumberInBrackets(name, "text("); length && *length > 0 && *length <= kMaxCharacters)
+    return Spelling(static_cast<std::uint32_t>(*length));
   for (const auto& [kind, prefix] : kKindPrefixes) {
     const auto width = name.starts_with(prefix) ? ParseUnsigned(name.substr(prefix.size())) : std::nullopt;
     if (width && *width <= std::numeric_limits<std::uint32_t>::max())
@@ -61,16 +70,15 @@ std::string Format::name() const {
   if (notation == Notation::kDecimal) return fmt::format("decimal({})", places);
   if (*this == kDate) return "date";
   if (*this == kCaseless) return "caseless";
+  if (is_timestamp()) return *this == kTimestamp ? "timestamp" : "timestamptz";
   return *this == kHex ? "hex" : "";
 }
 
 std::optional<Format> ParseFormat(std::string_view name) {
-  constexpr std::string_view kDecimal = "decimal(";
-  for (const Format format : {Format{}, kHex, kDate, kCaseless}) {
+  for (const Format format : {Format{}, kHex, kDate, kCaseless, kTimestamp, kTimestampWithZone}) {
     if (name == format.name()) return format;
   }
-  if (!name.starts_with(kDecimal) || !name.ends_with(')')) return std::nullopt;
-  const auto places = ParseUnsigned(name.substr(kDecimal.size(), name.size() - kDecimal.size() - 1));
+  const auto places = NumberInBrackets(name, "decimal(");
   if (!places || *places > kMaxDecimalPlaces) return std::nullopt;
   return Format{Format::Notation::kDecimal, static_cast<std::uint32_t>(*places)};
 }
@@ -78,6 +86,8 @@ std::optional<Format> ParseFormat(std::string_view name) {
 std::string WhyFormatIsUnfit(Format format, Type type) {
   if (format == Format{}) return "";
   if (type.is_text()) return format == kCaseless ? "" : "the only format of text is caseless";
+  if (type.is_spelling()) return "text is output as it was given, and takes no format";
+  if (format.is_timestamp()) return type == Signed(64) ? "" : "a timestamp is an i64, which counts microseconds";
   if (format == kCaseless) return "caseless is a format of text, and this is " + type.name();
   if (type.is_bool() || type.is_float()) return fmt::format("{} takes no format", type.name());
   return format == kDate && type.is_field() ? "a date is an integer, like i32" : "";

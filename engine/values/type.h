@@ -10,6 +10,11 @@ namespace duet {
 
 inline constexpr std::uint32_t kMaxIntegerBits = 65'536;
 inline constexpr std::uint32_t kMaxDecimalPlaces = 100;
+// The greatest N in text(N).
+inline constexpr std::uint32_t kMaxCharacters = 2'000;
+inline constexpr std::uint32_t kBitsPerCharacter = 21;
+// A timestamp counts microseconds, which makes it seconds with this many places.
+inline constexpr std::uint32_t kTimestampPlaces = 6;
 
 // Results are stored with these numbers, so they never change.
 enum class TypeKind : std::uint8_t {
@@ -23,6 +28,7 @@ enum class TypeKind : std::uint8_t {
   kFloat = 7,
   kText = 8,  // Its hash; see text_hash.h.
   kCaselessText = 9,
+  kSpelling = 10,  // The characters of a text; see spelling.h.
 };
 
 struct Type {
@@ -35,9 +41,11 @@ struct Type {
   bool is_signed() const { return kind == TypeKind::kSigned; }
   bool is_float() const { return kind == TypeKind::kFloat; }
   bool is_text() const { return kind == TypeKind::kText || kind == TypeKind::kCaselessText; }
+  bool is_spelling() const { return kind == TypeKind::kSpelling; }
+  bool is_integer() const { return kind == TypeKind::kUnsigned || kind == TypeKind::kSigned; }
   // Whether it is bool or an integer, whose bits can be added up and taken apart.
   bool is_integral() const { return !is_field() && !is_float() && !is_text(); }
-  // "bool", "u8", "i64", "f32", "text", "fp", or "bits128" for a Bristol value.
+  // "bool", "u8", "i64", "f32", "text", "text(40)" for a spelling, "fp", or "bits128" for a Bristol value.
   std::string name() const;
   // "0 to 255", "-2^199 to 2^199 - 1".
   std::string range() const;
@@ -53,6 +61,9 @@ inline constexpr Type kText{TypeKind::kText, 128};
 inline constexpr Type kCaselessText{TypeKind::kCaselessText, 128};
 constexpr Type Unsigned(std::uint32_t width) { return {TypeKind::kUnsigned, width}; }
 constexpr Type Signed(std::uint32_t width) { return {TypeKind::kSigned, width}; }
+constexpr Type Spelling(std::uint32_t characters) { return {TypeKind::kSpelling, characters * kBitsPerCharacter}; }
+// Of the number of a mark (marks.h). Two shares of a mark add up to it in this type.
+inline constexpr Type kMarkType = Unsigned(2);
 
 // The narrowest that holds every value of both.
 Type TypeForBoth(Type a, Type b);
@@ -61,12 +72,21 @@ Type TypeForBoth(Type a, Type b);
 std::optional<Type> ParseType(std::string_view name);
 
 struct Format {
-  enum class Notation : std::uint8_t { kPlain = 0, kHex = 1, kDecimal = 2, kDate = 3, kCaseless = 4 };
+  enum class Notation : std::uint8_t {
+    kPlain = 0,
+    kHex = 1,
+    kDecimal = 2,
+    kDate = 3,
+    kCaseless = 4,
+    kTimestamp = 5,
+    kTimestampWithZone = 6
+  };
 
   Notation notation = Notation::kPlain;
   std::uint32_t places = 0;
 
-  // Empty, "hex", "decimal(2)", "date" or "caseless".
+  bool is_timestamp() const { return notation == Notation::kTimestamp || notation == Notation::kTimestampWithZone; }
+  // Empty, "hex", "decimal(2)", "date", "timestamp", "timestamptz" or "caseless".
   std::string name() const;
   bool operator==(const Format&) const = default;
 };
@@ -74,6 +94,9 @@ struct Format {
 inline constexpr Format kHex{Format::Notation::kHex};
 inline constexpr Format kDate{Format::Notation::kDate};
 inline constexpr Format kCaseless{Format::Notation::kCaseless};
+// Since 1970-01-01 00:00:00: on a clock that names no zone, and in UTC.
+inline constexpr Format kTimestamp{Format::Notation::kTimestamp, kTimestampPlaces};
+inline constexpr Format kTimestampWithZone{Format::Notation::kTimestampWithZone, kTimestampPlaces};
 
 std::optional<Format> ParseFormat(std::string_view name);
 // In words, why a value of the type cannot have the format. Empty if it can.

@@ -19,10 +19,10 @@ Value Arrays::Join(const Expression& where, const Arguments& parts) {
   for (const Value& part : parts) length += types_.RowsOf(part).value_or(1);
   const std::uint64_t rows = pass_.RowsFor(length);
   if (parts.empty()) {
-    return conversions_.Defer(where.place, {}, rows,
-                              [this, rows](Type type) { return graph_.Fill(rows, graph_.Constant(type, 0)); });
+    const auto zeros = [this, rows](Type type) { return graph_.Fill(rows, graph_.Constant(type, 0)); };
+    return Scaled(conversions_.Defer(where.place, {}, rows, zeros), {.fits_any = true});
   }
-  Value joined = conversions_.Unified(parts, where, rows, [this](const std::vector<NodeId>& nodes) {
+  Value joined = conversions_.Moved(parts, where, rows, [this](const std::vector<NodeId>& nodes) {
     std::vector<ViewPiece> pieces;
     for (const NodeId node : nodes)
       std::ranges::copy(graph_.Pieces(node, 0, graph_[node].rows), std::back_inserter(pieces));
@@ -49,10 +49,11 @@ Value Arrays::AtSecretIndex(const Expression& index, const Value& array, const V
   const Place place = index.operands[1].place;
   types_.NeedArray(array, index.operands[0].place, "an index");
   types_.NeedInteger(row, place, "an index");
+  scales_.NeedWhole(row, place, "an index");
   const auto pick = [this, by = conversions_.Settled(row, place)](const auto& nodes) {
     return graph_.Pick(nodes[0], by);
   };
-  return PickedBy(row, conversions_.Unified({array}, index, std::nullopt, pick));
+  return PickedBy(row, conversions_.Moved({array}, index, std::nullopt, pick));
 }
 
 Value Arrays::AtPublicIndex(const Expression& index, const Value& array, const Value& row) {
@@ -61,16 +62,18 @@ Value Arrays::AtPublicIndex(const Expression& index, const Value& array, const V
   if (array.untyped && !array.untyped->elements.empty())
     return PickedBy(row, Exact(array.untyped->elements[at], {array}));
   const auto pick = [this, at](const auto& nodes) { return FirstRowOf(graph_.Pieces(nodes[0], at, 1)[0]); };
-  return PickedBy(row, conversions_.Unified({array}, index, std::nullopt, pick));
+  return PickedBy(row, conversions_.Moved({array}, index, std::nullopt, pick));
 }
 
 Value Arrays::AtPublicIndex(const Expression& index, Variable& variable, const Value& row) {
   const std::uint64_t at = numbers_.Row(row, index.operands[1].place, graph_[variable.last_whole().node].rows);
-  return Typed(FirstRowOf(variable.PieceAt(at)), {variable.last_whole(), row});
+  Value element = variable.Map([&](RowPieces& rows) { return FirstRowOf(rows.PieceAt(graph_, at)); });
+  element.owner_varies = element.owner_varies || row.owner_varies;
+  return element;
 }
 
 Value Arrays::Slice(const Expression& slice, const Value& array, RowRange range) {
-  return conversions_.Unified({array}, slice, range.count, [this, range](const auto& nodes) {
+  return conversions_.Moved({array}, slice, range.count, [this, range](const auto& nodes) {
     return graph_.Slice(nodes[0], range.first, range.count);
   });
 }

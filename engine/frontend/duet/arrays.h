@@ -15,6 +15,7 @@ class Arrays {
         errors_(errors),
         pass_(pass),
         types_(graph, errors),
+        scales_(graph, errors),
         conversions_(graph, errors),
         numbers_(graph, errors, pass) {}
 
@@ -42,6 +43,7 @@ class Arrays {
   const ErrorReporter& errors_;
   Pass& pass_;
   const TypeRules types_;
+  const ScaleRules scales_;
   Conversions conversions_;
   PublicNumbers numbers_;
 };

@@ -13,10 +13,12 @@ struct Builtins::Definition {
   using OneResult = Value (Builtins::*)(const Expression& call, const Arguments& arguments, Op op);
   using SeveralResults = Arguments (Builtins::*)(const Expression& call, const Arguments& arguments, Op op);
 
+  using OnDecimals = Value (Decimals::*)(const Expression& call, const Arguments& arguments);
+
   std::string_view usage;
   std::size_t least_arguments;
   std::size_t most_arguments;
-  std::variant<OneResult, SeveralResults> make;
+  std::variant<OneResult, SeveralResults, OnDecimals> make;
   Op op = Op::kView;
   std::string_view name = usage.substr(0, usage.find('('));
 };
@@ -46,7 +48,18 @@ std::span<const Builtins::Definition> Builtins::Definitions() {
         {"bit(x, k)", 2, 2, &Builtins::OfBits, Op::kField},
         {"sort(keys, columns...)", 1, kMaxPorts, &Builtins::Reorder, Op::kSort},
         {"shuffle(columns...)", 1, kMaxPorts, &Builtins::Reorder, Op::kShuffle},
-        {"lookup(keys, table_keys, columns...)", 2, kMaxPorts, &Builtins::Lookup, Op::kLookup},
+        {"lookup(keys, table_keys, columns...)", 2, kMaxPorts, &Builtins::Lookup<Repeats::kRefused>, Op::kLookup},
+        {"lookup_first(keys, table_keys, columns...)", 2, kMaxPorts, &Builtins::Lookup<Repeats::kFirstCounts>,
+         Op::kLookup},
+        {"wrap(x)", 1, 1, &Builtins::Wrap},
+        {"present(x)", 1, 1, &Builtins::Present},
+        {"round(x, places)", 2, 2, &Decimals::Round},
+        {"divide(a, b, places)", 3, 3, &Decimals::Divide},
+        {"mean(array) or mean(array, places)", 1, 2, &Decimals::Mean},
+        {"to_float(x)", 1, 1, &Decimals::ToFloat},
+        {"to_units(x)", 1, 1, &Decimals::ToUnits},
+        {"from_units(x, places)", 2, 2, &Decimals::FromUnits},
+        {"to_date(timestamp)", 1, 1, &Decimals::ToDate},
         {"edit_distance(a, b)", 2, 2, &Builtins::EditDistance, Op::kWavefront},
         {"aes128(key, block)", 2, 2, &Builtins::Cipher, Op::kAes},
         {"present80(key, block)", 2, 2, &Builtins::Cipher, Op::kPresent},
@@ -73,6 +86,8 @@ std::vector<std::string_view> Builtins::Names() {
 
 bool Builtins::IsScan(std::string_view name) { return ClassOf(Named(name).op) == OpClass::kScan; }
 
+bool Builtins::IsLookup(std::string_view name) { return Named(name).op == Op::kLookup; }
+
 const Builtins::Definition& Builtins::Resolve(const Expression& call) const {
   const Definition& definition = Named(call.text);
   const std::size_t given = call.operands.size();
@@ -84,20 +99,23 @@ const Builtins::Definition& Builtins::Resolve(const Expression& call) const {
 }
 
 Arguments Builtins::Call(const Definition& definition, const Expression& call, const Arguments& arguments) {
-  return std::visit([&](auto make) { return Arguments{(this->*make)(call, arguments, definition.op)}; },
-                    definition.make);
+  if (const auto* make = std::get_if<Definition::OnDecimals>(&definition.make))
+    return {(decimals_.**make)(call, arguments)};
+  if (const auto* make = std::get_if<Definition::OneResult>(&definition.make))
+    return {(this->**make)(call, arguments, definition.op)};
+  return (this->*std::get<Definition::SeveralResults>(definition.make))(call, arguments, definition.op);
 }
 
 Value Builtins::Select(const Expression& call, const Arguments& arguments, Op op) {
   const NodeId condition = types_.NeedBool(arguments[0], call.operands[0].place, "select's condition");
   const Arguments choices = {arguments[1], arguments[2]};
-  const bool is_known = graph_[condition].op == Op::kConstant && graph_[condition].wrapped_at == 0;
+  const bool is_known = graph_[condition].op == Op::kConstant;
   Value chosen = is_known && choices[0].exact && choices[1].exact
                      ? choices[graph_[condition].number() != 0 ? 0 : 1]
-                     : conversions_.Unified(choices, call, types_.CommonRows(arguments, call.place),
-                                            [this, op, condition](const auto& nodes) {
-                                              return graph_.Apply(op, {condition, nodes[0], nodes[1]});
-                                            });
+                     : conversions_.Moved(choices, call, types_.CommonRows(arguments, call.place),
+                                          [this, op, condition](const auto& nodes) {
+                                            return graph_.Apply(op, {condition, nodes[0], nodes[1]});
+                                          });
   // Another job's public values may make the other choice, which may have another owner.
   chosen.owner_varies = chosen.owner_varies || arguments[0].owner_varies || graph_[condition].owner == Owner::kPublic;
   return pass_.Varying(std::move(chosen));
@@ -115,8 +133,8 @@ Value Builtins::Fill(const Expression& call, const Arguments& arguments, Op /*op
   const std::uint64_t rows = numbers_.Length(arguments[0], call.operands[0].place);
   if (types_.RowsOf(arguments[1]))
     errors_.Fail(call.operands[1].place, "fill repeats a single value, and this is an array");
-  return conversions_.Unified({arguments[1]}, call, rows,
-                              [this, rows](const auto& nodes) { return graph_.Fill(rows, nodes[0]); });
+  return conversions_.Moved({arguments[1]}, call, rows,
+                            [this, rows](const auto& nodes) { return graph_.Fill(rows, nodes[0]); });
 }
 
 Value Builtins::Concat(const Expression& call, const Arguments& arguments, Op /*op*/) {
@@ -125,22 +143,28 @@ Value Builtins::Concat(const Expression& call, const Arguments& arguments, Op /*
 
 Value Builtins::Reverse(const Expression& call, const Arguments& arguments, Op /*op*/) {
   const std::uint64_t rows = types_.NeedArray(arguments[0], call.operands[0].place, call.text);
-  return conversions_.Unified(arguments, call, rows, [this](const auto& nodes) { return graph_.Reverse(nodes[0]); });
+  return conversions_.Moved(arguments, call, rows, [this](const auto& nodes) { return graph_.Reverse(nodes[0]); });
 }
 
 Value Builtins::Total(const Expression& call, const Arguments& arguments, Op op) {
   if (!types_.CommonRows(arguments, call.place)) types_.NeedArray(arguments[0], call.operands[0].place, call.text);
-  for (std::size_t i = 0; i < arguments.size(); ++i) types_.NeedNumber(arguments[i], call.operands[i].place, call.text);
-  return conversions_.Unified(
-      arguments, call, std::nullopt, [this, op, line = call.place.line](const std::vector<NodeId>& nodes) {
-        return graph_.Reduce(op, nodes.size() == 1 ? nodes[0] : graph_.Apply(Op::kMultiply, nodes, line), line);
-      });
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    types_.NeedNumber(arguments[i], call.operands[i].place, call.text);
+    scales_.NeedNoTimestamp(arguments[i], call.operands[i].place, call.text);
+  }
+  const auto make = [this, op, line = call.place.line](const std::vector<NodeId>& nodes) {
+    return graph_.Reduce(op, nodes.size() == 1 ? nodes[0] : graph_.Apply(Op::kMultiply, nodes, line), line);
+  };
+  return Scaled(
+      conversions_.Unified(arguments, call, std::nullopt, make),
+      arguments.size() == 1 ? scales_.Of(arguments[0]) : scales_.OfProduct(arguments[0], arguments[1], call.place));
 }
 
 Value Builtins::Scan(const Expression& call, const Arguments& arguments, Op op) {
   const std::uint64_t rows = types_.NeedArray(arguments[0], call.operands[0].place, call.text);
   types_.NeedNumber(arguments[0], call.operands[0].place, call.text);
-  return conversions_.Unified(arguments, call, rows, [this, op, line = call.place.line](const auto& nodes) {
+  scales_.NeedNoTimestamp(arguments[0], call.operands[0].place, call.text);
+  return conversions_.Alike(arguments, call, rows, [this, op, line = call.place.line](const auto& nodes) {
     return graph_.Scan(op, nodes[0], line);
   });
 }
@@ -156,7 +180,7 @@ Value Builtins::Extreme(const Expression& call, const Arguments& arguments, Op o
   if (arguments.size() == 2) {
     const auto& [a, b] = std::pair(arguments[0].exact, arguments[1].exact);
     if (a && b) return Exact((*a < *b) == (op == Op::kMin) ? *a : *b, arguments);
-    return conversions_.Unified(
+    return conversions_.Alike(
         arguments, call, types_.CommonRows(arguments, call.place),
         [this, op](const std::vector<NodeId>& nodes) { return Combine(graph_, op, 0, {nodes[0]}, {nodes[1]})[0]; });
   }
@@ -164,15 +188,16 @@ Value Builtins::Extreme(const Expression& call, const Arguments& arguments, Op o
     errors_.Fail(call.place, fmt::format("{} needs a row, and this array is empty", call.text));
   if (op == Op::kArgMin || op == Op::kArgMax)
     return Typed(pass_.IndexOfExtreme(op, conversions_.Settled(arguments[0], call.place)), arguments);
-  return conversions_.Unified(arguments, call, std::nullopt,
-                              [this, op](const auto& nodes) { return graph_.Reduce(op, nodes[0]); });
+  return conversions_.Alike(arguments, call, std::nullopt,
+                            [this, op](const auto& nodes) { return graph_.Reduce(op, nodes[0]); });
 }
 
 Value Builtins::OfNumber(const Expression& call, const Arguments& arguments, Op op) {
   const Value& x = arguments[0];
   types_.NeedNumber(x, call.operands[0].place, call.text);
   if (op == Op::kAbs && x.exact) return Exact(abs(*x.exact), arguments);
-  Value result = conversions_.Unified(
+  scales_.NeedNoTimestamp(x, call.operands[0].place, call.text);
+  Value result = conversions_.Alike(
       arguments, call, types_.RowsOf(x),
       [this, op, line = call.place.line](const auto& nodes) { return graph_.Apply(op, nodes, line); });
   if (op == Op::kSqrt && result.untyped) result.untyped->natural = kF64;
@@ -183,8 +208,8 @@ Value Builtins::OfBits(const Expression& call, const Arguments& arguments, Op op
   const Value& x = arguments[0];
   types_.NeedInteger(x, call.operands[0].place, call.text);
   if (op == Op::kHighestBit)
-    return conversions_.Unified(arguments, call, types_.RowsOf(x),
-                                [this, op](const auto& nodes) { return graph_.Apply(op, nodes); });
+    return conversions_.Alike(arguments, call, types_.RowsOf(x),
+                              [this, op](const auto& nodes) { return graph_.Apply(op, nodes); });
   // An exact integer that is not negative has the same bits in any type that holds it.
   const bool is_natural = x.exact && (*x.exact >= 0 || x.is_stand_in);
   const NodeId value =
@@ -204,35 +229,44 @@ Value Builtins::OfBits(const Expression& call, const Arguments& arguments, Op op
   return Typed(graph_.Field(shifted, 0, kBool), arguments);
 }
 
-std::vector<NodeId> Builtins::TableOf(const Expression& call, const Arguments& arguments, std::size_t first) {
-  const std::uint64_t rows = types_.NeedArray(arguments[first], call.operands[first].place, call.text);
-  std::vector<NodeId> table;
-  for (std::size_t i = first; i < arguments.size(); ++i) {
-    const Place place = call.operands[i].place;
-    table.push_back(conversions_.Spread(types_.NeedType(arguments[i], place, "a column"), rows, place));
-  }
-  return table;
-}
-
 Arguments Builtins::Reorder(const Expression& call, const Arguments& arguments, Op op) {
-  return AllTyped(graph_.Reorder(op, TableOf(call, arguments, 0)), arguments);
+  return tables_.Reorder(call, arguments, op);
 }
 
+template <Repeats kRepeats>
 Arguments Builtins::Lookup(const Expression& call, const Arguments& arguments, Op /*op*/) {
-  const Arguments keys = {arguments[0], arguments[1]};
-  const Type type = types_.SettledType(keys, call.place, call.text);
-  Arguments typed = arguments;
-  for (const std::size_t i : {0, 1})
-    typed[i] = Typed(conversions_.Convert(keys[i], type, call.operands[i].place), keys);
-  return AllTyped(graph_.Lookup(typed[0].node, TableOf(call, typed, 1)), arguments);
+  return tables_.Lookup(call, arguments, kRepeats);
+}
+
+// The walker has made the argument's own arithmetic wrap. This is for an exact value that comes from a name.
+Value Builtins::Wrap(const Expression& call, const Arguments& arguments, Op /*op*/) {
+  Value x = arguments[0];
+  if (x.untyped && !x.untyped->natural.is_text())
+    return conversions_.Alike(arguments, call, types_.RowsOf(x),
+                              [this](const auto& nodes) { return graph_.Wrap(nodes[0]); });
+  if (x.is_typed()) x.node = graph_.Wrap(x.node);
+  return x;
+}
+
+Value Builtins::Present(const Expression& /*call*/, const Arguments& arguments, Op /*op*/) {
+  return Typed(conversions_.PresenceOf(arguments[0]), arguments);
 }
 
 Value Builtins::EditDistance(const Expression& call, const Arguments& arguments, Op /*op*/) {
   for (std::size_t i = 0; i < 2; ++i) types_.NeedArray(arguments[i], call.operands[i].place, call.text);
   const Type type = types_.SettledType(arguments, call.place, call.text);
-  const auto node_of = [&](const Value& value) { return conversions_.Convert(value, type, call.place); };
-  const NodeId first = node_of(arguments[0]);
-  return Typed(graph_.EditDistance(first, node_of(arguments[1])), arguments);
+  const bool has_missing_texts = type.is_text() && (arguments[0].present || arguments[1].present);
+  const auto node_of = [&](std::size_t side) {
+    const NodeId node = conversions_.Convert(arguments[side], type, scales_.Common(arguments), call.place, call.text);
+    if (!has_missing_texts) return node;
+    // A missing text equals nothing, so it gets a bit that the other side's texts never have.
+    const NodeId apart =
+        graph_.Apply(Op::kSelect, {conversions_.PresenceOf(arguments[side]), graph_.Constant(Unsigned(2), 0),
+                                   graph_.Constant(Unsigned(2), 1 + side)});
+    return graph_.Pack({node, apart});
+  };
+  const NodeId first = node_of(0);
+  return Typed(graph_.EditDistance(first, node_of(1)), arguments);
 }
 
 Value Builtins::Cipher(const Expression& call, const Arguments& arguments, Op op) {

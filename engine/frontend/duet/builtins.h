@@ -8,9 +8,11 @@
 
 #include "engine/frontend/duet/arrays.h"
 #include "engine/frontend/duet/conversions.h"
+#include "engine/frontend/duet/decimals.h"
 #include "engine/frontend/duet/operators.h"
 #include "engine/frontend/duet/pass.h"
 #include "engine/frontend/duet/public_numbers.h"
+#include "engine/frontend/duet/tables.h"
 
 namespace duet::language {
 
@@ -23,14 +25,18 @@ class Builtins {
         errors_(errors),
         pass_(pass),
         types_(graph, errors),
+        scales_(graph, errors),
         conversions_(graph, errors),
         numbers_(graph, errors, pass),
         operators_(graph, errors),
-        arrays_(graph, errors, pass) {}
+        arrays_(graph, errors, pass),
+        decimals_(graph, errors),
+        tables_(graph, errors) {}
 
   static std::vector<std::string_view> Names();
   // `name` is one of Names().
   static bool IsScan(std::string_view name);
+  static bool IsLookup(std::string_view name);
 
   // The function that a call names. Refuses a call with too few or too many arguments.
   const Definition& Resolve(const Expression& call) const;
@@ -55,21 +61,24 @@ class Builtins {
   Value OfNumber(const Expression& call, const Arguments& arguments, Op op);
   Value OfBits(const Expression& call, const Arguments& arguments, Op op);
   Arguments Reorder(const Expression& call, const Arguments& arguments, Op op);
+  template <Repeats kRepeats>
   Arguments Lookup(const Expression& call, const Arguments& arguments, Op op);
+  Value Wrap(const Expression& call, const Arguments& arguments, Op op);
+  Value Present(const Expression& call, const Arguments& arguments, Op op);
   Value EditDistance(const Expression& call, const Arguments& arguments, Op op);
   Value Cipher(const Expression& call, const Arguments& arguments, Op op);
-
-  // The arguments from `first` on, as arrays of one length.
-  std::vector<NodeId> TableOf(const Expression& call, const Arguments& arguments, std::size_t first);
 
   Graph& graph_;
   const ErrorReporter& errors_;
   Pass& pass_;
   const TypeRules types_;
+  const ScaleRules scales_;
   Conversions conversions_;
   PublicNumbers numbers_;
   Operators operators_;
   Arrays arrays_;
+  Decimals decimals_;
+  Tables tables_;
 };
 
 }  // namespace duet::language

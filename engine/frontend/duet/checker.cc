@@ -12,6 +12,8 @@ class Checker final : public Pass {
  public:
   explicit Checker(Graph& graph) : graph_(graph) {}
 
+  std::size_t most_errors() const override { return 5; }
+
   Value Varying(Value value) const override {
     value.is_stand_in = true;
     return value;
@@ -21,9 +23,7 @@ class Checker final : public Pass {
     return owner == Owner::kPublic || value.owner_varies;
   }
 
-  mpz_class NumberOf(NodeId /*node*/, Place /*place*/, std::string_view /*what*/, Wraps /*wraps*/) override {
-    return 1;
-  }
+  mpz_class NumberOf(NodeId /*node*/, Place /*place*/, std::string_view /*what*/) override { return 1; }
 
   std::optional<mpz_class> PublicInputAt(std::uint32_t /*input*/, std::uint64_t /*row*/) const override {
     return std::nullopt;

@@ -28,6 +28,7 @@ void Parser::ParseProgram() {
   if (syntax_.signature.outputs.empty())
     Fail(Peek().place,
          "the program has no output; add one, like: output total = a + b to " + syntax_.signature.parties[0]);
+  syntax_.signature.AddCompanions();
   syntax_.digest = ToHex(digest_.Finish());
 }
 
@@ -71,13 +72,19 @@ void Parser::ParseInput() {
   Take();
   port.name = ExpectKind(Token::Kind::kWord, "the input's name").text;
   Expect(":", "and a type after the input's name");
+  port.is_optional = Accept("optional");
   port.type = ParseElementType();
+  if (port.type.is_spelling()) port.characters = std::exchange(port.type, kText).width / kBitsPerCharacter;
   if (Accept("[")) {
     port.rows = InputPort::Rows::kArray;
     port.length = ParseLength();
     Expect("]", "after an input's length, which is one name or one number");
   }
   port.format = ParseFormatFor(port.type);
+  if (Is("optional"))
+    Fail(Peek().place, fmt::format("'optional' comes before the type, like: optional {}", port.type_name()));
+  if (port.is_shared && port.is_optional)
+    Fail(owner.place, "shares cannot be optional; share a bool beside the value instead");
   if (port.format == kCaseless) port.type = kCaselessText;
   if (port.is_shared && !port.type.is_integral())
     Fail(owner.place, "shares are of bool and integers, and not of " + port.type.name());
@@ -108,14 +115,17 @@ std::size_t Parser::ParseLength() {
 Format Parser::ParseFormatFor(std::optional<Type> type) {
   if (!Accept("format")) return {};
   const Place place = Peek().place;
-  std::string text(ExpectKind(Token::Kind::kWord, "a format: hex, date, caseless, or one like decimal(2)").text);
+  std::string text(
+      ExpectKind(Token::Kind::kWord, "a format: hex, date, timestamp, caseless, or one like decimal(2)").text);
   if (Accept("(")) {
     text += fmt::format("({})", ExpectKind(Token::Kind::kNumber, "a number of decimal places").text);
     Expect(")", "after the number of places");
   }
   const std::optional<Format> format = ParseFormat(text);
   if (!format)
-    Fail(place, fmt::format("the formats are hex, date, caseless, and decimal(K) for K up to {}", kMaxDecimalPlaces));
+    Fail(place,
+         fmt::format("the formats are hex, date, timestamp, timestamptz, caseless, and decimal(K) for K up to {}",
+                     kMaxDecimalPlaces));
   if (const std::string why = type ? WhyFormatIsUnfit(*format, *type) : ""; !why.empty()) Fail(place, why);
   return *format;
 }

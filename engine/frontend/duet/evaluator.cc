@@ -1,7 +1,6 @@
 #include "engine/frontend/duet/evaluator.h"
 
 #include <algorithm>
-#include <array>
 #include <map>
 #include <utility>
 
@@ -10,7 +9,7 @@
 #include "engine/frontend/duet/walker.h"
 #include "engine/ir/interpreter.h"
 #include "engine/ir/subgraph.h"
-#include "engine/ir/wraps.h"
+#include "engine/marks/origin.h"
 
 namespace duet::language {
 namespace {
@@ -29,26 +28,22 @@ class Evaluator final : public Pass {
         inputs_(inputs),
         requirements_(requirements) {}
 
+  std::size_t most_errors() const override { return 1; }
+
   Value Varying(Value value) const override { return value; }
 
   bool CountsAsPublic(const Value& /*value*/, Owner owner) const override { return owner == Owner::kPublic; }
 
-  mpz_class NumberOf(NodeId node, Place place, std::string_view what, Wraps wraps) override {
-    mpz_class number;
-    std::uint32_t wrapped_at = graph_[node].wrapped_at;
-    if (graph_[node].op == Op::kConstant) {
-      number = graph_[node].number();
-    } else {
-      const ViewPiece piece = graph_.Pieces(node, 0, 1)[0];
-      const Computed& computed = Compute(piece.node, place, what);
-      number = NumberAt(computed.column, piece.first);
-      wrapped_at = std::max(wrapped_at, computed.wrapped_at);
-    }
-    if (wrapped_at > 0 && wraps == Wraps::kRefused) {
-      errors_.Fail(place, fmt::format("{} comes from arithmetic that wrapped, on line {}; do that in a wider type",
-                                      what, wrapped_at));
-    }
-    return number;
+  mpz_class NumberOf(NodeId node, Place place, std::string_view what) override {
+    if (graph_[node].op == Op::kConstant) return graph_[node].number();
+    // A loop reads many rows of one array, which is computed once unless one of its rows is marked.
+    const ViewPiece piece = graph_.Pieces(node, 0, 1)[0];
+    if (const CheckedValues& all = Compute(piece.node, place, what); !all.failure)
+      return NumberAt(all.outputs[0].value(), piece.first);
+    const CheckedValues& own = Compute(node, place, what);
+    if (!own.failure) return NumberAt(own.outputs[0].value(), 0);
+    errors_.Fail(place,
+                 fmt::format("{}, by way of line {}, {}", what, own.failure->line, AdviceFor(own.failure->mark)));
   }
 
   std::optional<mpz_class> PublicInputAt(std::uint32_t input, std::uint64_t row) const override {
@@ -92,13 +87,8 @@ class Evaluator final : public Pass {
   NodeId IndexOfExtreme(Op op, NodeId array) override { return graph_.Reduce(op, array); }
 
  private:
-  struct Computed {
-    Column column;
-    std::uint32_t wrapped_at;  // The line of arithmetic that wrapped on the way, or 0.
-  };
-
   // Runs the interpreter on the part of the graph that a public node comes from.
-  const Computed& Compute(NodeId node, Place place, std::string_view what) {
+  const CheckedValues& Compute(NodeId node, Place place, std::string_view what) {
     if (const auto found = computed_.find(node); found != computed_.end()) return found->second;
     graph_.Charge(kStepsToStartComputing + graph_.nodes().size() / 64);
     Computation part{.graph = Cut(graph_, {&node, 1}, [](NodeId /*id*/) { return false; }).graph};
@@ -107,19 +97,9 @@ class Evaluator final : public Pass {
       throw Undecided("{}", source_.Describe(place, fmt::format("{} depends on {}, which is not given", what,
                                                                 signature_.NameOf(signature_.inputs[from.input()]))));
     }
-    const std::array root = {static_cast<NodeId>(part.graph.nodes().size() - 1)};
-    const std::map<std::uint32_t, NodeId> wraps = WatchWraps(part.graph, root);
-    part.AddOutput(root[0]);
-    for (const auto& [line, flag] : wraps) part.AddOutput(flag);
-    graph_.Charge(8 * part.graph.nodes().size());
-    graph_.Charge(InterpreterSteps(part.graph));
-    Values values = Evaluate(part, inputs_);
-    Computed computed{std::move(values[0]).value(), 0};
-    for (std::size_t index = 1; const auto& [line, flag] : wraps) {
-      if (values[index++].value().Bit(0, 0) == 1) computed.wrapped_at = line;
-    }
-    if (computed.wrapped_at > 0) graph_.NoteWrap(computed.wrapped_at);
-    return computed_.emplace(node, std::move(computed)).first->second;
+    part.AddOutput(part.graph.size() - 1);
+    const auto charge = [&](const Graph& graph) { graph_.Charge(8 * graph.nodes().size() + InterpreterSteps(graph)); };
+    return computed_.emplace(node, EvaluateChecked(part, inputs_, charge)).first->second;
   }
 
   const SourceText& source_;
@@ -128,7 +108,7 @@ class Evaluator final : public Pass {
   const ErrorReporter& errors_;
   const Values& inputs_;
   const Requirements requirements_;
-  std::map<NodeId, Computed> computed_;
+  std::map<NodeId, CheckedValues> computed_;
 };
 
 }  // namespace

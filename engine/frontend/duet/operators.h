@@ -8,7 +8,7 @@ namespace duet::language {
 class Operators {
  public:
   Operators(Graph& graph, const ErrorReporter& errors)
-      : graph_(graph), errors_(errors), types_(graph, errors), conversions_(graph, errors) {}
+      : graph_(graph), errors_(errors), types_(graph, errors), scales_(graph, errors), conversions_(graph, errors) {}
 
   Value Unary(const Expression& unary, const Value& operand);
   Value Binary(const Expression& binary, const Arguments& operands);
@@ -18,11 +18,16 @@ class Operators {
  private:
   Value OnExactIntegers(const Expression& binary, const Arguments& operands, Op op);
   Value Shift(const Expression& binary, const Arguments& operands, Op op, std::optional<std::uint64_t> rows);
+  // `make` adds the node.
+  Value SumOrDifference(const Expression& binary, Arguments operands, const Conversions::Make& make);
+  Value Quotient(const Expression& binary, const Arguments& operands, const Conversions::Make& make);
   Value Compare(const Expression& binary, const Arguments& operands);
+  void RefuseEmptyStrings(const Expression& binary, const Arguments& operands) const;
 
   Graph& graph_;
   const ErrorReporter& errors_;
   const TypeRules types_;
+  const ScaleRules scales_;
   Conversions conversions_;
 };
 

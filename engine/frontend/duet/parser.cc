@@ -143,16 +143,24 @@ mpz_class Parser::NumberOf(const Token& token) const {
 }
 
 Type Parser::ParseElementType() {
-  if (Is("decimal") || Is("date")) {
-    Fail(Peek().place, fmt::format("{} is a format of integers; write a type first, like: {}", Peek().text,
-                                   Is("date") ? "i32 format date" : "i64 format decimal(2)"));
+  if (Is("decimal") || Is("date") || Is("timestamp") || Is("timestamptz")) {
+    Fail(Peek().place, fmt::format("{0} is a format of integers; write a type first, like: {1} format {0}{2}",
+                                   Peek().text, Is("date") ? "i32" : "i64", Is("decimal") ? "(2)" : ""));
   }
   const Token& token = ExpectKind(Token::Kind::kWord, "a type, like u32");
+  if (token.text == "text" && Accept("(")) {
+    const Token& length = ExpectKind(Token::Kind::kNumber, "the most characters that the text has, like text(40)");
+    if (NumberOf(length) == 0 || NumberOf(length) > kMaxCharacters)
+      Fail(length.place, fmt::format("a text's greatest length is from 1 to {} characters", kMaxCharacters));
+    Expect(")", "after the length");
+    return Spelling(static_cast<std::uint32_t>(NumberOf(length).get_ui()));
+  }
   const std::optional<Type> type = ParseType(token.text);
   if (!type || type->kind == TypeKind::kBits || type->width == 0 || type->width > kMaxIntegerBits) {
-    Fail(token.place, fmt::format("'{}' is not a type; they are bool, f32, f64, text, fp, gf128, and uN and iN for N "
-                                  "from 1 to {}, like u32 and i64",
-                                  token.text, kMaxIntegerBits));
+    Fail(token.place,
+         fmt::format("'{}' is not a type; they are bool, f32, f64, text, text(N), fp, gf128, and uN and iN for N "
+                     "from 1 to {}, like u32 and i64",
+                     token.text, kMaxIntegerBits));
   }
   return *type;
 }
@@ -227,6 +235,11 @@ Expression Parser::ParsePrimary() {
   const Token& token = Peek();
   if (Accept("(")) {
     Expression inner = ParseExpression();
+    if (Accept(",")) {
+      std::vector<Expression> columns = ParseList(")");
+      columns.insert(columns.begin(), std::move(inner));
+      return Make(Expression::Kind::kKey, token, std::move(columns));
+    }
     Expect(")", "to close the bracket");
     return inner;
   }
@@ -262,8 +275,7 @@ Expression Parser::ParseCall(const Token& name) {
   if (Among(known, name.text)) return call;
   if (name.text == function_) Fail(name.place, "a function cannot call itself; use a for loop");
   if (ParseType(name.text)) Fail(name.place, fmt::format("to convert a value, write x as {}", name.text));
-  if (name.text == "mean" || name.text == "avg" || name.text == "average")
-    Fail(name.place, "for a mean, write sum(a) / len(a)");
+  if (name.text == "avg" || name.text == "average") Fail(name.place, "for a mean, write mean(a)");
   for (const auto& [each, callable] : callables_) known.emplace_back(each);
   Fail(name.place,
        fmt::format("no function called '{}' is declared before here{}", name.text, Suggestion(name.text, known)));

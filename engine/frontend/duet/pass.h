@@ -13,9 +13,6 @@
 
 namespace duet::language {
 
-// Whether a public number may come from arithmetic that wrapped.
-enum class Wraps : std::uint8_t { kAllowed, kRefused };
-
 // The blocks of an `if` that are to be walked.
 struct Branches {
   bool body;
@@ -26,13 +23,16 @@ class Pass {
  public:
   virtual ~Pass() = default;
 
+  // How many of a program's statements may have their errors reported together.
+  virtual std::size_t most_errors() const = 0;
+
   // Every value that may be another number in another job goes through this: a length, a loop's counter, a row that an
   // index picks, and the result of select.
   virtual Value Varying(Value value) const = 0;
   // Whether a value, whose node has that owner, may steer the program.
   virtual bool CountsAsPublic(const Value& value, Owner owner) const = 0;
   // The number in a single value that counts as public. `what` names the value's use, for errors.
-  virtual mpz_class NumberOf(NodeId node, Place place, std::string_view what, Wraps wraps) = 0;
+  virtual mpz_class NumberOf(NodeId node, Place place, std::string_view what) = 0;
   // A row of a public input, if it is known.
   virtual std::optional<mpz_class> PublicInputAt(std::uint32_t input, std::uint64_t row) const = 0;
 

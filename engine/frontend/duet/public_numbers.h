@@ -11,10 +11,15 @@ namespace duet::language {
 class PublicNumbers {
  public:
   PublicNumbers(Graph& graph, const ErrorReporter& errors, Pass& pass)
-      : graph_(graph), errors_(errors), pass_(pass), types_(graph, errors), conversions_(graph, errors) {}
+      : graph_(graph),
+        errors_(errors),
+        pass_(pass),
+        types_(graph, errors),
+        scales_(graph, errors),
+        conversions_(graph, errors) {}
 
   // `hint` says what to write in place of a condition that is secret.
-  bool Condition(const Value& value, Place place, std::string_view hint, Wraps wraps);
+  bool Condition(const Value& value, Place place, std::string_view hint);
   // An end of a loop or of a slice, which `what` names.
   mpz_class Bound(const Value& value, Place place, std::string_view what);
   // The rows of a new array.
@@ -23,12 +28,13 @@ class PublicNumbers {
   std::uint64_t Row(const Value& index, Place place, std::uint64_t rows);
 
  private:
-  mpz_class NumberOf(const Value& value, Place place, std::string_view what, std::string_view hint, Wraps wraps);
+  mpz_class NumberOf(const Value& value, Place place, std::string_view what, std::string_view hint);
 
   const Graph& graph_;
   const ErrorReporter& errors_;
   Pass& pass_;
   const TypeRules types_;
+  const ScaleRules scales_;
   Conversions conversions_;
 };
 

@@ -185,7 +185,7 @@ class RowTracer {
 
   Traces CallBuiltin(const Expression& call, const Traces& arguments) {
     const auto is = [&](auto... names) { return ((call.text == names) || ...); };
-    if (is("lookup")) return LookUp(call, arguments);
+    if (language::Builtins::IsLookup(call.text)) return LookUp(call, arguments);
     if (is("sort", "shuffle")) {
       Traces columns(arguments.size(), Rearranged(is("sort") ? "sorts rows" : "shuffles rows", arguments));
       return columns;
@@ -204,7 +204,8 @@ class RowTracer {
     }
     if (language::Builtins::IsScan(call.text))
       Relate("combines each row with the rows before it", TotalOf(arguments).totals);
-    const bool is_total = is("sum", "dot", "count", "any", "all") || (is("min", "max") && arguments.size() == 1);
+    const bool is_total =
+        is("sum", "dot", "mean", "count", "any", "all") || (is("min", "max") && arguments.size() == 1);
     return {is_total ? TotalOf({RowByRow(arguments)}) : RowByRow(arguments)};
   }
 
@@ -243,6 +244,11 @@ class RowTracer {
         return {Rearranged("takes a slice of rows", {operands[0]})};
       case Kind::kList:
         return {Rearranged("picks a row by its position", operands)};
+      case Kind::kKey: {  // Equal keys are equal in their first column, so rows may be split by that.
+        Trace key = RowByRow(operands);
+        key.input = operands[0].input;
+        return {key};
+      }
       case Kind::kBuiltin:
         return CallBuiltin(expression, operands);
       case Kind::kFunction:

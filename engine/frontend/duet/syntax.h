@@ -59,7 +59,8 @@ struct Expression {
     kImport,
     kIndex,
     kSlice,
-    kList
+    kList,
+    kKey  // The columns of a lookup's key, in brackets.
   };
 
   Kind kind;

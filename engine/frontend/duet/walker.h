@@ -35,12 +35,17 @@ class Walker {
     Walker& walker_;
   };
 
+  Variable& VariableOf(VariableId id);
   void Execute(const std::vector<Statement>& statements);
   void Execute(const Statement& statement);
   void Output(const Statement& statement);
   void Bind(const Statement& statement);
   void Assign(const Statement& statement);
   void AssignRows(const Statement& statement, const Value& value);
+  // The value in the variable's type, with the companions that the variable has.
+  Value Assignable(const Value& value, const Variable& variable, Place place);
+  // Runs statements that run only, or as often, as values from those sources say.
+  void ExecuteControlled(const std::vector<Statement>& statements, Sources control);
   void Loop(const Statement& statement);
   void Branch(const Statement& statement);
   void Require(const Statement& statement);
@@ -49,6 +54,8 @@ class Walker {
   Arguments EvaluateAll(const std::vector<Expression>& expressions);
   // A call may have several results.
   Arguments EvaluateResults(const Expression& expression);
+  // The same, without their sources.
+  Arguments ResultsOf(const Expression& expression);
   mpz_class EvaluateBound(const Expression& bound, std::string_view what);
   // The rows `from:to` of an array that has `rows`.
   RowRange EvaluateRange(const Expression& from, const Expression& to, std::uint64_t rows);
@@ -64,6 +71,7 @@ class Walker {
   ErrorReporter& errors_;
   Pass& pass_;
   const TypeRules types_;
+  const ScaleRules scales_;
   Conversions conversions_;
   PublicNumbers numbers_;
   Operators operators_;
@@ -73,6 +81,8 @@ class Walker {
   std::vector<Variable> variables_;
   Place place_;  // Where the statement that is running starts.
   int depth_ = 0;
+  Sources read_;     // Of all that the innermost expression or statement has read so far.
+  Sources control_;  // Of the conditions and bounds around it.
 };
 
 }  // namespace duet::language

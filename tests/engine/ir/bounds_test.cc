@@ -1,5 +1,5 @@
 // The bounds of a graph's values, and the rounds of operations.
-#include "engine/arithmetic/bounds.h"
+#include "engine/ir/bounds.h"
 
 #include <gmock/gmock.h>
 

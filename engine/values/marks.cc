@@ -1,0 +1,63 @@
+#include "engine/values/marks.h"
+
+#include <algorithm>
+
+namespace duet {
+namespace {
+
+struct MarkInfo {
+  Code code;
+  std::string_view advice;
+};
+
+const MarkInfo& InfoOf(Mark mark) {
+  static constexpr std::array<MarkInfo, kMarks.size()> kInfo = {{
+      {Code::kOverflow,
+       "comes from arithmetic whose result does not fit its type; give the operands a wider or a signed type, like "
+       "'x as i64', or write wrap(...) around arithmetic that is meant to wrap"},
+      {Code::kDivisionByZero,
+       "comes from a division by zero; say what it is to be in that case, like select(y == 0, 0, x / y)"},
+      {Code::kRepeatedKey,
+       "comes from a lookup in a table that has one key twice, with different values; remove the repeats, use a key "
+       "of several columns, or write lookup_first to take the first row"},
+  }};
+  return kInfo.at(static_cast<std::size_t>(mark) - 1);
+}
+
+}  // namespace
+
+bool IsCodeOfMark(Code code) {
+  return std::ranges::any_of(kMarks, [code](Mark mark) { return InfoOf(mark).code == code; });
+}
+
+std::string_view AdviceFor(Mark mark) { return InfoOf(mark).advice; }
+
+Error MarkedOutput(Mark mark, std::string_view output, std::string_view place) {
+  return {InfoOf(mark).code, "{}{}the output '{}' {}", place, place.empty() ? "" : ": ", output, InfoOf(mark).advice};
+}
+
+std::optional<MarkOnOutput> FirstMarked(const Signature& signature, const Values& outputs) {
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    const std::optional<std::size_t> of = signature.outputs[i].mark_of;
+    const std::optional<Column>& mark = outputs[i];
+    if (of && mark && !mark->share() && mark->bytes()[0] != 0)
+      return MarkOnOutput{.output = *of, .mark = static_cast<Mark>(mark->bytes()[0])};
+  }
+  return std::nullopt;
+}
+
+Values WithoutMarks(const Signature& signature, Values outputs) {
+  if (const std::optional<MarkOnOutput> failed = FirstMarked(signature, outputs))
+    throw MarkedOutput(failed->mark, signature.outputs[failed->output].name);
+  for (; !outputs.empty() && signature.outputs[outputs.size() - 1].mark_of; outputs.pop_back()) {
+    const std::optional<Column>& mark = outputs.back();
+    if (!mark || !mark->share()) continue;
+    Column& share = outputs[signature.outputs[outputs.size() - 1].mark_of.value()].value();
+    ShareLabel label = share.share().value();
+    label.mark = mark->bytes()[0];
+    share.set_share(label);
+  }
+  return outputs;
+}
+
+}  // namespace duet

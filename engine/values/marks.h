@@ -1,0 +1,37 @@
+// A mark says that a value is no right answer, and why. It is secret like the value, and travels with it. An output
+// that carries one is zeroed, and fails for those who would have learned it.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "engine/base/errors.h"
+#include "engine/values/inputs.h"
+
+namespace duet {
+
+// Shares are stored with these numbers, so they never change. Of several marks, the greatest is reported.
+enum class Mark : std::uint8_t { kNone = 0, kOverflow = 1, kDivisionByZero = 2, kRepeatedKey = 3 };
+inline constexpr std::array kMarks = {Mark::kOverflow, Mark::kDivisionByZero, Mark::kRepeatedKey};
+
+// Whether a job with this error ran to its end. The peer must not be able to tell it from one that succeeded.
+bool IsCodeOfMark(Code code);
+
+// Where such a mark comes from, and the edit to make, in words that follow the value's name.
+std::string_view AdviceFor(Mark mark);
+// Names the output and the edit to make. `place` is like "p.duet:7", if it is known.
+Error MarkedOutput(Mark mark, std::string_view output, std::string_view place = "");
+
+struct MarkOnOutput {
+  std::size_t output;
+  Mark mark;
+};
+// In these, the signature is a computation's, with its ports for marks, and `outputs` has those that a party learns.
+// The first output that failed. A share of a mark tells nothing.
+std::optional<MarkOnOutput> FirstMarked(const Signature& signature, const Values& outputs);
+// The program's own outputs, where each share has the share of its mark in its label. Throws if one of them failed.
+Values WithoutMarks(const Signature& signature, Values outputs);
+
+}  // namespace duet
