@@ -65,6 +65,19 @@ std::optional<Bounds> BoundsBeforeWrapping(const Graph& graph, const GraphNode& 
       const auto [low, high] = std::minmax<mpz_class>({x.low / y.low, x.low / y.high, x.high / y.low, x.high / y.high});
       return Bounds{low, high};
     }
+    case Op::kRemainder: {
+      const auto [x, y] = std::pair(operand(0), operand(1));
+      if (y.Has(0)) return std::nullopt;
+      return Bounds{std::max<mpz_class>(std::min<mpz_class>(x.low, 0), 1 - y.size()),
+                    std::min<mpz_class>(std::max<mpz_class>(x.high, 0), y.size() - 1)};
+    }
+    case Op::kShiftRight: {
+      const GraphNode& amount = graph[node.operands[1]];
+      const auto places =
+          amount.op == Op::kConstant ? std::min<mpz_class>(amount.number(), node.type.width).get_ui() : 0;
+      const Bounds shifted{operand(0).low >> places, operand(0).high >> places};
+      return amount.op == Op::kConstant ? shifted : Either(shifted, {0, 0});
+    }
     case Op::kAbs:
       return Bounds{0, operand(0).size()};
     case Op::kSelect:

@@ -50,6 +50,7 @@ void ReduceOperator::AddLevel(PlanBuilder& builder, std::vector<Reduction>& redu
       const RegisterId to =
           is_top ? builder.RegisterOf(reduction.node, result)
                  : builder.NewRegister({cell[both[i]].bits, rows_out, Owner::kJoint, Representation::kTreeLevel});
+      tree_bits_ += builder.registers()[to].bits;
       reduction.operands.push_back(to);
       outputs[0].push_back(both[i]);
       outputs[1].push_back(alone[i]);

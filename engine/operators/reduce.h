@@ -19,12 +19,17 @@ class ReduceOperator final : public Operator {
   ReduceOperator(PlanBuilder& builder, std::uint64_t rows, CircuitUse use, std::vector<Reduction> reductions);
 
   Sequence<Batch> Passes(std::uint64_t batch_rows) const override;
-  bool holds_batches() const override { return true; }
+  bool holds_batches() const override { return tree_bits_ > kMostBitsInSmallTree; }
 
  private:
+  // A tree of a few flags takes little room beside a circuit's wires, and smaller batches would take more rounds.
+  static constexpr std::uint64_t kMostBitsInSmallTree = 96;
+
   // Adds the circuit for two rows of a level, and the one for a row that is left over. The reductions' operands become
   // the next level's.
   void AddLevel(PlanBuilder& builder, std::vector<Reduction>& reductions, std::uint32_t level, std::uint64_t rows_out);
+
+  std::uint64_t tree_bits_ = 0;  // Of one row of each level.
 };
 
 }  // namespace duet

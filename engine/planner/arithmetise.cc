@@ -124,6 +124,9 @@ class Arithmetiser {
   NodeId Bits(NodeId id) {
     const GraphNode& node = from_[id];
     if (const std::optional<NodeId> made = forms_[id].bits) return *made;
+    // The low bits of a value come from the adder that gives the others.
+    if (node.op == Op::kCast && !RingOperands(node).empty() && forms_[node.operands[0]].is_additive)
+      return forms_[id].bits.emplace(to_.Cast(Bits(node.operands[0]), node.type));
     return forms_[id].bits.emplace(node.op == Op::kView ? View(node, false) : ToBits(Ring(id), id));
   }
 

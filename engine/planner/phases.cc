@@ -47,9 +47,29 @@ std::vector<int> EarliestPhases(const Graph& graph, const std::vector<bool>& liv
   return phases;
 }
 
+// An array that waits would have its operands kept or computed again. If it is narrower than those that are computed
+// earlier anyway, it is computed with them, and kept in their place.
+void HoistNarrowArrays(const Graph& graph, const std::vector<bool>& live, const std::vector<int>& earliest,
+                       std::vector<int>& phases) {
+  for (NodeId id = 0; id < live.size(); ++id) {
+    const GraphNode& node = graph[id];
+    if (!live[id] || !node.is_array || !IsRowByRow(node.op) || node.owner != Owner::kJoint) continue;
+    int phase = earliest[id];
+    std::uint64_t bits = 0;
+    for (const NodeId operand : node.operands) {
+      const GraphNode& read = graph[operand];
+      if (!Fuses(read, node) || read.owner != Owner::kJoint) continue;
+      phase = std::max(phase, phases[operand]);
+      bits += read.bits;
+    }
+    if (bits >= node.bits) phases[id] = std::min(phases[id], phase);
+  }
+}
+
 // An array waits for its first user, so that it need not be kept until then.
 std::vector<int> Phases(const Graph& graph, const std::vector<bool>& live) {
-  std::vector<int> phases = EarliestPhases(graph, live);
+  const std::vector<int> earliest = EarliestPhases(graph, live);
+  std::vector<int> phases = earliest;
   std::vector<int> wanted(live.size(), std::numeric_limits<int>::max());
   for (auto id = static_cast<NodeId>(live.size()); id-- > 0;) {
     const GraphNode& node = graph[id];
@@ -60,6 +80,7 @@ std::vector<int> Phases(const Graph& graph, const std::vector<bool>& live) {
       wanted[operand] = std::min(wanted[operand], Fuses(graph[operand], node) ? phases[id] : phases[operand]);
     }
   }
+  HoistNarrowArrays(graph, live, earliest, phases);
   return phases;
 }
 

@@ -9,6 +9,7 @@
 #include "engine/base/text.h"
 #include "engine/operators/arithmetic.h"
 #include "engine/planner/choice.h"
+#include "engine/values/marks.h"
 #include "tests/support/circuits.h"
 
 namespace duet {
@@ -67,15 +68,18 @@ inline std::string TextOf(const Column& column) {
   return column.is_array() ? fmt::format("[{}]", fmt::join(rows, ",")) : rows.at(0);
 }
 
-// The outputs in the clear, with spaces between. The interpreter and the plan's gates must agree on them.
+// The outputs in the clear, with spaces between, or the code of the first that is marked. The interpreter and the
+// plan's gates must agree on them.
 inline std::string Evaluated(const std::string& body, const Texts& texts = {}, const Texts& imports = {}) {
   const SharedProgram program = ProgramOf(body, imports);
   const Values inputs = InputsOf(*program, texts);
   const Computation computation = GraphOf(*program, inputs);
   const Values values = Evaluate(computation, inputs);
   if (RunInClear(PlanOf(computation), inputs) != values) return "the gates give other outputs than the interpreter";
+  if (const auto failed = FirstMarked(computation.signature, values))
+    return std::string(CodeName(MarkedOutput(failed->mark, "").code()));
   std::vector<std::string> outputs;
-  for (const auto& output : values) outputs.push_back(TextOf(*output));
+  for (const auto& output : WithoutMarks(computation.signature, values)) outputs.push_back(TextOf(*output));
   return fmt::to_string(fmt::join(outputs, " "));
 }
 

@@ -74,9 +74,10 @@ struct ProtocolRun {
 
   // Side n plays party n, and is given only that party's inputs, and its half of the outsiders'.
   void Run(const Backend& protocol, const Plan& plan, const Values& inputs) {
-    std::array<Values, 2> own = {Values(inputs.size()), Values(inputs.size())};
+    std::array<Values, 2> own = {Values(plan.signature().inputs.size()), Values(plan.signature().inputs.size())};
     for (std::size_t i = 0; i < inputs.size(); ++i) {
       const InputPort& port = plan.signature().inputs[i];
+      if (!inputs[i]) continue;
       const auto halves = port.is_shared ? split(*inputs[i]) : std::array{*inputs[i], *inputs[i]};
       for (const std::size_t side : {0, 1}) {
         if (Includes(port.givers(), static_cast<Party>(side))) own.at(side)[i] = halves.at(side);

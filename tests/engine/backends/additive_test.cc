@@ -51,7 +51,8 @@ TEST(Additive, NoOperationTakesMoreThanInTheThesisTable11) {
     if (bits < 64) rows.push_back({"sum(x as i64)", log + 2, 1, bits * (log + 1)});
     for (const Type type : {Unsigned(bits), Signed(bits)}) {
       for (const Row& row : rows) {
-        const Plan plan = PlanUnder("additive", GraphAt(*SuiteProgram(type, "output r = " + row.value + " to a"), {2}));
+        const Plan plan =
+            PlanUnder("additive", GraphAt(*SuiteProgram(type, "output r = wrap(" + row.value + ") to a"), {2}));
         const Cost cost = Additive().Price(plan, Party::k0);
         std::uint64_t others = 0;
         for (const Demand& demand : cost.demands) others += demand.kind == Kind::kBitTriples ? 0 : demand.items;
@@ -69,9 +70,9 @@ TEST(Additive, IndependentOperationsShareRounds) {
         .Price(PlanUnder("additive", GraphAt(*SuiteProgram(Unsigned(64), outputs), {100})), Party::k0)
         .flights;
   };
-  EXPECT_EQ(flights("output r = x < y to a; output s = x * y * x * x + p to a; output t = p < q to b"),
+  EXPECT_EQ(flights("output r = x < y to a; output s = wrap(x * y * x * x + p) to a; output t = p < q to b"),
             flights("output r = x < y to a"));
-  EXPECT_EQ(flights("var s: u64 = 0; for i in 0..n { s = s + x[i] * y[i] }; output s to a"), 2U);
+  EXPECT_EQ(flights("var s: u64 = 0; for i in 0..n { s = wrap(s + x[i] * y[i]) }; output s to a"), 2U);
 }
 
 TEST(Additive, AValueInAWideTypeIsComparedAndConvertedInTheBitsOfItsBounds) {
@@ -106,7 +107,9 @@ Values EveryPairOfBytes(Type type) {
 Values OpenedInClear(const Program& program, const Values& inputs) {
   Signature opened = program.signature();
   opened.is_opened = true;
-  return Evaluate(program.Unroll(opened, ShapeOf(opened, inputs), inputs), inputs);
+  Values all = inputs;
+  all.resize(opened.inputs.size());
+  return Evaluate(program.Unroll(opened, ShapeOf(opened, all), all), all);
 }
 
 class EveryByte : public testing::TestWithParam<TypeKind> {};
@@ -195,7 +198,7 @@ TEST(Additive, EveryWordThatIsSentHasAMaskOfItsOwn) {
 }
 
 // Dense in what moves a value between its two forms, which programs of every kind seldom are.
-std::string RandomArithmetic(Dice& dice, Type type) {
+std::string RandomArithmetic(Dice& dice, Type type, bool wraps) {
   static constexpr auto kForms =
       std::to_array<std::string_view>({"{0} + {1}",
                                        "{0} - {1}",
@@ -242,7 +245,7 @@ std::string RandomArithmetic(Dice& dice, Type type) {
     const Type other{Roll(dice, 2) == 0 ? TypeKind::kSigned : TypeKind::kUnsigned,
                      1 + Roll(dice, Roll(dice, 4) == 0 ? 130 : 66)};
     names.push_back(fmt::format("v{}", steps));
-    text += fmt::format("let {} = {}\n", names.back(),
+    text += fmt::format("let {} = {}({})\n", names.back(), wraps || Roll(dice, 3) == 0 ? "wrap" : "",
                         fmt::format(fmt::runtime(kForms.at(Roll(dice, kForms.size()))), operands[0], operands[1],
                                     operands[2], type.name(), other.name()));
   }
@@ -255,20 +258,25 @@ TEST(Additive, AgreesWithClearOnRandomArithmetic) {
     Dice dice(seed);
     const Type type{seed % 2 == 0 ? TypeKind::kSigned : TypeKind::kUnsigned,
                     std::array{2U, 7U, 8U, 33U, 64U, 65U, 128U}.at(seed % 7)};
-    const std::string text = RandomArithmetic(dice, type);
+    const bool wraps = seed % 4 < 2 || type.width > 65;
+    const std::string text = RandomArithmetic(dice, type, wraps);
     SCOPED_TRACE(fmt::format("seed {}\n{}", seed, text));
     Values inputs(4, Column(type, {}, true, std::array{1, 2, 5}.at(seed % 3)));
     inputs.emplace_back(Column(type, {}, false, 1));
     for (std::optional<Column>& input : inputs) {
       std::ranges::generate(input->bytes(), std::ref(dice));
+      for (std::size_t i = 0; i < input->bytes().size() && !wraps; ++i)
+        input->bytes()[i] &= i % input->stride() == 0 ? 7 : 0;
       input->Canonicalise();
     }
     const SharedProgram program = ProgramOf(text);
     const Values expected = OpenedInClear(*program, inputs);
     ProtocolRun run;
     run.Run(Additive(), PlanUnder("additive", GraphOf(*program, inputs)), inputs);
-    ASSERT_TRUE(run.sides[0].outputs[0] == expected[0]);
-    ASSERT_TRUE(JoinShares(*run.sides[0].outputs[1], *run.sides[1].outputs[1]) == *expected[1]);
+    for (std::size_t i = 0; i < expected.size(); ++i) {
+      const Column& ours = *run.sides[0].outputs[i];
+      ASSERT_TRUE((ours.share() ? JoinShares(ours, *run.sides[1].outputs[i]) : ours) == *expected[i]) << i;
+    }
   }
 }
 
@@ -281,7 +289,8 @@ Values RandomColumns(Type type, std::size_t count, std::uint64_t rows) {
 TEST(Additive, IntegersOfUpTo128BitsTakeATripleForAProductAndNoGatesForASum) {
   for (const Type type : {Unsigned(65), Signed(100), Unsigned(128), Signed(128)}) {
     const SharedProgram program = SuiteProgram(
-        type, "output r = x * y - (x << 60) * 3 + select(c, x, y) + p to a; output s = sum(x * a.p + y) to a");
+        type,
+        "output r = wrap(x * y - (x << 60) * 3 + select(c, x, y) + p) to a; output s = wrap(sum(x * a.p + y)) to a");
     for (const std::uint64_t rows : {2, 127, 129, 300}) {
       const Values inputs = RandomColumns(type, 4, rows);
       const Plan plan = PlanUnder("additive", GraphOf(*program, inputs));
@@ -302,7 +311,8 @@ TEST(Additive, IntegersOfUpTo128BitsTakeATripleForAProductAndNoGatesForASum) {
 // The masks of the high halves must be as fresh as those of the low ones.
 TEST(Additive, EveryHalfOfAWideWordThatIsSentHasAMaskOfItsOwn) {
   constexpr std::size_t kRows = 64;
-  const SharedProgram program = SuiteProgram(Unsigned(128), "output r = sum(x * y + x * x + select(c, x, y)) to a");
+  const SharedProgram program =
+      SuiteProgram(Unsigned(128), "output r = wrap(sum(x * y + x * x + select(c, x, y))) to a");
   const Values zeros(4, Column(Unsigned(128), {}, true, kRows));
   ProtocolRun run{.split = AllAt(0)};
   run.Run(Additive(), PlanUnder("additive", GraphOf(*program, zeros)), zeros);
@@ -319,8 +329,8 @@ TEST(Additive, EveryHalfOfAWideWordThatIsSentHasAMaskOfItsOwn) {
 TEST(Additive, RingSharesStayInWordsBetweenOperators) {
   for (const Type type : {Signed(21), Unsigned(72)}) {
     const SharedProgram program = SuiteProgram(type, R"(
-      let v = x + y * 3; let w = reverse(v) - sum(v) + v[1]
-      output r = sum(concat(w[0:n - 2], a.p[0:2]) * 5 + x) to a; output s = w[n - 1] to a)");
+      let v = wrap(x + y * 3); let w = wrap(reverse(v) - sum(v) + v[1])
+      output r = wrap(sum(concat(w[0:n - 2], a.p[0:2]) * 5 + x)) to a; output s = w[n - 1] to a)");
     const Values inputs = RandomColumns(type, 4, 200'001);
     const Plan plan = PlanUnder("additive", GraphOf(*program, inputs));
     EXPECT_EQ(std::ranges::count(plan.registers, Representation::kSecretBits, &Register::representation), 0);
@@ -345,7 +355,7 @@ TEST(Additive, ATrivialStepAmongViewsOrBeforeAReductionKeepsItsValue) {
 }
 
 TEST(Additive, APartyThatIsNotToLearnAnOutputIsSentNothingForIt) {
-  const SharedProgram program = ProgramOf("input a.x: u32[n]; input b.y: u32[n]; output d = dot(a.x, b.y) to b");
+  const SharedProgram program = ProgramOf("input a.x: u32[n]; input b.y: u32[n]; output d = wrap(dot(a.x, b.y)) to b");
   const Values inputs = InputsOf(*program, {{"x", "[1,2,3]"}, {"y", "[4,5,6]"}});
   ProtocolRun run;
   run.Run(Additive(), PlanUnder("additive", GraphOf(*program, inputs)), inputs);
@@ -358,8 +368,8 @@ TEST(Additive, APartyThatIsNotToLearnAnOutputIsSentNothingForIt) {
 // The rows take several batches.
 TEST(Additive, RunningSumsTakeNoGatesAndNoRounds) {
   for (const Type type : {Signed(21), Unsigned(72)}) {
-    const SharedProgram program =
-        ProgramOf(fmt::format("input a.x: {0}[n]; input b.x: {0}[n]; output r = cumsum(a.x + b.x) to a", type.name()));
+    const SharedProgram program = ProgramOf(
+        fmt::format("input a.x: {0}[n]; input b.x: {0}[n]; output r = wrap(cumsum(a.x + b.x)) to a", type.name()));
     const Values inputs = RandomColumns(type, 2, type.width > 64 ? 600'001 : 5);
     const Plan plan = PlanUnder("additive", GraphOf(*program, inputs));
     EXPECT_EQ(plan.and_gates, 0U);

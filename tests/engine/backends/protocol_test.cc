@@ -136,6 +136,7 @@ TEST_P(EveryProtocol, OutputSharesAreUniformAndJoinToTheValue) {
   }
   const Column zeros(Unsigned(8), {}, true, 4096);
   Values inputs = {zeros, zeros, Column(Signed(72), {}, false, 1), Column(kBool, {}, false, 1)};
+  inputs.resize(program->signature().inputs.size());
   const Plan plan = PlanUnder(GetParam()->name(), GraphOf(*program, inputs));
   std::array<ProtocolRun, 2> runs;
   for (ProtocolRun& run : runs) run.Run(*GetParam(), plan, inputs);
@@ -273,13 +274,13 @@ TEST(Method, AutoTakesTheCheapestProtocolThatIsSecureEnough) {
   EXPECT_EQ(choice("malicious", "sum(a.x / b.y)", 100), "authenticated malicious half-gates");
   EXPECT_EQ(choice("malicious", "a.x < b.y", 1), "authenticated malicious half-gates");
   EXPECT_EQ(choice("malicious", "dot(a.x as fp, b.y as fp)", 100), "spdz malicious half-gates");
-  EXPECT_EQ(choice("malicious", "sum(a.k * iota(n) as u64) + b.j", 1000), "spdz malicious half-gates");
+  EXPECT_EQ(choice("malicious", "wrap(sum(a.k * iota(n) as u64) + b.j)", 1000), "spdz malicious half-gates");
   EXPECT_EQ(choice("malicious", "a.x < b.y", 1, "grr3"), "cut-and-choose malicious grr3");
   EXPECT_EQ(choice("", "a.x < b.y", 1, "prf-ss"), "yao semi-honest prf-ss");
 }
 
 TEST(Method, GmwTakesShallowCircuitsForFewRowsAndSmallOnesForMany) {
-  const SharedProgram program = ProgramOf("input a.x: u64[n]; input b.y: u64[n]; output s = a.x + b.y to a");
+  const SharedProgram program = ProgramOf("input a.x: u64[n]; input b.y: u64[n]; output s = wrap(a.x + b.y) to a");
   const auto depth = [&](std::uint64_t rows) {
     return ChoiceFor(ResolveMethod("", "gmw", ""), GraphAt(*program, {rows}), {20, 100'000'000}).plan.depth;
   };

@@ -99,7 +99,7 @@ TEST(LanguageErrors, ThatHoldForAllInputsAreFoundWithoutThem) {
       {"let z = a.x > 1 && true", "write 'and'"},
       {"let z = a.x and true", "needs bool"},
       {"let z = 1 < a.x < 3", "do not chain"},
-      {"let z = a.x * 1.5", "write 1.50 as 150"},
+      {"let z = a.x * 15e-1", "write it without an exponent"},
       {"let z = a.x << a.x as i8", "amount is unsigned"},
       {"let z = sum(b.y > 1)", "use count"},
       {"let z = sum(a.x)", "needs an array"},
@@ -125,10 +125,11 @@ TEST(LanguageErrors, ThatDependOnLengthsOrPublicInputsAreFoundWithThem) {
       {"let z = min(b.y[0:0])", "this array is empty"},
       {"let z = a.x + n * 128", "256 does not fit u8"},
       {"var v = b.y; v[0:1] = b.y", "1 rows are needed"},
-      {"let z = iota(public.k + 100)", "a length comes from arithmetic that wrapped, on line 3"},
-      {"let s = sum(public.t)\nfor i in 0..s { }",
-       "4:13: a loop's bound comes from arithmetic that wrapped, on line 3"},
-      {"require public.k * 2 > 0, \"no\"", "wrapped"},
+      {"let z = iota(public.k + 100)", "a length, by way of line 3, comes from arithmetic whose result does not fit"},
+      {"let s = sum(public.t)\nfor i in 0..s { }", "4:13: a loop's bound, by way of line 3, comes from arithmetic"},
+      {"require public.k * 2 > 0, \"no\"", "does not fit"},
+      {"if public.k * 2 > 0 { }", "write wrap(...)"},
+      {"let z = b.y[public.k / (public.k - 200)]", "comes from a division by zero"},
       {"var p = public.k; p = a.x; if p > 0 { }", "must be public"},
   };
   for (const auto& [body, message] : cases) {
@@ -137,6 +138,13 @@ TEST(LanguageErrors, ThatDependOnLengthsOrPublicInputsAreFoundWithThem) {
   }
   EXPECT_THAT(RunError("require n >= 3, \"too few\""),
               IsError("REFUSED", "3:1: the program refuses this job: too few"));
+}
+
+TEST(LanguageErrors, ComeTogetherUnlessOneFollowsFromAnother) {
+  const std::string error =
+      ErrorOf([] { ProgramOf(WithInputs("let p = a.x + true\nlet q = p + true\nlet r = not a.x")); });
+  EXPECT_THAT(error, testing::AllOf(testing::HasSubstr("p.duet:3:"), testing::HasSubstr("p.duet:5:")));
+  EXPECT_THAT(error, testing::Not(testing::HasSubstr("p.duet:4:")));
 }
 
 TEST(LanguageErrors, NameEachLimit) {

@@ -14,7 +14,7 @@ TEST(Language, ExactIntegersStayExactUntilTheyMeetAType) {
   EXPECT_EQ(ValueOf("((1 << 100) / (1 << 98) - 300 + 297) as u1"), "1");
   EXPECT_EQ(ValueOf("(-7 / 2) as i8"), "-3");
   EXPECT_EQ(ValueOf("(-7 % 2) as i8"), "-1");
-  EXPECT_EQ(ValueOf("a.x + n * 100 / 5"), "4");
+  EXPECT_EQ(ValueOf("a.x + n * 100 / 6"), "250");
   EXPECT_EQ(ValueOf("select(a.x > 7, 300, 0) as u16"), "300");
   EXPECT_EQ(ValueOf("b.v * [1, -2, n]"), "[-1,-4,9]");
   EXPECT_EQ(ValueOf("[10, 20, 300][public.k] as u9"), "300");
@@ -36,9 +36,9 @@ TEST(Language, ASecretIndexOutOfRangeGivesZero) {
   EXPECT_EQ(ValueOf("b.v[0:0][a.x]"), "0");
 }
 
-TEST(Language, AnIndexAndAnIfMayWrap) {
-  EXPECT_EQ(ValueOf("b.v[public.k + 255]"), "2");
-  EXPECT_EQ(Evaluated("input public.t: u8[2]; var v: u8 = 0; if sum(public.t) < 50 { v = 1 }; output v to a",
+TEST(Language, AnIndexAndAnIfMayWrapIfTheySaySo) {
+  EXPECT_EQ(ValueOf("b.v[wrap(public.k + 255)]"), "2");
+  EXPECT_EQ(Evaluated("input public.t: u8[2]; var v: u8 = 0; if wrap(sum(public.t)) < 50 { v = 1 }; output v to a",
                       {{"t", "[200,100]"}}),
             "1");
 }
@@ -79,7 +79,7 @@ TEST(Language, FunctionsAreSpecialisedAndNamesAreScoped) {
     fn max(x, y) { var z = x; for i in 0..sum { let sum = y; z = z + sum }; return z, -z }
     let p, q = max(a.if, 1)
     let r, s = max(b.2nd, b.2nd)
-    output both = [p as i16, q as i16, r, s] to a)",
+    output both = [p as i16, wrap(q) as i16, r, s] to a)",
                       {{"if", "1"}, {"2nd", "-2"}}),
             "[4,252,-8,8]");
 }

@@ -11,7 +11,8 @@ namespace {
 
 Computation SmallGraph() {
   return GraphAt(
-      *ProgramOf("input a.k: u8[n]; input b.v: i4[n]; let k, v = sort(a.k, b.v); output r = sum(v[1:n] * 3) to a"),
+      *ProgramOf(
+          "input a.k: u8[n]; input b.v: i4[n]; let k, v = sort(a.k, b.v); output r = wrap(sum(v[1:n] * 3)) to a"),
       {5});
 }
 

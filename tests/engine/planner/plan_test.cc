@@ -31,7 +31,7 @@ std::string NamesOf(const Plan& plan) {
 
 TEST(Plan, APartysOwnArithmeticRunsOnWordsAndEntersOnceWithoutItsKnownBits) {
   const std::string inputs = "input a.x: u32[n]; input b.y: u32[n]\n";
-  const Plan twice = PlanAt(inputs + "output r = (a.x * a.x + b.y) ^ (a.x * a.x - b.y) to a", {100});
+  const Plan twice = PlanAt(inputs + "output r = wrap((a.x * a.x + b.y) ^ (a.x * a.x - b.y)) to a", {100});
   EXPECT_EQ(NamesOf(twice), "local map open");
   EXPECT_EQ(twice.FedBits(Owner::kParty0), 3200U);
   for (const auto& [value, bits] : std::map<std::string, std::uint64_t>{{"a.x % 16", 4},
@@ -40,7 +40,7 @@ TEST(Plan, APartysOwnArithmeticRunsOnWordsAndEntersOnceWithoutItsKnownBits) {
                                                                         {"(a.x * a.x) ^ a.x", 32},
                                                                         {"(a.x * a.x) as i8 as u32", 8},
                                                                         {"select(a.x > 5, 12, 0 as u32)", 1}})
-    EXPECT_EQ(PlanAt(inputs + fmt::format("output r = ({}) + b.y to a", value), {100}).FedBits(Owner::kParty0),
+    EXPECT_EQ(PlanAt(inputs + fmt::format("output r = wrap(({}) + b.y) to a", value), {100}).FedBits(Owner::kParty0),
               100 * bits)
         << value;
 }
@@ -114,22 +114,23 @@ TEST(Plan, AColumnThatNothingReadsIsNotSorted) {
 
 TEST(Plan, WorkOnOnePartysInputsCostsNoGates) {
   const std::string inputs = "input a.x: u32[n]; input b.y: u32\n";
-  const Plan plan = PlanAt(inputs + "output r = max(a.x * a.x / 7) < b.y * b.y to a", {1000});
+  const Plan plan = PlanAt(inputs + "output r = wrap(max(a.x * a.x / 7) < b.y * b.y) to a", {1000});
   EXPECT_EQ(plan.and_gates, 32U);
   EXPECT_EQ(plan.fed_bits, (std::array<std::uint64_t, 3>{0, 30, 32}));
   EXPECT_EQ(PlanAt(inputs + "output r = a.x * 3 to b", {1000}).and_gates, 0U);
 }
 
 TEST(Plan, WorkOnSingleValuesIsDoneOnceAndTheyEnterOnce) {
-  const std::string program = "input a.x: u16; input b.y: u16; input b.z: u16[n]; output r = (a.x + b.y) & b.z to a";
+  const std::string program =
+      "input a.x: u16; input b.y: u16; input b.z: u16[n]; output r = wrap(a.x + b.y) & b.z to a";
   const Plan plan = PlanAt(program, {1000});
   EXPECT_EQ(plan.and_gates, 15 + 16 * 1000U);
   EXPECT_EQ(plan.FedBits(Owner::kParty0), 16U);
 }
 
 TEST(Plan, WhatNoOutputNeedsCostsNothing) {
-  EXPECT_EQ(PlanAt("input a.x: u64; input b.y: u64; let p = a.x * b.y; output r = (a.x + b.y) as u8 to a").and_gates,
-            7U);
+  EXPECT_EQ(
+      PlanAt("input a.x: u64; input b.y: u64; let p = a.x * b.y; output r = wrap(a.x + b.y) as u8 to a").and_gates, 7U);
 }
 
 TEST(Plan, ASumOfBitsGrowsOnlyAsWideAsItMust) {
@@ -144,7 +145,8 @@ TEST(Plan, AWidenedSumCostsNothingForItsSigns) {
 }
 
 TEST(Plan, TheSameCircuitsServeAnyLengthAndMemoryDoesNotFollowIt) {
-  const SharedProgram program = ProgramOf("input a.x: i32[n]; input b.y: i32[n]; output r = abs(a.x - b.y) > 5 to a");
+  const SharedProgram program =
+      ProgramOf("input a.x: i32[n]; input b.y: i32[n]; output r = wrap(abs(a.x - b.y)) > 5 to a");
   CircuitCache circuits;
   const Plan small = Planner(GraphAt(*program, {1000}), circuits).PlanFor({PlanTarget::Kind::kBits});
   const Plan large = Planner(GraphAt(*program, {10'000'000}), circuits).PlanFor({PlanTarget::Kind::kBits});
@@ -154,7 +156,7 @@ TEST(Plan, TheSameCircuitsServeAnyLengthAndMemoryDoesNotFollowIt) {
   EXPECT_EQ(large.and_gates, 10'000 * small.and_gates);
 
   const auto held = [](std::uint64_t rows) {
-    const Plan plan = PlanAt("input a.x: u20[n]; input b.y: u20[n]; output r = min(a.x + b.y) to a", {rows});
+    const Plan plan = PlanAt("input a.x: u20[n]; input b.y: u20[n]; output r = min(wrap(a.x + b.y)) to a", {rows});
     return FootprintOf(plan, {[](const WiredCircuit&) { return std::uint64_t{128}; }, true}).joint;
   };
   EXPECT_EQ(held(1 << 24) - held(1 << 14), 10 * 2 * 128 * 20U);  // Two batches for each further level of the tree.
@@ -237,7 +239,8 @@ TEST(CircuitCache, TheCompilersVersionNamesItsCircuits) {
 
 TEST(Flatten, PutsRowsSideBySideAndBuildsPublicInputsIn) {
   const SharedProgram program = ProgramOf(
-      "input a.x: u8[n]; input public.k: u8; input b.y: u8; output s = a.x - b.y * public.k to a; output m = argmax(s) "
+      "input a.x: u8[n]; input public.k: u8; input b.y: u8; output s = wrap(a.x - b.y * public.k) to a; output m = "
+      "argmax(s) "
       "to b");
   const Values inputs = InputsOf(*program, {{"x", "[9,200,20]"}, {"k", "3"}, {"y", "2"}});
   for (const Family family : {Family::kSize, Family::kDepth}) {

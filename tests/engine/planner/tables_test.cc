@@ -84,7 +84,7 @@ TEST(Tables, LookupAgreesWithAPlainJoin) {
     body += Declared(dice, "table", type, "m");
     body += Declared(dice, "column", "i9", "m");
     ExpectOutputs(body +
-                      "let found, value, row = lookup(keys, table, column, iota(m))\n"
+                      "let found, value, row = lookup_first(keys, table, column, iota(m))\n"
                       "output found to a; output value to a; output row to b; output has = lookup(keys, table) to b",
                   {{"keys", ListOf(keys)}, {"table", ListOf(table)}, {"column", ListOf(column)}},
                   {ListOf(found), ListOf(values[0]), ListOf(values[1]), ListOf(found)});
@@ -136,8 +136,8 @@ TEST(Tables, OneKeyAndLiteralsAreLookedUp) {
 
 const char* const kJoin = R"(
   input a.keys: text[n]; input a.amounts: u16[n]; input b.table: text[m]; input b.rates: u16[m]
-  let found, rate = lookup(a.keys, b.table, b.rates)
-  output total = dot(rate, a.amounts) to a
+  let found, rate = lookup_first(a.keys, b.table, b.rates)
+  output total = wrap(dot(rate, a.amounts)) to a
   output found to b
   let amounts, flags = shuffle(a.amounts, found)
   output middle = sort(concat(select(flags, amounts, 0), b.rates))[(n + m) / 2] to a, b)";

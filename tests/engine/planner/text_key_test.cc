@@ -60,11 +60,11 @@ TEST(TextKey, LiteralsAndTextsThatNeitherPartyHasAreKeyedAlike) {
   const SharedProgram program = ProgramOf(R"(
     input a.code: text[3]; input b.pick: bool[3]; input b.codes: text[2]; input b.names: text[2]; input public.home: text
     let code = select(b.pick, a.code, "usd")
-    let known, name = lookup(code, b.codes, b.names)
+    let known, name = lookup_first(code, b.codes, b.names)
     let listed, place = lookup(code, ["usd", "eur"], [1, 2] as u2)
     output known to a; output is_euro = name == "euro" to a; output place to a
     output is_home = code == public.home to a; output own = a.code == "eur" to a
-    output picked = name[place[0] - 2] == "euro" to a; output none = name[1] == name[2] to a)");
+    output picked = name[place[0] ^ 2] == "euro" to a; output none = name[1] == name[2] to a)");
   ExpectEverywhere(*program,
                    InputsOf(*program, {{"code", "[eur,gbp,eur]"},
                                        {"pick", "[true,true,false]"},

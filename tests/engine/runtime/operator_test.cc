@@ -50,7 +50,7 @@ class ReverseShares final : public Operator {
 
 const Program& ReversingProgram() {
   static const SharedProgram kProgram =
-      ProgramOf("input a.x: u8[n]; input b.y: u8[n]; output r = (reverse(a.x + b.y) ^ (b.y / 3)) * b.y to a, b");
+      ProgramOf("input a.x: u8[n]; input b.y: u8[n]; output r = wrap((reverse(a.x + b.y) ^ (b.y / 3)) * b.y) to a, b");
   return *kProgram;
 }
 
@@ -158,7 +158,7 @@ TEST(Operator, TheCostsInAPrintedPlanAddUpToItsPrice) {
   const SharedProgram program = ProgramOf(R"(
     input a.k: u16[n]; input a.x: u32[n]; input b.t: u16[m]; input b.y: u32[m]
     let found, y = lookup(a.k, b.t, b.y * 3 + 1)
-    output r = sum(a.x * y) to a, b)");
+    output r = wrap(sum(a.x * y)) to a, b)");
   const Computation computation = GraphAt(*program, {800, 400});
   for (const char* name : {"yao", "gmw", "additive", "authenticated"}) {
     const Choice choice = ChoiceFor(ResolveMethod("", name, ""), computation, AgreeOnNetwork({}, {}));
