@@ -13,7 +13,6 @@
 #include "engine/ir/interpreter.h"
 #include "engine/marks/checks.h"
 #include "engine/marks/origin.h"
-#include "engine/marks/own_tables.h"
 
 namespace duet {
 namespace {
@@ -121,8 +120,8 @@ Computation Program::Unroll(const Signature& signature, const Shape& shape, cons
   return syntax_ ? WithChecks(source) : std::move(source);
 }
 
-bool Program::CheckOwnTables(const Signature& signature, Shape shape, const Values& inputs,
-                             std::optional<Party> party) const {
+bool Program::CheckOwnTables(const Signature& signature, Shape shape, const Values& inputs, std::optional<Party> party,
+                             const TableSearch& search) const {
   if (!HasOwnTables(sketch_.graph, party)) return true;
   // Arrays of the two sides that must have one length then do, and an index is most likely in range.
   std::uint64_t guess = 1;
@@ -134,12 +133,13 @@ bool Program::CheckOwnTables(const Signature& signature, Shape shape, const Valu
   } catch (const BadInput&) {
     return false;
   }
-  RefuseRepeatedKeys(*source, inputs, party);
+  RefuseRepeatedKeys(*source, inputs, party, search);
   return true;
 }
 
-void Program::RefuseRepeatedKeys(const Computation& source, const Values& inputs, std::optional<Party> party) const {
-  const std::optional<RepeatedKey> repeat = FindRepeatedKey(source, inputs, party);
+void Program::RefuseRepeatedKeys(const Computation& source, const Values& inputs, std::optional<Party> party,
+                                 const TableSearch& search) const {
+  const std::optional<RepeatedKey> repeat = FindRepeatedKey(source, inputs, party, search);
   if (!repeat) return;
   std::vector<std::string> names;
   for (const std::uint32_t input : repeat->key_inputs)
@@ -155,7 +155,7 @@ void Program::RefuseRepeatedKeys(const Computation& source, const Values& inputs
 Values Program::Evaluate(const Signature& signature, const Values& inputs) const {
   const Computation source = Source(signature, ShapeOf(signature, inputs), inputs, Requirements::kChecked);
   if (!syntax_) return duet::Evaluate(source, inputs);
-  RefuseRepeatedKeys(source, inputs, std::nullopt);
+  RefuseRepeatedKeys(source, inputs, std::nullopt, {});
   CheckedValues values = EvaluateChecked(source, inputs);
   if (const std::optional<MarkOrigin>& failure = values.failure)
     throw MarkedOutput(failure->mark, signature.outputs[failure->output].name, Where(failure->line));

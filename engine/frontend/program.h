@@ -9,6 +9,7 @@
 #include "engine/frontend/duet/evaluator.h"
 #include "engine/frontend/duet/syntax.h"
 #include "engine/ir/computation.h"
+#include "engine/marks/own_tables.h"
 
 namespace duet {
 
@@ -57,7 +58,8 @@ class Program {
   // checks both sides' tables. A length that the shape lacks is guessed, since no such table depends on it. Returns
   // false if the program does not unroll with that guess, and the check must then be made again once the peer's lengths
   // are known.
-  bool CheckOwnTables(const Signature& signature, Shape shape, const Values& inputs, std::optional<Party> party) const;
+  bool CheckOwnTables(const Signature& signature, Shape shape, const Values& inputs, std::optional<Party> party,
+                      const TableSearch& search = {}) const;
 
   // Runs the program in the clear on both parties' inputs, with the signature's shares opened. An output that is marked
   // throws its error, which names the line.
@@ -67,7 +69,8 @@ class Program {
   // As the front end makes it.
   Computation Source(const Signature& signature, const Shape& shape, const Values& inputs,
                      Requirements requirements) const;
-  void RefuseRepeatedKeys(const Computation& source, const Values& inputs, std::optional<Party> party) const;
+  void RefuseRepeatedKeys(const Computation& source, const Values& inputs, std::optional<Party> party,
+                          const TableSearch& search) const;
   // "FILE:LINE". Only a program in Duet's language has lines.
   std::string Where(std::uint32_t line) const;
 

@@ -28,11 +28,16 @@ std::vector<std::uint32_t> InputsOf(const Graph& graph, std::span<const NodeId> 
 }
 
 // Values that overflow are compared as they wrap. The job marks them, where it uses them.
-Values ColumnsOf(const Graph& graph, std::span<const NodeId> columns, const Values& inputs) {
+Values ColumnsOf(const Graph& graph, std::span<const NodeId> columns, const Values& inputs, const TableSearch& search) {
+  constexpr std::uint64_t kHashTableBytesPerRow = 16;
   Subgraph part = Cut(graph, columns, [](NodeId /*id*/) { return false; });
   Computation table{.graph = std::move(part.graph)};
   for (const NodeId root : part.roots) table.AddOutput(root);
-  return Evaluate(WithChecks(table, [](NodeId /*node*/, Mark /*mark*/) { return false; }), inputs);
+  const Computation plain = WithChecks(table, [](NodeId /*node*/, Mark /*mark*/) { return false; });
+  // The columns are then held three times: as they are, one at a time, and side by side.
+  search.reserve(InterpreterMemory(plain.graph, {.whole = plain.outputs}) + 3 * plain.OutputBytes() +
+                 kHashTableBytesPerRow * graph[columns[0]].rows);
+  return Evaluate(plain, inputs);
 }
 
 }  // namespace
@@ -41,11 +46,11 @@ bool HasOwnTables(const Graph& graph, std::optional<Party> party) {
   return std::ranges::any_of(graph.nodes(), [&](const GraphNode& node) { return IsOwnLookup(node, party); });
 }
 
-std::optional<RepeatedKey> FindRepeatedKey(const Computation& source, const Values& inputs,
-                                           std::optional<Party> party) {
+std::optional<RepeatedKey> FindRepeatedKey(const Computation& source, const Values& inputs, std::optional<Party> party,
+                                           const TableSearch& search) {
   std::set<std::vector<NodeId>> seen;
   for (const GraphNode& node : source.graph.nodes()) {
-    if (!IsOwnLookup(node, party)) continue;
+    if (!IsOwnLookup(node, party) || (search.skips_marked && node.Get<LookupAttribute>().marks_repeats)) continue;
     const std::size_t keys = node.Get<LookupAttribute>().keys;
     const std::span table = std::span(node.operands).subspan(keys);
     const auto is_given = [&](std::uint32_t input) { return inputs.at(input).has_value(); };
@@ -53,7 +58,7 @@ std::optional<RepeatedKey> FindRepeatedKey(const Computation& source, const Valu
         !std::ranges::all_of(InputsOf(source.graph, table), is_given))
       continue;
 
-    const Values columns = ColumnsOf(source.graph, table, inputs);
+    const Values columns = ColumnsOf(source.graph, table, inputs, search);
     std::vector<SharedRows> rows;
     for (const std::optional<Column>& column : columns) rows.push_back(Shared(ClearRows::Borrowed(column.value())));
     const auto repeat = FindRepeatedRows(rows, keys);
