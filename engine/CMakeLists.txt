@@ -31,8 +31,8 @@ duet_library(circuit SOURCES adder.cc bit_heap.cc bitwise.cc bristol_reader.cc b
                              words.cc
              USES duet_crypto HIDES PkgConfig::gmp)
 
-duet_library(values SOURCES bit_matrix.cc clear_rows.cc column.cc inputs.cc marks.cc notations.cc shares.cc
-                            signature.cc spelling.cc text_checks.cc text_hash.cc type.cc
+duet_library(values SOURCES bit_matrix.cc clear_rows.cc column.cc input_reader.cc inputs.cc marks.cc notations.cc
+                            shares.cc signature.cc spelling.cc text_checks.cc text_hash.cc timestamps.cc type.cc
              USES duet_circuit PkgConfig::gmp HIDES PkgConfig::utf8proc)
 
 duet_library(ir SOURCES bounds.cc cells.cc clear_tables.cc computation.cc gates.cc graph.cc graph_arrays.cc

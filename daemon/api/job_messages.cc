@@ -9,7 +9,9 @@ constexpr std::uint64_t kInlineOutputBytes = 3 * kMiB;
 
 bool FitsOneMessage(const Outputs& outputs) {
   std::uint64_t bytes = 0;
-  for (const auto& [name, value] : outputs) bytes += (value.is_array() ? 1 : 3) * value.bytes().size();
+  // As text, a single value takes up to three times its bytes, and the rows of a text(N) up to twice theirs.
+  for (const auto& [name, value] : outputs)
+    bytes += (!value.is_array() ? 3 : value.type().is_spelling() ? 2 : 1) * value.bytes().size();
   return bytes <= kInlineOutputBytes;
 }
 
@@ -73,7 +75,7 @@ void WriteJob(Node& node, const JobView& job, v1::Job& message) {
     v1::Value& value = (*message.mutable_outputs())[name];
     WriteKind(column, value);
     if (column.is_array()) {
-      WriteRows(column, 0, column.rows(), *value.mutable_packed());
+      WriteRows(column, 0, column.rows(), value);
     } else {
       value.set_text(column.Text(0));
     }

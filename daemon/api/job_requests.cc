@@ -67,6 +67,7 @@ JobRequest::JobRequest(Caller& caller, const ClientConfig& client, const v1::Job
       upload_(caller.uploads()),
       inputs_(submission_.signature, submission_.party, [this](std::uint64_t bytes) { Reserve(bytes); }) {
   for (const std::string& name : spec.as_written()) Reading("as_written", [&] { inputs_.TakeAsWritten(name); });
+  Reading("nulls", [&] { inputs_.SetNulls(std::vector<std::string>(spec.nulls().begin(), spec.nulls().end())); });
   for (const auto& [name, value] : spec.inputs()) AddInput(name, value);
 }
 
@@ -77,16 +78,14 @@ void JobRequest::AddRows(const v1::InputRows& rows) {
   AddTexts(index, rows.texts());
 }
 
-Submission JobRequest::Finish(Warnings& /*warnings*/) && {
+Submission JobRequest::Finish() && {
   const auto inputs = std::make_shared<Values>(std::move(inputs_).Finish());
   if (submission_.msb_first) ReverseBits(*inputs);
   submission_.inputs = inputs;
   return std::move(submission_);
 }
 
-std::shared_ptr<Job> JobRequest::Submit(v1::Job& response) && {
-  return node_.Submit(peer_, std::move(*this).Finish(*response.mutable_warnings()));
-}
+std::shared_ptr<Job> JobRequest::Submit() && { return node_.Submit(peer_, std::move(*this).Finish()); }
 
 void JobRequest::Reserve(std::uint64_t bytes) {
   const std::uint64_t before = std::exchange(input_bytes_, input_bytes_ + bytes);
@@ -108,7 +107,8 @@ void JobRequest::AddTexts(std::size_t index, const v1::TextArray& texts) {
 
 void JobRequest::AddPacked(std::size_t index, const v1::PackedArray& packed) {
   if (packed.element_size() == 0) throw BadInput("a packed array needs its element_size");
-  inputs_.AddPacked(index, AsBytes(packed.data()), packed.element_size(), packed.is_signed());
+  inputs_.AddPacked(index, AsBytes(packed.data()), packed.element_size(), packed.is_signed(),
+                    AsBytes(packed.present()));
 }
 
 }  // namespace duet

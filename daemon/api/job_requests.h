@@ -21,8 +21,6 @@ auto ReadSpec(grpc::ServerReader<Part>& reader) {
 
 class JobRequest {
  public:
-  using Warnings = google::protobuf::RepeatedPtrField<std::string>;
-
   // Checks the spec, and takes the inputs in it.
   JobRequest(Caller& caller, const ClientConfig& client, const v1::JobSpec& spec);
   JobRequest(const JobRequest&) = delete;
@@ -42,9 +40,8 @@ class JobRequest {
   }
 
   // The inputs count as an upload for as long as this object lives.
-  Submission Finish(Warnings& warnings) &&;
-  // Writes only the warnings into `response`.
-  std::shared_ptr<Job> Submit(v1::Job& response) &&;
+  Submission Finish() &&;
+  std::shared_ptr<Job> Submit() &&;
 
  private:
   void AddRows(const v1::InputRows& rows);

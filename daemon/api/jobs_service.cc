@@ -5,8 +5,7 @@
 #include "daemon/api/rpc.h"
 #include "daemon/api/services.h"
 #include "engine/base/text.h"
-#include "engine/values/text_checks.h"
-#include "engine/values/text_hash.h"
+#include "engine/values/input_reader.h"
 
 namespace duet {
 namespace {
@@ -28,19 +27,22 @@ JobView AwaitEnd(const grpc::ServerContext& context, const Job& job) {
 std::string HashesOf(const v1::HashTextsRequest& request) {
   if (request.texts_size() > kMaxHashedTexts)
     throw BadInput("there are more texts than the limit of {} in one call", kMaxHashedTexts);
-  std::string hashes;
-  hashes.reserve(request.texts_size() * sizeof(TextHash));
+  const std::vector<std::string> nulls(request.nulls().begin(), request.nulls().end());
+  Reading("nulls", [&] { CheckNullWords(nulls); });
+  const InputPort port{.name = Printable(request.name()),
+                       .type = request.caseless() ? kCaselessText : kText,
+                       .is_optional = request.is_optional()};
+  const InputReader reader(port, nulls, request.as_written());
+  Column hashes(port.type, {}, false);
   for (std::uint64_t index = request.first_index(); const std::string& text : request.texts()) {
     try {
-      if (!request.as_written()) CheckTextIsMeant(text, request.caseless(), request.name());
-      hashes += AsText(HashText(text, request.caseless()));
-      CheckCharactersAreKnown(text);
+      reader.Append(text, hashes);
     } catch (const BadInput& error) {
-      throw BadInput("input {} at index {} {}", Printable(request.name()), index, error.what());
+      throw BadInput("input {} at index {} {}", port.name, index, error.what());
     }
     ++index;
   }
-  return hashes;
+  return std::string(AsText(hashes.bytes()));
 }
 
 class JobsService final : public v1::Jobs::Service {
@@ -49,7 +51,7 @@ class JobsService final : public v1::Jobs::Service {
 
   grpc::Status RunJob(grpc::ServerContext* context, const v1::RunJobRequest* request, v1::Job* response) override {
     return caller_.Answer(context, request, Role::kSubmit, [&](const ClientConfig& client) {
-      const std::shared_ptr<Job> job = JobRequest(caller_, client, request->spec()).Submit(*response);
+      const std::shared_ptr<Job> job = JobRequest(caller_, client, request->spec()).Submit();
       const JobView view = AwaitEnd(*context, *job);
       if (const std::optional<Error>& error = view.record.error) {
         context->AddTrailingMetadata("duet-job", JobName(view.record.key));
@@ -63,7 +65,7 @@ class JobsService final : public v1::Jobs::Service {
   grpc::Status CreateJob(grpc::ServerContext* context, const v1::CreateJobRequest* request,
                          v1::Job* response) override {
     return caller_.Answer(context, request, Role::kSubmit, [&](const ClientConfig& client) {
-      WriteJob(node_, JobRequest(caller_, client, request->spec()).Submit(*response)->view(), *response);
+      WriteJob(node_, JobRequest(caller_, client, request->spec()).Submit()->view(), *response);
     });
   }
 
@@ -73,7 +75,7 @@ class JobsService final : public v1::Jobs::Service {
       JobRequest request(caller_, client, ReadSpec(*reader));
       request.ReadRows(*reader);
       caller_.Authorize(Role::kSubmit).CheckMayUse(request.peer());
-      WriteJob(node_, std::move(request).Submit(*response)->view(), *response);
+      WriteJob(node_, std::move(request).Submit()->view(), *response);
     });
   }
 
@@ -139,7 +141,7 @@ class JobsService final : public v1::Jobs::Service {
           piece.set_name(name);
           piece.set_is_array(column.is_array());
           WriteKind(column, piece);
-          WriteRows(column, first, std::min(step, column.rows() - first), *piece.mutable_packed());
+          WriteRows(column, first, std::min(step, column.rows() - first), piece);
           if (!writer->Write(piece)) throw ClientLeft();
         }
       }

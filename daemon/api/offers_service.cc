@@ -124,7 +124,7 @@ class OffersService final : public v1::Offers::Service {
   void Put(Offer offer, JobRequest& job, const ClientConfig& client, v1::Offer& response) {
     const std::string peer = job.peer();
     client.CheckMayUse(peer);
-    offer.job = std::move(job).Finish(*response.mutable_warnings());
+    offer.job = std::move(job).Finish();
     WriteOffer(node_.PutOffer(peer, std::move(offer), client), response);
   }
 

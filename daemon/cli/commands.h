@@ -41,6 +41,7 @@ struct ProgramOptions {
   std::vector<std::string> inputs;
   std::vector<std::string> input_files;
   std::vector<std::string> as_written;
+  std::vector<std::string> nulls;
   CsvOptions csv;
   std::vector<std::string> lengths;
   std::string owners;

@@ -189,6 +189,8 @@ class CommandLine {
     Repeated(command, "--as-written", program_.as_written, "NAME",
              "Take this text input as it is, although it looks like a float, a missing value or has invisible "
              "characters");
+    Repeated(command, "--null", program_.nulls, "[NAME=]WORD",
+             "A word that stands for a missing value, like NA or -999; with no WORD, only a blank does");
     CsvOptions& csv = program_.csv;
     Repeated(command, "--column", csv.columns, "NAME=HEADER", "The CSV column of an input, if it has another name");
     command->add_option("--decimal-mark", csv.decimal_mark, "For CSV in which 1,250 could be either")

@@ -98,6 +98,7 @@ std::vector<std::string> InputFiles(const ProgramOptions& options) {
 std::vector<KeptColumn> CollectInputs(const ProgramOptions& options, InputCollector& inputs) {
   CsvInputs csv(options.csv, inputs);
   for (const std::string& name : options.as_written) Reading("--as-written", [&] { inputs.TakeAsWritten(name); });
+  Reading("--null", [&] { inputs.SetNulls(options.nulls); });
   for (const std::string& argument : options.inputs) AddArgument(argument, inputs);
   std::vector<InputFile> files(options.input_files.size());
   std::ranges::transform(options.input_files, files.begin(), ParseInputFile);

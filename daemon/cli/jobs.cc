@@ -93,11 +93,10 @@ NamedColumns FetchOutputs(const Client& client, const v1::Job& job) {
   const auto reader = stub.ReadOutputs(&context, request);
   NamedColumns outputs;
   for (v1::ReadOutputsResponse piece; reader->Read(&piece);) {
-    const v1::PackedArray& packed = piece.packed();
     if (outputs.empty() || outputs.back().first != piece.name()) {
       outputs.emplace_back(piece.name(), ReadKind(piece, piece.is_array()));
     }
-    outputs.back().second.AppendPacked(AsBytes(packed.data()), packed.element_size(), packed.is_signed());
+    AppendRows(piece, outputs.back().second);
   }
   client.Check(reader->Finish(), context);
   return outputs;

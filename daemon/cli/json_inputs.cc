@@ -19,7 +19,7 @@ class JsonInputs final : public nlohmann::json_sax<nlohmann::json> {
   JsonInputs(InputCollector& inputs, std::optional<Party> giver, std::string_view text)
       : inputs_(inputs), giver_(giver), text_(text) {}
 
-  bool null() override { throw Unexpected("null"); }
+  bool null() override { return Add(""); }
   bool binary(binary_t& /*value*/) override { throw Unexpected("binary data"); }
   bool boolean(bool value) override { return share_ ? AddField(value) : Add(value ? "true" : "false"); }
   bool number_integer(number_integer_t value) override { return Add(std::to_string(value)); }
@@ -122,7 +122,7 @@ class JsonInputs final : public nlohmann::json_sax<nlohmann::json> {
   BadInput Unexpected(std::string_view found) const {
     if (!in_object_) return BadInput("the file must be one JSON object of names, like {{\"amount\": [1, 2]}}");
     const std::string place = array_ ? fmt::format(" at index {}", inputs_.so_far()[*array_].value().rows()) : "";
-    return BadInput("input '{}' holds {}{}; it must be a number, a string or a bool, or an array of them",
+    return BadInput("input '{}' holds {}{}; it must be a number, a string, a bool or null, or an array of them",
                     Printable(name_), found, place);
   }
 

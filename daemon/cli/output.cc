@@ -6,12 +6,32 @@
 #include "daemon/system/files.h"
 #include "engine/base/errors.h"
 #include "engine/base/text.h"
+#include "engine/values/text_hash.h"
 
 namespace duet {
 
-std::string JsonLine(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n"; }
+std::string WithControlsEscaped(std::string_view text) {
+  std::string safe;
+  safe.reserve(text.size());
+  while (!text.empty()) {
+    const std::string_view plain(text.begin(), std::ranges::find_if(text, [](char c) { return c < ' ' || c > '~'; }));
+    safe += plain;
+    text.remove_prefix(plain.size());
+    const std::string_view before = text;
+    const std::int32_t point = TakeCharacter(text);
+    if (point < 0) break;
+    // The line and paragraph separators, and then the embeddings, overrides and isolates of direction.
+    const bool is_control =
+        point < 0xa0 || (point >= 0x2028 && point <= 0x202e) || (point >= 0x2066 && point <= 0x2069);
+    safe += is_control ? fmt::format("\\u{:04x}", point) : before.substr(0, before.size() - text.size());
+  }
+  return safe;
+}
 
-void PrintWarning(std::string_view warning) { fmt::print(stderr, "warning: {}\n", warning); }
+// Such characters can only be within its strings, where the escapes are JSON's own.
+std::string JsonLine(const Json& json) {
+  return WithControlsEscaped(json.dump(-1, ' ', false, Json::error_handler_t::replace)) + "\n";
+}
 
 void PrintJson(const Json& json) { fmt::print("{}", JsonLine(json)); }
 

@@ -15,7 +15,8 @@ using Json = nlohmann::ordered_json;
 using Table = std::vector<std::vector<std::string>>;
 
 std::string JsonLine(const Json& json);
-void PrintWarning(std::string_view warning);
+// UTF-8 with an escape like \u001b for each character that would steer a terminal, or change the order of what follows.
+std::string WithControlsEscaped(std::string_view text);
 void PrintJson(const Json& json);
 Json ErrorJson(std::string_view code, std::string_view message, bool peer_may_have_output);
 // With aligned columns.

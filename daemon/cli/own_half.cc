@@ -3,18 +3,17 @@
 #include <utility>
 
 #include "daemon/cli/inputs.h"
-#include "daemon/cli/output.h"
 #include "daemon/messages/values.h"
 #include "engine/base/text.h"
 #include "engine/planner/choice.h"
+#include "engine/values/bit_string.h"
 
 namespace duet {
 namespace {
 
 constexpr std::size_t kUploadPieceBytes = kMiB;
 
-v1::JobSpec SpecOf(const LoadedProgram& program, const Values& inputs, const std::map<std::size_t, TextRows>& texts,
-                   const RunOptions& options, bool msb_first) {
+v1::JobSpec SpecOf(const LoadedProgram& program, const RunOptions& options, bool msb_first) {
   CheckName("the peer's name", options.peer);
   const Method method = ResolveMethod(options.method.security, options.method.protocol, options.method.garbling);
   v1::JobSpec spec;
@@ -30,16 +29,10 @@ v1::JobSpec SpecOf(const LoadedProgram& program, const Values& inputs, const std
   if (!options.max_rows.empty() && spec.max_rows() == 0) throw BadInput("--max-rows takes a whole number from 1 up");
   if (!options.timeout.empty()) *spec.mutable_timeout() = DurationOption("--timeout", options.timeout);
   if (!options.deadline.empty()) *spec.mutable_deadline() = DurationOption("--deadline", options.deadline);
-
-  const Signature& signature = program.signature;
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
-    const std::optional<Column>& input = inputs[i];
-    if (!input || input->is_array()) continue;
-    v1::Value& value = (*spec.mutable_inputs())[signature.NameOf(signature.inputs[i])];
-    value.set_text(texts.contains(i) ? std::string(texts.at(i)[0]) : input->Text(0));
-    if (input->share()) WriteKind(*input, value);
-  }
+  // Missing values are sent as blanks, so every word that is left is data.
+  spec.add_nulls("");
   if (program.source) return spec;
+  const Signature& signature = program.signature;
   v1::BristolOptions& bristol = *spec.mutable_bristol_options();
   bristol.set_msb_first(msb_first);
   for (const InputPort& port : signature.inputs) bristol.add_owners(IndexOf(port.owner.value()));
@@ -48,17 +41,23 @@ v1::JobSpec SpecOf(const LoadedProgram& program, const Values& inputs, const std
   return spec;
 }
 
-// Returns false if the daemon has stopped reading.
+// These return false if the daemon has stopped reading. The first piece is `part` with rows added.
 template <typename Part>
-bool UploadArray(grpc::ClientWriter<Part>& writer, const std::string& name, const Column& column) {
+bool UploadPacked(grpc::ClientWriter<Part>& writer, Part part, const Column& column, const Column* presence,
+                  std::size_t first, std::size_t end) {
   const std::size_t step = DivideRoundingUp(kUploadPieceBytes, column.stride());
-  for (std::size_t first = 0; first == 0 || first < column.rows(); first += step) {
-    Part part;
-    part.mutable_rows()->set_name(name);
-    if (first == 0 && column.share()) WriteKind(column, *part.mutable_rows());
-    WriteRows(column, first, std::min(step, column.rows() - first), *part.mutable_rows()->mutable_packed());
+  do {
+    const std::size_t rows = std::min(step, end - first);
+    v1::PackedArray& packed = *part.mutable_rows()->mutable_packed();
+    WritePacked(column, first, rows, packed);
+    if (presence != nullptr) {
+      packed.mutable_present()->resize(DivideRoundingUp(rows, 8));
+      PackLowBits(presence->bytes().subspan(first, rows), AsMutableBytes(*packed.mutable_present()));
+    }
     if (!writer.Write(part)) return false;
-  }
+    part.mutable_rows()->clear_share();
+    first += rows;
+  } while (first < end);
   return true;
 }
 
@@ -88,9 +87,52 @@ OwnHalf::OwnHalf(const ProgramOptions& program, const RunOptions& options, const
   for (const std::string& name : free_inputs) Reading("--free", [&] { collector.LeaveFree(name); });
   collector.KeepTexts(texts_);
   kept_ = CollectInputs(program, collector);
+  for (std::size_t i = 0; i < signature().declared_inputs().size(); ++i) {
+    if (signature().inputs[i].is_shared && collector.so_far()[i]) shares_[i] = collector.SharesOf(i);
+  }
   inputs_ = std::move(collector).Finish();
-  spec_ = SpecOf(loaded_, inputs_, texts_, options, program.msb_first);
+  spec_ = SpecOf(loaded_, options, program.msb_first);
+  AddSingleValues();
   spec_.mutable_as_written()->Assign(program.as_written.begin(), program.as_written.end());
+}
+
+const Column* OwnHalf::PresenceOf(std::size_t input) const {
+  if (!signature().inputs[input].is_optional) return nullptr;
+  return &inputs_[signature().CompanionOf(input, InputPort::Part::kPresence).value()].value();
+}
+
+void OwnHalf::AddSingleValues() {
+  for (std::size_t i = 0, count = signature().declared_inputs().size(); i < count; ++i) {
+    const std::optional<Column>& input = inputs_[i];
+    if (!input || input->is_array()) continue;
+    v1::Value& value = (*spec_.mutable_inputs())[signature().NameOf(signature().inputs[i])];
+    const Column* presence = PresenceOf(i);
+    const bool is_missing = presence != nullptr && presence->Bit(0, 0) == 0;
+    value.set_text(is_missing ? "" : texts_.contains(i) ? std::string(texts_.at(i)[0]) : input->Text(0));
+    if (!input->share()) continue;
+    WriteKind(*input, value);
+    WriteLabel(shares_.at(i).front().label, *value.mutable_share());
+  }
+}
+
+template <typename Part>
+bool OwnHalf::UploadArray(grpc::ClientWriter<Part>& writer, std::size_t input) const {
+  const Column& column = inputs_[input].value();
+  const std::string name = signature().NameOf(signature().inputs[input]);
+  if (column.type().is_text()) return UploadTexts(writer, name, texts_.at(input));
+  Part part;
+  part.mutable_rows()->set_name(name);
+  if (!column.share()) return UploadPacked(writer, part, column, PresenceOf(input), 0, column.rows());
+  // Each share goes by itself, since each has its own mark.
+  WriteKind(column, *part.mutable_rows());
+  const std::vector<ShareStart>& shares = shares_.at(input);
+  for (std::size_t i = 0; i < shares.size(); ++i) {
+    part.mutable_rows()->clear_share();
+    WriteLabel(shares[i].label, *part.mutable_rows()->mutable_share());
+    const std::size_t end = i + 1 < shares.size() ? shares[i + 1].first_row : column.rows();
+    if (!UploadPacked(writer, part, column, nullptr, shares[i].first_row, end)) return false;
+  }
+  return true;
 }
 
 void OwnHalf::StoreProgram(const Client& client) const {
@@ -139,16 +181,12 @@ Response OwnHalf::Upload(const Client& client,
   Part part;
   *part.mutable_spec() = spec;
   bool open = writer->Write(part);
-  for (std::size_t i = 0; open && i < inputs_.size(); ++i) {
-    const std::optional<Column>& input = inputs_[i];
-    if (!input || !input->is_array()) continue;
-    const std::string name = signature().NameOf(signature().inputs[i]);
-    open = input->type().is_text() ? UploadTexts(*writer, name, texts_.at(i)) : UploadArray(*writer, name, *input);
+  for (std::size_t i = 0, count = signature().declared_inputs().size(); open && i < count; ++i) {
+    if (inputs_[i] && inputs_[i]->is_array()) open = UploadArray(*writer, i);
   }
   part.set_finish(true);
   if (open) writer->WriteLast(part, {});
   client.Check(writer->Finish(), context);
-  for (const std::string& warning : response.warnings()) PrintWarning(warning);
   return response;
 }
 

@@ -21,11 +21,17 @@ class OwnHalf {
   // With the single values. Arrays follow it in pieces.
   const v1::JobSpec& spec() const { return spec_; }
 
-  // These store the program first, unless the daemon has it, and print the daemon's warnings.
+  // These store the program first, unless the daemon has it.
   v1::Job Submit(const Client& client) const;
   v1::Offer Offer(const Client& client, const v1::OfferSpec& spec) const;
 
  private:
+  // Null unless the input is optional.
+  const Column* PresenceOf(std::size_t input) const;
+  void AddSingleValues();
+  // Returns false if the daemon has stopped reading.
+  template <typename Part>
+  bool UploadArray(grpc::ClientWriter<Part>& writer, std::size_t input) const;
   void StoreProgram(const Client& client) const;
   template <typename Stub, typename Part, typename Response>
   Response Upload(const Client& client,
@@ -35,6 +41,7 @@ class OwnHalf {
   LoadedProgram loaded_;
   Values inputs_;
   std::map<std::size_t, TextRows> texts_;
+  std::map<std::size_t, std::vector<ShareStart>> shares_;
   std::vector<KeptColumn> kept_;
   v1::JobSpec spec_;
 };

@@ -48,6 +48,12 @@ std::string CsvCell(std::string_view text) {
   return is_negative ? std::string(text) : CsvText(text);
 }
 
+// A count of days or seconds may be negative too.
+std::string CsvCell(const Column& column, std::size_t row) {
+  const bool is_time = column.format() == kDate || column.format().is_timestamp();
+  return is_time ? column.Text(row) : CsvCell(column.Text(row));
+}
+
 // A shorter column ends in blanks.
 void WriteCsv(const Outputs& outputs, const std::vector<KeptColumn>& kept, const std::string& file) {
   std::size_t rows = 0;
@@ -62,9 +68,12 @@ void WriteCsv(const Outputs& outputs, const std::vector<KeptColumn>& kept, const
       text.back() = '\n';
       if (row == rows || text.size() > kMiB) write(std::exchange(text, {}));
       if (row == rows) return;
+      const std::size_t start = text.size();
       for (const KeptColumn& own : kept) text += (row < own.cells.size() ? CsvCell(own.cells[row]) : "") + ',';
       for (const auto* output : outputs)
-        text += (row < output->second.rows() ? CsvCell(output->second.Text(row)) : "") + ',';
+        text += (row < output->second.rows() ? CsvCell(output->second, row) : "") + ',';
+      // An empty line would be no row.
+      if (text.size() == start + 1) text.insert(start, "\"\"");
     }
   });
 }
@@ -87,11 +96,19 @@ void WriteOutputs(Outputs& own, const std::vector<KeptColumn>& kept, const std::
   fmt::print(stderr, "The shares are in {}, apart from this party's own outputs.\n", apart.string());
 }
 
+// A partner may have chosen the characters of a text.
+std::string PrintedRow(const Column& column, std::size_t row) {
+  std::string text = column.Text(row);
+  if (!column.type().is_spelling()) return text;
+  return WithControlsEscaped(column.is_array() ? Json(text).dump() : text);
+}
+
 void PrintOutput(const std::string& name, const Column& column) {
   if (column.share())
     return fmt::print("{} is a share; save it with --output FILE.json, for `duet combine` or another job\n", name);
   fmt::print("{} = {}", name, column.is_array() ? "[" : "");
-  for (std::size_t row = 0; row < column.rows(); ++row) fmt::print("{}{}", row > 0 ? ", " : "", column.Text(row));
+  for (std::size_t row = 0; row < column.rows(); ++row)
+    fmt::print("{}{}", row > 0 ? ", " : "", PrintedRow(column, row));
   fmt::print("{}\n", column.is_array() ? "]" : "");
 }
 

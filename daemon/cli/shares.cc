@@ -89,7 +89,7 @@ void CombineCommand(const Globals& globals, const std::vector<std::string>& file
     const auto other = std::ranges::find(others, value.first, &NamedColumns::value_type::first);
     if (other == others.end() || others.size() != values.size())
       throw BadInput("the two files have shares of different outputs, so they are not from the same job");
-    value.second = Reading(value.first, [&] { return JoinShares(value.second, other->second); });
+    value.second = Reading(value.first, [&] { return JoinShares(value.second, other->second, value.first); });
   }
   Json json = Json::object();
   DeliverOutputs(values, output_file, globals.json ? &json : nullptr);

@@ -8,6 +8,7 @@
 #include "engine/base/errors.h"
 #include "engine/base/text.h"
 #include "engine/values/notations.h"
+#include "engine/values/timestamps.h"
 
 namespace duet {
 namespace {
@@ -57,8 +58,8 @@ void CellReader::Fail(std::uint64_t line, std::string_view problem) const {
   throw BadInput("{} {}", CellName(line, name_), problem);
 }
 
-std::optional<std::string> CellReader::PlainDate(const std::string& cell, Way way, std::uint64_t line) const {
-  if (ParseDate(cell)) return cell;
+std::optional<std::string> CellReader::PlainDate(std::string_view cell, Way way, std::uint64_t line) const {
+  if (ParseDate(cell)) return std::string(cell);
   std::optional<DateParts> parts =
       PartsOfDate(cell, has_year_first_ ? DateOrder::kYearFirst : static_cast<DateOrder>(way));
   if (!parts) return std::nullopt;
@@ -73,8 +74,18 @@ std::optional<std::string> CellReader::PlainDate(const std::string& cell, Way wa
   return days ? FormatDate(*days) : std::nullopt;
 }
 
+// The column checks the time of day.
+std::optional<std::string> CellReader::PlainTime(const std::string& cell, Way way, std::uint64_t line) const {
+  if (cell.ends_with(format_ == kDate ? kDaysSuffix : kSecondsSuffix)) return cell;
+  if (format_ == kDate) return PlainDate(cell, way, line);
+  const auto [date, time] = SplitAtTime(cell);
+  std::optional<std::string> text = PlainDate(date, way, line);
+  if (text && !time.empty()) text->append(" ").append(time);
+  return text;
+}
+
 std::optional<std::string> CellReader::Plain(const std::string& cell, Way way, std::uint64_t line) const {
-  if (has_dates()) return PlainDate(cell, way, line);
+  if (has_dates()) return PlainTime(cell, way, line);
   if (type_.is_float() && IsInfiniteOrNan(cell)) return cell;
   std::optional<std::string> number = type_.is_bool() ? std::nullopt : PlainNumber(cell, way == kPoint ? '.' : ',');
   return number || (!type_.is_bool() && type_.kind != TypeKind::kBits) ? number : PlainTruth(cell);
@@ -87,7 +98,19 @@ void CellReader::Append(Attempt& attempt, std::string text, std::uint64_t line) 
   } catch (const BadInput& error) {
     attempt.misfit = fmt::format("{} {}", CellName(line, name_), error.what());
   }
-  if (attempt.column.value().bytes().size() > kMaxValueBytes)
+  CheckSize(attempt.column.value(), line);
+}
+
+void CellReader::AddMissing(std::uint64_t line) {
+  for (Attempt& attempt : attempts_) {
+    if (!attempt.column) continue;
+    attempt.column->AppendZeros(1);
+    CheckSize(*attempt.column, line);
+  }
+}
+
+void CellReader::CheckSize(const Column& column, std::uint64_t line) const {
+  if (column.bytes().size() > kMaxValueBytes)
     Fail(line, fmt::format("takes the inputs past the limit of {}", FormatSize(kMaxValueBytes)));
 }
 
@@ -101,7 +124,6 @@ void CellReader::CheckCurrency(const std::string& currency, std::uint64_t line) 
 }
 
 void CellReader::Add(std::string cell, std::uint64_t line) {
-  if (cell.empty()) Fail(line, "is blank; give it a value");
   const std::string currency = has_dates() || type_.is_bool() ? "" : TakeCurrency(cell);
   std::array<std::optional<std::string>, 2> texts;
   if (attempts_[kPoint].column) texts[kPoint] = Plain(cell, kPoint, line);
@@ -140,7 +162,12 @@ void CellReader::FailUnreadable(const std::string& cell, std::uint64_t line) con
     Fail(line,
          fmt::format("does not read with {}, which {}", (has_dates() ? kDateWays : kNumberWays).at(*only), reason));
   }
-  if (has_dates()) Fail(line, "is not a date; write it like 2026-03-01, 1/3/2026 or 1 Mar 2026, with no time of day");
+  if (format_.is_timestamp()) {
+    Fail(line, fmt::format("is not a timestamp; write it like 2026-03-01 09:15:00{0} or 1/3/2026 9:15{0}",
+                           format_ == kTimestampWithZone ? "+01:00" : ""));
+  }
+  if (has_dates() && !SplitAtTime(cell).time.empty()) Fail(line, kHasTimeOfDay);
+  if (has_dates()) Fail(line, "is not a date; write it like 2026-03-01, 1/3/2026 or 1 Mar 2026");
   Fail(line, type_.is_bool() ? "is not a bool; write true or false, yes or no, or 1 or 0"
                              : "is not a number; write it like 1250, -12.5 or 1,250.00, with no unit but a currency's "
                                "sign or ISO 4217 code");

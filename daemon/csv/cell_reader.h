@@ -1,5 +1,5 @@
-// Reads one column's numbers, dates or truth values. A number can have a decimal point or a decimal comma, and a date
-// its day or its month first, so the column is read in both ways until a cell rules one out.
+// Reads one column's numbers, dates, timestamps or truth values. A number can have a decimal point or a decimal comma,
+// and a date its day or its month first, so the column is read in both ways until a cell rules one out.
 #pragma once
 
 #include <array>
@@ -25,10 +25,11 @@ class CellReader {
 
   // These throw BadInput, which names a cell and never holds its value.
   void Add(std::string cell, std::uint64_t line);
+  void AddMissing(std::uint64_t line);
   // `otherwise` is the way to take if no cell has settled it.
   const Column& Finish(std::optional<Way> otherwise) const;
 
-  bool has_dates() const { return format_ == kDate; }
+  bool has_dates() const { return format_ == kDate || format_.is_timestamp(); }
   // The one that is left.
   std::optional<Way> way() const;
   // The one that is safe to assume in a file with this delimiter, if either is.
@@ -42,8 +43,10 @@ class CellReader {
   };
 
   std::optional<std::string> Plain(const std::string& cell, Way way, std::uint64_t line) const;
-  std::optional<std::string> PlainDate(const std::string& cell, Way way, std::uint64_t line) const;
+  std::optional<std::string> PlainTime(const std::string& cell, Way way, std::uint64_t line) const;
+  std::optional<std::string> PlainDate(std::string_view cell, Way way, std::uint64_t line) const;
   void Append(Attempt& attempt, std::string text, std::uint64_t line) const;
+  void CheckSize(const Column& column, std::uint64_t line) const;
   void CheckCurrency(const std::string& currency, std::uint64_t line);
   [[noreturn]] void FailUnreadable(const std::string& cell, std::uint64_t line) const;
   [[noreturn]] void Fail(std::uint64_t line, std::string_view problem) const;

@@ -48,7 +48,7 @@ std::vector<CsvInputs::Wanted> CsvInputs::WantedFrom(std::optional<Party> giver)
     if (std::ranges::count(wanted, each.name, &Wanted::name) == 0) wanted.push_back(each);
   };
   const Signature& signature = inputs_.signature();
-  for (const InputPort& port : signature.inputs) {
+  for (const InputPort& port : signature.declared_inputs()) {
     if (!inputs_.MayGive(port, giver)) continue;
     auto mapping = std::ranges::find(mappings_, signature.NameOf(port), &Mapping::name);
     if (mapping == mappings_.end()) mapping = std::ranges::find(mappings_, port.name, &Mapping::name);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 #include "engine/base/errors.h"
 #include "engine/base/text.h"
@@ -15,15 +16,17 @@ bool IsAmongLines(const Lines& lines, std::uint64_t line) {
 
 }  // namespace
 
-DataRows::DataRows(TextStream& stream, const Header& header, const FileOptions& options)
+DataRows::DataRows(TextStream& stream, const Header& header, const FileOptions& options,
+                   std::vector<std::string> null_words)
     : stream_(stream),
       header_(header),
       options_(options),
       shape_(header),
-      summaries_(shape_.named_columns()),
+      summaries_(shape_.named_columns(), std::move(null_words)),
       split_numbers_(header.delimiter == ',' ? shape_.named_columns() : 0),
       not_yet_skipped_(options.skipped),
-      line_(header.next_line) {}
+      line_(header.next_line),
+      blank_row_(header.cells.size()) {}
 
 std::string DataRows::SkipOption(std::uint64_t line, std::uint64_t lines) const {
   return fmt::format("--skip-line {}{}{}", options_.prefix(), line,
@@ -117,9 +120,21 @@ void DataRows::CheckEnd() const {
   if (!not_yet_skipped_.ranges.empty())
     throw BadInput("--skip-line: no row below the header starts on line {}", not_yet_skipped_.ranges.front().first);
   if (rows_ == 0 && repeat_line_ > 0) FailInDoubt(repeat_line_, "equals the header, and the file has no other row");
+  if (allows_blank_rows_ && gap_lines_ > 0) {
+    throw BadInput(
+        "line {0} and any below it are blank, so they may be rows of missing values or only the end of the file; add "
+        "--skip-line {1}{0}- to leave them out, or --data-line {1}{0}- to read them",
+        gap_line_, options_.prefix());
+  }
   if (const auto summary = summaries_.Finish()) FailInDoubt(summary->line, summary->why);
   if (const auto line = split_numbers_.Finish(summaries_))
     FailInDoubt(*line, "seems to have a number like 1,250.00 that its comma has split, so it needs quotes around it");
+}
+
+// Of a blank record. In a file of several columns, a row has its separators.
+bool DataRows::CouldBeBlankRow() const {
+  if (record_.cells[0] == kEndOfFile) return false;
+  return shape_.named_columns() == 1 || (allows_blank_rows_ && record_.cells.size() > 1);
 }
 
 bool DataRows::Next() {
@@ -131,7 +146,8 @@ bool DataRows::Next() {
     const bool is_one_column = shape_.named_columns() == 1;
     // At the end of a file of one column, "" is how a blank value is told from an empty line.
     if (record_.IsBlank() && !(is_one_column && stream_.text().starts_with("\"\""))) {
-      if (is_one_column && gap_lines_++ == 0) gap_line_ = line_;
+      if (allows_blank_rows_ && CouldBeBlankRow() && IsNamedAsData()) break;
+      if (CouldBeBlankRow() && gap_lines_++ == 0) gap_line_ = line_;
       summaries_.StartGroup();
     } else if (shape_.RepeatsHeader(record_) && !IsNamedAsData()) {
       if (repeat_line_ == 0) repeat_line_ = line_;

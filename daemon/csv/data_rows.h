@@ -19,10 +19,13 @@ namespace duet {
 
 class DataRows {
  public:
-  DataRows(TextStream& stream, const Header& header, const FileOptions& options);
+  // The `null_words` count as blanks in the search for totals.
+  DataRows(TextStream& stream, const Header& header, const FileOptions& options, std::vector<std::string> null_words);
 
   // In a file of one column, a number can hold a comma without quotes, and text should not.
   void ExpectText() { expects_text_ = true; }
+  // For a file whose arrays are all optional, in which a row of blank cells may be data.
+  void AllowBlankRows() { allows_blank_rows_ = true; }
   // Returns false at the end. Throws BadInput, which names the line and the options that settle it.
   bool Next();
 
@@ -40,6 +43,7 @@ class DataRows {
   bool NextRecord();
   bool SkipLine();
   bool IsNamedAsData();
+  bool CouldBeBlankRow() const;
   void ReadMore();
   // Whether only empty lines follow this many bytes. It may read on, and so move the text.
   bool IsLast(std::size_t bytes);
@@ -55,13 +59,14 @@ class DataRows {
   SummaryRows summaries_;
   SplitNumbers split_numbers_;
   bool expects_text_ = false;
+  bool allows_blank_rows_ = false;
   Lines not_yet_skipped_;
   Record record_;
   std::uint64_t line_;
   std::uint64_t rows_ = 0;
   std::uint64_t repeat_line_ = 0;  // The first that repeats the header.
-  // In a file of one column, the empty lines above `record_` are blank cells, which come before it.
-  const std::vector<std::string_view> blank_row_ = {""};
+  // The lines above `record_` that could be blank rows are, since it follows them. They come before it.
+  const std::vector<std::string_view> blank_row_;
   std::uint64_t gap_line_ = 0;  // The first of them.
   std::uint64_t gap_lines_ = 0;
   bool is_gap_ = false;

@@ -41,7 +41,6 @@ void EndQuotedCell(std::string_view after, Record& record) {
 }  // namespace
 
 bool Record::IsBlank() const {
-  constexpr std::string_view kEndOfFile = "\x1a";  // Old exports end with it.
   return std::ranges::all_of(cells, [&](std::string_view cell) { return Trim(cell).empty() || cell == kEndOfFile; });
 }
 

@@ -17,6 +17,8 @@ inline constexpr std::size_t kMaxRecordBytes = 4 * kMiB;
 inline constexpr std::array kDelimiters = {'\t', ';', '|', ','};
 // A line is then one cell.
 inline constexpr char kNoDelimiter = '\n';
+// Old exports end with it.
+inline constexpr std::string_view kEndOfFile = "\x1a";
 
 struct Record {
   // They point into the text that was read, or into `unescaped` for one with a doubled quote.

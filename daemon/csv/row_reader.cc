@@ -8,6 +8,7 @@
 #include "daemon/csv/spellings.h"
 #include "engine/base/errors.h"
 #include "engine/base/text.h"
+#include "engine/values/bit_string.h"
 #include "engine/values/text_hash.h"
 
 namespace duet {
@@ -23,10 +24,14 @@ void RowReader::Fail(std::size_t column, std::string_view problem) const {
 void RowReader::Give(std::size_t column, const std::string& name, std::optional<Party> giver) {
   const InputPort& port = inputs_.PortOf(name, giver);
   const bool is_single = port.rows == InputPort::Rows::kOne;
-  Target& target = targets_.emplace_back(Target{column, inputs_.Open(name, !is_single, giver), is_single});
+  Target& target = targets_.emplace_back(Target{.column = column,
+                                                .input = inputs_.Open(name, !is_single, giver),
+                                                .is_single = is_single,
+                                                .is_optional = port.is_optional});
   if (port.type.is_text()) {
     rows_.ExpectText();
   } else {
+    target.input_reader = &inputs_.ReaderOf(target.input);
     target.reader.emplace(port.type, port.format, ColumnName(column), options_);
   }
 }
@@ -39,27 +44,43 @@ std::string_view RowReader::Cell(std::size_t column) const {
                                                                             : cell;
 }
 
-void RowReader::AddValue(CellReader& reader, std::string_view cell) {
+bool RowReader::IsMissing(const Target& target, std::string_view cell) const {
   try {
-    reader.Add(std::string(cell), rows_.line());
+    return target.input_reader->IsMissingCell(cell);
+  } catch (const BadInput& error) {
+    Fail(target.column, error.what());
+  }
+}
+
+void RowReader::AddValue(Target& target, std::string_view cell) {
+  try {
+    const bool is_missing = IsMissing(target, cell);
+    if (target.is_optional) target.presence.push_back(is_missing ? 0 : 1);
+    if (is_missing) return target.reader->AddMissing(rows_.line());
+    target.reader->Add(std::string(cell), rows_.line());
   } catch (const BadInput& error) {
     const bool is_unit = rows_.is_first() && IsUnit(cell) && cell.find_first_of("0123456789") == std::string_view::npos;
     if (is_unit) throw BadInput("line {} {}; add {} to leave it out", rows_.line(), kUnitsRow, rows_.SkipOption());
     if (cell.find_first_of("123456789") != std::string_view::npos) throw;
-    throw BadInput("{}; if the line is no data, add {}", error.what(), rows_.SkipOption());
+    const bool lacks_advice =
+        target.is_optional && std::string_view(error.what()).find("--null") == std::string_view::npos;
+    throw BadInput("{}; if {}the line is no data, add {}", error.what(),
+                   lacks_advice ? "it stands for a missing value, name it with --null WORD; if " : "",
+                   rows_.SkipOption());
   }
 }
 
 void RowReader::Add(Target& target) {
   if (target.first && target.column >= rows_.cells().size()) return;
-  const std::string_view cell = Cell(target.column);
+  // Only --data-line lets a short row through, for files that leave out the blank cells at the end.
+  const std::string_view cell = target.is_optional && target.column >= rows_.cells().size() ? "" : Cell(target.column);
   if (target.first) {
     if (!cell.empty() && cell != *target.first)
       Fail(target.column, "differs from the first row, and its input is a single value");
     return;
   }
   if (target.is_single) target.first = cell;
-  if (target.reader) return AddValue(*target.reader, cell);
+  if (target.reader) return AddValue(target, cell);
   try {
     inputs_.AddText(target.input, cell);
   } catch (const BadInput& error) {
@@ -79,10 +100,16 @@ void RowReader::Finish(const Target& target) {
   std::optional<CellReader::Way> otherwise = ways.size() == 1 ? std::optional(*ways.begin()) : std::nullopt;
   // A column that is no input may be anything, so a decimal comma there only raises a doubt.
   if (!otherwise && !has_decimal_comma_) otherwise = target.reader->UsualWay(header_.delimiter);
-  inputs_.AddColumn(target.input, target.reader->Finish(otherwise));
+  const Column& column = target.reader->Finish(otherwise);
+  SecretBytes present(DivideRoundingUp(target.presence.size(), 8));
+  PackLowBits(target.presence, present);
+  Reading(ColumnName(target.column), [&] { inputs_.AddColumn(target.input, column, present); });
 }
 
 void RowReader::Run() {
+  const auto needs_each_row = [](const Target& target) { return !target.is_single && !target.is_optional; };
+  if (std::ranges::none_of(targets_, needs_each_row) && !std::ranges::all_of(targets_, &Target::is_single))
+    rows_.AllowBlankRows();
   while (rows_.Next()) {
     for (Target& target : targets_) Add(target);
     for (const auto& [column, cells] : kept_) cells->Add(column < rows_.cells().size() ? Cell(column) : "");

@@ -16,7 +16,7 @@ class RowReader {
  public:
   RowReader(TextStream& stream, const Header& header, const CsvOptions& options, const FileOptions& file,
             InputCollector& inputs)
-      : header_(header), options_(options), inputs_(inputs), rows_(stream, header, file) {}
+      : header_(header), options_(options), inputs_(inputs), rows_(stream, header, file, inputs.AllNullWords()) {}
 
   // A single value is its column's first cell. Those below must be blank or the same.
   void Give(std::size_t column, const std::string& name, std::optional<Party> giver);
@@ -28,12 +28,17 @@ class RowReader {
     std::size_t column;
     std::size_t input;
     bool is_single;
-    std::optional<CellReader> reader;  // Text needs none.
+    bool is_optional;
+    // Text needs none of these three.
+    const InputReader* input_reader = nullptr;
+    std::optional<CellReader> reader;
+    SecretBytes presence;              // Of an optional input: 1 or 0 for each row.
     std::optional<std::string> first;  // Of a single value.
   };
 
   void Add(Target& target);
-  void AddValue(CellReader& reader, std::string_view cell);
+  void AddValue(Target& target, std::string_view cell);
+  bool IsMissing(const Target& target, std::string_view cell) const;
   // Trimmed.
   std::string_view Cell(std::size_t column) const;
   void Finish(const Target& target);

@@ -96,8 +96,9 @@ inline bool SummaryRows::ReadAmount(std::string_view cell, Tally& tally) {
   return digits > 0;
 }
 
-inline void SummaryRows::Count(std::string_view cell, Tally& tally) {
+inline void SummaryRows::Count(std::string_view cell, Tally& tally) const {
   if (!cell.empty() && (cell.front() <= ' ' || cell.back() <= ' ')) cell = Trim(cell);
+  if (std::ranges::find(null_words_, cell) != null_words_.end()) cell = "";
   tally.amount = {};
   bool is_number = !cell.empty() && !IsLetter(cell.front()) && cell.size() <= kLongestAmount && ReadAmount(cell, tally);
   if (!is_number && cell.size() <= kLongestAmount && MayHaveCode(cell)) {
@@ -113,7 +114,7 @@ inline void SummaryRows::Count(std::string_view cell, Tally& tally) {
   tally.words = 1 - tally.numbers - tally.blanks;
 }
 
-bool SummaryRows::IsTotal(Row row, const Tallies& cells, const Tallies& start) const {
+SummaryRows::Total SummaryRows::AsTotal(Row row, const Tallies& cells, const Tallies& start) const {
   const auto others_in = [&](std::size_t column) {
     Tally others = all_[column];
     if (!start.empty()) others.Add(start[column], -1);
@@ -126,14 +127,18 @@ bool SummaryRows::IsTotal(Row row, const Tallies& cells, const Tallies& start) c
     // In a column that counts the rows, 3 is the sum of those above it.
     is_sum = column > 0 || cells[0].amount[0] != static_cast<double>(others_in(0).numbers + 1);
   }
-  if (!is_sum) return false;
+  if (!is_sum) return Total::kNo;
+  Total total = Total::kNo;
   const bool has_words = std::ranges::any_of(cells, [](const Tally& cell) { return cell.words > 0; });
   for (std::size_t column = 0; column < cells.size(); ++column) {
     const Tally others = others_in(column);
     const bool holds_names = column == 0 || (others.words > 0 && !has_words);
-    if (holds_names && cells[column].blanks > 0 && others.blanks == 0) return true;
+    if (!holds_names || cells[column].blanks == 0) continue;
+    if (others.blanks == 0) return Total::kYes;
+    if (others.words + others.numbers > 0) total = Total::kIfLast;
   }
-  return std::ranges::any_of(row, [](std::string_view cell) { return LabelOfTotal(Trim(cell)) != TotalLabel::kNone; });
+  const auto is_label = [](std::string_view cell) { return LabelOfTotal(Trim(cell)) != TotalLabel::kNone; };
+  return std::ranges::any_of(row, is_label) ? Total::kYes : total;
 }
 
 std::optional<SummaryRow> SummaryRows::Add(Row row, std::uint64_t line, bool is_data) {
@@ -143,9 +148,10 @@ std::optional<SummaryRow> SummaryRows::Add(Row row, std::uint64_t line, bool is_
   const TotalLabel label = is_data ? TotalLabel::kNone : LabelOfTotal(FirstFilledCell(row));
   // A total can follow an empty line too, so the group that has just ended still counts for this row.
   const bool has_groups = before_group_[0].numbers + before_group_[0].words + before_group_[0].blanks > 0;
-  if (label == TotalLabel::kPlain ||
-      (!is_data && (IsTotal(row, cells_, {}) || (has_groups && IsTotal(row, cells_, before_group_)))))
-    return SummaryRow{line, kTotalsRow};
+  Total total = is_data ? Total::kNo : AsTotal(row, cells_, {});
+  if (!is_data && has_groups) total = std::max(total, AsTotal(row, cells_, before_group_));
+  if (label == TotalLabel::kPlain || total == Total::kYes) return SummaryRow{line, kTotalsRow};
+  total_if_last_ = total == Total::kIfLast ? line : 0;
   if (std::exchange(is_new_group_, false)) before_group_ = all_;
 
   if (rows_++ == 0 && !is_data) {
@@ -178,7 +184,9 @@ bool SummaryRows::IsRowOfUnits() const {
 std::optional<SummaryRow> SummaryRows::Finish() const {
   if (first_line_ > 0 && IsRowOfUnits()) return SummaryRow{first_line_, kUnitsRow};
   const std::vector<std::string_view> first(first_.begin(), first_.end());
-  if (first_line_ > 0 && IsTotal(first, first_cells_, first_cells_)) return SummaryRow{first_line_, kTotalsRow};
+  if (first_line_ > 0 && AsTotal(first, first_cells_, first_cells_) == Total::kYes)
+    return SummaryRow{first_line_, kTotalsRow};
+  if (total_if_last_ > 0) return SummaryRow{total_if_last_, kTotalsRow};
   for (std::size_t column = 0; column < all_.size() && labelled_rows_ < rows_; ++column) {
     const Blank& blank = labelled_blank_at_[column];
     if (blank.rows > 0 && blank.rows == all_[column].blanks) return SummaryRow{blank.line, kTotalsRow};

@@ -9,6 +9,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace duet {
@@ -24,7 +25,9 @@ class SummaryRows {
  public:
   using Row = std::span<const std::string_view>;
 
-  explicit SummaryRows(std::size_t columns) : all_(columns), before_group_(columns), labelled_blank_at_(columns) {}
+  // A cell that is one of the `null_words` counts as blank.
+  SummaryRows(std::size_t columns, std::vector<std::string> null_words)
+      : null_words_(std::move(null_words)), all_(columns), before_group_(columns), labelled_blank_at_(columns) {}
 
   // Returns the row if those above it show that it is one. A row that `is_data` is only counted.
   std::optional<SummaryRow> Add(Row row, std::uint64_t line, bool is_data);
@@ -49,12 +52,15 @@ class SummaryRows {
   };
   using Tallies = std::vector<Tally>;
 
-  static void Count(std::string_view cell, Tally& tally);
+  void Count(std::string_view cell, Tally& tally) const;
   static bool ReadAmount(std::string_view cell, Tally& tally);
-  // Whether the row, whose tallies are `cells`, is a total of the rows that were added after `start`.
-  bool IsTotal(Row row, const Tallies& cells, const Tallies& start) const;
+  // Whether the row, whose tallies are `cells`, is a total of the rows that were added after `start`. A sum that lacks
+  // a name is one only in the last row if other rows lack theirs too.
+  enum class Total : std::uint8_t { kNo, kIfLast, kYes };
+  Total AsTotal(Row row, const Tallies& cells, const Tallies& start) const;
   bool IsRowOfUnits() const;
 
+  std::vector<std::string> null_words_;
   Tallies all_;
   Tallies before_group_;
   bool is_new_group_ = false;
@@ -63,6 +69,7 @@ class SummaryRows {
   Tallies first_cells_;
   std::uint64_t first_line_ = 0;  // 0 if that row is known to be data.
   std::uint64_t rows_ = 0;
+  std::uint64_t total_if_last_ = 0;  // The line of the latest row, if it is a total should no other follow.
   // Of the rows that start with a word like "total": their number, and by column the first that is blank there.
   struct Blank {
     std::uint64_t line = 0;

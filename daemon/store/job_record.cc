@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstddef>
 
 namespace duet {
 namespace {
@@ -10,7 +11,9 @@ constexpr auto kStateNames =
     std::to_array<std::string_view>({"WAITING", "QUEUED", "RUNNING", "SUCCEEDED", "FAILED", "CANCELLED"});
 
 // A result is this byte, and then each output's header, name and rows.
-constexpr std::uint8_t kResultFormat = 2;
+constexpr std::uint8_t kResultFormat = 3;
+// It has no texts or timestamps, and its headers end before `mark`.
+constexpr std::uint8_t kOldestResultFormat = 2;
 
 struct OutputHeader {
   std::uint64_t name_size = 0;
@@ -22,6 +25,7 @@ struct OutputHeader {
   std::uint64_t places = 0;
   std::uint64_t share = 0;  // One more than its half, if it is one.
   decltype(ShareLabel::tag) tag{};
+  std::uint64_t mark = 0;  // One more than its share of a mark, if it has one.
 };
 
 Bytes TakeBytes(Bytes& bytes, std::uint64_t size) {
@@ -52,8 +56,11 @@ SecretBytes EncodeOutputs(const Outputs& outputs) {
                         static_cast<std::uint64_t>(value.type().kind),
                         static_cast<std::uint64_t>(value.format().notation),
                         value.format().places};
-    if (const std::optional<ShareLabel>& share = value.share())
-      std::tie(header.share, header.tag) = std::pair(share->half + 1, share->tag);
+    if (const std::optional<ShareLabel>& share = value.share()) {
+      header.share = share->half + 1;
+      header.tag = share->tag;
+      header.mark = share->mark ? *share->mark + 1 : 0;
+    }
     for (const Bytes part : {AsBytes(std::span(&header, 1)), AsBytes(name), value.bytes()}) {
       bytes.insert(bytes.end(), part.begin(), part.end());
     }
@@ -64,11 +71,12 @@ SecretBytes EncodeOutputs(const Outputs& outputs) {
 Outputs DecodeOutputs(Bytes bytes) {
   const std::uint8_t format = TakeBytes(bytes, 1).front();
   if (format > kResultFormat) throw SystemError("a stored result has format {}, from a newer release", format);
-  if (format < kResultFormat) throw SystemError("a stored result has format {}, which no release wrote", format);
+  if (format < kOldestResultFormat) throw SystemError("a stored result has format {}, which no release wrote", format);
+  const std::size_t header_size = format == kOldestResultFormat ? offsetof(OutputHeader, mark) : sizeof(OutputHeader);
   Outputs outputs;
   while (!bytes.empty()) {
     OutputHeader header;
-    std::ranges::copy(TakeBytes(bytes, sizeof(header)), AsMutableBytes(std::span(&header, 1)).begin());
+    std::ranges::copy(TakeBytes(bytes, header_size), AsMutableBytes(std::span(&header, 1)).begin());
     const std::string name(AsText(TakeBytes(bytes, header.name_size)));
     const auto width = static_cast<std::uint32_t>(header.width);
     const Bytes rows = TakeBytes(bytes, header.rows * StrideOf(width));
@@ -76,7 +84,10 @@ Outputs DecodeOutputs(Bytes bytes) {
     outputs.push_back(
         {name, Column({static_cast<TypeKind>(header.kind), width}, written, header.is_array != 0, header.rows)});
     std::ranges::copy(rows, outputs.back().value.bytes().begin());
-    if (header.share > 0) outputs.back().value.set_share({header.tag, static_cast<std::uint8_t>(header.share - 1)});
+    if (header.share == 0) continue;
+    ShareLabel label{header.tag, static_cast<std::uint8_t>(header.share - 1)};
+    if (header.mark > 0) label.mark = static_cast<std::uint8_t>(header.mark - 1);
+    outputs.back().value.set_share(label);
   }
   return outputs;
 }

@@ -13,12 +13,10 @@
 #include "engine/values/notations.h"
 #include "engine/values/spelling.h"
 #include "engine/values/text_hash.h"
+#include "engine/values/timestamps.h"
 
 namespace duet {
 namespace {
-
-// Follows the count of a day outside the years 1 to 9999.
-constexpr std::string_view kDays = " days";
 
 std::string_view TruthAsDigit(std::string_view text) {
   const std::string word = Lowercase(text.substr(0, sizeof("false")));
@@ -54,6 +52,7 @@ SecretBytes Column::Scaled(std::string_view text) const {
 void Column::AppendText(std::string_view text) {
   if (type_.is_spelling()) return AppendSpelling(text);
   if (format_ == kDate) return AppendDate(Trim(text));
+  if (format_.is_timestamp()) return AppendTimestamp(Trim(text));
   if (!type_.is_text() && !type_.is_float()) return AppendInteger(Trim(text));
   TextHash value{};
   try {
@@ -82,10 +81,21 @@ void Column::AppendSpelling(std::string_view text) {
 }
 
 void Column::AppendDate(std::string_view text) {
-  if (text.ends_with(kDays)) return AppendInteger(text.substr(0, text.size() - kDays.size()));
+  if (text.ends_with(kDaysSuffix)) return AppendInteger(text.substr(0, text.size() - kDaysSuffix.size()));
   const std::optional<std::int64_t> days = ParseDate(text);
-  if (!days) Fail("is not a date; write it like 2026-03-01");
+  if (!days) Fail(ParseDate(SplitAtTime(text).date) ? kHasTimeOfDay : "is not a date; write it like 2026-03-01");
   AppendTwosComplement(AsBytes(std::span(&*days, 1)), *days < 0 ? 0xff : 0, " days from 1970-01-01");
+}
+
+void Column::AppendTimestamp(std::string_view text) {
+  if (text.ends_with(kSecondsSuffix)) return AppendInteger(text.substr(0, text.size() - kSecondsSuffix.size()));
+  std::int64_t microseconds = 0;
+  try {
+    microseconds = ParseTimestamp(text, format_);
+  } catch (const BadInput& error) {
+    Fail(error.what());
+  }
+  AppendTwosComplement(AsBytes(std::span(&microseconds, 1)), microseconds < 0 ? 0xff : 0);
 }
 
 void Column::AppendFloats(Bytes elements, std::size_t element_size) {
@@ -103,7 +113,7 @@ void Column::AppendInteger(std::string_view text) {
   if (type_.is_bool() && text != "0" && text != "1") Fail("is not a bool; write true or false, or 1 or 0");
   const bool negative = text.starts_with('-');
   if (negative || text.starts_with('+')) text.remove_prefix(1);
-  const bool is_decimal = format_.notation == Format::Notation::kDecimal;
+  const bool is_decimal = format_.notation == Format::Notation::kDecimal || format_.is_timestamp();
   const SecretBytes scaled = is_decimal ? Scaled(text) : SecretBytes();
   if (is_decimal) text = AsText(scaled);
   const int base = text.starts_with("0x") || text.starts_with("0X") ? 16 : 10;
@@ -134,7 +144,7 @@ void Column::AppendPacked(Bytes elements, std::size_t element_size, bool is_sign
   if (element_size == 0 || elements.size() % element_size != 0) {
     throw BadInput("has {} bytes, which is no whole number of {}-byte elements", elements.size(), element_size);
   }
-  if (type_.is_text()) throw BadInput("is text, which is given as texts and not packed");
+  if (type_.is_text() || type_.is_spelling()) throw BadInput("is text, which is given as texts and not packed");
   if (type_.is_float()) return AppendFloats(elements, element_size);
   if (element_size * 8 == width() && type_ != kFp &&
       (type_.kind == TypeKind::kBits || is_signed == type_.is_signed())) {
@@ -205,11 +215,17 @@ std::string Column::Text(std::size_t row) const {
     std::memcpy(&bits, value.data(), value.size());
     return FormatFloat(bits, type_);
   }
+  if (format_.is_timestamp() && type_ == Signed(64)) {
+    std::int64_t microseconds = 0;
+    std::memcpy(&microseconds, value.data(), value.size());
+    std::optional<std::string> text = FormatTimestamp(microseconds, format_);
+    return text ? *std::move(text) : IntegerText(row).append(kSecondsSuffix);
+  }
   std::string number = IntegerText(row);
   if (format_ != kDate) return number;
   std::int64_t days = std::numeric_limits<std::int64_t>::max();
   std::from_chars(number.data(), number.data() + number.size(), days);
-  return FormatDate(days).value_or(number.append(kDays));
+  return FormatDate(days).value_or(number.append(kDaysSuffix));
 }
 
 std::string Column::IntegerText(std::size_t row) const {
@@ -244,8 +260,8 @@ std::string Column::Packed(std::size_t first, std::size_t rows) const {
   return elements;
 }
 
-void Column::Fail(std::string_view problem) const {
-  if (is_array_) throw BadInput("at index {} {}", rows(), problem);
+void Column::FailAt(std::size_t row, std::string_view problem) const {
+  if (is_array_) throw BadInput("at index {} {}", row, problem);
   throw BadInput("{}", problem);
 }
 

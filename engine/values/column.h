@@ -72,8 +72,13 @@ class Column {
   // width.
   void AppendText(std::string_view text);
   void AppendPacked(Bytes elements, std::size_t element_size, bool is_signed);
-  // Throws BadInput for the row that would come next.
-  [[noreturn]] void Fail(std::string_view problem) const;
+  // Returns the new rows' bytes.
+  MutableBytes AppendZeros(std::size_t rows) {
+    data_.resize(data_.size() + rows * stride());
+    return bytes().last(rows * stride());
+  }
+  // Throws BadInput for that row.
+  [[noreturn]] void FailAt(std::size_t row, std::string_view problem) const;
 
   // Whether the bits above the width are zero in every row, and an fp is below its prime.
   bool IsCanonical() const { return AreCanonical(data_); }
@@ -93,6 +98,7 @@ class Column {
  private:
   void AppendInteger(std::string_view text);
   void AppendDate(std::string_view text);
+  void AppendTimestamp(std::string_view text);
   void AppendSpelling(std::string_view text);
   void AppendFloats(Bytes elements, std::size_t element_size);
   std::string IntegerText(std::size_t row) const;
@@ -100,6 +106,8 @@ class Column {
   SecretBytes Scaled(std::string_view text) const;
   bool AreCanonical(Bytes rows) const;
   void AppendTwosComplement(Bytes value, std::uint8_t fill, std::string_view hint = "");
+  // For the row that would come next.
+  [[noreturn]] void Fail(std::string_view problem) const { FailAt(rows(), problem); }
   [[noreturn]] void FailTooWide(std::string_view hint = "") const;
   std::uint8_t TopByteMask() const { return width() == 0 ? 0 : 0xff >> ((8 - width() % 8) % 8); }
 

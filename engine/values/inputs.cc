@@ -13,7 +13,20 @@
 namespace duet {
 namespace {
 
-constexpr std::uint64_t kBytesPerShare = 64;  // Of remembering its tag.
+constexpr std::uint64_t kBytesPerShare = 96;      // Of remembering its label.
+constexpr std::uint64_t kBytesPerNullWord = 128;  // Besides the word and its value, for each input.
+
+// Hex and plain differ only in how they are written.
+bool HaveOneScale(Format a, Format b) { return a.is_timestamp() || b.is_timestamp() ? a == b : a.places == b.places; }
+
+std::size_t DeclaredIndex(const Signature& signature, std::size_t index) {
+  return signature.inputs[index].part == InputPort::Part::kValue ? index : signature.inputs[index].declared;
+}
+
+void AppendSpellingOf(std::string_view text, bool is_present, Column& spelling) {
+  if (is_present && !IsPadding(text)) return spelling.AppendText(text);
+  spelling.AppendZeros(1);
+}
 
 }  // namespace
 
@@ -120,7 +133,10 @@ std::size_t InputCollector::Open(std::string_view name, bool is_array, std::opti
   }
   if (giver && port.is_public() && public_givers_.try_emplace(index, *giver).first->second != *giver &&
       !given_before_.contains(index)) {
-    given_before_.emplace(index, std::exchange(values_[index], std::nullopt).value());
+    for (std::size_t i = index; i < values_.size(); ++i) {
+      if (DeclaredIndex(signature_, i) == index)
+        given_before_.emplace(i, std::exchange(values_[i], std::nullopt).value());
+    }
   }
   if (values_[index]) throw BadInput("input {} is given twice", signature_.NameOf(port));
   if (port.rows == (is_array ? InputPort::Rows::kOne : InputPort::Rows::kArray)) {
@@ -129,9 +145,32 @@ std::size_t InputCollector::Open(std::string_view name, bool is_array, std::opti
         is_array ? "a single value, and an array is given"
                  : "an array, and a single value is given; write it like [1,2], or in the API use texts or packed");
   }
-  values_[index].emplace(port.type, port.format, is_array);
-  if (texts_ != nullptr && port.type.is_text()) (*texts_)[index] = {};
+  Start(index, is_array);
   return index;
+}
+
+void InputCollector::Start(std::size_t index, bool is_array) {
+  const InputPort& port = signature_.inputs[index];
+  const auto own = own_nulls_.find(index);
+  std::vector<std::string> nulls = own != own_nulls_.end() ? own->second : std::vector<std::string>();
+  if (std::ranges::count(nulls, "") == 0) nulls.insert(nulls.end(), common_nulls_.begin(), common_nulls_.end());
+  for (const std::string& word : nulls) Charge(kBytesPerNullWord + word.size() + StrideOf(port.type.width));
+  values_[index].emplace(port.type, port.format, is_array);
+  open_.erase(index);
+  open_.emplace(
+      index, OpenInput{.reader = InputReader(port, nulls, as_written_.contains(index)),
+                       .presence = port.is_optional ? StartCompanion(index, InputPort::Part::kPresence) : nullptr,
+                       .spelling = port.characters > 0 ? StartCompanion(index, InputPort::Part::kSpelling) : nullptr});
+  if (texts_ != nullptr && port.type.is_text()) (*texts_)[index] = {};
+}
+
+// With zeros for the rows that the input has so far.
+Column* InputCollector::StartCompanion(std::size_t index, InputPort::Part part) {
+  const Column& input = values_[index].value();
+  const std::size_t companion = signature_.CompanionOf(index, part).value();
+  const Type type = signature_.inputs[companion].type;
+  Charge(input.rows() * StrideOf(type.width));
+  return &values_[companion].emplace(type, Format{}, input.is_array(), input.rows());
 }
 
 std::size_t InputCollector::OpenShare(std::string_view name, const Column& share) {
@@ -144,8 +183,7 @@ std::size_t InputCollector::OpenShare(std::string_view name, const Column& share
     return type.name() + (format == Format{} ? "" : " format " + format.name());
   };
   if (!port.is_shared || signature_.is_opened) throw refuse("takes a plain value here, and this is a share");
-  // Hex and plain differ only in how they are written.
-  if (share.type() != port.type || share.format().places != port.format.places) {
+  if (share.type() != port.type || !HaveOneScale(share.format(), port.format)) {
     throw refuse(fmt::format("is {}, and this is a share of {}", describe(port.type, port.format),
                              describe(share.type(), share.format())));
   }
@@ -157,11 +195,14 @@ std::size_t InputCollector::OpenShare(std::string_view name, const Column& share
                                             : "is given both shares of one value, which together give it away");
   }
   if (value && !is_array) throw refuse("is given twice");
-  if (value) {
-    value->set_share(Concatenated(*value, label));
-  } else {
-    value.emplace(port.type, port.format, is_array).set_share(label);
-  }
+  const ShareLabel whole = value ? Concatenated(*value, label) : ShareLabel{label.tag, label.half};
+  if (!value) Start(index, is_array);
+  value->set_share(whole);
+  OpenInput& open = open_.at(index);
+  open.shares.push_back({label, value->rows()});
+  if (label.mark && open.marks == nullptr) open.marks = StartCompanion(index, InputPort::Part::kMark);
+  // The peer is told the label of a share, and the value of anything else that both sides give.
+  if (open.marks != nullptr) open.marks->set_share(whole);
   return index;
 }
 
@@ -173,17 +214,40 @@ std::size_t InputCollector::LeaveFree(std::string_view name) {
   return index;
 }
 
+std::vector<std::size_t> InputCollector::AllCalled(std::string_view name) const {
+  std::vector<std::size_t> found;
+  for (const InputPort& port : signature_.declared_inputs()) {
+    if (port.name == name || signature_.NameOf(port) == name) found.push_back(&port - signature_.inputs.data());
+  }
+  return found;
+}
+
+bool InputCollector::Knows(std::string_view name) const { return !AllCalled(name).empty(); }
+
 void InputCollector::TakeAsWritten(std::string_view name) {
   if (!Knows(name)) FailUnknown(name);
-  for (std::size_t i = 0; i < signature_.inputs.size(); ++i) {
-    const InputPort& port = signature_.inputs[i];
-    if (port.name == name || signature_.NameOf(port) == name) as_written_.insert(i);
+  for (const std::size_t index : AllCalled(name)) as_written_.insert(index);
+}
+
+void InputCollector::SetNulls(std::span<const std::string> nulls) {
+  CheckNullWords(nulls);
+  for (const std::string_view each : nulls) {
+    const std::size_t equals = each.find('=');
+    const std::string_view name = equals == std::string_view::npos ? "" : Trim(each.substr(0, equals));
+    const std::string_view word = TrimWhiteSpace(each.substr(equals + 1));
+    if (name.empty()) {
+      common_nulls_.emplace_back(word);
+      continue;
+    }
+    if (!Knows(name)) FailUnknown(name);
+    for (const std::size_t index : AllCalled(name)) own_nulls_[index].emplace_back(word);
   }
 }
 
-bool InputCollector::Knows(std::string_view name) const {
-  return std::ranges::any_of(
-      signature_.inputs, [&](const InputPort& port) { return port.name == name || signature_.NameOf(port) == name; });
+std::vector<std::string> InputCollector::AllNullWords() const {
+  std::vector<std::string> words = common_nulls_;
+  for (const auto& [index, own] : own_nulls_) words.insert(words.end(), own.begin(), own.end());
+  return words;
 }
 
 std::size_t InputCollector::Continue(std::string_view name) {
@@ -193,39 +257,45 @@ std::size_t InputCollector::Continue(std::string_view name) {
 }
 
 void InputCollector::AddTexts(std::size_t index, std::span<const std::string_view> texts) {
-  const InputPort& port = signature_.inputs.at(index);
-  const bool is_checked = port.type.is_text() && !IsAsWritten(index);
-  const auto append = [&](Column& column) {
+  const auto append = [&](OpenInput& open, Column& column) {
     for (const std::string_view text : texts) {
-      try {
-        if (is_checked) CheckTextIsMeant(text, port.type == kCaselessText, port.name);
-      } catch (const BadInput& error) {
-        column.Fail(error.what());
-      }
-      column.AppendText(text);
+      const bool is_present = open.reader.Append(text, column);
+      if (open.presence != nullptr) open.presence->AppendZeros(1)[0] = is_present ? 1 : 0;
+      if (open.spelling != nullptr) AppendSpellingOf(text, is_present, *open.spelling);
+      if (texts_ != nullptr && column.type().is_text()) (*texts_)[index].Add(is_present ? text : "");
     }
   };
   Add(index, texts.size(), std::cref(append));
-  if (texts_ == nullptr || !port.type.is_text()) return;
-  for (const std::string_view text : texts) (*texts_)[index].Add(text);
 }
 
-void InputCollector::AddPacked(std::size_t index, Bytes elements, std::size_t element_size, bool is_signed) {
-  Add(index, elements.size() / std::max<std::size_t>(element_size, 1),
-      [&](Column& column) { column.AppendPacked(elements, element_size, is_signed); });
+void InputCollector::AddPacked(std::size_t index, Bytes elements, std::size_t element_size, bool is_signed,
+                               Bytes present) {
+  Add(index, elements.size() / std::max<std::size_t>(element_size, 1), [&](OpenInput& open, Column& column) {
+    open.reader.AppendPacked(elements, element_size, is_signed, present, column, open.presence);
+  });
 }
 
-void InputCollector::Add(std::size_t index, std::uint64_t rows, const std::function<void(Column&)>& append) {
-  Column& column = values_.at(index).value();
-  const std::uint64_t growth = rows * column.stride();
-  bytes_ += growth;
+void InputCollector::Charge(std::uint64_t bytes) {
+  bytes_ += bytes;
   if (bytes_ > kMaxValueBytes) throw BadInput("the inputs are larger than the limit of {}", FormatSize(kMaxValueBytes));
-  if (reserve_) reserve_(growth);
+  if (reserve_) reserve_(bytes);
+}
+
+void InputCollector::Add(std::size_t index, std::uint64_t rows,
+                         const std::function<void(OpenInput&, Column&)>& append) {
+  Column& column = values_.at(index).value();
+  OpenInput& open = open_.at(index);
+  std::uint64_t row_bytes = 0;
+  for (const Column* each : {&column, open.presence, open.spelling, open.marks})
+    row_bytes += each != nullptr ? each->stride() : 0;
+  Charge(rows * row_bytes);
   try {
-    append(column);
+    append(open, column);
   } catch (const BadInput& error) {
     throw BadInput("input {} {}", signature_.NameOf(signature_.inputs[index]), error.what());
   }
+  if (open.marks != nullptr)
+    std::ranges::fill(open.marks->AppendZeros(rows), open.shares.back().label.mark.value_or(0));
 }
 
 Values InputCollector::Finish() && {
@@ -235,7 +305,7 @@ Values InputCollector::Finish() && {
     if (values_[i] || free_.contains(i) || (party_ && port.owner && port.owner != party_)) continue;
     if (port.type.width > 0) {
       throw BadInput("input {} ({}, from {}) is missing{}", signature_.NameOf(port),
-                     signature_.is_bristol() ? fmt::format("{} bits", port.type.width) : port.type.name(),
+                     signature_.is_bristol() ? fmt::format("{} bits", port.type.width) : port.type_name(),
                      port.owner       ? signature_.NameOf(*port.owner)
                      : port.is_shared ? "an outsider"
                                       : "both parties",
@@ -244,8 +314,9 @@ Values InputCollector::Finish() && {
     values_[i].emplace(0, false, 1);
   }
   for (const auto& [index, before] : given_before_) {
-    if (values_[index] != before)
-      throw BadInput("the two parties give different values for {}", signature_.NameOf(signature_.inputs[index]));
+    if (values_[index] == before) continue;
+    throw BadInput("the two parties give different values for {}",
+                   signature_.NameOf(signature_.inputs[DeclaredIndex(signature_, index)]));
   }
   ShapeOf(signature_, values_);
   return std::move(values_);

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "engine/values/column.h"
+#include "engine/values/input_reader.h"
 #include "engine/values/signature.h"
 #include "engine/values/text_rows.h"
 
@@ -35,11 +36,21 @@ Shape ShapeOf(const Signature& signature, const Values& inputs);
 // Throws TermsMismatch if both bind a length, to different numbers.
 Shape Join(const Signature& signature, const Shape& ours, const Shape& theirs);
 
+// One of the shares that make an input.
+struct ShareStart {
+  ShareLabel label;
+  std::uint64_t first_row;
+};
+
+// Fills the companions of each input that it is given.
 class InputCollector {
  public:
   // Without a party, collects the inputs of both. `reserve` is told of each growth in bytes beforehand, and may throw.
   InputCollector(const Signature& signature, std::optional<Party> party,
                  std::function<void(std::uint64_t)> reserve = {});
+  InputCollector(const InputCollector&) = delete;
+  InputCollector& operator=(const InputCollector&) = delete;
+  ~InputCollector() = default;
 
   // Starts the input of this name, and returns its index. The name may leave out its owner where that is unambiguous
   // among the inputs that `giver` gives, or that this collector's party does. Each giver may give a public input,
@@ -49,9 +60,13 @@ class InputCollector {
   std::size_t OpenShare(std::string_view name, const Column& share);
   // Lets Finish leave out a public input, for the peer to choose. Returns its index.
   std::size_t LeaveFree(std::string_view name);
-  // Stops the checks for texts that are probably mistakes, in each input that has this name.
+  // These two come before any input is opened. The first stops the checks for texts that are probably mistakes, in each
+  // input that has this name.
   void TakeAsWritten(std::string_view name);
-  bool IsAsWritten(std::size_t index) const { return as_written_.contains(index); }
+  // Each is "WORD" or "NAME=WORD"; see InputReader. With "NAME=", that input takes none of those without a name.
+  void SetNulls(std::span<const std::string> nulls);
+  // Those for all inputs and for some.
+  std::vector<std::string> AllNullWords() const;
   bool Knows(std::string_view name) const;
   const InputPort& PortOf(std::string_view name, std::optional<Party> giver) const {
     return signature_.inputs[Find(name, giver)];
@@ -65,21 +80,39 @@ class InputCollector {
   std::size_t Continue(std::string_view name);
   void AddText(std::size_t index, std::string_view text) { AddTexts(index, {&text, 1}); }
   void AddTexts(std::size_t index, std::span<const std::string_view> texts);
-  void AddPacked(std::size_t index, Bytes elements, std::size_t element_size, bool is_signed);
-  void AddColumn(std::size_t index, const Column& rows) {
-    AddPacked(index, AsBytes(rows.Packed(0, rows.rows())), rows.stride(), rows.type().is_signed());
+  // `present` is empty, or has a bit for each element, which is 0 if it is missing.
+  void AddPacked(std::size_t index, Bytes elements, std::size_t element_size, bool is_signed, Bytes present = {});
+  void AddColumn(std::size_t index, const Column& rows, Bytes present = {}) {
+    AddPacked(index, AsBytes(rows.Packed(0, rows.rows())), rows.stride(), rows.type().is_signed(), present);
   }
   void AdviseIfMissing(std::string advice) { advice_ = std::move(advice); }
   [[noreturn]] void FailUnknown(std::string_view name) const;
 
   const Signature& signature() const { return signature_; }
   const Values& so_far() const { return values_; }
+  // Of an input that is open.
+  const InputReader& ReaderOf(std::size_t index) const { return open_.at(index).reader; }
+  const std::vector<ShareStart>& SharesOf(std::size_t index) const { return open_.at(index).shares; }
   // Checks that nothing is missing and that the arrays' lengths agree.
   Values Finish() &&;
 
  private:
+  struct OpenInput {
+    InputReader reader;
+    // Its companions in `values_`, where it has them.
+    Column* presence = nullptr;
+    Column* spelling = nullptr;
+    Column* marks = nullptr;
+    std::vector<ShareStart> shares;
+  };
+
+  // The declared inputs that have this name.
+  std::vector<std::size_t> AllCalled(std::string_view name) const;
+  void Start(std::size_t index, bool is_array);
+  Column* StartCompanion(std::size_t index, InputPort::Part part);
+  void Charge(std::uint64_t bytes);
   std::size_t Find(std::string_view name, std::optional<Party> giver) const;
-  void Add(std::size_t index, std::uint64_t rows, const std::function<void(Column&)>& append);
+  void Add(std::size_t index, std::uint64_t rows, const std::function<void(OpenInput&, Column&)>& append);
 
   const Signature& signature_;
   std::optional<Party> party_;
@@ -88,6 +121,9 @@ class InputCollector {
   std::map<std::size_t, TextRows>* texts_ = nullptr;
   std::set<std::size_t> free_;
   std::set<std::size_t> as_written_;
+  std::vector<std::string> common_nulls_;
+  std::map<std::size_t, std::vector<std::string>> own_nulls_;
+  std::map<std::size_t, OpenInput> open_;
   std::map<std::size_t, Party> public_givers_;
   std::map<std::size_t, Column> given_before_;  // Public inputs that the other party has now given too.
   std::map<std::pair<std::size_t, decltype(ShareLabel::tag)>, std::uint8_t> halves_;  // Of the shares so far.

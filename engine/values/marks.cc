@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/values/shares.h"
+
 namespace duet {
 namespace {
 
@@ -53,9 +55,7 @@ Values WithoutMarks(const Signature& signature, Values outputs) {
     const std::optional<Column>& mark = outputs.back();
     if (!mark || !mark->share()) continue;
     Column& share = outputs[signature.outputs[outputs.size() - 1].mark_of.value()].value();
-    ShareLabel label = share.share().value();
-    label.mark = mark->bytes()[0];
-    share.set_share(label);
+    share.set_share(WithMark(share.share().value(), mark->bytes()[0]));
   }
   return outputs;
 }

@@ -23,4 +23,8 @@ std::optional<std::int64_t> DaysOfDate(std::uint64_t year, std::uint64_t month, 
 std::optional<std::int64_t> ParseDate(std::string_view text);
 std::optional<std::string> FormatDate(std::int64_t days);
 
+// A date or a timestamp outside those years is written as its number and then one of these.
+inline constexpr std::string_view kDaysSuffix = " days";
+inline constexpr std::string_view kSecondsSuffix = " seconds";
+
 }  // namespace duet

@@ -5,9 +5,12 @@
 #include "engine/base/errors.h"
 #include "engine/base/text.h"
 #include "engine/crypto/random.h"
+#include "engine/values/marks.h"
 
 namespace duet {
 namespace {
+
+constexpr unsigned kMarkModulus = 1U << kMarkType.width;
 
 // Subtracting is adding the inverse and one.
 void AddRows(const Column& share, bool subtract, Column& total) {
@@ -36,7 +39,7 @@ std::array<Column, 2> SplitIntoShares(const Column& value) {
   return halves;
 }
 
-Column JoinShares(const Column& first, const Column& second) {
+Column JoinShares(const Column& first, const Column& second, std::string_view name) {
   const ShareLabel& label = first.share().value();
   const ShareLabel& other = second.share().value();
   if (label.tag != other.tag) throw BadInput("the two shares are not from the same job, or the same `duet share`");
@@ -45,6 +48,9 @@ Column JoinShares(const Column& first, const Column& second) {
       first.rows() != second.rows()) {
     throw BadInput("the two shares differ in their type or their rows");
   }
+  if (const auto mark = static_cast<Mark>((label.mark.value_or(0) + other.mark.value_or(0)) % kMarkModulus);
+      mark != Mark::kNone)
+    throw MarkedOutput(mark, name);
   Column value(first.type(), first.format(), first.is_array(), first.rows());
   AddShare(first, value);
   AddShare(second, value);
@@ -57,9 +63,22 @@ ShareLabel LabelOf(const Digest& digest, std::size_t half) {
   return label;
 }
 
-ShareLabel ParseLabel(std::string_view tag, std::uint64_t half) {
+ShareLabel WithMark(ShareLabel label, std::uint8_t mark) {
+  std::ranges::copy(kMarkedTagPrefix, label.tag.begin());
+  label.mark = mark;
+  return label;
+}
+
+ShareLabel ParseLabel(std::string_view tag, std::uint64_t half, std::optional<std::uint64_t> mark) {
   ShareLabel label{.half = static_cast<std::uint8_t>(half)};
   if (half > 1 || !FromHex(tag, label.tag)) throw BadInput("a share's tag is 32 hex digits, and its half is 0 or 1");
+  if (mark >= kMarkModulus) throw BadInput("a share's mark is from 0 to {}", kMarkModulus - 1);
+  if (mark) return WithMark(label, static_cast<std::uint8_t>(*mark));
+  if (AsText(label.tag).starts_with(kMarkedTagPrefix)) {
+    throw BadInput(
+        "a share has lost its mark, which tells whether its job gave a right answer; get it again with a client that "
+        "keeps Share.mark, as those of Duet 0.1.0 do not");
+  }
   return label;
 }
 

@@ -14,31 +14,29 @@ namespace {
 
 constexpr std::int32_t kReplacementCharacter = 0xfffd;
 
-// Calls `visit` with each code point of the text as it is spelled.
-void ForEachSpelledPoint(std::string_view text, const auto& visit) {
-  const SecretBytes normal = SpelledText(text);
-  for (std::string_view rest = AsText(normal); !rest.empty();) visit(TakeCharacter(rest));
-}
-
 }  // namespace
 
 std::size_t CountCharacters(std::string_view text) {
+  const SecretBytes normal = NormalText(text, false);
   std::size_t count = 0;
-  ForEachSpelledPoint(text, [&](std::int32_t /*point*/) { ++count; });
+  for (std::string_view rest = AsText(normal); TakeCharacter(rest) >= 0;) ++count;
   return count;
 }
 
 void Spell(std::string_view text, Type type, MutableBytes row) {
+  WriteSpelling(AsText(NormalText(text, false)), type, row);
+}
+
+void WriteSpelling(std::string_view text, Type type, MutableBytes row) {
   std::ranges::fill(row, 0);
   std::size_t bit = 0;
-  ForEachSpelledPoint(text, [&](std::int32_t point) {
+  for (std::int32_t point = 0; (point = TakeCharacter(text)) >= 0; bit += kBitsPerCharacter) {
     if (bit == type.width) throw BadInput("has more characters than its type, {}", type.name());
     if (point == 0) throw BadInput("has the character U+0000, which {} cannot hold", type.name());
     const std::uint32_t shifted = static_cast<std::uint32_t>(point) << (bit % 8);
     for (std::size_t byte = 0; byte < sizeof(shifted) && bit / 8 + byte < row.size(); ++byte)
       row[bit / 8 + byte] |= static_cast<std::uint8_t>(shifted >> (8 * byte));
-    bit += kBitsPerCharacter;
-  });
+  }
 }
 
 std::string ReadSpelling(Bytes row, Type type) {

@@ -16,6 +16,8 @@ std::size_t CountCharacters(std::string_view text);
 // Fills one row of a spelling's type. Throws BadInput, with words that follow the value's name and never hold the
 // value.
 void Spell(std::string_view text, Type type, MutableBytes row);
+// The same for UTF-8 that is to stay just as it is, such as what ReadSpelling gave.
+void WriteSpelling(std::string_view text, Type type, MutableBytes row);
 // As UTF-8. Bits that are no character, which only a partner's altered daemon gives, read as U+FFFD.
 std::string ReadSpelling(Bytes row, Type type);
 

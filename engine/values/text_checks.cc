@@ -1,7 +1,6 @@
 #include "engine/values/text_checks.h"
 
 #include <algorithm>
-#include <array>
 
 #include "engine/base/errors.h"
 #include "engine/base/text.h"
@@ -9,11 +8,6 @@
 
 namespace duet {
 namespace {
-
-// The case counts, since Null and Nan are names. NA is a country's code, and None is an answer.
-constexpr auto kMissingMarks =
-    std::to_array<std::string_view>({"#N/A", "#n/a", "N/A", "n/a", "#NV", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!",
-                                     "#NUM!", "#NULL!", "NULL", "null", "(null)", "NaN", "nan", "<NA>", "\\N"});
 
 // Removes them from the start, and returns how many there were.
 std::size_t SkipDigits(std::string_view& text) {
@@ -38,15 +32,6 @@ bool IsInExponentForm(std::string_view text) {
   if (!text.starts_with("E+") && !text.starts_with("e+")) return false;
   text.remove_prefix(2);
   return SkipDigits(text) == 2 && text.empty();
-}
-
-// Of a job in parts: U+0000, a party's name, a space and a number.
-bool IsPadding(std::string_view text) {
-  const std::size_t space = text.find(' ');
-  if (!text.starts_with('\0') || space == std::string_view::npos || text.find('\0', 1) != std::string_view::npos)
-    return false;
-  text.remove_prefix(space + 1);
-  return SkipDigits(text) > 0 && text.empty();
 }
 
 // Whether an ignorable character is part of the spelling of what comes before it.
@@ -81,14 +66,20 @@ std::string_view WhyTextIsDoubtful(std::string_view text, bool caseless) {
   if (IsWholeFloat(text))
     return "looks like an id that was saved as a float, so it differs from the same id without .0";
   if (IsInExponentForm(text)) return "looks like a long id that a spreadsheet has rounded, so its last digits are lost";
-  if (text.size() <= sizeof("#VALUE!") && std::ranges::count(kMissingMarks, text) > 0)
-    return "looks like the mark of a missing value, and would equal every other such mark";
   if (HasInvisibleCharacter(text, caseless) && !IsPadding(text))
     return "has an invisible character, so it differs from text that looks the same";
   return "";
 }
 
 }  // namespace
+
+bool IsPadding(std::string_view text) {
+  if (!text.starts_with('\0')) return false;
+  const std::size_t space = text.find(' ');
+  if (space == std::string_view::npos || text.find('\0', 1) != std::string_view::npos) return false;
+  text.remove_prefix(space + 1);
+  return SkipDigits(text) > 0 && text.empty();
+}
 
 void CheckTextIsMeant(std::string_view text, bool caseless, std::string_view input) {
   const std::string_view why = WhyTextIsDoubtful(TrimWhiteSpace(text), caseless);

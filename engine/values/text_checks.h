@@ -10,4 +10,7 @@ namespace duet {
 // BadInput, with words that follow the value's name and never hold the value.
 void CheckTextIsMeant(std::string_view text, bool caseless, std::string_view input);
 
+// Of a job in parts: U+0000, a party's name, a space and a number. It is never refused, and has no spelling.
+bool IsPadding(std::string_view text);
+
 }  // namespace duet

@@ -172,19 +172,20 @@ void CheckCharactersAreKnown(std::string_view text) {
   }
 }
 
-SecretBytes SpelledText(std::string_view text) {
-  const SecretBytes normal = NormalForm(text, false);
+SecretBytes NormalText(std::string_view text, bool caseless) {
+  SecretBytes normal = NormalForm(text, caseless);
   const Bytes trimmed = AsBytes(TrimWhiteSpace(AsText(normal)));
+  if (trimmed.size() == normal.size()) return normal;
   return {trimmed.begin(), trimmed.end()};
 }
 
-TextHash HashText(std::string_view text, bool caseless) {
-  const SecretBytes normal = NormalForm(text, caseless);
-  const Bytes trimmed = AsBytes(TrimWhiteSpace(AsText(normal)));
+TextHash HashNormalText(Bytes normal) {
   TextHash hash{};
   StartSodium();
-  crypto_generichash(hash.data(), hash.size(), trimmed.data(), trimmed.size(), nullptr, 0);
+  crypto_generichash(hash.data(), hash.size(), normal.data(), normal.size(), nullptr, 0);
   return hash;
 }
+
+TextHash HashText(std::string_view text, bool caseless) { return HashNormalText(NormalText(text, caseless)); }
 
 }  // namespace duet

@@ -11,6 +11,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "engine/base/bytes.h"
 #include "engine/base/secret.h"
 
 namespace duet {
@@ -23,10 +24,12 @@ using TextHash = std::array<std::uint8_t, 16>;
 
 // These three throw BadInput, with words that follow the value's name and never hold the value.
 TextHash HashText(std::string_view text, bool caseless);
-// What the hash of a text that is not caseless is taken of.
-SecretBytes SpelledText(std::string_view text);
+// What that hash is taken of.
+SecretBytes NormalText(std::string_view text, bool caseless);
 // Refuses a text that a later version of Unicode might hash differently. A hash that leaves the process needs this.
 void CheckCharactersAreKnown(std::string_view text);
+
+TextHash HashNormalText(Bytes normal);
 
 // Removes the first character and returns it. Negative, with nothing removed, if the text does not start with one.
 std::int32_t TakeCharacter(std::string_view& text);

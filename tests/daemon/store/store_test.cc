@@ -164,8 +164,8 @@ TEST_F(StateFolder, RefusesAResultOfAnotherFormat) {
   SecretBytes bytes = EncodeOutputs(outputs_);
   bytes[0] = 1;
   EXPECT_THAT(ErrorOf([&] { DecodeOutputs(bytes); }), IsError("SYSTEM", "format 1, which no release wrote"));
-  bytes[0] = 3;
-  EXPECT_THAT(ErrorOf([&] { DecodeOutputs(bytes); }), IsError("SYSTEM", "format 3, from a newer release"));
+  bytes[0] = 4;
+  EXPECT_THAT(ErrorOf([&] { DecodeOutputs(bytes); }), IsError("SYSTEM", "format 4, from a newer release"));
 }
 
 TEST_F(StateFolder, RefusesAMissingWrongOrNewerKey) {
