@@ -37,7 +37,28 @@ Digits Borrows(Recorder& tape, const Digits& a, const Digits& b) {
   return borrows;
 }
 
+// How many digits differ.
+Spot Mismatches(Recorder& tape, const Digits& a, const Digits& b) {
+  Recorder::Multiples each;
+  for (std::size_t i = 0; i < a.size(); ++i) each.emplace_back(Joined(tape, Op::kXor, a[i], b[i]), 1);
+  return tape.Linear(each);
+}
+
+// It is 0 for a count from `least` to `most`, and 1 for a count of 0.
+Spot IsNoneOf(Recorder& tape, Spot count, std::size_t least, std::size_t most) {
+  if (least == most) return tape.Linear({{count, -InverseInFp(least)}}, 1);
+  const std::size_t middle = (least + most) / 2;
+  const Spot lower = IsNoneOf(tape, count, least, middle);
+  return tape.Times(lower, IsNoneOf(tape, count, middle + 1, most));
+}
+
 }  // namespace
+
+mpz_class InverseInFp(const mpz_class& number) {
+  mpz_class inverse;
+  mpz_invert(inverse.get_mpz_t(), number.get_mpz_t(), Prime().get_mpz_t());
+  return inverse;
+}
 
 Spot Flipped(Recorder& tape, Spot digit) { return tape.Linear({{digit, -1}}, 1); }
 
@@ -47,6 +68,15 @@ Spot Joined(Recorder& tape, Op op, Spot a, Spot b) {
 }
 
 Spot AreSame(Recorder& tape, const Digits& a, const Digits& b) { return RankByTree(tape, a, b).same; }
+
+Spot AreSameAfterBorrow(Recorder& tape, const Digits& a, const Digits& b, Spot borrow) {
+  Digits one(a.size(), tape.Constant(0));
+  one[0] = tape.Constant(1);
+  const Spot without = Mismatches(tape, a, b);
+  const Spot with = Mismatches(tape, Difference(tape, a, one), b);
+  const Spot step = tape.Times(borrow, tape.Linear({{with, 1}, {without, -1}}));
+  return IsNoneOf(tape, tape.Linear({{without, 1}, {step, 1}}), 1, a.size());
+}
 
 Spot IsBelow(Recorder& tape, const Digits& a, const Digits& b) {
   const bool few = std::max(tape[a[0]].rows, tape[b[0]].rows) <= kMostRowsForTrees;

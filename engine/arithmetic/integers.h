@@ -1,28 +1,28 @@
-// Integers that wrap, in a field that does not (Catrina, de Hoogh 2010). A number is an integer between known bounds
-// that equals its value modulo 2^N. It is reduced only when its value is needed, or when its bounds would outgrow the
-// field: it is opened under a random number of shared bits, and those bits are then taken away. A mask that is s bits
-// longer than its number fails to hide it with a chance of 2^-s, so a job with n openings needs 40 + log2 n.
+// Integers that wrap, in a field that does not. A number is an integer between known bounds that equals its value
+// modulo 2^N. It is reduced only when its value is needed. A number of up to 64 bits is always one limb, so it is also
+// reduced when it would outgrow the field. A wider one takes more limbs instead.
 //
-// An operation may leave an operand reduced, so that no number is reduced twice.
+// An operation may leave an operand reduced, or in smaller limbs, so that no such work is done twice.
 #pragma once
 
+#include <functional>
 #include <vector>
 
-#include "engine/arithmetic/digits.h"
-#include "engine/ir/bounds.h"
+#include "engine/arithmetic/limbs.h"
 
 namespace duet {
 
-inline constexpr std::uint32_t kWidestNumber = 64;
-// For a job that opens one masked number.
-inline constexpr std::uint32_t kLeastSpareMaskBits = 40;
+// Of an input or an output, of a number that is always one limb, and of each vector of a public number.
+inline constexpr std::uint32_t kWordOfNumber = 64;
 
-// A number of a field's type has no bounds or digits.
+// A number of a field's type is one limb, with no bounds or digits.
 struct Number {
   Type type;
-  Spot value = 0;
-  Bounds bounds;
+  LimbSum value;
   Digits digits;  // If it has them, it is reduced.
+
+  static Number InField(Type type, Spot element) { return {type, LimbSum::Of({element})}; }
+  const Bounds& bounds() const { return value.bounds; }
 };
 
 struct NumberPiece {
@@ -30,20 +30,30 @@ struct NumberPiece {
   ViewPiece rows;
 };
 
+// A number as another type, and a bool for whether that type does not hold it.
+struct CheckedCast {
+  Number number;
+  Number overflows;
+};
+
 class Integers {
  public:
   // Each mask is `spare_bits` longer than its number. An operation throws TooLarge if the field cannot hold one.
-  Integers(Recorder& tape, std::uint32_t spare_bits);
+  Integers(Recorder& tape, std::uint32_t spare_bits) : tape_(tape), masker_(tape, spare_bits), limbs_(tape, masker_) {}
 
   Number Constant(Type type, const mpz_class& number);
-  // From a public vector of two's complements, of which only `bits` may be set.
-  Number FromPublic(Type type, Spot complement, std::uint32_t bits);
+  // From public vectors with the low words of its two's complement, which are enough for its bounds.
+  Number FromPublic(Type type, std::span<const Spot> words, const Bounds& bounds);
   Number FromDigits(Type type, Digits digits);
 
   void Reduce(Number& x);
-  const Digits& DigitsOf(Number& x);
+  // Its value in the field.
+  Spot Element(Number& x);
 
   Number Cast(Number& x, Type type);
+  CheckedCast CastAndCheck(Number& x, Type type);
+  // Its bits from `first_bit` on, taken for a value of the type.
+  Number BitsFrom(Number& x, std::uint32_t first_bit, Type type);
   // x + sign * y.
   Number Add(Number& x, Number& y, int sign = 1);
   Number Multiply(Number& x, Number& y);
@@ -54,32 +64,31 @@ class Integers {
   Number Select(Number& condition, const Number& chosen, const Number& otherwise);
   Number Gather(const std::vector<NumberPiece>& pieces);
   Number Sum(Number x, std::uint64_t rows);
+  // Of rows that are all exactly zero, but for one at most.
+  Number SumOfOne(const Number& x, std::uint64_t rows);
 
  private:
-  // x - origin = opened - mask, modulo 2 to the power of their digits.
-  struct Masked {
-    Digits opened;
-    Digits mask;
-  };
+  // The number that equals the integer modulo 2^N.
+  Number Typed(Type type, LimbSum integer);
+  // The integer less the least value of the type, and back.
+  LimbSum AboveLeast(const LimbSum& integer, Type type);
+  Number FromAboveLeast(const LimbSum& integer, Type type);
 
-  Masked Mask(const Number& x, std::uint32_t bits, const mpz_class& origin);
-  // The number from `origin` on that equals x modulo 2^bits.
-  Spot Remainder(const Number& x, std::uint32_t bits, const mpz_class& origin);
-  // Reduces the larger operand, and then the other, while the bounds of the result would be too large.
-  Bounds Fitted(Number& x, Number& y, const std::function<Bounds()>& bounds);
-  bool Fits(const Bounds& bounds) const;
-  // Multiplies numbers whose whole product would outgrow the field.
-  Number MultiplyWide(Number& x, Number& y);
-  Number MultiplyByLimbs(Type type, const Digits& x, const Digits& y, std::uint32_t limb_bits);
-  Number MultiplyByHalves(Type type, const Digits& x, const Digits& y);
-  // The number that `count` digits from `first` on make.
-  Number PartOf(const Digits& digits, std::uint32_t first, std::uint32_t count);
-  Number Gap(const Number& x, const Number& y);
+  const Digits& DigitsOf(Number& x);
   bool HasFreeDigits(const Number& x) const;
+  // Cuts them short, or adds zeros or copies of the sign.
+  Digits Resized(Digits digits, std::uint32_t count, bool is_signed);
+
+  bool Fits(const Bounds& bounds) const { return bounds.size() <= TwoTo(masker_.maskable_bits()); }
+  // Reduces the larger operand, and then the other, while the bounds of the result would not fit.
+  void ReduceToFit(Number& x, Number& y, const std::function<Bounds()>& bounds);
+  // Cuts one factor into smaller limbs, and then the other, while the products of their limbs would not fit.
+  void CutToFit(Number& x, Number& y);
+  void Cut(Number& x);
 
   Recorder& tape_;
-  const std::uint32_t spare_bits_;
-  const std::uint32_t bound_bits_;  // A number whose size would pass this is reduced.
+  Masker masker_;
+  LimbArithmetic limbs_;
 };
 
 }  // namespace duet

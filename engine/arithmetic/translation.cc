@@ -1,6 +1,8 @@
 #include "engine/arithmetic/translation.h"
 
 #include <bit>
+#include <map>
+#include <set>
 #include <utility>
 
 #include "engine/arithmetic/integers.h"
@@ -11,20 +13,21 @@
 namespace duet {
 namespace {
 
-std::string WhyUnsupported(const Graph& graph, const GraphNode& node) {
+// `is_port` says that the node is an input or an output.
+std::string WhyUnsupported(const Graph& graph, const GraphNode& node, bool is_port) {
   if (IsOnTables(node.op)) return "sort, shuffle or lookup";
   if (node.type.is_float() || IsOnFloats(graph.nodes(), node)) return "floats";
   if (node.type.is_text()) return "text";
   if (node.type.kind == TypeKind::kBits || node.op == Op::kCall) return "Bristol circuits";
-  if (!node.type.is_field() && node.type.width > kWidestNumber)
-    return fmt::format("integers of more than {} bits", kWidestNumber);
+  if (is_port && !node.type.is_field() && node.type.width > kWordOfNumber)
+    return fmt::format("inputs or outputs that are integers of more than {} bits", kWordOfNumber);
+  if (node.type.width > kWidestOnTape) return fmt::format("integers of more than {} bits", kWidestOnTape);
   switch (node.op) {
     case Op::kCast:
-      return node.type == kGf128 ? "a secret bool as gf128" : "";
+      return node.type == kGf128 ? "optional secret inputs of gf128, or a secret bool as gf128" : "";
     case Op::kDivide:
     case Op::kRemainder:
       return "division of secrets";
-    case Op::kField:
     case Op::kShiftLeft:
     case Op::kShiftRight:
       return "shifts or single bits of secrets";
@@ -47,30 +50,48 @@ std::string WhyUnsupported(const Graph& graph, const GraphNode& node) {
 class Translator {
  public:
   Translator(const Computation& computation, std::uint32_t spare_bits)
-      : from_(computation), graph_(computation.graph), integers_(tape_, spare_bits), numbers_(graph_.nodes().size()) {}
+      : from_(computation),
+        graph_(computation.graph),
+        bounds_(BoundsOfValues(graph_)),
+        integers_(tape_, spare_bits),
+        numbers_(graph_.nodes().size()) {}
 
   Tape Run() && {
     const std::vector<bool> live = Ancestors(graph_, from_.outputs);
+    for (NodeId id = 0; id < live.size(); ++id) {
+      if (live[id] && graph_[id].op == Op::kOverflows)
+        checks_[graph_[id].operands[0]].push_back({graph_[id].Get<TypeAttribute>().type});
+    }
     for (NodeId id = 0; id < live.size(); ++id) {
       if (live[id] && graph_[id].owner != Owner::kPublic && graph_[id].op != Op::kCopy)
         numbers_[id] = Translate(graph_[id]);
     }
     for (std::size_t i = 0; i < from_.outputs.size(); ++i) {
       Number& number = Of(from_.outputs[i]);
-      integers_.Reduce(number);
+      const Spot element = integers_.Element(number);
       const mpz_class lift = number.type.is_signed() ? mpz_class(1) << number.type.width : mpz_class(0);
-      tape_.Output(tape_.Linear({{number.value, 1}}, lift), from_.signature.outputs[i].audience);
+      tape_.Output(tape_.Linear({{element, 1}}, lift), from_.signature.outputs[i].audience);
     }
     Tape tape = std::move(tape_).Finish();
     if (publics_.empty()) return tape;
     Computation clear{from_.signature, from_.shape, graph_};
     clear.signature.outputs.clear();
-    for (const NodeId id : publics_) clear.AddOutput(id);
+    for (const auto& [id, first_bit] : publics_) {
+      const Type type = graph_[id].type;
+      const Type word = Unsigned(std::min(type.width - first_bit, kWordOfNumber));
+      clear.AddOutput(type.is_field() || type.width == word.width ? id : clear.graph.Field(id, first_bit, word));
+    }
     tape.clear = std::move(clear);
     return tape;
   }
 
  private:
+  // Whether a node's value overflows the type. It is worked out together with the cast to that type.
+  struct Check {
+    Type type;
+    std::optional<CheckedCast> results;
+  };
+
   // A copy is the same number as its operand, so that reducing one reduces both.
   Number& Of(NodeId id) {
     while (graph_[id].op == Op::kCopy) id = graph_[id].operands[0];
@@ -78,13 +99,39 @@ class Translator {
     if (number) return *number;
     const GraphNode& node = graph_[id];
     if (node.op == Op::kConstant) return number.emplace(integers_.Constant(node.type, node.number()));
-    const Spot spot = tape_.Add({.code = Opcode::kPublic,
-                                 .field = FieldOfType(node.type),
-                                 .is_public = true,
-                                 .rows = node.rows,
-                                 .detail = static_cast<std::uint32_t>(publics_.size())});
-    publics_.push_back(id);
-    return number.emplace(integers_.FromPublic(node.type, spot, node.bits));
+    if (node.type.is_field()) return number.emplace(Number::InField(node.type, PublicVector(id, 0)));
+    std::vector<Spot> words;
+    for (std::uint32_t bit = 0; bit < bounds_[id].bits(); bit += kWordOfNumber) words.push_back(PublicVector(id, bit));
+    return number.emplace(integers_.FromPublic(node.type, words, bounds_[id]));
+  }
+
+  // An element of a field, or one word of an integer.
+  Spot PublicVector(NodeId id, std::uint32_t first_bit) {
+    publics_.emplace_back(id, first_bit);
+    return tape_.Add({.code = Opcode::kPublic,
+                      .field = FieldOfType(graph_[id].type),
+                      .is_public = true,
+                      .rows = graph_[id].rows,
+                      .detail = static_cast<std::uint32_t>(publics_.size() - 1)});
+  }
+
+  CheckedCast& ResultsOf(NodeId id, Check& check) {
+    return check.results ? *check.results : check.results.emplace(integers_.CastAndCheck(Of(id), check.type));
+  }
+
+  Number Overflows(NodeId id, Type type) {
+    return ResultsOf(id, *std::ranges::find(checks_.at(id), type, &Check::type)).overflows;
+  }
+
+  // A check finds the value's low bits anyway, so a cast starts from the nearest that has all those that it keeps.
+  Number Cast(NodeId id, Type type) {
+    const auto rank = [&](const Check& check) { return std::pair(check.type.width, check.type != type); };
+    Check* nearest = nullptr;
+    for (Check& check : checks_[id]) {
+      const bool serves = !type.is_field() && type.width <= std::min(check.type.width, graph_[id].type.width);
+      if (serves && (nearest == nullptr || rank(check) < rank(*nearest))) nearest = &check;
+    }
+    return integers_.Cast(nearest != nullptr ? ResultsOf(id, *nearest).number : Of(id), type);
   }
 
   Number Translate(const GraphNode& node) {
@@ -97,7 +144,11 @@ class Translator {
     const std::uint64_t rows = graph_[node.operands[0]].rows;
     switch (node.op) {
       case Op::kCast:
-        return integers_.Cast(x, node.type);
+        return Cast(node.operands[0], node.type);
+      case Op::kOverflows:
+        return Overflows(node.operands[0], node.Get<TypeAttribute>().type);
+      case Op::kField:
+        return integers_.BitsFrom(x, node.Get<FieldAttribute>().first_bit, node.type);
       case Op::kNot:
         return integers_.Not(x);
       case Op::kAnd:
@@ -118,7 +169,7 @@ class Translator {
       case Op::kSum:
         return integers_.Sum(x, rows);
       case Op::kXorAll:  // It comes from Graph::Pick, which leaves at most one row that is not zero.
-        return {x.type, tape_.Sum(x.value, rows, rows), x.bounds};
+        return integers_.SumOfOne(x, rows);
       default:
         throw InternalError("{} has no form on a tape", InfoOf(node.op).name);
     }
@@ -127,7 +178,7 @@ class Translator {
   Number Input(const GraphNode& node) {
     Instruction input{
         .code = Opcode::kInput, .field = FieldOfType(node.type), .rows = node.rows, .detail = node.input()};
-    if (node.type.is_field()) return {node.type, tape_.Add(input)};
+    if (node.type.is_field()) return Number::InField(node.type, tape_.Add(input));
     Digits digits;
     for (std::uint32_t bit = 0; bit < node.type.width; ++bit) {
       input.bit = bit;
@@ -151,10 +202,12 @@ class Translator {
 
   const Computation& from_;
   const Graph& graph_;
+  const std::vector<Bounds> bounds_;
   Recorder tape_;
   Integers integers_;
   std::vector<std::optional<Number>> numbers_;
-  std::vector<NodeId> publics_;
+  std::map<NodeId, std::vector<Check>> checks_;            // By the node that is checked.
+  std::vector<std::pair<NodeId, std::uint32_t>> publics_;  // Each with its first bit.
 };
 
 std::uint32_t SpareBitsNeededBy(const Tape& tape) {
@@ -173,9 +226,11 @@ std::string WhyNoTape(const Computation& computation) {
   if (signature.has_shares()) return "shares as inputs or outputs";
   const Graph& graph = computation.graph;
   const std::vector<bool> live = Ancestors(graph, computation.outputs);
+  const std::set<NodeId> outputs(computation.outputs.begin(), computation.outputs.end());
   for (NodeId id = 0; id < live.size(); ++id) {
     if (!live[id] || graph[id].owner == Owner::kPublic) continue;
-    if (std::string lack = WhyUnsupported(graph, graph[id]); !lack.empty())
+    if (std::string lack = WhyUnsupported(graph, graph[id], graph[id].op == Op::kInput || outputs.contains(id));
+        !lack.empty())
       return fmt::format("{} (line {})", lack, graph[id].statement);
   }
   return "";

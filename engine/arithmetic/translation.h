@@ -8,6 +8,9 @@
 
 namespace duet {
 
+// Of an integer that is neither an input nor an output. Exact arithmetic on types of up to 128 bits stays within it.
+inline constexpr std::uint32_t kWidestOnTape = 2048;
+
 // In words, something of the computation's that no tape can do. Empty if there is nothing.
 std::string WhyNoTape(const Computation& computation);
 

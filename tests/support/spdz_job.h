@@ -1,6 +1,8 @@
 // A program with both parties' inputs, planned for spdz.
 #pragma once
 
+#include <gtest/gtest.h>
+
 #include "engine/backends/spdz/spdz.h"
 #include "tests/support/programs.h"
 #include "tests/support/run_protocol.h"

@@ -34,8 +34,10 @@ TEST(Spdz, IsRightAtTheEdgesOfItsWidestTypes) {
     SpdzJob(fmt::format(R"(
       input a.x: {0}[n]; input b.y: {0}[n]
       let y = concat(b.y[1:n], b.y[0:1])
-      output product = a.x * y * b.y to a; output total = dot(a.x, b.y) to b; output less = a.x - y < b.y to a
-      output same = a.x + y == b.y - 1 to b; output best = argmin(-a.x) to a)",
+      output product = wrap(a.x * y * b.y) to a; output total = wrap(dot(a.x, b.y)) to b
+      output less = wrap(a.x - y < b.y) to a; output same = wrap(a.x + y == b.y - 1) to b
+      output best = wrap(argmin(-a.x)) to a
+      output marked = a.x * y to b; output exact = dot(a.x, y) - dot(y, a.x) + a.x[1] to a)",
                         type),
             Texts{{"x", edges}, {"y", edges}})
         .ExpectAsInClear();
@@ -47,11 +49,24 @@ TEST(Spdz, ReducesManyRowsByChainsAndTheFirstExtremeWins) {
   texts["y"] = texts["x"];
   SpdzJob(R"(
     input a.x: u3[n]; input b.y: u3[n]
-    output wrapped = a.x + reverse(b.y) to b; output low = argmin(a.x) to a; output high = argmax(b.y) to a
+    output wrapped = wrap(a.x + reverse(b.y)) to b; output low = argmin(a.x) to a; output high = argmax(b.y) to a
     output many = count(a.x < reverse(b.y)) to a; output some = any(a.x == 5) and not all(b.y > 0) to b
     output picked = b.y[a.x[2]] to a)",
           texts)
       .ExpectAsInClear();
+}
+
+// A party that gives a value and says that it is missing gets zero for it.
+TEST(Spdz, ReadsAMissingValueAsZero) {
+  for (const Type type : {kFp, Signed(64)}) {
+    Values inputs = {Column(type, {}, true, 2), Column(kBool, {}, true, 2)};
+    inputs[0]->SetBit(0, 1, 1);
+    inputs[0]->SetBit(1, 2, 1);
+    inputs[1]->SetBit(1, 0, 1);
+    const SpdzJob job(fmt::format("input a.x: optional {}[n]; output r = a.x * 3 + 1 to b", type.name()), inputs);
+    EXPECT_EQ(TextOf(*Evaluate(job.computation, inputs)[0]), "[1,13]");
+    job.ExpectAsInClear();
+  }
 }
 
 TEST(Spdz, TakesRoundsAndChecksInTurnOnLongArrays) {
@@ -105,7 +120,7 @@ INSTANTIATE_TEST_SUITE_P(Roles, CheatingAtSpdz, testing::Values(0, 1));
 
 // Its bit is 2, in its own shares as well as in what it sends.
 TEST_P(CheatingAtSpdz, AnInputOutOfRangeIsCaughtBeforeAnythingIsOpened) {
-  for (const char* value : {"a.x as u8 + b.y as u8", "a.x + b.y"}) {
+  for (const char* value : {"a.x as u8 + b.y as u8", "wrap(a.x + b.y)", "a.x + b.y"}) {
     SpdzJob job(fmt::format("input a.x: u1; input b.y: u1; output r = {} to a, b", value),
                 Texts{{"x", "1"}, {"y", "1"}});
     job.inputs[GetParam()]->bytes()[0] = 2;
@@ -150,7 +165,7 @@ TEST_P(CheatingAtSpdz, AShareOutsideTheFieldIsRejected) {
 }
 
 TEST_P(CheatingAtSpdz, NoAlteredMessageBringsAnAnswerThatNoInputCouldGive) {
-  const SpdzJob job("input a.x: u2; input b.y: u2; output r = (a.x * b.y + 1) as u8 * 50 + 7 to a, b",
+  const SpdzJob job("input a.x: u2; input b.y: u2; output r = wrap(a.x * b.y + 1) as u8 * 50 + 7 to a, b",
                     Texts{{"x", "2"}, {"y", "2"}});
   ProtocolRun honest;
   ASSERT_EQ(Outcome(job, honest), "57");
