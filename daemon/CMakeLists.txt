@@ -39,7 +39,7 @@ duet_library(scheduler SOURCES follower.cc job_supply.cc leader.cc pacer.cc para
 
 duet_library(jobs SOURCES admission.cc execution.cc executor.cc inquiries.cc job.cc job_registry.cc job_timers.cc
                           negotiation.cc negotiator.cc node.cc offer.cc offer_answerer.cc offer_bounds.cc offers.cc
-                          peer_announcements.cc peer_jobs.cc peer_session.cc programs.cc terms.cc
+                          peer_announcements.cc peer_jobs.cc peer_session.cc programs.cc table_checker.cc terms.cc
              USES duet_scheduler HIDES duet_store_proto)
 
 duet_library(csv SOURCES binary_formats.cc cell_reader.cc csv_inputs.cc currencies.cc data_rows.cc file_options.cc

@@ -44,10 +44,14 @@ void WriteOffer(const OfferStatus& status, v1::Offer& message) {
   message.set_used_jobs(status.used_jobs);
   message.set_total_jobs(status.jobs);
   message.set_problem(status.problem);
+  const auto& [display_name, quota] = status.standing->summary;
+  message.set_display_name(display_name);
+  message.set_max_jobs(quota.jobs);
+  if (quota.period)
+    *message.mutable_quota_period() = google::protobuf::util::TimeUtil::MillisecondsToDuration(quota.period->count());
   if (!status.standing->offer) return;
   const Offer& offer = *status.standing->offer;
   const Signature& signature = offer.job.signature;
-  message.set_display_name(offer.display_name);
   message.set_party(signature.parties.at(IndexOf(offer.job.party)));
   message.set_security(std::string(SecurityName(offer.job.method.security)));
   message.set_protocol(offer.protocol.empty() ? offer.job.method.protocol : offer.protocol);
@@ -60,10 +64,6 @@ void WriteOffer(const OfferStatus& status, v1::Offer& message) {
   for (const auto& [index, most] : offer.max_lengths)
     (*message.mutable_max_lengths())[signature.is_bristol() ? "n" : signature.lengths[index].name] = most;
   if (offer.job.max_rows != kMaxRows) message.set_max_rows(offer.job.max_rows);
-  message.set_max_jobs(offer.quota.jobs);
-  if (offer.quota.period)
-    *message.mutable_quota_period() =
-        google::protobuf::util::TimeUtil::MillisecondsToDuration(offer.quota.period->count());
 }
 
 class OffersService final : public v1::Offers::Service {

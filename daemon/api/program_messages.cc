@@ -97,8 +97,10 @@ void WriteProgram(const StoredProgram& stored, v1::Program& message) {
   const Signature& signature = stored.program->signature();
   message.set_source_digest(stored.source_digest);
   for (const std::string& party : signature.parties) message.add_parties(party);
-  for (const InputPort& port : signature.inputs) {
+  for (const InputPort& port : signature.declared_inputs()) {
     v1::Port& input = AddPort(port, signature, port.givers(), *message.mutable_inputs());
+    input.set_type(port.type_name());
+    input.set_is_optional(port.is_optional);
     input.set_is_array(port.rows == InputPort::Rows::kArray);
     if (input.is_array()) input.set_length(signature.lengths[port.length].name);
   }

@@ -48,7 +48,13 @@ class ProgramsService final : public v1::Programs::Service {
   grpc::Status GetProgram(grpc::ServerContext* context, const v1::GetProgramRequest* request,
                           v1::Program* response) override {
     return caller_.Answer(context, request, Role::kReadOnly, [&](const ClientConfig& /*client*/) {
-      Write(programs_.Get(DigestInName(request->name())), *response);
+      const std::string digest = DigestInName(request->name());
+      try {
+        Write(programs_.Get(digest), *response);
+      } catch (const BadInput& refusal) {
+        WriteProgramRecord(programs_.Record(digest), *response);
+        response->set_problem(refusal.what());
+      }
     });
   }
 

@@ -12,7 +12,7 @@ namespace duet {
 namespace {
 
 void CheckAllIsKnown(const Signature& signature, const Shape& shape, const Values& given) {
-  for (std::size_t i = 0; i < signature.inputs.size(); ++i) {
+  for (std::size_t i = 0; i < signature.declared_inputs().size(); ++i) {
     const InputPort& port = signature.inputs[i];
     if (port.owner && given[i] && !shape.is_array[i])
       throw BadInput("{} stays an input of the circuit; only public inputs are built in", signature.NameOf(port));
@@ -46,6 +46,29 @@ Json RolesOf(const Signature& signature) {
   return json;
 }
 
+// What a circuit's user must know of the inputs and outputs that the program does not declare.
+std::vector<std::string_view> NotesOn(const Signature& signature, const Program& program) {
+  const auto has = [&](InputPort::Part part) {
+    return std::ranges::any_of(signature.inputs,
+                               [&](const InputPort& port) { return port.owner && port.part == part; });
+  };
+  std::vector<std::string_view> notes;
+  if (has(InputPort::Part::kPresence))
+    notes.emplace_back("A (present) input has a bit for each row, which is 0 if the value is missing.");
+  if (has(InputPort::Part::kSpelling))
+    notes.emplace_back(
+        "A (spelling) input has each text's code points in 21 bits each, the first one lowest, and then zeros.");
+  if (std::ranges::any_of(signature.outputs, [](const OutputPort& port) { return port.mark_of.has_value(); }))
+    notes.emplace_back(
+        "Read each (mark) output. Unless it is 0, its output has failed and is zero: 1 is OVERFLOW, 2 is "
+        "DIVISION_BY_ZERO and 3 is REPEATED_KEY.");
+  if (HasOwnTables(program.sketch().graph, std::nullopt))
+    notes.emplace_back(
+        "The circuit does not check a lookup table that one party has alone, so that party must see that it repeats no "
+        "key.");
+  return notes;
+}
+
 }  // namespace
 
 void ExportCommand(const Globals& globals, const ProgramOptions& program, const std::string& least,
@@ -66,13 +89,16 @@ void ExportCommand(const Globals& globals, const ProgramOptions& program, const 
   const Values& given = collector.so_far();
   const Shape shape = ShapeToPlan(signature, given, program.lengths);
   CheckAllIsKnown(signature, shape, given);
-  const Circuit circuit = Flatten(loaded.program->Unroll(signature, shape, given), given,
-                                  least == "depth" ? Family::kDepth : Family::kSize);
+  const Computation computation = loaded.program->Unroll(signature, shape, given);
+  loaded.program->CheckOwnTables(signature, shape, given, std::nullopt);
+  const Circuit circuit = Flatten(computation, given, least == "depth" ? Family::kDepth : Family::kSize);
   const std::string text = WriteBristol(circuit);
   if (!output_file.empty()) WriteFileAtomically(output_file, text, kOrdinaryFile);
 
-  Json json = RolesOf(signature);
+  Json json = RolesOf(computation.signature);
+  const std::vector<std::string_view> notes = NotesOn(computation.signature, *loaded.program);
   if (globals.json) {
+    if (!notes.empty()) json["notes"] = notes;
     json["and_gates"] = std::ranges::count(circuit.gates, GateKind::kAnd, &Gate::kind);
     if (output_file.empty()) json["circuit"] = text;
     return PrintJson(json);
@@ -82,6 +108,7 @@ void ExportCommand(const Globals& globals, const ProgramOptions& program, const 
     for (const auto& port : json[ports].items())
       fmt::print(stderr, "{} is {}\n", port.key(), port.value().get<std::string>());
   }
+  for (const std::string_view note : notes) fmt::print(stderr, "{}\n", note);
   fmt::print(stderr, "To run it with the same roles: --owners {} --reveal-to {}\n", json["owners"].get<std::string>(),
              json["reveal_to"].get<std::string>());
 }

@@ -28,6 +28,7 @@ struct Inspection {
   std::string_view chosen;
   std::string why_unpriced;
   std::array<std::optional<std::uint64_t>, 2> leak_bits;  // By party, unless the size of its outputs is not known.
+  std::vector<bool> can_fail;  // By output: whether this job can mark it, or, if that is not known, any job.
 
   bool IsArray(const OutputPort& port) const {
     return signature.is_bristol() ? std::ranges::count(shape.is_array, true) > 0 : port.is_array;
@@ -55,10 +56,15 @@ Inspection Inspect(const LoadedProgram& loaded, const Values& given, const std::
   for (const Party party : {Party::k0, Party::k1}) {
     inspection.leak_bits.at(IndexOf(party)) = ConstantLeakBoundBits(loaded.program->sketch(), party);
   }
+  for (const OutputPort& port : signature.outputs) inspection.can_fail.push_back(port.may_be_marked);
   try {
     CircuitCache circuits;
     Planner planner(loaded.program->Unroll(signature, inspection.shape, given), circuits);
     inspection.leak_bits = {LeakBoundBits(planner.source(), Party::k0), LeakBoundBits(planner.source(), Party::k1)};
+    inspection.can_fail.assign(signature.outputs.size(), false);
+    for (const OutputPort& port : planner.source().signature.outputs) {
+      if (port.mark_of) inspection.can_fail.at(*port.mark_of) = true;
+    }
     const auto choose = [&](const Method& each) {
       return Choose(each, planner, AgreeOnNetwork({.generators = {.ot = ot}}, {}));
     };
@@ -85,8 +91,11 @@ Inspection Inspect(const LoadedProgram& loaded, const Values& given, const std::
   return inspection;
 }
 
+std::string TypeNameOf(const InputPort& port) { return port.type_name(); }
+std::string TypeNameOf(const OutputPort& port) { return port.type.name(); }
+
 Json PortJson(const auto& port, bool is_array) {
-  Json json = {{"name", port.name}, {"width", port.type.width}, {"type", port.type.name()}, {"is_array", is_array}};
+  Json json = {{"name", port.name}, {"width", port.type.width}, {"type", TypeNameOf(port)}, {"is_array", is_array}};
   if (port.format != Format{}) json["format"] = port.format.name();
   return json;
 }
@@ -109,18 +118,20 @@ Json InspectionJson(const Inspection& inspection) {
   const Signature& signature = inspection.signature;
   Json json = {{"digest", inspection.digest}, {"parties", signature.parties}, {"inputs", Json::array()},
                {"outputs", Json::array()},    {"lengths", Json::object()},    {"assumed_lengths", inspection.assumed}};
-  for (std::size_t i = 0; const InputPort& port : signature.inputs) {
+  for (std::size_t i = 0; const InputPort& port : signature.declared_inputs()) {
     const bool is_array = inspection.shape.is_array[i++];
     Json& input = json["inputs"].emplace_back(PortJson(port, is_array));
     input["from"] = signature.GiverOf(port);
+    if (port.is_optional) input["is_optional"] = true;
     if (is_array) {
       input["length"] = signature.lengths[port.length].name;
       json["lengths"][signature.lengths[port.length].name] = inspection.shape.lengths[port.length].value();
     }
   }
-  for (const OutputPort& port : signature.outputs) {
-    json["outputs"].emplace_back(PortJson(port, inspection.IsArray(port)))["to"] =
-        port.is_shared ? std::vector<std::string>{"shares"} : signature.Members(port.audience);
+  for (std::size_t i = 0; const OutputPort& port : signature.outputs) {
+    Json& output = json["outputs"].emplace_back(PortJson(port, inspection.IsArray(port)));
+    output["to"] = port.is_shared ? std::vector<std::string>{"shares"} : signature.Members(port.audience);
+    if (inspection.can_fail[i++]) output["can_fail"] = true;
   }
   for (std::size_t i = 0; const std::optional<std::uint64_t>& bits : inspection.leak_bits)
     json["leak_bound_bits"][signature.parties.at(i++)] = bits ? Json(*bits) : Json();
@@ -143,7 +154,7 @@ Json InspectionJson(const Inspection& inspection) {
 
 std::string KindOf(const auto& port, bool is_array, std::string_view length = "") {
   const bool is_bits = port.type.kind == TypeKind::kBits;
-  std::string text = is_bits ? Counted(port.type.width, "bit") : port.type.name();
+  std::string text = is_bits ? Counted(port.type.width, "bit") : TypeNameOf(port);
   if (is_array)
     text = is_bits ? text + " per row" : fmt::format("an array of {}{}{}", length, length.empty() ? "" : " ", text);
   return is_bits || port.format == Format{} ? text : fmt::format("{}, as {}", text, port.format.name());
@@ -153,7 +164,7 @@ void AddDisclosedLengths(const Inspection& inspection, std::vector<std::vector<s
   const Signature& signature = inspection.signature;
   for (std::size_t length = 0; length < signature.lengths.size(); ++length) {
     std::vector<std::string> arrays;
-    for (std::size_t i = 0; const InputPort& port : signature.inputs) {
+    for (std::size_t i = 0; const InputPort& port : signature.declared_inputs()) {
       if (inspection.shape.is_array[i++] && port.length == length) arrays.push_back(signature.NameOf(port));
     }
     if (arrays.empty() || signature.lengths[length].fixed) continue;
@@ -167,11 +178,12 @@ void PrintPorts(const Inspection& inspection) {
   Table table;
   for (const Audience givers : {Audience::kParty0, Audience::kParty1, Audience::kBoth}) {
     const std::string who = givers == Audience::kBoth ? "both give, alike" : signature.NameOf(givers) + " gives";
-    for (std::size_t i = 0; const InputPort& port : signature.inputs) {
+    for (std::size_t i = 0; const InputPort& port : signature.declared_inputs()) {
       const bool is_array = inspection.shape.is_array[i++];
       if (port.givers() == givers)
         table.push_back({port.is_shared ? "outsiders give" : who, signature.NameOf(port),
-                         KindOf(port, is_array, is_array ? signature.lengths[port.length].name : "")});
+                         KindOf(port, is_array, is_array ? signature.lengths[port.length].name : "") +
+                             (port.is_optional ? ", optional: a value may be missing" : "")});
     }
   }
   for (const Party party : {Party::k0, Party::k1}) {
@@ -188,6 +200,19 @@ void PrintPorts(const Inspection& inspection) {
   }
   AddDisclosedLengths(inspection, table);
   PrintTable(table);
+}
+
+void PrintFailures(const Inspection& inspection) {
+  const Signature& signature = inspection.signature;
+  std::vector<std::string_view> names;
+  for (std::size_t i = 0; const OutputPort& port : signature.outputs) {
+    if (inspection.can_fail[i++]) names.emplace_back(port.name);
+  }
+  if (names.empty()) return;
+  fmt::print(
+      "An overflow, a division by zero or a repeated key can fail the output{} {}. Only those who would learn an "
+      "output are told that it failed.\n\n",
+      names.size() == 1 ? "" : "s", fmt::join(names, ", "));
 }
 
 void PrintLeakBound(const Inspection& inspection) {
@@ -277,6 +302,7 @@ void InspectCommand(const Globals& globals, const ProgramOptions& program, const
   if (globals.json) return PrintJson(InspectionJson(inspection));
   PrintPorts(inspection);
   fmt::print("\n");
+  PrintFailures(inspection);
   PrintLeakBound(inspection);
   fmt::print("\n");
   PrintCost(inspection);

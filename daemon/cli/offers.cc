@@ -83,10 +83,11 @@ void PrintOffer(const v1::Offer& offer, bool as_json) {
                  {"peer", offer.peer()},
                  {"program", fmt::format("{} {}", offer.program_digest(), Printable(offer.display_name()))},
                  {"party", offer.party()},
-                 {"security", "at least " + offer.security()},
+                 {"security", offer.security().empty() ? "" : "at least " + offer.security()},
                  {"protocol", DescribeProtocol(offer)},
                  {"jobs", DescribeQuota(offer)},
                  {"made", fmt::format("{} by {}", TimeUtil::ToString(offer.create_time()), offer.client())}};
+  std::erase_if(table, [](const auto& row) { return row[1].empty(); });  // Its program may be one that cannot be read.
   if (!offer.garbling().empty()) table.push_back({"garbling", offer.garbling()});
   for (const std::string& name : offer.free_inputs()) table.push_back({"free input", name});
   for (const auto& [name, most] : MaxLengthsOf(offer)) table.push_back({"length " + name, "at most " + Grouped(most)});
@@ -101,7 +102,8 @@ void PrintOffer(const v1::Offer& offer, bool as_json) {
 void WarnOfChanges(const std::vector<v1::Offer>& before, const v1::Offer& offer) {
   for (const v1::Offer& old : before) {
     if (old.offer_id() != offer.offer_id()) {
-      if (old.display_name() != offer.display_name() || old.party() != offer.party()) continue;
+      if (old.display_name() != offer.display_name() || (!old.party().empty() && old.party() != offer.party()))
+        continue;
       fmt::print(stderr, "warning: offer {}, of another version of {}, still stands; `duet offers delete` ends it\n",
                  old.offer_id(), Printable(old.display_name()));
     } else if (!old.security().empty()) {
@@ -162,7 +164,9 @@ void ListOffersCommand(const Globals& globals, const OffersOptions& options) {
   for (const v1::Offer& offer : FetchOffers(Client(globals), options.peer)) {
     offers.push_back(OfferJson(offer));
     table.push_back({offer.offer_id(), offer.peer(), offer.client(), Printable(offer.display_name()),
-                     offer.problem().empty() ? DescribeQuota(offer) : "answers none: " + offer.problem()});
+                     offer.problem().empty()
+                         ? DescribeQuota(offer)
+                         : "answers none: " + offer.problem().substr(0, offer.problem().find('\n'))});
   }
   if (globals.json) {
     PrintJson({{"offers", offers}});

@@ -20,6 +20,15 @@ Cost CostOf(const Choice& choice, const Submission& submission) {
   return cost;
 }
 
+// Clears the marks that this side has learned, and returns the error of the first output that had one.
+std::optional<Error> TakeMarks(const Signature& signature, Values& values) {
+  const std::optional<MarkOnOutput> first = FirstMarked(signature, values);
+  for (std::size_t i = 0; std::optional<Column> & value : values) {
+    if (signature.outputs[i++].mark_of && value && !value->share()) value->bytes()[0] = 0;
+  }
+  return first ? std::optional(MarkedOutput(first->mark, signature.outputs[first->output].name)) : std::nullopt;
+}
+
 }  // namespace
 
 Execution::Execution(ExecutionOwner& owner, const JobStore& store, std::shared_ptr<Job> job,
@@ -78,13 +87,18 @@ void Execution::Run(Lane& lane, const TaskId& task, JobSupply& supply) {
   // A party with outputs in hand need not wait a round trip. For one without, success means that the peer has finished.
   const bool learns = Learns(submission_->party);
   if (!learns) lane.ReceiveEnd();
-  owner_.Finish(*this, Succeed(WithoutMarks(choice_.plan.signature(), std::move(values)), lane, supply));
+  owner_.Finish(*this, Complete(std::move(values), lane, supply));
   finished_ = true;
   if (learns) lane.ReceiveEnd();
   owner_.Leave();
 }
 
-Outcome Execution::Succeed(Values values, Lane& lane, const JobSupply& supply) const {
+// The peer can time when the lane is free and when the state is final. So a job with a marked output takes every step
+// that a success does, and stores a result of the same size, which nobody can read.
+Outcome Execution::Complete(Values values, Lane& lane, const JobSupply& supply) const {
+  const Signature& signature = choice_.plan.signature();
+  const std::optional<Error> failure = TakeMarks(signature, values);
+  values = WithoutMarks(signature, std::move(values));
   const Traffic own = lane.TakeTraffic();
   const Traffic elsewhere = supply.traffic_elsewhere();
   const JobStats stats{cost_.and_gates, own.bytes_sent + elsewhere.bytes_sent,
@@ -92,10 +106,10 @@ Outcome Execution::Succeed(Values values, Lane& lane, const JobSupply& supply) c
   if (submission_->msb_first) ReverseBits(values);
   const auto outputs = std::make_shared<Outputs>();
   for (std::size_t i = 0; i < values.size(); ++i) {
-    if (std::optional<Column>& value = values[i])
-      outputs->push_back({choice_.plan.signature().outputs[i].name, std::move(*value)});
+    if (std::optional<Column>& value = values[i]) outputs->push_back({signature.outputs[i].name, std::move(*value)});
   }
-  return {.peer_may_have_output = released_,
+  return {.error = failure,
+          .peer_may_have_output = Learns(Other(submission_->party)),
           .stats = stats,
           .outputs = outputs,
           .sealed = store_.Seal(job_->view().record.key, *outputs)};

@@ -13,7 +13,7 @@
 
 namespace duet {
 
-// How a job ends.
+// How a job ends. One with a marked output has an error as well as all that a success has.
 struct Outcome {
   std::optional<Error> error;
   bool peer_may_have_output = false;
@@ -66,7 +66,8 @@ class Execution final : public Work, private Observer, public std::enable_shared
 
   // Waits until RUNNING is on the disk, and makes the lane the one that Stop interrupts.
   void Begin(Lane& lane);
-  Outcome Succeed(Values values, Lane& lane, const JobSupply& supply) const;
+  // The outcome of a job that has run to its end.
+  Outcome Complete(Values values, Lane& lane, const JobSupply& supply) const;
   double Seconds() const { return std::chrono::duration<double>(Clock::now() - start_time_).count(); }
 
   ExecutionOwner& owner_;

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "daemon/store/job_store.h"
+
 namespace duet {
 
 JobView Job::view() const {
@@ -32,7 +34,9 @@ void Job::Publish(const JobRecord& record, std::shared_ptr<const Outputs> output
 }
 
 JobView Job::ViewLocked() const {
-  return {record_, record_.state == JobState::kSucceeded ? 1 : progress_.load(std::memory_order_relaxed), outputs_};
+  return {record_,
+          record_.state == JobState::kSucceeded || IsMarked(record_) ? 1 : progress_.load(std::memory_order_relaxed),
+          outputs_};
 }
 
 }  // namespace duet

@@ -2,7 +2,8 @@
 // no other thread may see such a change half made.
 //
 // It is taken before the mutexes of the store, the offers, the pools, the scheduler, the session, an Executor, a Job
-// and an Execution. It is never held while a job is planned, while a write is awaited or while a thread is joined.
+// and an Execution. It is never held while a job is planned or its tables are checked, while a write is awaited or
+// while a thread is joined.
 #pragma once
 
 #include <condition_variable>

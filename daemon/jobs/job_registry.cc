@@ -192,10 +192,12 @@ void JobRegistry::Remove(JobEntry& entry, std::shared_ptr<const Outputs> outputs
   if (record.error) metrics_.JobErrors(CodeName(record.error->code())).Increment();
   metrics_.and_gates.Increment(static_cast<double>(record.stats.and_gates));
   if (record.started) metrics_.job_duration.Observe(record.stats.seconds);
-  entry.job->Publish(record, std::move(outputs));
+  entry.job->Publish(record, record.error ? nullptr : std::move(outputs));
   if (record.error) {
     const std::string_view code = CodeName(record.error->code());
-    WriteLog(Severity::kWarning, fmt::format("job {} ended with {}: {}", entry.id(), code, record.error->what()),
+    // A mark is no fault of the daemon's, and writing a line that a success does not would take time.
+    WriteLog(IsMarked(record) ? Severity::kInfo : Severity::kWarning,
+             fmt::format("job {} ended with {}: {}", entry.id(), code, record.error->what()),
              {peer_, entry.id(), code});
   } else {
     WriteLog(Severity::kInfo, fmt::format("job {} succeeded in {:.4f} s", entry.id(), record.stats.seconds),

@@ -63,7 +63,8 @@ class JobRegistry final : public ExecutionOwner {
   // The job that the same request made before. Null if the id is free, and throws if another request has taken it.
   std::shared_ptr<Job> FindRepeated(const Submission& submission, const Digest& request_hash)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(kJobMutex);
-  // The state of the job that has started under the id, if one has. An end shows only once it is on the disk.
+  // The state that the peer may learn of the job that has started under the id, if one has. An end shows only once it
+  // is on the disk.
   std::optional<JobState> StartedState(const std::string& id) ABSL_EXCLUSIVE_LOCKS_REQUIRED(kJobMutex);
   // Counts a job from its start until it has left its lane, which is after its end.
   std::size_t jobs_on_lanes() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(kJobMutex) { return on_lanes_; }

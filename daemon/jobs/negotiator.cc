@@ -27,7 +27,9 @@ Error BecauseThePeerEnded(const std::string& code) {
     case Code::kTermsMismatch:
       return TermsMismatch("the term 'plan' differs: the two daemons would not run the job in the same way");
     case Code::kRefused:
-      return Refused("the peer refused the job: it has more rows or outputs, or less security, than the peer allows");
+      return Refused(
+          "the peer refused the job, and its own record says why; the job may have more rows or outputs, or less "
+          "security, than the peer allows");
     case Code::kLinkLost:
       return LinkLost("the peer lost the job's lane");
     case Code::kRestarted:
@@ -68,7 +70,8 @@ void Negotiator::AnnounceFailure(const JobEntry& entry, Code code) {
   ending.set_job_id(entry.id());
   ending.set_submission(entry.nonce);
   ending.set_compared_with(entry.negotiation.peers_nonce());
-  ending.set_code(std::string(CodeName(code)));
+  // The peer finds a fault in the program for itself, and is not told of one in this side's inputs.
+  ending.set_code(std::string(CodeName(code == Code::kBadInput ? Code::kRefused : code)));
   env_.session.Send(message);
 }
 
@@ -203,8 +206,9 @@ void Negotiator::MakePlan(std::uint64_t plan, const Agreed& agreed, const wire::
   std::shared_ptr<Execution> execution;
   std::optional<Error> failure;
   try {
-    execution = std::make_shared<Execution>(env_.registry, env_.store, job, submission,
-                                            PlanJob(*submission, agreed, env_.circuits), order);
+    Choice choice = PlanJob(*submission, agreed, env_.circuits);
+    env_.tables.CheckLate(*submission, agreed.shape);
+    execution = std::make_shared<Execution>(env_.registry, env_.store, job, submission, std::move(choice), order);
   } catch (const std::exception& exception) {
     failure = AsError(exception);
   }

@@ -13,6 +13,7 @@
 #include "daemon/jobs/job_registry.h"
 #include "daemon/jobs/peer_announcements.h"
 #include "daemon/jobs/peer_session.h"
+#include "daemon/jobs/table_checker.h"
 #include "daemon/store/audit_log.h"
 
 namespace duet {
@@ -31,6 +32,7 @@ class Negotiator {
     CircuitCache& circuits;
     Pools& pools;
     const Budget& memory;
+    TableChecker& tables;
     AuditLog& audit;
   };
   explicit Negotiator(Environment environment) : env_(std::move(environment)) {}

@@ -29,7 +29,8 @@ Node::Peer::Peer(Node& node, const PeerConfig& peer, const Config& config, std::
       pools(node.store_, peer, config.limits, metrics),
       offers(std::move(its_offers)),
       jobs(peer.name, PolicyFor(peer, config),
-           {node.job_store_, node.store_.vault(), node.circuits_, node.memory_, node.audit_}, pools, *offers, metrics),
+           {node.job_store_, node.store_.vault(), node.circuits_, node.memory_, node.tables_, node.audit_}, pools,
+           *offers, metrics),
       link(node.tls_, peer, config.link, metrics, jobs.link_handler()) {}
 
 Node::Node(const Config& config)
@@ -286,7 +287,7 @@ std::shared_ptr<Offers> Node::OffersOf(const std::string& peer) {
   Lock lock(mutex_);
   if (const auto found = offers_.find(peer); found != offers_.end()) return found->second;
   lock.Release();
-  auto offers = std::make_shared<Offers>(peer, store_, programs_, circuits_);
+  auto offers = std::make_shared<Offers>(peer, store_, programs_, circuits_, tables_);
   lock.Retake();
   return offers_[peer] = std::move(offers);
 }

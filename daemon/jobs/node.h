@@ -116,6 +116,7 @@ class Node {
   Metrics metrics_;
   TlsContext tls_;
   Budget memory_;
+  TableChecker tables_{memory_};
 
   mutable Mutex mutex_;
   Config config_ ABSL_GUARDED_BY(mutex_);

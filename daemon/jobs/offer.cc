@@ -10,7 +10,7 @@
 namespace duet {
 namespace {
 
-constexpr std::uint32_t kOfferFormat = 2;
+constexpr std::uint32_t kOfferFormat = 3;
 
 // The peer may ask for more security than the offer does, and that is all the say that it has in the protocol.
 Method MethodFor(const Offer& offer, const wire::Terms& theirs) {
@@ -37,10 +37,11 @@ Method MethodFor(const Offer& offer, const wire::Terms& theirs) {
 
 Column ChosenValue(const Signature& signature, std::size_t index, const wire::Terms& theirs) {
   const InputPort& port = signature.inputs[index];
+  const InputPort& declared = port.part == InputPort::Part::kValue ? port : signature.inputs[port.declared];
   const auto found = theirs.public_values().find(index);
   if (found == theirs.public_values().end()) {
     throw Refused("{} is too large for a free input: a job brings the smallest of its public inputs, up to {} together",
-                  signature.NameOf(port), FormatSize(kMaxPublicValueBytes));
+                  signature.NameOf(declared), FormatSize(kMaxPublicValueBytes));
   }
   const Bytes bytes = AsBytes(found->second);
   const bool is_array = port.rows == InputPort::Rows::kArray;
@@ -48,8 +49,26 @@ Column ChosenValue(const Signature& signature, std::size_t index, const wire::Te
   const bool fits = value.bytes().size() == bytes.size();
   if (fits) std::ranges::copy(bytes, value.bytes().begin());
   if (!fits || !value.IsCanonical())
-    throw PeerMisbehaved("the job's {} is not of type {}", signature.NameOf(port), port.type.name());
+    throw PeerMisbehaved("the job's {} is not of type {}", signature.NameOf(declared), declared.type_name());
   return value;
+}
+
+// Takes a free input and its companions from the peer, and returns its term.
+std::string TakeFreeInput(std::size_t input, Submission& job, wire::Terms& terms, const wire::Terms& theirs) {
+  const InputPort& port = job.signature.inputs[input];
+  std::vector<std::size_t> parts = CompanionsOf(job.signature, input);
+  parts.insert(parts.begin(), input);
+  Values values(job.inputs->size());
+  for (const std::size_t part : parts) {
+    const Column& value = values[part].emplace(ChosenValue(job.signature, part, theirs));
+    job.chosen.emplace(part, value);
+    if (!value.is_array()) continue;
+    const int length = static_cast<int>(port.length);
+    if (terms.lengths(length) == 0) terms.set_lengths(length, value.rows() + 1);
+    if (terms.lengths(length) != value.rows() + 1)
+      throw Refused("the offer needs {} rows of {}", terms.lengths(length) - 1, job.signature.NameOf(port));
+  }
+  return PublicTerm(job.signature, values, input, job.party);
 }
 
 // Takes the free ones from the peer, and checks the others.
@@ -57,19 +76,10 @@ void SettlePublicInputs(Submission& job, wire::Terms& terms, const wire::Terms& 
   if (theirs.public_inputs_size() != terms.public_inputs_size())
     throw PeerMisbehaved("the job's terms do not fit the program");
   int place = 0;
-  for (std::size_t i = 0; i < job.inputs->size(); ++i) {
+  for (std::size_t i = 0, count = job.signature.declared_inputs().size(); i < count; ++i) {
     const InputPort& port = job.signature.inputs[i];
     if (port.owner) continue;
-    if (!job.inputs->at(i)) {
-      const Column& value = job.chosen.emplace(i, ChosenValue(job.signature, i, theirs)).first->second;
-      terms.set_public_inputs(place, PublicTerm(value, job.party));
-      if (value.is_array()) {
-        const int length = static_cast<int>(port.length);
-        if (terms.lengths(length) == 0) terms.set_lengths(length, value.rows() + 1);
-        if (terms.lengths(length) != value.rows() + 1)
-          throw Refused("the offer needs {} rows of {}", terms.lengths(length) - 1, job.signature.NameOf(port));
-      }
-    }
+    if (!job.inputs->at(i)) terms.set_public_inputs(place, TakeFreeInput(i, job, terms, theirs));
     if (terms.public_inputs(place) != theirs.public_inputs(place)) {
       throw Refused("the offer has {} {}", port.is_shared ? "other shares of" : "another value for",
                     job.signature.NameOf(port));
@@ -93,11 +103,20 @@ std::optional<Milliseconds> UnlessZero(std::uint64_t milliseconds) {
   return milliseconds == 0 ? std::nullopt : std::optional(Milliseconds(milliseconds));
 }
 
+store::v1::OfferTerms ParseStoredTerms(const std::string& bytes) {
+  store::v1::OfferTerms terms;
+  if (!terms.ParseFromString(bytes) || terms.format() == 0 || terms.format() > kOfferFormat)
+    throw SystemError("its terms have format {}, from a newer release", terms.format());
+  return terms;
+}
+
+QuotaLimit QuotaIn(const store::v1::OfferTerms& terms) { return {terms.max_jobs(), UnlessZero(terms.period_ms())}; }
+
 }  // namespace
 
 std::vector<std::string> Offer::FreeInputs() const {
   std::vector<std::string> names;
-  for (std::size_t i = 0; i < job.inputs->size(); ++i) {
+  for (std::size_t i = 0; i < job.signature.declared_inputs().size(); ++i) {
     if (job.signature.inputs[i].is_public() && !job.inputs->at(i)) names.push_back(job.signature.inputs[i].name);
   }
   return names;
@@ -115,11 +134,29 @@ void CheckOffer(const Offer& offer) {
     throw BadInput("its own inputs have more rows than the offer's max_rows of {}", offer.job.max_rows);
 }
 
+void CheckHasNoBlankText(const Offer& offer) {
+  constexpr std::string_view kHashOfBlank = "\xca\xe6\x69\x41\xd9\xef\xbd\x40\x4e\x4d\x88\x75\x8e\xa6\x76\x70";
+  for (std::size_t i = 0; const InputPort& port : offer.job.signature.declared_inputs()) {
+    const std::optional<Column>& value = offer.job.inputs->at(i++);
+    if (!value || !port.type.is_text() || port.is_optional) continue;
+    for (std::size_t row = 0; row < value->rows(); ++row) {
+      if (AsText(value->bytes().subspan(row * value->stride(), value->stride())) != kHashOfBlank) continue;
+      throw BadInput(
+          "input {}{} is a blank text, which is now an error; remove the blanks, or declare the input optional so that "
+          "they match nothing",
+          offer.job.signature.NameOf(port), value->is_array() ? fmt::format(" at index {}", row) : "");
+    }
+  }
+}
+
 std::pair<Submission, wire::Terms> Complete(const Offer& offer, const wire::Terms& offered, const wire::Terms& theirs) {
   std::pair<Submission, wire::Terms> answer(offer.job, offered);
   auto& [job, terms] = answer;
   if (offer.has_outdated_hashes) throw Refused("{}", kOutdatedHashes);
-  if (offer.protocol.empty()) throw Refused("the offer lacks bounds, and answers nothing until it is made again");
+  // The peer is not told what is wrong with this side's inputs.
+  if (offer.protocol.empty())
+    throw Refused("the offer lacks bounds or fails another check, and answers nothing until it is made again");
+  if (job.late_check && job.late_check->refusal()) throw Refused("the offer answers nothing until it is made again");
   job.method = MethodFor(offer, theirs);
   terms.set_from_offer(true);
   SetMethod(job.method, terms);
@@ -172,6 +209,7 @@ std::string EncodeTerms(const Offer& offer) {
   terms.mutable_peer_fingerprints()->Assign(offer.peer_fingerprints.begin(), offer.peer_fingerprints.end());
   terms.set_dormant(offer.dormant);
   terms.set_folds_compatibility_forms(!offer.has_outdated_hashes);
+  terms.set_tables_are_checked(!job.late_check);
   return terms.SerializeAsString();
 }
 
@@ -185,9 +223,7 @@ OfferContents EncodeOffer(const Offer& offer) {
 }
 
 Offer DecodeOffer(OfferContents contents, SharedProgram program, std::string client) {
-  store::v1::OfferTerms terms;
-  if (!terms.ParseFromString(contents.terms) || terms.format() == 0 || terms.format() > kOfferFormat)
-    throw SystemError("its terms have format {}, from a newer release", terms.format());
+  const store::v1::OfferTerms terms = ParseStoredTerms(contents.terms);
   Signature signature = program->signature();
   for (std::size_t i = 0; const std::uint32_t owner : terms.owners())
     signature.inputs.at(i++).owner = static_cast<Party>(owner);
@@ -208,15 +244,21 @@ Offer DecodeOffer(OfferContents contents, SharedProgram program, std::string cli
                   .timeout = Milliseconds(terms.timeout_ms()),
                   .deadline = UnlessZero(terms.deadline_ms()),
                   .client = std::move(client),
-                  .max_peer_bits = terms.has_max_peer_bits() ? std::optional(terms.max_peer_bits()) : std::nullopt},
+                  .max_peer_bits = terms.has_max_peer_bits() ? std::optional(terms.max_peer_bits()) : std::nullopt,
+                  .late_check = terms.tables_are_checked() ? nullptr : std::make_shared<LateTableCheck>()},
           .names_garbling = !terms.garbling().empty(),
           .max_lengths = {terms.max_lengths().begin(), terms.max_lengths().end()},
-          .quota = {terms.max_jobs(), UnlessZero(terms.period_ms())},
+          .quota = QuotaIn(terms),
           .unlimited = terms.unlimited(),
-          .protocol = terms.picked_protocol(),
+          .protocol = terms.format() < 3 ? "" : terms.picked_protocol(),
           .has_outdated_hashes = has_caseless && !terms.folds_compatibility_forms(),
           .peer_fingerprints = {terms.peer_fingerprints().begin(), terms.peer_fingerprints().end()},
           .dormant = terms.dormant()};
+}
+
+OfferSummary DecodeSummary(const std::string& terms) {
+  const store::v1::OfferTerms parsed = ParseStoredTerms(terms);
+  return {parsed.display_name(), QuotaIn(parsed)};
 }
 
 }  // namespace duet

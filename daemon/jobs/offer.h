@@ -4,7 +4,7 @@
 #include <map>
 #include <string>
 
-#include "daemon/jobs/terms.h"
+#include "daemon/jobs/table_checker.h"
 #include "daemon/store/offer_store.h"
 
 namespace duet {
@@ -31,11 +31,20 @@ struct Offer {
   std::vector<std::string> FreeInputs() const;
 };
 
+// What can be read of a stored offer without its program.
+struct OfferSummary {
+  std::string display_name;
+  QuotaLimit quota;
+};
+
 // One offer stands for each program and party.
 std::string OfferId(std::string_view program_digest, std::string_view party);
 
 // Throws BadInput if the offer's own arrays pass its limits, so that it could answer nothing.
 void CheckOffer(const Offer& offer);
+
+// Throws BadInput if a stored offer has a blank text in an input that is not optional, which the first release allowed.
+void CheckHasNoBlankText(const Offer& offer);
 
 // The job that answers the peer's, and its terms. `offered` are those of `offer.job`. Throws if the offer does not
 // cover the peer's job, with a message that is for the peer and holds no value.
@@ -46,7 +55,8 @@ std::string DescribeBounds(const Offer& offer);
 
 std::string EncodeTerms(const Offer& offer);
 OfferContents EncodeOffer(const Offer& offer);
-// Throws SystemError.
+// Both throw SystemError.
 Offer DecodeOffer(OfferContents contents, SharedProgram program, std::string client);
+OfferSummary DecodeSummary(const std::string& terms);
 
 }  // namespace duet

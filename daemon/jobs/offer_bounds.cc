@@ -83,7 +83,17 @@ class TrialJobs {
     return bits;
   }
 
-  std::uint64_t BitsOf(const Computation& computation) const { return LeakBoundBits(computation, Other(job_.party)); }
+  // Whether a job can mark an output depends on its lengths and public inputs, so this counts each mark that any can.
+  std::uint64_t BitsOf(const Computation& computation) const {
+    const Party caller = Other(job_.party);
+    std::uint64_t bits = LeakBoundBits(computation, caller);
+    for (std::size_t i = 0; const OutputPort& port : job_.signature.outputs) {
+      const bool is_counted = computation.signature.outputs.end() !=
+                              std::ranges::find(computation.signature.outputs, i++, &OutputPort::mark_of);
+      if (port.may_be_marked && !is_counted && Includes(port.audience, caller)) bits += kMarkType.width;
+    }
+    return bits;
+  }
 
  private:
   // The job with no length of the caller's above `rows`. Throws BadInput if a free input sets the size of its outputs.
@@ -125,8 +135,10 @@ class TrialJobs {
       const std::uint64_t rows = shape.is_array[i] ? shape.lengths[port.length].value() : 1;
       if (inputs[i] || !free_value || rows * StrideOf(port.type.width) > kMaxPublicValueBytes) continue;
       Column& column = inputs[i].emplace(port.type, port.format, shape.is_array[i], rows);
-      for (std::size_t row = 0; row < rows; ++row)
-        column.bytes()[row * column.stride()] = *free_value % (1U << std::min(port.type.width, 8U));
+      const unsigned value = port.part == InputPort::Part::kPresence
+                                 ? std::min<unsigned>(*free_value, 1)
+                                 : *free_value % (1U << std::min(port.type.width, 8U));
+      for (std::size_t row = 0; row < rows; ++row) column.bytes()[row * column.stride()] = value;
     }
     try {
       return job_.program->Unroll(job_.signature, shape, inputs, Requirements::kIgnored);
@@ -143,10 +155,12 @@ class TrialJobs {
   bool undecided_ = false;        // Whether that failure was for want of a free input.
 };
 
+// A spelling tells no more than its text's hash does, so it is not counted again.
 std::uint64_t SecretBitsOf(const Submission& job) {
   std::uint64_t bits = 0;
   for (std::size_t i = 0; const std::optional<Column>& value : *job.inputs) {
-    if (!job.signature.inputs[i++].is_public() && value) bits += value->width() * value->rows();
+    const InputPort& port = job.signature.inputs[i++];
+    if (value && !port.is_public() && port.part != InputPort::Part::kSpelling) bits += value->width() * value->rows();
   }
   return bits;
 }

@@ -9,6 +9,7 @@ namespace duet {
 namespace {
 
 constexpr std::string_view kStopped = "the offer stopped when a job ended with CHEATING, and must be made again";
+constexpr std::string_view kRefusedInputs = "correct the inputs or the program, and make the offer again";
 
 std::uint64_t InputBytesOf(const StandingOffer& standing) {
   return standing.offer ? BytesOf(*standing.offer->job.inputs) : 0;
@@ -16,17 +17,13 @@ std::uint64_t InputBytesOf(const StandingOffer& standing) {
 
 }  // namespace
 
-Offers::Offers(std::string peer, Store& store, Programs& programs, CircuitCache& circuits)
-    : peer_(std::move(peer)), circuits_(circuits), store_(store) {
+Offers::Offers(std::string peer, Store& store, Programs& programs, CircuitCache& circuits, TableChecker& tables)
+    : peer_(std::move(peer)), circuits_(circuits), tables_(tables), store_(store) {
   for (const OfferRecord& record : store_.List()) {
     if (record.peer != peer_) continue;
     const auto standing = std::make_shared<StandingOffer>(StandingOffer{record});
     try {
-      Offer offer = DecodeOffer(store_.ReadContents(record), programs.Get(record.program).program, record.client);
-      standing->terms = TermsOf(offer.job);
-      Offer& kept = standing->offer.emplace(std::move(offer));
-      if (kept.protocol.empty()) ApplyBounds(kept, {}, circuits_);
-      if (kept.has_outdated_hashes) throw Refused("{}", kOutdatedHashes);
+      Load(*standing, store_.ReadContents(record), programs);
     } catch (const std::exception& exception) {
       standing->problem = exception.what();
       LogPeer(Severity::kError, peer_, "offer {} answers nothing until it is made again: {}", record.id,
@@ -34,6 +31,24 @@ Offers::Offers(std::string peer, Store& store, Programs& programs, CircuitCache&
     }
     entries_[record.id] = {standing, store_.ReadQuota(record), record.cheated};
   }
+}
+
+void Offers::Load(StandingOffer& standing, OfferContents contents, Programs& programs) {
+  standing.summary = DecodeSummary(contents.terms);
+  SharedProgram program = Reading("make an offer of the corrected program, and delete this one",
+                                  [&] { return programs.Get(standing.record.program).program; });
+  Offer decoded = DecodeOffer(std::move(contents), std::move(program), standing.record.client);
+  standing.terms = TermsOf(decoded.job);
+  Offer& offer = standing.offer.emplace(std::move(decoded));
+  // An offer that passes these is stored again as it follows its peer, so later starts skip them.
+  if (offer.protocol.empty()) {
+    Reading(kRefusedInputs, [&] {
+      CheckHasNoBlankText(offer);
+      tables_.CheckEarly(offer.job);
+    });
+    ApplyBounds(offer, {}, circuits_);
+  }
+  if (offer.has_outdated_hashes) throw Refused("{}", kOutdatedHashes);
 }
 
 std::set<std::string> Offers::StoredPeers(Store& store) {
@@ -86,9 +101,11 @@ OfferStatus Offers::StatusOf(const Entry& entry) const {
   const std::optional<Offer>& offer = entry.standing->offer;
   OfferStatus status{.standing = entry.standing,
                      .jobs = entry.quota.total,
-                     .used_jobs = offer ? entry.quota.Used(offer->quota, Now()) : 0,
+                     .used_jobs = entry.quota.Used(entry.standing->summary.quota, Now()),
                      .problem = entry.stopped() ? std::string(kStopped) : entry.standing->problem};
   if (!offer) return status;
+  if (const std::optional<Error> refusal = offer->job.late_check ? offer->job.late_check->refusal() : std::nullopt)
+    status.problem = fmt::format("{}: {}", kRefusedInputs, refusal->what());
   if (!offer->protocol.empty()) status.leak = LeakOf(*offer, !config_ || config_->pools.checked_ot);
   if (!config_) {
     status.problem = fmt::format("the offer is dormant, because the configuration has no peer {}", peer_);
@@ -109,10 +126,13 @@ OfferStatus Offers::Put(Offer offer, const ClientConfig& client, std::uint64_t m
   };
   CheckOffer(offer);
   ApplyBounds(offer, current_config().network, circuits_);
+  tables_.CheckEarly(offer.job);
   const std::string party = offer.job.signature.parties.at(IndexOf(offer.job.party));
   const std::string digest = offer.job.program->digest();
-  const auto standing = std::make_shared<StandingOffer>(StandingOffer{
-      .record = {0, peer_, OfferId(digest, party), digest, client.name, Now()}, .terms = TermsOf(offer.job)});
+  const auto standing = std::make_shared<StandingOffer>(
+      StandingOffer{.record = {0, peer_, OfferId(digest, party), digest, client.name, Now()},
+                    .summary = {offer.display_name, offer.quota},
+                    .terms = TermsOf(offer.job)});
   Offer& kept = standing->offer.emplace(std::move(offer));
   OfferRecord& record = standing->record;
 

@@ -19,7 +19,8 @@ inline constexpr std::size_t kMaxOffers = 256;
 struct StandingOffer {
   OfferRecord record;
   std::optional<Offer> offer;  // Nothing if it could not be read.
-  std::string problem;         // Why the offer could not be read, or which bounds it lacks.
+  OfferSummary summary;
+  std::string problem;  // Why the offer could not be read, or which check it fails.
   wire::Terms terms;
 };
 using SharedOffer = std::shared_ptr<const StandingOffer>;
@@ -35,7 +36,7 @@ struct OfferStatus {
 class Offers {
  public:
   // Loads the peer's stored offers.
-  Offers(std::string peer, Store& store, Programs& programs, CircuitCache& circuits);
+  Offers(std::string peer, Store& store, Programs& programs, CircuitCache& circuits, TableChecker& tables);
   // The peers that have offers in the store.
   static std::set<std::string> StoredPeers(Store& store);
 
@@ -73,6 +74,8 @@ class Offers {
     }
   };
 
+  // Reads as much of a stored offer as it can. Throws if the offer is to answer nothing.
+  void Load(StandingOffer& standing, OfferContents contents, Programs& programs);
   OfferStatus StatusOf(const Entry& entry) const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   // Makes an offer dormant, or lets it stand again, as the peer's entry in the configuration requires.
   void FollowPeer(const StandingOffer& before, const PeerConfig* config) ABSL_EXCLUSIVE_LOCKS_REQUIRED(storing_mutex_);
@@ -82,6 +85,7 @@ class Offers {
 
   const std::string peer_;
   CircuitCache& circuits_;
+  TableChecker& tables_;
 
   // Held through each change that is stored, and so while waiting for the disk, which `mutex_` never is.
   Mutex storing_mutex_ ABSL_ACQUIRED_BEFORE(mutex_);

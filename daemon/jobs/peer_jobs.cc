@@ -11,6 +11,7 @@ PeerJobs::PeerJobs(std::string peer, JobPolicy policy, const Shared& shared, Poo
     : peer_(std::move(peer)),
       vault_(shared.vault),
       audit_(shared.audit),
+      tables_(shared.tables),
       pools_(pools),
       admission_(peer_, std::move(policy)),
       registry_(peer_, mutex_, shared.store, metrics, *this),
@@ -33,6 +34,7 @@ PeerJobs::PeerJobs(std::string peer, JobPolicy policy, const Shared& shared, Poo
                    .circuits = shared.circuits,
                    .pools = pools,
                    .memory = shared.memory,
+                   .tables = tables_,
                    .audit = audit_}),
       timers_({.mutex = mutex_,
                .executor = executor_,
@@ -68,17 +70,30 @@ std::shared_ptr<Job> PeerJobs::Submit(Submission submission) {
   wire::Terms terms = TermsOf(submission);
   const Digest request_hash = HashRequest(peer_, submission, terms, vault_.hash_key());
 
-  const JobLock lock(mutex_);
+  JobLock lock(mutex_);
+  if (std::shared_ptr<Job> earlier = Admit(submission, request_hash)) return earlier;
+  if (HasOwnTables(submission.program->sketch().graph, submission.party)) {
+    // The policy may change and the id may be taken during the check, so the job is admitted again afterwards.
+    admission_.Release(submission);
+    lock.Release();
+    tables_.CheckEarly(submission);
+    lock.Retake();
+    if (std::shared_ptr<Job> earlier = Admit(submission, request_hash)) return earlier;
+  }
+  return registry_.Add(std::move(submission), std::move(terms), {.request_hash = request_hash}, "");
+}
+
+std::shared_ptr<Job> PeerJobs::Admit(const Submission& submission, const Digest& request_hash) {
   try {
     if (std::shared_ptr<Job> earlier = registry_.FindRepeated(submission, request_hash)) return earlier;
     admission_.Reserve(submission);
+    return nullptr;
   } catch (const Error& error) {
     audit_.PostRefusal(
         {.client = submission.client, .peer = peer_, .job = submission.id, .program = submission.program->digest()},
         error);
     throw;
   }
-  return registry_.Add(std::move(submission), std::move(terms), {.request_hash = request_hash}, "");
 }
 
 std::shared_ptr<Job> PeerJobs::Find(const std::string& id) {
@@ -136,7 +151,7 @@ void PeerJobs::OnStoppedWaiting(const JobEntry& entry) {
 void PeerJobs::OnEnded(const JobEntry& entry) {
   timers_.Cancel(entry);
   const std::optional<Error>& error = entry.record.error;
-  if (!error) return;
+  if (!error || IsMarked(entry.record)) return;
   negotiator_.AnnounceFailure(entry, error->code());
   if (error->code() == Code::kCheating) answerer_.StopAfterCheating();
 }

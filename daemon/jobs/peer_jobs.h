@@ -44,6 +44,7 @@ class PeerJobs final : private JobRegistry::Observer, private PeerSession::Obser
     const Vault& vault;
     CircuitCache& circuits;
     Budget& memory;
+    TableChecker& tables;
     AuditLog& audit;
   };
   PeerJobs(std::string peer, JobPolicy policy, const Shared& shared, Pools& pools, Offers& offers,
@@ -71,6 +72,10 @@ class PeerJobs final : private JobRegistry::Observer, private PeerSession::Obser
   Inquiries& inquiries() { return inquiries_; }
 
  private:
+  // Returns the job that the same request made before, or else takes room for a new one and returns null.
+  std::shared_ptr<Job> Admit(const Submission& submission, const Digest& request_hash)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(kJobMutex);
+
   void OnAdded(JobEntry& entry) override ABSL_EXCLUSIVE_LOCKS_REQUIRED(kJobMutex);
   void OnStoppedWaiting(const JobEntry& entry) override ABSL_EXCLUSIVE_LOCKS_REQUIRED(kJobMutex);
   void OnEnded(const JobEntry& entry) override ABSL_EXCLUSIVE_LOCKS_REQUIRED(kJobMutex);
@@ -83,6 +88,7 @@ class PeerJobs final : private JobRegistry::Observer, private PeerSession::Obser
   const std::string peer_;
   const Vault& vault_;
   AuditLog& audit_;
+  TableChecker& tables_;
   Pools& pools_;
 
   mutable JobMutex mutex_;

@@ -56,8 +56,9 @@ StoredProgram Programs::Get(const std::string& digest) {
   const std::optional<std::string> text = store_.ReadSource(digest);
   if (!text) throw NoSuchProgram(digest);
   const std::optional<ProgramSource> source = ProgramSource::Decode(*text);
-  const auto program =
-      source ? std::make_shared<const Program>(*source) : std::make_shared<const Program>(ReadBristol(*text));
+  const auto program = Reading("this release refuses the program that an earlier one stored", [&] {
+    return source ? std::make_shared<const Program>(*source) : std::make_shared<const Program>(ReadBristol(*text));
+  });
   if (program->digest() != digest)
     throw SystemError("the stored program {} is damaged; delete it and store it again", digest);
   return Keep({program, source ? source->digest() : ""});

@@ -25,7 +25,7 @@ class Programs {
   // the lines that were last sent.
   StoredProgram AddBristol(std::string bytes);
   StoredProgram Add(const ProgramSource& source);
-  // Get, Record and Delete throw NotFound.
+  // Get, Record and Delete throw NotFound. Get throws BadInput if the checker now refuses the program.
   StoredProgram Get(const std::string& digest);
   ProgramRecord Record(const std::string& digest);
   void Delete(const std::string& digest);

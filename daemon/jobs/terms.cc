@@ -13,6 +13,7 @@ namespace {
 constexpr std::uint8_t kPublicOwner = 2;
 // A longer public value travels as this many digits of its hash.
 constexpr std::size_t kLongestPublicText = 40;
+constexpr const char* kWithMarks = " with marks";
 
 std::uint8_t OwnerByte(const InputPort& port) { return port.owner ? IndexOf(*port.owner) : kPublicOwner; }
 
@@ -30,11 +31,12 @@ std::uint64_t PartsNamedIn(std::string_view context) {
 }
 
 void CompareRoles(const Signature& signature, const wire::Terms& theirs) {
-  if (theirs.owners().size() != signature.inputs.size() || theirs.audiences().size() != signature.outputs.size()) {
+  const std::span inputs = signature.declared_inputs();
+  if (theirs.owners().size() != inputs.size() || theirs.audiences().size() != signature.outputs.size()) {
     throw PeerMisbehaved("the peer's terms do not fit the program");
   }
-  for (std::size_t i = 0; i < signature.inputs.size(); ++i) {
-    const InputPort& port = signature.inputs[i];
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    const InputPort& port = inputs[i];
     const auto from = [&](std::size_t party) { return fmt::format("{} from party {}", port.name, party); };
     CompareTerm("owners", from(OwnerByte(port)), from(AsBytes(theirs.owners())[i]));
   }
@@ -61,9 +63,11 @@ Method AgreeOnMethod(const Submission& ours, const wire::Terms& terms, const wir
   return ours.method;
 }
 
-Shape ShapeIn(const wire::Terms& terms) {
+Shape ShapeIn(const Signature& signature, const wire::Terms& terms) {
   Shape shape;
   for (const char is_array : terms.arrays()) shape.is_array.push_back(is_array != 0);
+  for (const InputPort& companion : std::span(signature.inputs).subspan(shape.is_array.size()))
+    shape.is_array.push_back(shape.is_array[companion.declared]);
   for (const std::uint64_t one_more : terms.lengths())
     shape.lengths.push_back(one_more > 0 ? std::optional(one_more - 1) : std::nullopt);
   return shape;
@@ -75,9 +79,9 @@ Shape PeersShape(const Submission& ours, const wire::Terms& theirs) {
   const auto require = [](bool holds) {
     if (!holds) throw PeerMisbehaved("the peer announced arrays or lengths that do not fit its inputs");
   };
-  require(theirs.arrays().size() == signature.inputs.size() &&
+  require(theirs.arrays().size() == signature.declared_inputs().size() &&
           std::cmp_equal(theirs.lengths_size(), signature.lengths.size()));
-  Shape shape = ShapeIn(theirs);
+  Shape shape = ShapeIn(signature, theirs);
   std::vector<bool> binds(signature.lengths.size());
   for (std::size_t i = 0; i < signature.inputs.size(); ++i) {
     const InputPort& port = signature.inputs[i];
@@ -95,10 +99,14 @@ Shape PeersShape(const Submission& ours, const wire::Terms& theirs) {
 void ComparePublicInputs(const Signature& signature, const wire::Terms& ours, const wire::Terms& theirs) {
   if (theirs.public_inputs_size() != ours.public_inputs_size())
     throw PeerMisbehaved("the peer's terms do not fit the program");
-  for (int index = 0; const InputPort& port : signature.inputs) {
+  for (int index = 0; const InputPort& port : signature.declared_inputs()) {
     if (port.owner) continue;
     const std::string& here = ours.public_inputs(index);
     const std::string& there = theirs.public_inputs(index++);
+    if (port.is_shared && (here + kWithMarks == there || here == there + kWithMarks)) {
+      throw TermsMismatch("the term '{}' differs: the share {} lacks the mark that it came with",
+                          signature.NameOf(port), here.size() < there.size() ? "here" : "at the peer");
+    }
     if (here != there && port.is_shared) {
       throw TermsMismatch(
           "the term '{}' differs: the two sides' shares do not belong together; each needs its own half of the same "
@@ -148,12 +156,29 @@ std::shared_ptr<const Values> Submission::AllInputs() const {
   return all;
 }
 
-std::string PublicTerm(const Column& value, Party party) {
-  if (const std::optional<ShareLabel>& share = value.share())
-    return fmt::format("{} {}", ToHex(share->tag), share->half ^ IndexOf(party));
-  std::string text = value.is_array() || value.width() > 128 ? "" : value.Text(0);
-  if (!text.empty() && text.size() < kLongestPublicText) return text;
-  return ToHex(Hasher("duet public input").Add(value.bytes()).Finish()).substr(0, kLongestPublicText);
+std::vector<std::size_t> CompanionsOf(const Signature& signature, std::size_t input) {
+  std::vector<std::size_t> companions;
+  for (std::size_t i = signature.declared_inputs().size(); i < signature.inputs.size(); ++i) {
+    if (signature.inputs[i].declared == input) companions.push_back(i);
+  }
+  return companions;
+}
+
+std::string PublicTerm(const Signature& signature, const Values& inputs, std::size_t input, Party party) {
+  const Column& value = inputs.at(input).value();
+  if (const std::optional<ShareLabel>& share = value.share()) {
+    const bool has_marks = inputs.at(signature.CompanionOf(input, InputPort::Part::kMark).value()).has_value();
+    return fmt::format("{} {}{}", ToHex(share->tag), share->half ^ IndexOf(party), has_marks ? kWithMarks : "");
+  }
+  if (!value.is_array() && value.width() <= 128 && signature.inputs[input].characters == 0) {
+    const std::optional<std::size_t> presence = signature.CompanionOf(input, InputPort::Part::kPresence);
+    std::string text = presence && inputs.at(*presence).value().Bit(0, 0) == 0 ? "missing" : value.Text(0);
+    if (!text.empty() && text.size() < kLongestPublicText) return text;
+  }
+  Hasher hasher("duet public input");
+  hasher.Add(value.bytes());
+  for (const std::size_t companion : CompanionsOf(signature, input)) hasher.Add(inputs.at(companion).value().bytes());
+  return ToHex(hasher.Finish()).substr(0, kLongestPublicText);
 }
 
 void SetMethod(const Method& method, wire::Terms& terms) {
@@ -167,17 +192,17 @@ wire::Terms TermsOf(const Submission& submission) {
   terms.set_program_digest(submission.program->digest());
   terms.set_party(IndexOf(submission.party));
   const Values& inputs = *submission.inputs;
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
-    const InputPort& port = submission.signature.inputs[i];
+  const Shape shape = ShapeOf(submission.signature, inputs);
+  for (std::size_t i = 0; const InputPort& port : submission.signature.declared_inputs()) {
     *terms.mutable_owners() += static_cast<char>(OwnerByte(port));
-    if (!port.owner) terms.add_public_inputs(inputs[i] ? PublicTerm(*inputs[i], submission.party) : "");
+    if (!port.owner)
+      terms.add_public_inputs(inputs[i] ? PublicTerm(submission.signature, inputs, i, submission.party) : "");
+    *terms.mutable_arrays() += shape.is_array[i++] ? '\1' : '\0';
   }
   for (const OutputPort& port : submission.signature.outputs)
     *terms.mutable_audiences() += static_cast<char>(port.audience);
   SetMethod(submission.method, terms);
   terms.set_context(submission.context);
-  const Shape shape = ShapeOf(submission.signature, inputs);
-  for (const bool is_array : shape.is_array) *terms.mutable_arrays() += is_array ? '\1' : '\0';
   for (const std::optional<std::uint64_t>& length : shape.lengths) terms.add_lengths(length ? *length + 1 : 0);
   AddPublicValues(submission, terms);
   return terms;
@@ -193,7 +218,13 @@ Digest HashRequest(const std::string& peer, const Submission& submission, const 
       .Add(terms.garbling())
       .Add(terms.arrays())
       .Add(submission.msb_first ? 1 : 0);
-  for (const auto& input : *submission.inputs) hasher.Add(input ? input->bytes() : Bytes());
+  // A companion that is not given adds nothing, so that hashes from before there were companions stay the same.
+  for (std::size_t i = 0; const std::optional<Column>& input : *submission.inputs) {
+    const bool is_declared = submission.signature.inputs[i].part == InputPort::Part::kValue;
+    if (input && !is_declared) hasher.Add(i);
+    if (input || is_declared) hasher.Add(input ? input->bytes() : Bytes());
+    ++i;
+  }
   for (const std::string& term : terms.public_inputs()) hasher.Add(WithShortestHex(term));
   if (!terms.context().empty()) hasher.Add(terms.context());
   return hasher.Finish();
@@ -219,7 +250,8 @@ Agreed Agree(const Submission& ours, const wire::Terms& terms, const wire::Terms
                         Printable(terms.context(), kMaxContextBytes), Printable(theirs.context(), kMaxContextBytes));
   }
   Method method = AgreeOnMethod(ours, terms, theirs);
-  Shape shape = Join(signature, ShapeIn(terms), PeersShape(ours, theirs));
+  Shape shape = Join(signature, ShapeIn(signature, terms), PeersShape(ours, theirs));
+  shape.marked = ShapeOf(signature, *ours.inputs).marked;
   shape.parts = PartsNamedIn(terms.context());
   ComparePublicInputs(signature, terms, theirs);
   for (const std::optional<std::uint64_t>& rows : shape.lengths) {

@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "daemon/link/handshake.h"
 #include "engine/frontend/program.h"
@@ -19,6 +20,8 @@ inline constexpr std::size_t kMaxPublicValueBytes = 8 * kKiB;
 inline constexpr std::size_t kMaxContextBytes = 256;
 // The most of a refusal's reason that is sent or shown.
 inline constexpr std::size_t kLongestRefusal = 300;
+
+class LateTableCheck;
 
 struct Submission {
   std::string id;
@@ -36,15 +39,20 @@ struct Submission {
   std::string client{kLocalClient};
   std::string context;
   std::optional<std::uint64_t> max_peer_bits;  // The most bits of output that the peer may learn.
+  std::shared_ptr<LateTableCheck> late_check;  // Null unless the check of its own tables was put off.
 
   // `inputs` together with `chosen`. It is a copy if any were chosen.
   std::shared_ptr<const Values> AllInputs() const;
 };
 
-// The terms lack the description of the link, which SetNetwork adds. A public input that is missing has an empty term.
+// The terms lack the description of the link, which SetNetwork adds. They list the declared inputs, of which a public
+// one that is not given has an empty term.
 wire::Terms TermsOf(const Submission& submission);
-// A share's term is the same on both sides only if they hold the two halves.
-std::string PublicTerm(const Column& value, Party party);
+// The indexes of a declared input's companions.
+std::vector<std::size_t> CompanionsOf(const Signature& signature, std::size_t input);
+// The term of a declared input, which covers its companions. A share's term is the same on both sides only if they hold
+// the two halves, and both or neither has its marks.
+std::string PublicTerm(const Signature& signature, const Values& inputs, std::size_t input, Party party);
 void SetMethod(const Method& method, wire::Terms& terms);
 
 // Equal for two submissions of one id that ask for the same computation on the same inputs, however long each would

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "daemon/store/offer_store.h"
+#include "engine/values/marks.h"
 
 namespace duet {
 namespace {
@@ -53,6 +54,11 @@ JobRecord ReadRecord(const Rows& row) {
   return record;
 }
 
+std::string DetailOf(const JobRecord& job) {
+  if (!job.started) return "it did not start";
+  return IsMarked(job) ? "it ran to its end, and the peer was not told that it failed here" : "";
+}
+
 AuditRecord AuditOf(const JobRecord& job) {
   return {.event = "job",
           .outcome = std::string(job.error ? CodeName(job.error->code()) : StateName(job.state)),
@@ -67,7 +73,7 @@ AuditRecord AuditOf(const JobRecord& job) {
           .lengths = job.lengths,
           .own_outputs = job.error ? "" : job.own_outputs,
           .peer_outputs = job.error && !job.peer_may_have_output ? "" : job.peer_outputs,
-          .detail = job.started ? "" : "it did not start"};
+          .detail = DetailOf(job)};
 }
 
 // A job is audited in the commit that ends it. Its offer counts it in the one that starts it, at the latest.
@@ -78,16 +84,17 @@ void WriteRecord(Database& database, const JobRecord& record) {
   const JobStats& stats = record.stats;
   database.Run(
       "INSERT INTO jobs VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, nullif(?10, 0), nullif(?11, 0), ?12, ?13, "
-      "?14, ?15, ?16, ?17, ?18, ?19, ?20, ?21, ?22, ?23, ?24) ON CONFLICT DO UPDATE SET state = ?3, request_hash = ?4, "
+      "?14, ?15, ?16, ?17, ?18, ?19, ?20, ?21, ?22, ?23, ?24, ?25) ON CONFLICT DO UPDATE SET state = ?3, request_hash "
+      "= ?4, "
       "program = ?5, party = ?6, protocol = ?7, security = ?8, create_ms = ?9, start_ms = nullif(?10, 0), "
       "end_ms = nullif(?11, 0), error_code = ?12, error_message = ?13, peer_may_have_output = ?14, and_gates = ?15, "
       "bytes_sent = ?16, bytes_received = ?17, rounds = ?18, seconds = ?19, client = ?20, offer = ?21, lengths = ?22, "
-      "own_outputs = ?23, peer_outputs = ?24",
+      "own_outputs = ?23, peer_outputs = ?24, is_marked = ?25",
       peer, id, StateName(record.state), Bytes(record.request_hash), record.program, record.party, record.protocol,
       record.security, Stored(record.created), Stored(record.started), Stored(record.ended),
       record.error ? CodeName(record.error->code()) : "", std::string_view(record.error ? record.error->what() : ""),
       record.peer_may_have_output, stats.and_gates, stats.bytes_sent, stats.bytes_received, stats.rounds, stats.seconds,
-      record.client, record.offer, record.lengths, record.own_outputs, record.peer_outputs);
+      record.client, record.offer, record.lengths, record.own_outputs, record.peer_outputs, IsMarked(record));
   if (record.ended) {
     AppendAudit(database, AuditOf(record));
     if (record.error && record.error->code() == Code::kCheating) WriteCheating(database, peer);
@@ -111,6 +118,8 @@ void FailUnfinished(Database& database, Rows unfinished, const Error& reason) {
 std::string ResultContext(const JobKey& key) { return fmt::format("result of peers/{}/jobs/{}", key.peer, key.id); }
 
 }  // namespace
+
+bool IsMarked(const JobRecord& record) { return record.error && IsCodeOfMark(record.error->code()); }
 
 JobStore::JobStore(Store& store) : store_(store) {
   store_.writer().Apply([](Database& database) {
@@ -143,7 +152,7 @@ std::optional<JobRecord> JobStore::Find(const JobKey& key) {
 std::optional<JobState> JobStore::SpentState(const JobKey& key) {
   return store_.lookups()([&](Database& database) {
     Rows rows = database.Query(
-        "SELECT state FROM jobs WHERE id = ?1 AND peer = ?2 AND start_ms IS NOT NULL "
+        "SELECT state_for_peer FROM jobs WHERE id = ?1 AND peer = ?2 AND start_ms IS NOT NULL "
         "UNION ALL SELECT state FROM spent_ids WHERE id = ?1 AND peer = ?2",
         key.id, key.peer);
     return rows.Next() ? std::optional(StoredState(rows.Text(0))) : std::nullopt;

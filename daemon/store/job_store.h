@@ -13,6 +13,9 @@
 
 namespace duet {
 
+// Whether the job ran to its end, and failed here only because an output was marked. To the peer it has succeeded.
+bool IsMarked(const JobRecord& record);
+
 class JobStore {
  public:
   // Fails every job that the last run of the daemon left unfinished.
@@ -25,7 +28,7 @@ class JobStore {
   void Put(const JobRecord& record, SealedResult result, Writer::Done done);
 
   std::optional<JobRecord> Find(const JobKey& key);
-  // The state of the job that started under this id, even if its record is gone.
+  // The state that the peer may learn of the job that started under this id, even if its record is gone.
   std::optional<JobState> SpentState(const JobKey& key);
   std::vector<std::string> PeersWithJob(const std::string& id);
   // As it is stored; 0 if there is none.

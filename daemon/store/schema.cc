@@ -169,6 +169,15 @@ constexpr std::array kMigrations = {R"(
     count INTEGER NOT NULL,
     last_at INTEGER NOT NULL
   ) STRICT;
+)",
+                                    R"(
+  -- The job ran to its end, and failed here only because an output was marked. The peer must not learn that.
+  ALTER TABLE jobs ADD COLUMN is_marked INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE jobs ADD COLUMN state_for_peer TEXT GENERATED ALWAYS AS (iif(is_marked, 'SUCCEEDED', state));
+  DROP TRIGGER spend_id;
+  CREATE TRIGGER spend_id AFTER DELETE ON jobs WHEN old.start_ms IS NOT NULL BEGIN
+    INSERT INTO spent_ids VALUES (old.peer, old.id, old.state_for_peer);
+  END;
 )"};
 constexpr std::int64_t kFormat = kFirstFormat + std::ssize(kMigrations);
 

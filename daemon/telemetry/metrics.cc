@@ -135,7 +135,7 @@ PeerMetrics::PeerMetrics(Metrics& metrics, const std::string& peer)
                    .Add({{"peer", peer}})),
       own_lane_blocks(Blocks(*metrics.registry_, peer, "own")),
       free_lane_blocks(Blocks(*metrics.registry_, peer, "free")),
-      and_gates(Counters(*metrics.registry_, "duet_and_gates_total", "AND gates of the jobs that succeeded.")
+      and_gates(Counters(*metrics.registry_, "duet_and_gates_total", "AND gates of the jobs that ran to their end.")
                     .Add({{"peer", peer}})),
       offer_answers(OfferJobs(*metrics.registry_, peer, "answered")),
       offer_refusals(OfferJobs(*metrics.registry_, peer, "refused")),
