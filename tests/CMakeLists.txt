@@ -84,6 +84,7 @@ duet_tests(daemon_tests ALONE Pooling.* USES duet_jobs OpenSSL::SSL SOURCES
   daemon/jobs/agreement_test.cc
   daemon/jobs/negotiation_test.cc
   daemon/jobs/offer_test.cc
+  daemon/jobs/table_checker_test.cc
   daemon/link/key_update_test.cc
   daemon/link/lane_test.cc
   daemon/link/link_test.cc

@@ -13,7 +13,6 @@ namespace {
 constexpr std::uint8_t kPublicOwner = 2;
 // A longer public value travels as this many digits of its hash.
 constexpr std::size_t kLongestPublicText = 40;
-constexpr const char* kWithMarks = " with marks";
 
 std::uint8_t OwnerByte(const InputPort& port) { return port.owner ? IndexOf(*port.owner) : kPublicOwner; }
 
@@ -103,10 +102,6 @@ void ComparePublicInputs(const Signature& signature, const wire::Terms& ours, co
     if (port.owner) continue;
     const std::string& here = ours.public_inputs(index);
     const std::string& there = theirs.public_inputs(index++);
-    if (port.is_shared && (here + kWithMarks == there || here == there + kWithMarks)) {
-      throw TermsMismatch("the term '{}' differs: the share {} lacks the mark that it came with",
-                          signature.NameOf(port), here.size() < there.size() ? "here" : "at the peer");
-    }
     if (here != there && port.is_shared) {
       throw TermsMismatch(
           "the term '{}' differs: the two sides' shares do not belong together; each needs its own half of the same "
@@ -166,10 +161,8 @@ std::vector<std::size_t> CompanionsOf(const Signature& signature, std::size_t in
 
 std::string PublicTerm(const Signature& signature, const Values& inputs, std::size_t input, Party party) {
   const Column& value = inputs.at(input).value();
-  if (const std::optional<ShareLabel>& share = value.share()) {
-    const bool has_marks = inputs.at(signature.CompanionOf(input, InputPort::Part::kMark).value()).has_value();
-    return fmt::format("{} {}{}", ToHex(share->tag), share->half ^ IndexOf(party), has_marks ? kWithMarks : "");
-  }
+  if (const std::optional<ShareLabel>& share = value.share())
+    return fmt::format("{} {}", ToHex(share->tag), share->half ^ IndexOf(party));
   if (!value.is_array() && value.width() <= 128 && signature.inputs[input].characters == 0) {
     const std::optional<std::size_t> presence = signature.CompanionOf(input, InputPort::Part::kPresence);
     std::string text = presence && inputs.at(*presence).value().Bit(0, 0) == 0 ? "missing" : value.Text(0);

@@ -51,7 +51,7 @@ wire::Terms TermsOf(const Submission& submission);
 // The indexes of a declared input's companions.
 std::vector<std::size_t> CompanionsOf(const Signature& signature, std::size_t input);
 // The term of a declared input, which covers its companions. A share's term is the same on both sides only if they hold
-// the two halves, and both or neither has its marks.
+// the two halves, whose tag tells whether they have marks.
 std::string PublicTerm(const Signature& signature, const Values& inputs, std::size_t input, Party party);
 void SetMethod(const Method& method, wire::Terms& terms);
 

@@ -82,15 +82,15 @@ groups:
           runbook: docs/runbook.md#duetrekeyingstopped
 
       # The first part is for a busy daemon: 3 failures, and over a tenth of the jobs. The second is for a quiet one:
-      # 2 failures, and no success. increase() extrapolates, hence the halves. Refused and cancelled jobs count on
-      # neither side, and DuetPeerDown speaks for the failures of an outage.
+      # 2 failures, and no success. increase() extrapolates, hence the halves. Jobs that were refused or cancelled,
+      # or had a marked output, count on neither side, and DuetPeerDown speaks for the failures of an outage.
       - alert: DuetJobsFailing
         expr: |
           (
-            (sum without (code) (increase(duet_job_errors_total{code!~"REFUSED|CANCELLED"}[15m])) > 2.5)
+            (sum without (code) (increase(duet_job_errors_total{code!~"REFUSED|CANCELLED|OVERFLOW|DIVISION_BY_ZERO|REPEATED_KEY"}[15m])) > 2.5)
               > sum without (protocol, state) (increase(duet_jobs_total{state="succeeded"}[15m])) / 9
             or
-            sum without (code) (increase(duet_job_errors_total{code!~"REFUSED|CANCELLED"}[6h])) > 1.5
+            sum without (code) (increase(duet_job_errors_total{code!~"REFUSED|CANCELLED|OVERFLOW|DIVISION_BY_ZERO|REPEATED_KEY"}[6h])) > 1.5
               and sum without (protocol, state) (increase(duet_jobs_total{state="succeeded"}[6h])) == 0
           )
           and duet_peer_up == 1

@@ -192,6 +192,11 @@ tests:
       - {series: 'duet_job_errors_total{peer="refused-or-cancelled", code="REFUSED"}', values: 0+9x180}
       - {series: 'duet_job_errors_total{peer="refused-or-cancelled", code="CANCELLED"}', values: 0+9x180}
       - {series: 'duet_job_errors_total{peer="refused-or-cancelled", code="SYSTEM"}', values: 0x180}
+      - {series: 'duet_peer_up{peer="marked"}', values: 1x180}
+      - {series: 'duet_jobs_total{peer="marked", state="succeeded"}', values: 0x180}
+      - {series: 'duet_job_errors_total{peer="marked", code="OVERFLOW"}', values: 0+9x180}
+      - {series: 'duet_job_errors_total{peer="marked", code="DIVISION_BY_ZERO"}', values: 0+9x180}
+      - {series: 'duet_job_errors_total{peer="marked", code="REPEATED_KEY"}', values: 0+9x180}
       - {series: 'duet_peer_up{peer="among-refusals"}', values: 1x180}
       - {series: 'duet_jobs_total{peer="among-refusals", state="succeeded"}', values: 0+1x180}
       - {series: 'duet_job_errors_total{peer="among-refusals", code="REFUSED"}', values: 0+500x180}

@@ -69,7 +69,7 @@ def test_every_way_of_making_an_offer_needs_its_bounds(fresh, tmp_path):
 def test_only_the_lengths_that_the_caller_chooses_need_bounds(sides):
     quota, adder = {"max_jobs": 3}, example_circuit("add", 8)
     shared = "input a.x: u8[n]; input b.y: u8[n]; input b.z: u8[4]; output r = a.x + b.y + sum(b.z) to b"
-    assert serve(sides.alice, shared, quota, {"x": packed([1, 2], 1)}).leak_bound_bits == 3 * 16
+    assert serve(sides.alice, shared, quota, {"x": packed([1, 2], 1)}).leak_bound_bits == 3 * (16 + 2)
     assert serve(sides.alice, bounds=quota, max_rows=7).leak_bound_bits == 3 * 7
     free = "input a.secret: u8; input public.list: u8[m]; output r = public.list > a.secret to b"
     assert "length m" in failure(serve, sides.alice, free, quota | {"free_inputs": ["list"]})[2]
@@ -88,7 +88,10 @@ def test_a_free_input_may_steer_the_program_but_not_size_the_callers_outputs(sid
     assert not serve(alice, sized, bounds | {"unlimited": True}, inputs).HasField("leak_bound_bits")
     assert numbers(bob.run("b", {"k": 3}, duet=source(sized)).outputs["r"]) == [0, 1, 2]
 
-    for output, k, bits, answer in (("a.x[public.k - 1000]", 1007, 8, 7), ("fill(2, a.x[public.k])", 9, 16, [9, 9])):
+    for output, k, bits, answer in (
+        ("a.x[public.k - 1000]", 1007, 8 + 2, 7),
+        ("fill(2, a.x[public.k])", 9, 16, [9, 9]),
+    ):
         steered = f"{ports}output r = {output} to b"
         assert serve(alice, steered, bounds, inputs).leak_bound_bits_per_job == bits
         assert numbers(bob.run("b", {"k": k}, duet=source(steered)).outputs["r"]) == answer
@@ -98,11 +101,11 @@ def test_no_job_gives_more_bits_than_the_offer_states(sides):
     alice, bob = sides
     text = "input a.x: u8[n]; input public.k: u32; output r = a.x[0:1 + public.k / 1000] to b"
     offer = serve(alice, text, {"max_jobs": 9, "free_inputs": ["k"]}, {"x": packed(range(200), 1)})
-    assert offer.leak_bound_bits_per_job == 8
+    assert offer.leak_bound_bits_per_job == 8 + 2
     assert numbers(bob.run("b", {"k": 999}, duet=source(text)).outputs["r"]) == [0]
     job_id = new_id()
     assert failure(bob.run, "b", {"k": 199_000}, job_id, duet=source(text))[1] == "REFUSED"
-    assert "1600 bits of output, and the offer's bounds allow 8" in alice.ended(job_id).error.message
+    assert "1600 bits of output, and the offer's bounds allow 10" in alice.ended(job_id).error.message
 
 
 @pytest.mark.parametrize(
@@ -111,12 +114,21 @@ def test_no_job_gives_more_bits_than_the_offer_states(sides):
         ('require n < 9, "too many"; output r = b.y > a.x[0] to b', 100),
         ("output r = a.x[0:n] to b", 8 * 30),
         ("output r = a.x[n:m] to b", 8 * 30),
-        ("output r = b.y + a.x[0] to shares; output own = a.x to a", 8 * 100),
+        ("output r = b.y + a.x[0] to shares; output own = a.x to a", 8 * 100 + 2),
     ],
 )
 def test_the_bound_is_that_of_the_largest_outputs(sides, body, bits):
     offer = serve(sides.alice, f"input a.x: u8[m]; input b.y: u8[n]; {body}", inputs={"x": packed(range(30), 1)})
     assert (offer.leak_bound_bits_per_job, offer.leak_bound_bits) == (bits, 50 * bits)
+
+
+def test_the_bound_counts_a_mark_that_only_some_jobs_can_have(sides):
+    alice, bob = sides
+    text = "input a.x: u8[m]; input public.k: u32; output r = fill(2, a.x[public.k]) * (public.k / 100) as u8 to b"
+    offer = serve(alice, text, {"max_jobs": 9, "free_inputs": ["k"]}, {"x": packed(range(201), 1)})
+    assert offer.leak_bound_bits_per_job == 16 + 2
+    assert numbers(bob.run("b", {"k": 100}, duet=source(text)).outputs["r"]) == [100, 100]
+    assert failure(bob.run, "b", {"k": 200}, duet=source(text))[1] == "OVERFLOW"
 
 
 def test_the_offer_garbles_on_either_side_whoever_brings_more_bits(sides):
@@ -176,8 +188,8 @@ def test_inspect_states_the_leak_bound(tmp_path):
     path = tmp_path / "p.duet"
     outputs = "output r = b.y > a.x to b; output s = a.x to a, b; output t = sum(b.y) as u20 to shares"
     path.write_bytes(source(f"input a.x: u7; input b.y: u7[n]; {outputs}")["text"])
-    assert bound(path, "--length=n=300") == {"a": 27, "b": 327}
-    assert "b learns at most 1,027 bits about a's inputs" in duet("inspect", path).stdout
+    assert bound(path, "--length=n=300") == {"a": 29, "b": 329}
+    assert "b learns at most 1,029 bits about a's inputs" in duet("inspect", path).stdout
     path.write_bytes(source("input a.x: u7; input public.k: u8; output r = fill(public.k, a.x) to b")["text"])
     assert (bound(path), bound(path, "--input=k=3")) == ({"a": 0, "b": None}, {"a": 0, "b": 21})
     (tmp_path / "add.txt").write_bytes(example_circuit("add", 8))

@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 
 from daemons import example_circuit, failure, numbers, packed
+from stored_states import install_state
+from stubs import pb
 
 
 @pytest.fixture
@@ -71,3 +73,69 @@ def test_a_backup_from_before_the_upgrade_stays_in_its_format(released, tmp_path
     released.alice.json("backup", tmp_path / "backup.db")
     with contextlib.closing(sqlite3.connect(tmp_path / "backup.db")) as database:
         assert database.execute("SELECT user_version, count(*) FROM pragma_user_version, offers").fetchone() == (4, 3)
+
+
+@pytest.fixture
+def unchecked(fresh):
+    """Alice has the first release's offers. Returns the pair, and her offers by the stem of their file's name."""
+    install_state(fresh.without_refills().alice, "format-4-unchecked-offers.json")
+    fresh.alice.configure(limits__job_retention="3650d")
+    fresh.start()
+    return fresh, lambda: {Path(offer.display_name).stem: offer for offer in fresh.alice.list_offers()}
+
+
+def stored_source(side, digest):
+    with contextlib.closing(sqlite3.connect(f"file:{side.folder}/state/duet.db?mode=ro", uri=True)) as database:
+        (stored,) = database.execute("SELECT source FROM programs WHERE digest = ?", [digest]).fetchone()
+    return {"text": stored[stored.index(b"parties") :]}
+
+
+def test_offers_that_would_give_wrong_answers_are_kept_and_say_what_to_do(unchecked):
+    (alice, bob), offers = unchecked
+
+    def ask(name, **inputs):
+        return bob.run("b", inputs, duet=stored_source(alice, offers()[name].program_digest)).outputs["r"].text
+
+    for _ in range(2):  # The first start stores the terms anew.
+        kept = offers()
+        assert {(offer.max_jobs, offer.used_jobs, offer.total_jobs) for offer in kept.values()} == {(5, 1, 1)}
+        assert (kept["table"].problem, kept["sum"].problem) == ("", "")
+        for name, words in (
+            ("decimal", ["decimal.duet:4", "100.00", "delete this one"]),
+            ("blank", ["a.email at index 1 is a blank text", "make the offer again"]),
+            ("repeats", ["rows 1 and 3", "make the offer again"]),
+        ):
+            assert [word for word in words if word not in kept[name].problem] == []
+        refusals = {failure(ask, "blank", email="x@example.org")[1:], failure(ask, "repeats", key=2)[1:]}
+        assert [code for code, _ in refusals] == ["REFUSED"]
+        alice.stop()
+        alice.start()
+
+    assert (ask("table", key="y"), ask("sum", y=55), failure(ask, "sum", y=100)[1]) == ("20", "255", "OVERFLOW")
+    assert "answers none: make an offer of the corrected program" in alice.cli("offers").stdout
+    assert "100.00" in alice.cli("offers", "show", kept["decimal"].offer_id).stdout
+    emails = pb.Value(texts={"values": ["x@example.org"]})
+    again = alice.serve("a", {"email": emails}, {"max_jobs": 5}, program_digest=kept["blank"].program_digest)
+    job = bob.run("b", {"email": "x@example.org"}, duet=stored_source(alice, again.program_digest))
+    assert (again.problem, again.used_jobs, job.outputs["r"].text) == ("", 1, "true")
+
+
+def test_a_program_that_is_now_refused_can_be_listed_got_and_deleted(unchecked):
+    (alice, _), offers = unchecked
+    offer = offers()["decimal"]
+    name = f"programs/{offer.program_digest}"
+    assert offer.program_digest in alice.cli("programs").stdout
+    program = alice.programs.GetProgram(pb.GetProgramRequest(name=name))
+    assert (program.digest, "100.00" in program.problem, program.inputs) == (offer.program_digest, True, [])
+    refusal = failure(alice.run, "a", {"price": "10.00"}, program_digest=program.digest)
+    assert refusal[1:] == ("BAD_INPUT", program.problem)
+    alice.json("offers", "delete", offer.offer_id)
+    alice.json("programs", "delete", program.digest)
+    assert failure(alice.programs.GetProgram, pb.GetProgramRequest(name=name))[1] == "NOT_FOUND"
+
+
+def test_a_request_with_shares_still_rejoins_its_job(unchecked):
+    alice = unchecked[0].alice
+    share = pb.Value(text="3", type="u8", share={"tag": "ab" * 16, "half": 0})
+    job = alice.run("a", {"x": share}, "shares", program_digest=alice.job("shares").program_digest)
+    assert numbers(job.outputs["r"]) == 7

@@ -98,6 +98,23 @@ TEST_F(CompletingAnOffer, GarblesThoughTheCallerClaimsToBeAnOfferToo) {
   EXPECT_EQ(Agree(job, terms, theirs_).method.garbler, Party::k0);
 }
 
+TEST(AFreeInput, IsRefusedUnlessItsCompanionsFitItAndItsTerm) {
+  const SharedProgram program =
+      ProgramOf("input a.x: u4; input public.k: optional u4[n]; output r = public.k > a.x to b");
+  constexpr std::size_t kPresence = 2;
+  Offer offer{.job = HalfOf("", program, Party::k0, {{"x", "1"}, {"k", "[1]"}}), .protocol = "yao"};
+  offer.job.inputs = std::make_shared<Values>(Values{offer.job.inputs->at(0), std::nullopt, std::nullopt});
+  const auto with_presence = [&](const std::string& bytes) {
+    wire::Terms theirs = TermsOf(HalfOf("job", program, Party::k1, {{"k", "[3,4]"}}));
+    (*theirs.mutable_public_values())[kPresence] = bytes;
+    return ErrorOf([&] { Complete(offer, TermsOf(offer.job), theirs); });
+  };
+  EXPECT_EQ(with_presence("\1\1"), ErrorOf([] {}));
+  EXPECT_THAT(with_presence("\1"), IsError("REFUSED", "needs 2 rows of public.k"));
+  EXPECT_THAT(with_presence("\1\2"), IsError("PEER_MISBEHAVED", "public.k is not of type u4"));
+  EXPECT_THAT(with_presence({'\1', '\0'}), IsError("REFUSED", "another value for public.k"));
+}
+
 TEST(CallingAnOffer, FollowsItsPickOnlyWhereTheJobLeavesItOpen) {
   const SharedProgram program = ProgramOf("input a.x: u4; input b.y: u4; output r = a.x - b.y to b");
   const auto agreed = [&](const Method& asked, const Method& picked, bool from_offer) {
