@@ -75,6 +75,7 @@ duet_tests(engine_tests USES duet_frontend duet_planner rapidcheck SOURCES
   engine/values/bit_matrix_test.cc
   engine/values/column_test.cc
   engine/values/inputs_test.cc
+  engine/values/marked_shares_test.cc
   engine/values/notations_test.cc)
 
 # Refills give way to every other thread on the machine, so other tests would starve those that wait for one.
@@ -98,6 +99,7 @@ duet_tests(daemon_tests ALONE Pooling.* USES duet_jobs OpenSSL::SSL SOURCES
   daemon/scheduler/follower_test.cc
   daemon/scheduler/scheduler_test.cc
   daemon/store/erasure_test.cc
+  daemon/store/job_record_test.cc
   daemon/store/store_test.cc)
 
 # Apart from the others, because it replaces some of the C library's calls.

@@ -6,7 +6,7 @@ import secrets
 import grpc
 import pytest
 
-from daemons import EXAMPLES, PROTOCOLS, duet, new_id, numbers, packed
+from daemons import EXAMPLES, PROTOCOLS, duet, failure, new_id, numbers, packed
 from stubs import pb
 
 SURVEY = EXAMPLES / "survey.duet"
@@ -143,12 +143,15 @@ def test_combine_refuses_a_mismatched_pair(pair, outsiders, tmp_path):
 @pytest.mark.parametrize(
     ("field", "value", "cause"),
     [
-        ("duet_share", 2, "newer format"),
+        ("duet_share", 3, "newer format"),
+        ("duet_share", 2, "changed or damaged"),
         ("data", "00" * 8, "changed or damaged"),
         ("duet_share", "1", "changed or damaged"),
         ("data", "0", "changed or damaged"),
         ("type", "i64", "changed or damaged"),
         ("type", "q7", "knows no type 'q7'"),
+        ("type", "text(3)", "not of text(3)"),
+        ("format", "caseless", "knows no type 'u64' in the format"),
         ("half", 1, "changed or damaged"),
         ("tag", None, "changed or damaged"),
     ],
@@ -221,3 +224,87 @@ def test_a_backend_makes_and_joins_shares_itself(pair):
     inputs[0]["income"].share.half = 2
     with pytest.raises(grpc.RpcError, match="its half is 0 or 1"):
         pair.alice.submit(new_id(), "first", inputs[0], duet=source)
+
+
+RATIO = """parties first, second
+input first.x: u8[n]
+input second.y: u8
+output ratio = first.x / second.y to shares
+"""
+PICK = """parties first, second
+input shares.ratio: u8[n]
+input public.row: u8
+output picked = shares.ratio[public.row] to first
+"""
+
+
+@pytest.fixture
+def ratios(pair, tmp_path):
+    """The files of three values of two rows: an outsider's, a job's that succeeded, and a job's that divided by zero."""
+    (tmp_path / "ratio.duet").write_text(RATIO)
+    (tmp_path / "pick.duet").write_text(PICK)
+    files = [share(tmp_path / "pick.duet", tmp_path / "plain", ratio=[1, 2])]
+    for y in (2, 0):
+        files.append([tmp_path / f"by{y}.{party}.json" for party in PARTIES])
+        own = ["--as=first", "--input=x=[6,8]"], ["--as=second", f"--input=y={y}"]
+        halves = ([*options, "--output", file] for options, file in zip(own, files[-1], strict=True))
+        assert [status for status, _ in pair.run_cli(tmp_path / "ratio.duet", *halves)] == [0, 0]
+    return files
+
+
+def test_combine_fails_with_the_mark_that_the_shares_carry(ratios):
+    _, right, wrong = ratios
+    assert combined(right) == {"ratio": ["3", "4"]}
+    printed = duet("combine", *wrong, "--json")
+    error = json.loads(printed.stdout)["error"]
+    assert (printed.returncode, error["code"]) == (1, "DIVISION_BY_ZERO")
+    assert "the output 'ratio'" in error["message"]
+
+
+def test_only_a_file_with_a_mark_has_version_2_and_its_check_covers_the_mark(ratios):
+    plain, _, wrong = ratios
+    with open(plain[0]) as text:
+        assert json.load(text)["shares.ratio"]["duet_share"] == 1
+    written = json.loads(wrong[0].read_text())["ratio"]
+    assert written["duet_share"] == 2
+    for change, cause in (
+        ({"mark": written["mark"] ^ 2}, "its check fails"),
+        ({"mark": 4}, "from 0 to 3"),
+        ({"duet_share": 1}, "has lost its mark"),
+    ):
+        wrong[0].write_text(json.dumps({"ratio": written | change}))
+        assert cause in refusal("combine", *wrong)
+
+
+def test_a_later_job_has_each_shares_mark_on_its_own_rows(pair, ratios, tmp_path):
+    def pick(row):
+        given = [ratios[0], ratios[2], ratios[1]]
+        (first, second), files = run(pair, tmp_path / "pick.duet", given, tmp_path / "picked", f"--input=row={row}")
+        assert second[0] == 0, second
+        return first[1]["error"]["code"] if first[0] else json.loads(files[0].read_text())["picked"]
+
+    assert [pick(row) for row in (1, 2, 3, 4)] == ["2", "DIVISION_BY_ZERO", "DIVISION_BY_ZERO", "3"]
+
+
+def test_a_share_that_lost_its_mark_starts_no_job(pair):
+    jobs = pair.run({"x": packed([6], 1)}, {"y": 0}, parties=PARTIES, duet={"text": RATIO.encode()})
+    inputs, source = [{"ratio": job.outputs["ratio"], "row": 0} for job in jobs], {"text": PICK.encode()}
+    assert sum(each["ratio"].share.mark for each in inputs) % 4 == 2
+    assert failure(pair.run, *inputs, parties=PARTIES, duet=source)[1] == "DIVISION_BY_ZERO"
+    inputs[0]["ratio"].share.ClearField("mark")
+    assert "has lost its mark" in failure(pair.alice.run, "first", inputs[0], duet=source)[2]
+    # Shares that a backend made itself have any tag.
+    for each in inputs:
+        each["ratio"].share.tag = "0" * 32
+    assert failure(pair.run, *inputs, parties=PARTIES, duet=source)[1] == "TERMS_MISMATCH"
+
+
+@pytest.mark.parametrize("other", ["decimal(6)", "timestamptz"])
+def test_a_share_has_the_scale_of_its_input(pair, tmp_path, other):
+    text = "parties a, b; input shares.t: i64 format {0}; output r = shares.t to a format {0}"
+    (program := tmp_path / "p.duet").write_text(text.format("timestamp"))
+    files = share(program, tmp_path / "t", t="2026-03-01 09:15")
+    assert combined(files) == {"shares.t": "2026-03-01 09:15:00"}
+    program.write_text(text.format(other))
+    job = ["--config", pair.alice.config, "run", program, "--peer=bob", "--job=j", "--as=a", "--inputs", files[0]]
+    assert f"is i64 format {other}, and this is a share of i64 format timestamp" in refusal(*job)

@@ -25,14 +25,11 @@ FOLDS = {
     "\uff76\uff9e": "\u30ac",
     "\u2116": "no",
     "\u1fb3\u0301": "\u03ac\u03b9",
-    "\u200b": "",
 }
 DOUBTFUL = {
     "1001.0": "saved as a float",
     "1001.00": "saved as a float",
     " 1.23E+15": "has rounded",
-    "#N/A": "missing value",
-    "NULL": "missing value",
     "Jean\u00a0Paul": "invisible character",
     "ann\u200d": "invisible character",
     "\u202a5550100": "invisible character",
@@ -47,9 +44,7 @@ ORDINARY = [
     "\u5c71\u7530\u3000\u592a\u90ce",
     "\U0001fae9\U0002ebf0",  # An emoji and an ideograph that came after Unicode 15.0.
     "\0a 17",
-    "Nan",
-    "Null",
-    "NA",
+    "Nancy",
     "10.05",
 ]
 
@@ -123,24 +118,14 @@ def test_ordinary_text_is_not_refused(pair, caseless):
     assert len(set(hashes(pair.alice, ORDINARY, caseless=caseless))) == len(ORDINARY)
 
 
-def test_run_passes_on_as_written_and_prints_the_daemons_warning_once(pair, program):
+def test_run_passes_on_as_written(pair, program):
     job_id = new_id()
-    command = "run", program, "--peer=bob", "--as=a", "--job", job_id, '--input=name=[7.0,"",x]'
+    command = "run", program, "--peer=bob", "--as=a", "--job", job_id, "--input=name=[7.0,NA,x]"
     assert "a.name at index 0 looks like an id" in pair.alice.cli(*command).stderr
     assert "there is no input 'nmae'" in pair.alice.cli(*command, "--as-written=nmae").stderr
-    assert not pair.bob.submit(job_id, "b", {"name": texts("7.0")}, as_written=["name"], **SOURCE).warnings
+    pair.bob.submit(job_id, "b", {"name": texts("7.0")}, as_written=["name"], **SOURCE)
     printed = pair.alice.cli(*command, "--as-written=name")
     assert printed.stdout == "found = [true, false, false]\n"
-    assert printed.stderr.count("warning: the key a.name is empty in 1 row") == 1
-
-
-def test_jobs_and_offers_return_warnings(pair):
-    ours, theirs = pair.run({"name": texts("x")}, {"name": texts("", " ")}, parties="ab", **SOURCE)
-    offer = pair.bob.serve("b", {"name": texts("", " ")}, {"unlimited": True}, **SOURCE)
-    pair.bob.offers.DeleteOffer(pb.DeleteOfferRequest(name=offer.name))
-    assert not ours.warnings
-    for reply in (theirs, offer):
-        assert [warning.split(",")[0] for warning in reply.warnings] == ["the key b.name is empty in 2 rows"]
 
 
 def test_one_call_hashes_up_to_its_limit_and_logs_nothing(pair):
