@@ -19,7 +19,7 @@ class JsonInputs final : public nlohmann::json_sax<nlohmann::json> {
   JsonInputs(InputCollector& inputs, std::optional<Party> giver, std::string_view text)
       : inputs_(inputs), giver_(giver), text_(text) {}
 
-  bool null() override { return Add(""); }
+  bool null() override { return share_ ? AddField(nullptr) : Add(""); }
   bool binary(binary_t& /*value*/) override { throw Unexpected("binary data"); }
   bool boolean(bool value) override { return share_ ? AddField(value) : Add(value ? "true" : "false"); }
   bool number_integer(number_integer_t value) override { return Add(std::to_string(value)); }
@@ -100,7 +100,8 @@ class JsonInputs final : public nlohmann::json_sax<nlohmann::json> {
     if (Trim(text_).empty()) return ": the file is empty";
     if (rest.empty()) return ": it ends too soon";
     if (rest.starts_with("NaN") || rest.starts_with("Infinity"))
-      return ": JSON has no NaN or Infinity; for a float, write \"nan\" or \"inf\" in quotes";
+      return ": JSON has no NaN or Infinity; for a float, write \"nan\" or \"inf\" in quotes, and for a missing value, "
+             "null";
     if (Trim(before).ends_with(',') && (rest.starts_with('}') || rest.starts_with(']')))
       return ": a comma comes before the bracket";
     return "";

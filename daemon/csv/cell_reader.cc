@@ -166,7 +166,8 @@ void CellReader::FailUnreadable(const std::string& cell, std::uint64_t line) con
     Fail(line, fmt::format("is not a timestamp; write it like 2026-03-01 09:15:00{0} or 1/3/2026 9:15{0}",
                            format_ == kTimestampWithZone ? "+01:00" : ""));
   }
-  if (has_dates() && !SplitAtTime(cell).time.empty()) Fail(line, kHasTimeOfDay);
+  const std::string_view date = SplitAtTime(cell).date;
+  if (has_dates() && (PlainDate(date, 0, line) || PlainDate(date, 1, line))) Fail(line, kHasTimeOfDay);
   if (has_dates()) Fail(line, "is not a date; write it like 2026-03-01, 1/3/2026 or 1 Mar 2026");
   Fail(line, type_.is_bool() ? "is not a bool; write true or false, yes or no, or 1 or 0"
                              : "is not a number; write it like 1250, -12.5 or 1,250.00, with no unit but a currency's "

@@ -84,7 +84,8 @@ void RowReader::Add(Target& target) {
   try {
     inputs_.AddText(target.input, cell);
   } catch (const BadInput& error) {
-    throw BadInput("{}: {}", CellName(rows_.line(), ColumnName(target.column)), error.what());
+    throw BadInput("{}: {}{}", CellName(rows_.line(), ColumnName(target.column)), error.what(),
+                   cell.empty() ? "; if the line is no data, add " + rows_.SkipOption() : "");
   }
 }
 

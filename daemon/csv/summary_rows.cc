@@ -135,7 +135,9 @@ SummaryRows::Total SummaryRows::AsTotal(Row row, const Tallies& cells, const Tal
     const bool holds_names = column == 0 || (others.words > 0 && !has_words);
     if (!holds_names || cells[column].blanks == 0) continue;
     if (others.blanks == 0) return Total::kYes;
-    if (others.words + others.numbers > 0) total = Total::kIfLast;
+    // The sum of two rows is too often a third by chance.
+    if (const std::uint64_t named = others.words + others.numbers; named > 0 && named + others.blanks > 2)
+      total = Total::kIfFirstOrLast;
   }
   const auto is_label = [](std::string_view cell) { return LabelOfTotal(Trim(cell)) != TotalLabel::kNone; };
   return std::ranges::any_of(row, is_label) ? Total::kYes : total;
@@ -151,7 +153,7 @@ std::optional<SummaryRow> SummaryRows::Add(Row row, std::uint64_t line, bool is_
   Total total = is_data ? Total::kNo : AsTotal(row, cells_, {});
   if (!is_data && has_groups) total = std::max(total, AsTotal(row, cells_, before_group_));
   if (label == TotalLabel::kPlain || total == Total::kYes) return SummaryRow{line, kTotalsRow};
-  total_if_last_ = total == Total::kIfLast ? line : 0;
+  total_if_last_ = total == Total::kIfFirstOrLast ? line : 0;
   if (std::exchange(is_new_group_, false)) before_group_ = all_;
 
   if (rows_++ == 0 && !is_data) {
@@ -184,7 +186,7 @@ bool SummaryRows::IsRowOfUnits() const {
 std::optional<SummaryRow> SummaryRows::Finish() const {
   if (first_line_ > 0 && IsRowOfUnits()) return SummaryRow{first_line_, kUnitsRow};
   const std::vector<std::string_view> first(first_.begin(), first_.end());
-  if (first_line_ > 0 && AsTotal(first, first_cells_, first_cells_) == Total::kYes)
+  if (first_line_ > 0 && AsTotal(first, first_cells_, first_cells_) != Total::kNo)
     return SummaryRow{first_line_, kTotalsRow};
   if (total_if_last_ > 0) return SummaryRow{total_if_last_, kTotalsRow};
   for (std::size_t column = 0; column < all_.size() && labelled_rows_ < rows_; ++column) {

@@ -54,9 +54,9 @@ class SummaryRows {
 
   void Count(std::string_view cell, Tally& tally) const;
   static bool ReadAmount(std::string_view cell, Tally& tally);
-  // Whether the row, whose tallies are `cells`, is a total of the rows that were added after `start`. A sum that lacks
-  // a name is one only in the last row if other rows lack theirs too.
-  enum class Total : std::uint8_t { kNo, kIfLast, kYes };
+  // Whether the row, whose tallies are `cells`, is a total of the rows that were added after `start`. Where other rows
+  // lack a name too, a sum that lacks one is a total only as the first or the last row.
+  enum class Total : std::uint8_t { kNo, kIfFirstOrLast, kYes };
   Total AsTotal(Row row, const Tallies& cells, const Tallies& start) const;
   bool IsRowOfUnits() const;
 

@@ -27,7 +27,7 @@ constexpr std::uint8_t Lower(std::uint8_t c) { return c >= 'A' && c <= 'Z' ? c |
 bool EqualInAnyCase(std::string_view a, std::string_view b) { return std::ranges::equal(a, b, {}, Lower, Lower); }
 
 bool IsUsualNullWord(std::string_view word, bool in_any_case) {
-  if (word.size() > kLongestUsualNullWord || (word.back() >= '0' && word.back() <= '9')) return false;
+  if (word.size() > kLongestUsualNullWord) return false;
   return std::ranges::any_of(kUsualNullWords, [&](std::string_view usual) {
     return in_any_case ? EqualInAnyCase(word, usual) : word == usual;
   });
@@ -87,11 +87,12 @@ InputReader::InputReader(const InputPort& port, std::span<const std::string> nul
 void InputReader::NeedOptional(std::string_view what) const {
   if (port_.is_optional) return;
   if (port_.type.kind == TypeKind::kBits || port_.is_shared) throw BadInput("{}; give it a value", what);
-  throw BadInput("{}; give it a value, or declare it optional, like '{}: optional {}'", what, port_.name,
-                 port_.type_name());
+  throw BadInput("{}; give it a value, or declare it optional by writing that word before its type", what);
 }
 
 bool InputReader::IsMissing(std::string_view word, bool is_nan_in_doubt) const {
+  // No usual word ends in a digit, and most cells do.
+  if (null_words_.empty() && !word.empty() && word.back() >= '0' && word.back() <= '9') return false;
   const SecretBytes narrow = Narrowed(word);
   if (!narrow.empty()) word = AsText(narrow);
   if (word.empty() || null_words_.contains(word)) {

@@ -104,7 +104,7 @@ def test_a_file_without_an_ending_is_told_by_its_content(evaluate):
         ("i32 decimal(3)", ["1.250", "2.125"], ["1.250", "2.125"]),
         ("u64", ["1,250", "12,000"], ["1250", "12000"]),
         ("u64", ["12.0", "007", "0x1E", "18446744073709551615"], ["12", "7", "30", "18446744073709551615"]),
-        ("f32", ["1,5e3", "-INF", "NaN", "1.000,25"], ["1500", "-inf", "nan", "1000.25"]),
+        ("f32", ["1,5e3", "-INF", "1.000,25"], ["1500", "-inf", "1000.25"]),
         ("f64", ["1.125", "1.23E+15"], ["1.125", "1230000000000000"]),
         ("i32 date", ["03/04/2026", "25/04/2026"], ["2026-04-03", "2026-04-25"]),
         ("i32 date", ["03-04-2026", "04-25-2026"], ["2026-03-04", "2026-04-25"]),
@@ -164,7 +164,7 @@ def test_a_value_that_is_an_inputs_name_is_not_taken_for_the_header(evaluate):
 
 @pytest.mark.parametrize(
     ("cell", "cause"),
-    [("1.0", "saved as a float"), ("1.23E+15", "has rounded"), ("#N/A", "a missing value"), ("a\u200bb", "invisible")],
+    [("1.0", "saved as a float"), ("1.23E+15", "has rounded"), ("a\u200bb", "invisible")],
 )
 def test_a_doubtful_text_is_refused_unless_it_is_meant(evaluate, cell, cause):
     program = 'parties a, b; input a.x: text[n]; output r = a.x == "a" to a'
@@ -199,15 +199,14 @@ def test_another_column_can_settle_it(evaluate):
         ("i64", ["1 EUR", "2"], "has no currency, and the lines above it have one"),
         ("i64", ["1", "2 EUR"], "has a currency, and the lines above it have none"),
         *(("i64", ["1", f"2 {unit}"], "is not a number") for unit in ("MIO", "TSD", "PCS", "EUR MIO")),
-        *(
-            ("i64", ["1", bad], "is not a number")
-            for bad in ("#N/A", "12%", "1,23,4", "1 2", "--1", "1.2.3", "-", "1e", "NaN")
-        ),
+        *(("i64", ["1", bad], "is not a number") for bad in ("12%", "1,23,4", "1 2", "--1", "1.2.3", "-", "1e")),
+        *(("i64", ["1", bad], "the mark of a missing value") for bad in ("#N/A", "NaN")),
+        ("i32 date", ["2026-01-01", "2/1/2026 09:30"], "has a time of day"),
         ("f32", ["1", "1e39"], "is out of range"),
         ("i32 date", ["13/01/2026", "01/13/2026"], "does not read with the day first, which line 2 has"),
         *(
             ("i32 date", ["2026-01-01", bad], "is not a date")
-            for bad in ("2026-02-30", "46000", "2026-01-01 09:30", "1/2", "May")
+            for bad in ("2026-02-30", "46000", "2026-02-30 00:00", "1/2", "May")
         ),
         ("bool", ["1", "2"], "is not a bool"),
     ],
@@ -256,7 +255,7 @@ def test_rows_cross_the_pieces_in_which_a_long_file_is_read(evaluate, encoding):
     program = 'parties a, b; input a.t: text[n]; input a.x: u64[n]; output r = sum(select(a.t == "é😀", a.x, 0)) to a'
     rows = "".join(f'"a\r\n""{"b" * (row % 7)}",é😀,{row}\r\n' for row in range(150_000))
     assert evaluate(program, f"note,t,x\r\n{rows}".encode(encoding)) == {"r": str(sum(range(150_000)))}
-    assert "line 300002, column 3" in evaluate(program, f"note,t,x\r\n{rows},,x".encode(encoding))
+    assert "line 300002, column 3" in evaluate(program, f"note,t,x\r\n{rows},t,x".encode(encoding))
 
 
 def test_a_mangled_file_gives_values_or_an_error(evaluate):
@@ -294,15 +293,6 @@ def test_results_read_back_as_they_were_written(evaluate, tmp_path):
     assert evaluate(TABLE, (tmp_path / "out.csv").read_bytes()) == RIGHT
     assert evaluate("parties a, b; input a.x: u8[n]; output r = sum(a.x) to a", "x\n", "--output=out.csv") is None
     assert (tmp_path / "out.csv").read_text() == "r\n0\n"
-
-
-def test_empty_keys_are_warned_of(tmp_path):
-    (tmp_path / "shop.csv").write_text("order,email,spend\n1,,2.00\n2,a@example.org,3.00\n3,,5.00\n")
-    inputs = "--inputs", f"shop={tmp_path / 'shop.csv'}", "--input", "publisher.email=[a@example.org]"
-    printed = duet("eval", EXAMPLES / "overlap_spend.duet", *inputs)
-    assert printed.stdout == "purchases = 1\nrevenue = 3.00\n"
-    assert "the key shop.email is empty in 2 rows" in printed.stderr
-    assert "publisher.email" not in printed.stderr
 
 
 def test_the_daemon_hashes_text_from_any_client(pair, tmp_path):

@@ -55,7 +55,7 @@ def test_an_empty_line_in_one_column_is_a_blank_cell(evaluate):
     assert "--skip-line 3" in message
     assert "line 2, column 1 (x) is blank" in evaluate(NUMBERS, "x,\n,\n3,\n")
     assert evaluate(NUMBERS, "x\n1\n\n3\n\n\n", "--skip-line=3") == {"r": ["1", "3"]}
-    assert evaluate(equal_to("x", ""), "x\na\n\n\nb\n\n") == {"r": [False, True, True, False]}
+    assert "if the line is no data, add --skip-line 3" in evaluate(TEXTS, "x\na\n\nb\n")
     assert evaluate(NUMBERS, "x,y\n1,a\n\n3,b\n") == {"r": ["1", "3"]}
 
 
@@ -111,11 +111,12 @@ def test_a_doubtful_row_is_skipped_or_read_as_the_user_says(evaluate, content, l
     ],
 )
 def test_a_row_that_is_no_data_does_not_pass_as_text(evaluate, content, line, cause):
-    message = evaluate(TEXTS, content)
+    program = TEXTS.replace("text[n]", "optional text[n]")
+    message = evaluate(program, content)
     assert message.startswith(f"in.csv: line {line} ")
     assert cause in message
-    assert len(evaluate(TEXTS, content, f"--skip-line={line}")["r"]) == 2
-    assert len(evaluate(TEXTS, content, f"--data-line={line}")["r"]) == 3
+    assert len(evaluate(program, content, f"--skip-line={line}")["r"]) == 2
+    assert len(evaluate(program, content, f"--data-line={line}")["r"]) == 3
 
 
 def test_a_row_that_equals_the_header_can_be_data(evaluate):

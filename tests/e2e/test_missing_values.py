@@ -238,17 +238,18 @@ def test_a_row_of_blank_cells_keeps_its_place_if_every_array_is_optional(evaluat
     "rows",
     [
         "a,10\n,25\nb,12\n,47",
+        ",47\na,10\n,25\nb,12",
         "a,10\nb,37\nNULL,47\nc,1",
         "a,10\nb,-999\nc,37\n,47\nd,1",
     ],
-    ids=["among-blank-names", "named-null", "past-a-missing-amount"],
+    ids=["last-among-blank-names", "first-among-blank-names", "named-null", "past-a-missing-amount"],
 )
 def test_missing_values_hide_no_row_of_totals(evaluate, rows):
     assert "looks like a row of totals" in evaluate(AMOUNTS, f"who,amount\n{rows}\n", "--null=NULL", "--null=-999")
 
 
 def test_a_blank_name_that_happens_to_be_a_sum_is_data_among_other_blank_names(evaluate):
-    assert evaluate(AMOUNTS, "who,amount\na,1\n,2\n,3\nb,9\n")["named"] == [True, False, False, True]
+    assert evaluate(AMOUNTS, "who,amount\na,1\n,2\nc,4\n,7\nb,9\n")["named"] == [True, False] * 2 + [True]
 
 
 def test_missing_cells_have_no_currency_and_no_decimal_mark(evaluate):

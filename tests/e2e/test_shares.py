@@ -166,7 +166,7 @@ def test_a_changed_share_is_refused_by_both_readers(pair, outsiders, tmp_path, f
     job = ["run", SURVEY, "--peer=bob", "--job=j", "--as=first", "--input=threshold=1", "--inputs", file]
     printed = pair.alice.cli(*job)
     assert printed.returncode == 2
-    assert cause in printed.stderr or "holds null" in printed.stderr
+    assert cause in printed.stderr
 
 
 def test_slips_with_shares_name_their_cause(pair, outsiders, tmp_path):
