@@ -17,6 +17,7 @@ constexpr CellReader::Way kPoint = 0;
 constexpr CellReader::Way kComma = 1;
 // From here on, a whole number that is written with a point has been through a float, which may have rounded it.
 constexpr std::size_t kDigitsOfAFloat = 16;
+constexpr std::size_t kDigitsOfAYear = 4;
 
 bool IsInfiniteOrNan(std::string_view cell) {
   const std::string word = Lowercase(cell.substr(cell.starts_with('-') || cell.starts_with('+') ? 1 : 0));
@@ -128,19 +129,23 @@ void CellReader::Add(std::string cell, std::uint64_t line) {
   std::array<std::optional<std::string>, 2> texts;
   if (attempts_[kPoint].column) texts[kPoint] = Plain(cell, kPoint, line);
   if (attempts_[kComma].column) {
-    const bool reads_alike = attempts_[kPoint].column && !has_dates() &&
-                             std::ranges::none_of(cell, [](char c) { return c == '.' || c == ','; });
-    texts[kComma] = reads_alike ? texts[kPoint] : Plain(cell, kComma, line);
+    const bool reads_alike = has_dates() ? cell.find_first_not_of("0123456789") == kDigitsOfAYear
+                                         : std::ranges::none_of(cell, [](char c) { return c == '.' || c == ','; });
+    texts[kComma] = reads_alike && attempts_[kPoint].column ? texts[kPoint] : Plain(cell, kComma, line);
   }
   if (!texts[0] && !texts[1]) FailUnreadable(cell, line);
   CheckCurrency(currency, line);
-  if (texts[0] && texts[1] && texts[0] != texts[1]) {
+  const bool are_equal = texts[0] == texts[1];
+  if (texts[0] && texts[1] && !are_equal) {
     if (first_doubt_ == 0) first_doubt_ = line;
     (cell.find(',') == std::string::npos ? doubts_points_ : doubts_commas_) = true;
   }
   for (const Way way : {kPoint, kComma}) {
     Attempt& attempt = attempts_.at(way);
-    if (std::optional<std::string>& text = texts.at(way)) {
+    if (way == kComma && are_equal && attempts_[kPoint].misfit.empty()) {
+      const Column& read = attempts_[kPoint].column.value();
+      std::ranges::copy(read.bytes().last(read.stride()), attempt.column.value().AppendZeros(1).begin());
+    } else if (std::optional<std::string>& text = texts.at(way)) {
       Append(attempt, *std::move(text), line);
     } else if (attempt.column) {
       attempt = {.ruled_out_at = line};

@@ -7,7 +7,7 @@ import random
 import pytest
 
 from csv_files import evaluate_file, one_column
-from daemons import EXAMPLES, duet, failure, new_id
+from daemons import EXAMPLES, failure, new_id
 from stubs import pb
 
 TABLE = """parties a, b

@@ -240,7 +240,7 @@ output picked = shares.ratio[public.row] to first
 
 @pytest.fixture
 def ratios(pair, tmp_path):
-    """The files of three values of two rows: an outsider's, a job's that succeeded, and a job's that divided by zero."""
+    """The files of three values of two rows: from an outsider, a good job, and a job that divided by zero."""
     (tmp_path / "ratio.duet").write_text(RATIO)
     (tmp_path / "pick.duet").write_text(PICK)
     files = [share(tmp_path / "pick.duet", tmp_path / "plain", ratio=[1, 2])]
