@@ -24,6 +24,8 @@ template <typename Word>
 struct RingTriples {
   explicit RingTriples(std::size_t size) : a(size), b(size), c(size) {}
 
+  std::size_t size() const { return a.size(); }
+
   SecretArray<Word> a;
   SecretArray<Word> b;
   SecretArray<Word> c;

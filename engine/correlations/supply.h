@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <variant>
 
@@ -79,6 +80,29 @@ class Supply {
   virtual const TaskKeys& task_keys() const = 0;
 
   BitTriples TakeBitTriples() { return std::get<BitTriples>(Take(Kind::kBitTriples)); }
+
+  // Hands out `wanted` items, a run of one block at a time: `use(block, its first item, items so far, count)`. What is
+  // left of a block waits for the next call, since a job's demand has no spare items.
+  template <typename Items>
+  void Use(Kind kind, std::uint64_t wanted, const auto& use) {
+    auto& [block, used] = open_[kind];
+    for (std::uint64_t done = 0; done < wanted;) {
+      if (!block) block = Take(kind);
+      const Items& items = std::get<Items>(*block);
+      const std::uint64_t count = std::min<std::uint64_t>(wanted - done, items.size() - used);
+      use(items, used, done, count);
+      done += count;
+      used = (used + count) % items.size();
+      if (used == 0) block.reset();
+    }
+  }
+
+ private:
+  struct OpenBlock {
+    std::optional<Correlations> block;
+    std::size_t used = 0;
+  };
+  ByKind<OpenBlock> open_;
 };
 
 }  // namespace duet
