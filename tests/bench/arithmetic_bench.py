@@ -21,7 +21,8 @@ LINKS = {
 # What a job may take from the pools, in items of a kind's larger side.
 MOST_POOL_BYTES, OT_BYTES = 2**30 - 2**24, 32
 
-# x and y are additive, and p and q bitwise, at no cost. With each: its output, its model, and the thesis's M/s.
+# The thesis computes modulo 2^N. x and y are additive, and p and q bitwise, at no cost.
+# With each: its output, its model, and the thesis's M/s.
 OPERATIONS = {
     "multiply": ("u", "sum(x * y)", lambda x, y, p, q: x * y, (40.4, 23.8, 15.9, 9.67)),
     "less, additive": ("u", "x < y", lambda x, y, p, q: x < y, (1.50, 0.961, 0.610, 0.313)),
@@ -33,8 +34,8 @@ OPERATIONS = {
     "signed cast to 64": ("i", "sum(x as i64)", lambda x, y, p, q: x, (1.50, 1.08, 0.733)),
 }
 PROGRAM = """parties a, b; input a.s: {type}[n]; input b.s: {type}[n]
-let x = a.s + b.s; let y = a.s - b.s; let p = a.s ^ b.s; let q = a.s ^ b.s << 1
-output r = {value} to a"""
+let x = wrap(a.s + b.s); let y = wrap(a.s - b.s); let p = a.s ^ b.s; let q = a.s ^ b.s << 1
+output r = wrap({value}) to a"""
 
 
 def report_triples(rounds):

@@ -43,7 +43,7 @@ def report_client(rounds):
         stubs, client = (1e3 * statistics.median(each) for each in zip(*times, strict=True))
         print(f"\nA small job: {client:.2f} ms through the client, {stubs:.2f} ms through bare stubs")
 
-        total, times = program("input a.x: u64[n]; output r = sum(a.x) to a"), []
+        total, times = program("input a.x: u64[n]; output r = wrap(sum(a.x)) to a"), []
         values = np.random.default_rng().integers(0, 2**64, VALUES, np.uint64)
         for _ in range(rounds):
             job, start = new_id(), time.perf_counter()

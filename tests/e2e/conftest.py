@@ -1,6 +1,7 @@
 import pytest
 
 from daemons import PUBLIC_CIRCUITS, Pair, example_circuit
+from program_checker import Checker
 
 
 @pytest.hookimpl(wrapper=True)
@@ -25,6 +26,11 @@ def fresh():
     """A pair of the test's own, not yet started."""
     with Pair() as daemons:
         yield daemons
+
+
+@pytest.fixture
+def checker(tmp_path, pair):
+    return Checker(tmp_path, pair)
 
 
 @pytest.fixture(scope="session")

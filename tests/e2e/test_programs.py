@@ -74,6 +74,10 @@ def ways_of(name):
     return ("eval", "eval-csv", *ways, *(("auto", "auto-csv", "malicious") if ways else ()))
 
 
+def outcome(result):
+    return result["error"]["code"] if "error" in result else result["outputs"]
+
+
 @pytest.mark.parametrize(("name", "way"), [(name, way) for name in CASES for way in ways_of(name)])
 def test_each_example_gives_each_party_its_own_answers(pair, name, way, tmp_path):
     write, way = as_csv if way.endswith("-csv") else as_json, way.removesuffix("-csv")
@@ -83,15 +87,25 @@ def test_each_example_gives_each_party_its_own_answers(pair, name, way, tmp_path
     for case in CASES[name]:
         if way == "eval":
             printed = duet("eval", EXAMPLES / name, "--json", *write(case["inputs"], tmp_path / "both"))
-            assert json.loads(printed.stdout) == {"outputs": case["outputs"]}
+            assert outcome(json.loads(printed.stdout)) == case.get("error", case.get("outputs"))
             continue
         halves = []
         for party in parties:
             own = {key: value for key, value in case["inputs"].items() if key.split(".")[0] in (party, "public")}
             halves.append(["--as", party, *write(own, tmp_path / party)])
+        if case.get("error") == "BAD_INPUT":  # The side with the fault refuses it, and the other would wait.
+            side, half = next(
+                (side, half) for side, half in zip(pair, halves, strict=True) if case["refused_by"] in half
+            )
+            printed = side.cli("run", EXAMPLES / name, f"--peer={side.peer}", f"--job={new_id()}", "--json", *half)
+            assert (printed.returncode, outcome(json.loads(printed.stdout))) == (2, "BAD_INPUT")
+            continue
         fields = {"auto": {}, "malicious": {"security": way}}.get(way, fields_of(way))
         options = [f"--{key}={value}" for key, value in fields.items()]
         for party, (_, job) in zip(parties, pair.run_cli(EXAMPLES / name, *halves, *options), strict=True):
+            if "error" in case:
+                assert outcome(job) == case["error"]
+                continue
             assert job["party"] == party
             assert all(job[key] == fields[key] for key in fields.keys() - {"garbling"})
             assert job["outputs"] == {key: value for key, value in case["outputs"].items() if party in audiences[key]}
@@ -201,19 +215,20 @@ def test_imports_and_compiled_circuits_outlive_a_restart(fresh, tmp_path):
     fresh.bob.await_log("compiled again")
 
 
-def test_eval_warns_of_the_lines_that_wrap_on_these_inputs(ledger):
-    def warnings(bank, broker):
+def test_eval_names_the_output_and_the_line_that_overflow_on_these_inputs(ledger):
+    def overflow(bank, broker):
         printed = duet(
             "eval", ledger, f"--input=bank.value={bank}", f"--input=broker.value={broker}", "--input=limit=0"
         )
-        assert printed.returncode == 0
-        return re.findall(r"ledger.duet:(\d+): warning: arithmetic wraps", printed.stderr)
+        found = re.search(r"ledger.duet:(\d+): the output '(\w+)'.*\[OVERFLOW\]", printed.stderr)
+        assert (printed.returncode, printed.stdout == "") == ((1, True) if found else (0, False))
+        return found and found.groups()
 
-    assert warnings([20, -20], [-0.47, 0.47]) == []
-    assert warnings([20, -20], [-0.47, 0.48]) == ["8"]
-    assert warnings([20, -20], [-0.48, 0]) == ["6", "7", "8"]
-    assert warnings([20, 1], [0, 0]) == ["7"]
-    assert warnings([20, 1, -5], [0, 0, 0]) == []
+    assert overflow([20, -20], [-0.47, 0.47]) is None
+    assert overflow([20, -20], [-0.47, 0.48]) == ("8", "over")
+    assert overflow([20, -20], [-0.48, 0]) == ("6", "gap")
+    assert overflow([20, 1], [0, 0]) == ("7", "net")
+    assert overflow([20, 1, -5], [0, 0, 0]) is None
 
 
 @pytest.mark.parametrize(
@@ -278,8 +293,8 @@ def test_an_exported_circuit_runs_with_the_roles_that_export_prints(pair, ledger
         circuit, *halves, "--owners", roles["owners"], "--reveal-to", roles["reveal_to"]
     )
     assert (bank["outputs"], broker["outputs"]) == (
-        {"out0": "0x007fff", "out1": "0x006", "out2": "0x2"},
-        {"out2": "0x2"},
+        {"out0": "0x007fff", "out1": "0x006", "out2": "0x2", "out3": "0x0", "out4": "0x0", "out5": "0x0"},
+        {"out2": "0x2", "out5": "0x0"},
     )
 
 

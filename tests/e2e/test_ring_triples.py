@@ -11,7 +11,7 @@ DICE = random.Random(5)
 
 def multiply(pair, width, rows):
     """Returns the job's bits for each row, in both directions."""
-    text = f"parties a, b; input a.x: u{width}[n]; input b.y: u{width}[n]; output d = dot(a.x, b.y) to a, b"
+    text = f"parties a, b; input a.x: u{width}[n]; input b.y: u{width}[n]; output d = wrap(dot(a.x, b.y)) to a, b"
     xs, ys = ([DICE.getrandbits(width) for _ in range(rows)] for _ in range(2))
     inputs = {"x": packed(xs, 8)}, {"y": packed(ys, 8)}
     jobs = pair.run(*inputs, parties="ab", duet={"text": text.encode()}, protocol="additive")

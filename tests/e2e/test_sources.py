@@ -40,7 +40,7 @@ def test_every_protocol_runs_on_every_source_with_and_without_pools(fresh, sourc
             fresh.alice.fill(kind, count // 4 if kind == "fp-triples" else count)
         for protocol in ("yao", "gmw", "additive", "covert", "authenticated"):
             bytes_for_each_and(fresh, protocol, 9)
-        text = b"parties a, b; input a.x: u32[n]; input b.y: u32[n]; output r = dot(a.x, b.y) to a, b"
+        text = b"parties a, b; input a.x: u32[n]; input b.y: u32[n]; output r = wrap(dot(a.x, b.y)) to a, b"
         for protocol in ("additive", "spdz"):
             inputs = {"x": packed([3, 4], 4)}, {"y": packed([5, 2**32 - 1], 4)}
             jobs = fresh.run(*inputs, parties="ab", duet={"text": text}, protocol=protocol)

@@ -5,7 +5,7 @@ import random
 from daemons import numbers, packed
 
 ROWS = 1000
-DOT = "parties a, b; input a.x: u128[n]; input b.y: u128[n]; output d = dot(a.x, b.y) to a, b"
+DOT = "parties a, b; input a.x: u128[n]; input b.y: u128[n]; output d = wrap(dot(a.x, b.y)) to a, b"
 
 
 def test_a_product_of_128_bits_takes_one_triple_that_outlives_a_restart(fresh):

@@ -72,10 +72,10 @@ def new_id():
 
 @functools.cache
 def example_circuit(operation, bits):
-    """A Bristol circuit of two inputs."""
+    """A Bristol circuit of two inputs, whose arithmetic wraps."""
     symbol = {"greater": ">", "add": "+", "multiply": "*"}[operation]
     with tempfile.NamedTemporaryFile("w", suffix=".duet") as file:
-        file.write(f"parties a, b; input a.x: u{bits}; input b.y: u{bits}; output r = a.x {symbol} b.y to a, b")
+        file.write(f"parties a, b; input a.x: u{bits}; input b.y: u{bits}; output r = wrap(a.x {symbol} b.y) to a, b")
         file.flush()
         return subprocess.run([BIN / "duet", "export", file.name], capture_output=True, check=True).stdout
 
