@@ -47,7 +47,7 @@ TEST_F(Agreement, ComparesPublicInputsAndSharedLengthsAndExchangesTheOthers) {
   const SharedProgram program = ProgramOf(R"(
     input a.x: u8[n]; input b.y: u8[n]; input b.z: u8[m]; input public.k: u8 format decimal(1); input public.t: u8[2]
     require m > 0, "no z"
-    output s = sum(a.x * b.y) + b.z[1] * public.k + public.t[1] to a)");
+    output s = sum(a.x * b.y) + b.z[1] * to_units(public.k) + public.t[1] to a)");
   const Texts bobs = {{"y", "[3,4]"}, {"z", "[5,6,7]"}, {"k", "0.2"}, {"t", "[0,9]"}};
   const auto submit = [&](Texts changes, std::uint64_t max_rows = kMaxRows) {
     changes.insert(bobs.begin(), bobs.end());
