@@ -41,10 +41,13 @@ bool TableChecker::Check(const Submission& job, const Shape& shape, const Values
   while (!turn.Grow(1)) pause();
   std::optional<Reservation> held;
   search.reserve = [&](std::uint64_t bytes) {
-    for (held.emplace(memory_); !held->Grow(bytes); pause()) {
-      if (bytes <= memory_.limit()) continue;
-      throw LimitPassed("checking this side's lookup table needs {} of working memory, and limits.memory is {}",
-                        FormatSize(bytes), FormatSize(memory_.limit()));
+    held.emplace(memory_);
+    while (!held->Grow(bytes)) {
+      if (bytes > memory_.limit()) {
+        throw LimitPassed("checking this side's lookup table needs {} of working memory, and limits.memory is {}",
+                          FormatSize(bytes), FormatSize(memory_.limit()));
+      }
+      pause();
     }
   };
   return job.program->CheckOwnTables(job.signature, shape, inputs, job.party, search);
