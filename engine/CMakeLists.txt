@@ -5,12 +5,13 @@ endif()
 duet_library(base SOURCES decoder.cc errors.cc secret.cc text.cc USES fmt::fmt HIDES PkgConfig::sodium)
 
 duet_library(crypto SOURCES aes.cc field.cc hash.cc portable_aes.cc prime_field.cc random.cc short_sha.cc stream.cc
-                            transpose.cc
+                            subfield.cc transpose.cc
              USES duet_base PkgConfig::sodium HIDES OpenSSL::Crypto)
 # For SHA256_Transform. EVP allocates for each digest, which takes longer than one compression.
 target_compile_definitions(duet_crypto PRIVATE OPENSSL_SUPPRESS_DEPRECATED)
 duet_kernels(duet_crypto crypto/aes_x86.cc aesni vaes256 vaes512)
 duet_kernels(duet_crypto crypto/field_x86.cc pclmul vpclmul256 vpclmul512)
+duet_kernels(duet_crypto crypto/subfield_x86.cc pclmul vpclmul256 vpclmul512)
 duet_kernels(duet_crypto crypto/transpose_x86.cc sse2 avx2 gfni512)
 
 duet_library(channel SOURCES channel.cc memory_channel.cc USES duet_base)
@@ -22,7 +23,7 @@ duet_kernels(duet_ot ot/kernels_x86.cc aesni vaes256 vaes512)
 
 duet_library(correlations SOURCES and_triples.cc bit_triples.cc commitments.cc cope.cc generator_options.cc keys.cc
                                   kinds.cc mac_checker.cc mascot.cc ot_source.cc ots.cc ring_triples.cc shared_bits.cc
-                                  supply.cc triple_strategy.cc wide_ring_triples.cc
+                                  supply.cc triple_strategy.cc voles.cc wide_ring_triples.cc
              USES duet_ot)
 
 duet_library(circuit SOURCES adder.cc bit_heap.cc bitwise.cc bristol_reader.cc bristol_writer.cc builder.cc

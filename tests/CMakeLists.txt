@@ -50,6 +50,7 @@ duet_tests(engine_tests USES duet_frontend duet_planner rapidcheck SOURCES
   engine/crypto/aes_test.cc
   engine/crypto/field_test.cc
   engine/crypto/stream_test.cc
+  engine/crypto/subfield_test.cc
   engine/crypto/transpose_test.cc
   engine/frontend/checker_test.cc
   engine/frontend/errors_test.cc

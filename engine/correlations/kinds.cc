@@ -128,8 +128,86 @@ constexpr KindInfo CheckedOtKind(Kind kind, std::string_view name, Kind counterp
     constexpr auto kMake = std::get<kSends ? 0 : 1>(std::pair(&MakeCheckedSenderOts, &MakeCheckedReceiverOts));
     return Checked<Ots>{kMake({peer, task_keys, streams, options}, task_keys.keys.cut_and_choose(), count)};
   };
-  info.pack = [](const Correlations& block, MutableBytes units) { PackOts(std::get<Checked<Ots>>(block).ots, units); };
+  info.pack = [](const Correlations& block, MutableBytes units) {
+    PackOts(std::get<Checked<Ots>>(block).items, units);
+  };
   info.unpack = [](Bytes units, std::size_t count) -> Correlations { return Checked<Ots>{kUnpack(units, count)}; };
+  return info;
+}
+
+constexpr std::size_t kVolesPerUnit = 128;
+
+// Each unit has delta, so that any run of units is a whole block.
+void PackVoles(const SenderVoles& voles, MutableBytes units) {
+  const SecretVector<Block> deltas(voles.size() / kVolesPerUnit, *voles.delta);
+  Interleave({AsBytes(deltas), AsBytes(voles.keys)}, deltas.size(), units);
+}
+
+SenderVoles UnpackSenderVoles(Bytes units, std::size_t count) {
+  SecretArray<Block> deltas(DivideRoundingUp(count, kVolesPerUnit));
+  SecretArray<Block> keys(deltas.size() * kVolesPerUnit);
+  Deinterleave(units, deltas.size(), {AsMutableBytes(deltas), AsMutableBytes(keys)});
+  keys.Truncate(count);
+  return {Secret(deltas[0]), std::move(keys)};
+}
+
+void PackVoles(const ReceiverVoles& voles, MutableBytes units) {
+  Interleave({AsBytes(voles.factors), AsBytes(voles.macs)}, voles.size() / kVolesPerUnit, units);
+}
+
+ReceiverVoles UnpackReceiverVoles(Bytes units, std::size_t count) {
+  const std::size_t whole = DivideRoundingUp(count, kVolesPerUnit);
+  ReceiverVoles voles = ReceiverVoles::WithRoomFor(whole * kVolesPerUnit);
+  Deinterleave(units, whole, {AsMutableBytes(voles.factors), AsMutableBytes(voles.macs)});
+  voles.Truncate(count);
+  return voles;
+}
+
+template <typename Voles, auto kMake, auto kUnpack>
+constexpr KindInfo VoleKind(Kind kind, std::string_view name, Kind counterpart) {
+  constexpr bool kSends = std::is_same_v<Voles, SenderVoles>;
+  return {
+      .kind = kind,
+      .name = name,
+      .counterpart = counterpart,
+      .unit_items = kVolesPerUnit,
+      .unit_bytes = kVolesPerUnit * sizeof(Block) + (kSends ? sizeof(Block) : kVolesPerUnit * sizeof(std::uint64_t)),
+      .tiles = [](std::uint64_t count, GeneratorOptions /*options*/) { return TilesToPack(count); },
+      .traffic =
+          [](std::uint64_t count, GeneratorOptions options) {
+            return OtTraffic(options, kSends ? TilesToPack(count) : 0, kSends ? 0 : TilesToPack(count));
+          },
+      .flights = kFlightsOfChecks,
+      .job_block_items = 1 << 13,
+      .pool_block_items = 1 << 18,
+      .refill_step_items = 1 << 13,
+      .default_marks = {32'000, 64'000},
+      .default_marks_with_ferret = {384'000, 768'000},
+      .is_costly = true,
+      .generate = [](Channel& peer, const TaskKeys& task_keys, StreamIds& streams, std::size_t count,
+                     GeneratorOptions options) -> Correlations {
+        return kMake({peer, task_keys, streams, options}, task_keys.keys.semi_honest(), count);
+      },
+      .pack = [](const Correlations& block, MutableBytes units) { PackVoles(std::get<Voles>(block), units); },
+      .unpack = [](Bytes units, std::size_t count) -> Correlations { return kUnpack(units, count); }};
+}
+
+template <typename Voles, auto kMake, auto kUnpack>
+constexpr KindInfo CheckedVoleKind(Kind kind, std::string_view name, Kind counterpart) {
+  KindInfo info = VoleKind<Voles, kMake, kUnpack>(kind, name, counterpart);
+  info.domain = KeyDomain::kCutAndChoose;
+  info.traffic = [](std::uint64_t count, GeneratorOptions options) {
+    return OneWayTraffic<std::is_same_v<Voles, SenderVoles>>(count * kSubfieldBits, options);
+  };
+  info.flights = kCheckedExtensionFlights;
+  info.generate = [](Channel& peer, const TaskKeys& task_keys, StreamIds& streams, std::size_t count,
+                     GeneratorOptions options) -> Correlations {
+    return Checked<Voles>{kMake({peer, task_keys, streams, options}, task_keys.keys.cut_and_choose(), count)};
+  };
+  info.pack = [](const Correlations& block, MutableBytes units) {
+    PackVoles(std::get<Checked<Voles>>(block).items, units);
+  };
+  info.unpack = [](Bytes units, std::size_t count) -> Correlations { return Checked<Voles>{kUnpack(units, count)}; };
   return info;
 }
 
@@ -247,6 +325,13 @@ constexpr std::array<KindInfo, kKindCount> kKinds = {{
     BitMaskKind<false>(Kind::kAuthenticatedPeerMasks, "authenticated-peer-masks", Kind::kAuthenticatedOwnMasks),
     CheckedOtKind<SenderOts, UnpackSenderOts>(Kind::kCheckedOtSend, "checked-ot-send", Kind::kCheckedOtReceive),
     CheckedOtKind<ReceiverOts, UnpackReceiverOts>(Kind::kCheckedOtReceive, "checked-ot-receive", Kind::kCheckedOtSend),
+    VoleKind<SenderVoles, MakeSenderVoles, UnpackSenderVoles>(Kind::kVoleSend, "vole-send", Kind::kVoleReceive),
+    VoleKind<ReceiverVoles, MakeReceiverVoles, UnpackReceiverVoles>(Kind::kVoleReceive, "vole-receive",
+                                                                    Kind::kVoleSend),
+    CheckedVoleKind<SenderVoles, MakeSenderVoles, UnpackSenderVoles>(Kind::kCheckedVoleSend, "checked-vole-send",
+                                                                     Kind::kCheckedVoleReceive),
+    CheckedVoleKind<ReceiverVoles, MakeReceiverVoles, UnpackReceiverVoles>(
+        Kind::kCheckedVoleReceive, "checked-vole-receive", Kind::kCheckedVoleSend),
 }};
 
 }  // namespace

@@ -15,21 +15,25 @@
 #include "engine/correlations/bit_triples.h"
 #include "engine/correlations/mascot.h"
 #include "engine/correlations/ring_triples.h"
+#include "engine/correlations/voles.h"
 #include "engine/ot/random_ots.h"
 
 namespace duet {
 
-// Random OTs under the keys of cut-and-choose.
-template <typename Ots>
+// Random OTs or VOLEs under the keys of cut-and-choose.
+template <typename Items>
 struct Checked {
-  Ots ots;
+  std::size_t size() const { return items.size(); }
+
+  Items items;
 };
 
 // A block of one kind.
 using Correlations =
     std::variant<SenderOts, ReceiverOts, BitTriples, RingTriples<std::uint8_t>, RingTriples<std::uint16_t>,
                  RingTriples<std::uint32_t>, RingTriples<std::uint64_t>, RingTriples<__uint128_t>, CheckedItems,
-                 AndTriples, BitMasks, Checked<SenderOts>, Checked<ReceiverOts>>;
+                 AndTriples, BitMasks, Checked<SenderOts>, Checked<ReceiverOts>, SenderVoles, ReceiverVoles,
+                 Checked<SenderVoles>, Checked<ReceiverVoles>>;
 enum class Kind : std::uint8_t {
   kOtSend,
   kOtReceive,
@@ -51,8 +55,12 @@ enum class Kind : std::uint8_t {
   kAuthenticatedPeerMasks,
   kCheckedOtSend,
   kCheckedOtReceive,
+  kVoleSend,
+  kVoleReceive,
+  kCheckedVoleSend,
+  kCheckedVoleReceive,
 };
-inline constexpr std::size_t kKindCount = static_cast<std::size_t>(Kind::kCheckedOtReceive) + 1;
+inline constexpr std::size_t kKindCount = static_cast<std::size_t>(Kind::kCheckedVoleReceive) + 1;
 
 // Makes a block of `count` items while the peer runs the generator of the counterpart kind.
 using Generator = Correlations (*)(Channel& peer, const TaskKeys& task_keys, StreamIds& streams, std::size_t count,

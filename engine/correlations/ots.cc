@@ -19,9 +19,8 @@ Extension ExtensionOf(OtSource source, Extension soft_spoken) {
   return source == OtSource::kAlsz ? Extension::kAlsz : soft_spoken;
 }
 
-void ExtendUnchecked(const OtTask& task, std::size_t sent_tiles, std::span<Block> choices, const OtVisitor& sent,
-                     const OtVisitor& received) {
-  const EpochKeys& keys = task.task_keys.keys.semi_honest();
+void ExtendUnchecked(const OtTask& task, const EpochKeys& keys, std::size_t sent_tiles, std::span<Block> choices,
+                     const OtVisitor& sent, const OtVisitor& received) {
   const Extension extension = ExtensionOf(task.options.ot, Extension::kSoftSpoken);
   auto [sending, receiving] = task.streams.NextBothWays(task.task_keys.leads);
   Prg(Random<Block>()).Fill(choices);
@@ -40,9 +39,9 @@ void ExtendUnchecked(const OtTask& task, std::size_t sent_tiles, std::span<Block
   for (MutableBytes piece = next_in(); !piece.empty(); piece = next_in()) task.peer.Receive(piece);
 }
 
-void ExtendChecked(const OtTask& task, std::size_t sent_tiles, std::span<Block> choices, const OtVisitor& sent,
-                   const OtVisitor& received) {
-  const CheckedOts ots = MakeCheckedOts(task, task.task_keys.keys.semi_honest(), sent_tiles, choices.size());
+void ExtendChecked(const OtTask& task, const EpochKeys& keys, std::size_t sent_tiles, std::span<Block> choices,
+                   const OtVisitor& sent, const OtVisitor& received) {
+  const CheckedOts ots = MakeCheckedOts(task, keys, sent_tiles, choices.size());
   std::ranges::copy(ots.choices, choices.begin());
   // In pieces, so that a visitor which reads its rows twice finds them in the cache.
   const auto visit_all = [&](const CheckedOts::Direction& direction, const OtVisitor& visit) {
@@ -82,8 +81,8 @@ void StartUncheckedFerret(const OtTask& task, const EpochKeys& keys) {
   const auto ours = Random<Block>();
   Block theirs{};
   task.peer.Exchange(AsBytes(Single(ours)), AsMutableBytes(std::span(&theirs, 1)));
-  ExtendUnchecked({task.peer, task.task_keys, task.streams, {.ot = OtSource::kSoftSpoken}}, choices.size(), choices,
-                  keep_in(sent), keep_in(received));
+  ExtendUnchecked({task.peer, task.task_keys, task.streams, {.ot = OtSource::kSoftSpoken}}, keys, choices.size(),
+                  choices, keep_in(sent), keep_in(received));
   StartFerret(task, *keys.sender.delta, ours ^ theirs, sent, received, choices);
 }
 
@@ -99,9 +98,13 @@ void StartCheckedFerret(const OtTask& task, const EpochKeys& keys) {
 
 void MakeOts(const OtTask& task, std::size_t sent_tiles, std::span<Block> choices, const OtVisitor& sent,
              const OtVisitor& received) {
+  MakeOts(task, task.task_keys.keys.semi_honest(), sent_tiles, choices, sent, received);
+}
+
+void MakeOts(const OtTask& task, const EpochKeys& keys, std::size_t sent_tiles, std::span<Block> choices,
+             const OtVisitor& sent, const OtVisitor& received) {
   if (task.options.ot != OtSource::kFerret)
-    return (IsChecked(task) ? ExtendChecked : ExtendUnchecked)(task, sent_tiles, choices, sent, received);
-  const EpochKeys& keys = task.task_keys.keys.semi_honest();
+    return (IsChecked(task) ? ExtendChecked : ExtendUnchecked)(task, keys, sent_tiles, choices, sent, received);
   Ferret& ferret = task.task_keys.generators->ferret();
   if (!ferret.has_started()) (IsChecked(task) ? StartCheckedFerret : StartUncheckedFerret)(task, keys);
   auto [sending, receiving] = task.streams.NextBothWays(task.task_keys.leads);

@@ -35,6 +35,9 @@ using OtVisitor = std::function<void(const OtRows&)>;
 // one size, or one is empty.
 void MakeOts(const OtTask& task, std::size_t sent_tiles, std::span<Block> choices, const OtVisitor& sent,
              const OtVisitor& received);
+// The same under the first keys of the task's key domain, whichever that is.
+void MakeOts(const OtTask& task, const EpochKeys& keys, std::size_t sent_tiles, std::span<Block> choices,
+             const OtVisitor& sent, const OtVisitor& received);
 // Checked, and all at once, under the first keys of the task's key domain. The same holds for the sizes.
 CheckedOts MakeCheckedOts(const OtTask& task, const EpochKeys& keys, std::size_t sent_tiles,
                           std::size_t received_tiles);

@@ -1,7 +1,7 @@
 #include <algorithm>
 
+#include "engine/crypto/carryless_x86.h"
 #include "engine/crypto/field.h"
-#include "engine/crypto/vector_x86.h"
 
 namespace duet::DUET_ISA {
 namespace {
@@ -31,17 +31,6 @@ FieldKernel::LimbSums CombineLimbs(const Block* run, Block bits) {
     }
   }
   return sums;
-}
-
-template <int kHalves>
-Vector Carryless(Vector a, Vector b) {
-#if defined(__AVX512F__)
-  return Wrap(_mm512_clmulepi64_epi128(Raw(a), Raw(b), kHalves));
-#elif defined(__AVX2__)
-  return Wrap(_mm256_clmulepi64_epi128(Raw(a), Raw(b), kHalves));
-#else
-  return Wrap(_mm_clmulepi64_si128(Raw(a), Raw(b), kHalves));
-#endif
 }
 
 // A sum of products, each from three multiplications of halves (Karatsuba).
@@ -99,10 +88,8 @@ void WeighRuns(Block* sums, const Block* runs, const Block* weights, std::size_t
   }
 }
 
-constexpr const char* kName = std::array{"pclmul", "vpclmul-256", "vpclmul-512"}[kLanes / 2];
-
 }  // namespace
 
-const FieldKernel kField = {kName, CombineLimbs<true>, CombineLimbs<false>, MultiplyAdd, Dot, WeighRuns};
+const FieldKernel kField = {kCarrylessName, CombineLimbs<true>, CombineLimbs<false>, MultiplyAdd, Dot, WeighRuns};
 
 }  // namespace duet::DUET_ISA

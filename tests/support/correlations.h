@@ -72,7 +72,16 @@ inline bool AreOts(const SenderOts& sender, const ReceiverOts& receiver) {
   return true;
 }
 
+inline bool AreVoles(const SenderVoles& sender, const ReceiverVoles& receiver) {
+  if (sender.size() != receiver.size() || receiver.factors.size() != receiver.size()) return false;
+  std::vector<Block> macs(sender.keys.begin(), sender.keys.end());
+  AddScaled(macs, receiver.factors, *sender.delta);
+  return std::ranges::equal(macs, receiver.macs);
+}
+
 inline bool Correlated(const Correlations& ours, const Correlations& theirs) {
+  if (const auto* sender = std::get_if<SenderVoles>(&ours)) return AreVoles(*sender, std::get<ReceiverVoles>(theirs));
+  if (const auto* sender = std::get_if<SenderVoles>(&theirs)) return AreVoles(*sender, std::get<ReceiverVoles>(ours));
   if (ours.index() > static_cast<std::size_t>(Kind::kBitTriples))
     return std::visit([](const auto& a, const auto& b) { return AreTriples(a, b); }, ours, theirs);
   if (std::holds_alternative<ReceiverOts>(ours))
@@ -118,9 +127,12 @@ inline bool Correlated(Kind kind, const Correlations& ours, const Correlations& 
     return AreAndTriples(std::get<AndTriples>(ours), std::get<AndTriples>(theirs));
   if (Describe(kind).domain == KeyDomain::kAuthenticated)
     return AreMasks(kind == Kind::kAuthenticatedOwnMasks, std::get<BitMasks>(ours), std::get<BitMasks>(theirs));
-  if (kind == Kind::kCheckedOtReceive) return Correlated(Kind::kCheckedOtSend, theirs, ours);
+  if (kind == Kind::kCheckedOtReceive || kind == Kind::kCheckedVoleReceive)
+    return Correlated(Describe(kind).counterpart, theirs, ours);
+  if (kind == Kind::kCheckedVoleSend)
+    return AreVoles(std::get<Checked<SenderVoles>>(ours).items, std::get<Checked<ReceiverVoles>>(theirs).items);
   if (kind == Kind::kCheckedOtSend)
-    return AreOts(std::get<Checked<SenderOts>>(ours).ots, std::get<Checked<ReceiverOts>>(theirs).ots);
+    return AreOts(std::get<Checked<SenderOts>>(ours).items, std::get<Checked<ReceiverOts>>(theirs).items);
   return AreAuthenticated(kind, std::get<CheckedItems>(ours), std::get<CheckedItems>(theirs));
 }
 

@@ -36,7 +36,7 @@ GARBLINGS = {
     "cut-and-choose": {"protocol": "cut-and-choose"},
 }
 RING_KINDS = tuple(f"ring{width}-triples" for width in (8, 16, 32, 64))
-MIRRORED = [(f"{prefix}ot-send", f"{prefix}ot-receive") for prefix in ("", "checked-")]
+MIRRORED = [(f"{use}-send", f"{use}-receive") for use in ("ot", "checked-ot", "vole", "checked-vole")]
 MIRRORED += [(f"{use}-own-masks", f"{use}-peer-masks") for use in ("fp", "gf128", "authenticated")]
 ALIKE = ("bit-triples", *RING_KINDS, "ring128-triples")
 ALIKE += ("fp-triples", "fp-bits", "gf128-triples", "authenticated-triples")

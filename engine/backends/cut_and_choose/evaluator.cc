@@ -55,7 +55,7 @@ class CopyEvaluator {
   void ReceiveEncodedBits() {
     std::ranges::fill(messages_, Block{});
     for (std::uint64_t done = 0; done < choices_.size();) {
-      ReceiverOts ots = std::get<Checked<ReceiverOts>>(context_.supply.Take(Kind::kCheckedOtReceive)).ots;
+      ReceiverOts ots = std::get<Checked<ReceiverOts>>(context_.supply.Take(Kind::kCheckedOtReceive)).items;
       const std::size_t count = ots.messages.size();
       SecretArray<Block> wanted(DivideRoundingUp(count, kBlockBits));
       std::ranges::copy(choices_.blocks().subspan(done / kBlockBits, wanted.size()), wanted.begin());

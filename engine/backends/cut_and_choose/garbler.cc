@@ -17,7 +17,7 @@ SenderOts SendEncodedBits(const Layout& layout, const Context& context) {
   std::ranges::fill(all.one, Block{});
   for (std::uint64_t done = 0; done < layout.encoded_bits();) {
     const SenderOts ots =
-        Rechoose(context.peer, std::get<Checked<SenderOts>>(context.supply.Take(Kind::kCheckedOtSend)).ots);
+        Rechoose(context.peer, std::get<Checked<SenderOts>>(context.supply.Take(Kind::kCheckedOtSend)).items);
     std::ranges::copy(ots.zero, &all.zero[done]);
     std::ranges::copy(ots.one, &all.one[done]);
     done += ots.zero.size();
