@@ -79,6 +79,15 @@ class JobsService final : public v1::Jobs::Service {
     });
   }
 
+  grpc::Status CheckJob(grpc::ServerContext* context, grpc::ServerReader<v1::UploadJobRequest>* reader,
+                        google::protobuf::Empty* /*response*/) override {
+    return caller_.Answer(context, nullptr, Role::kSubmit, [&](const ClientConfig& client) {
+      JobRequest request(caller_, client, ReadSpec(*reader));
+      request.ReadRows(*reader);
+      node_.CheckTables(std::move(request).Finish());
+    });
+  }
+
   grpc::Status GetJob(grpc::ServerContext* context, const v1::GetJobRequest* request, v1::Job* response) override {
     return caller_.Answer(context, request, Role::kReadOnly, [&](const ClientConfig& client) {
       WriteJob(node_, node_.FindJob(ParseJobName(request->name()), client)->view(), *response);

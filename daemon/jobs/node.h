@@ -55,6 +55,8 @@ class Node {
   // Throws BadInput, naming the peers that there are, if `peer` is none of them.
   void CheckPeer(const std::string& peer) const { FindPeer(peer); }
   std::shared_ptr<Job> Submit(const std::string& peer, Submission submission);
+  // Throws as Submit would for this side's own lookup tables, and makes no job.
+  void CheckTables(Submission submission) { tables_.CheckEarly(submission); }
 
   // Throws NotFound. Holding the pools keeps them alive, even if the peer is removed.
   std::shared_ptr<Pools> PoolsOf(const std::string& peer) const;

@@ -57,8 +57,11 @@ NodeId RoundedQuotient(Graph& graph, NodeId dividend, NodeId divisor, int digits
 
   const NodeId positive = graph.Cast(quotient, Signed(wide.width + 1));
   const NodeId negative = graph.Apply(Op::kSubtract, {graph.Constant(graph[positive].type, 0), positive});
-  const NodeId signs_differ = graph.Apply(Op::kXor, {IsNegative(graph, dividend), IsNegative(graph, divisor)});
-  return graph.Cast(graph.Apply(Op::kSelect, {signs_differ, negative, positive}), type, line);
+  NodeId is_negative = graph.Apply(Op::kXor, {IsNegative(graph, dividend), IsNegative(graph, divisor)});
+  // A marked condition hides the marks of what it selects, so it is made to carry a division by zero itself.
+  if (graph[divisor].op != Op::kConstant)
+    is_negative = graph.Apply(Op::kAnd, {is_negative, graph.Apply(Op::kLess, {graph.Constant(wide, 0), quotient})});
+  return graph.Cast(graph.Apply(Op::kSelect, {is_negative, negative, positive}), type, line);
 }
 
 // Twice the value, toward zero, still tells whether its fraction reaches a half. A cast gives the nearest value that

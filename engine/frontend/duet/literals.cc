@@ -51,7 +51,7 @@ Scale Literals::ScaleOfFraction(const Expression& literal) {
   if (HasExponent(literal)) return {};
   const std::string text = WithoutSeparators(literal.text);
   return {.places = static_cast<std::uint32_t>(text.size() - text.find('.') - 1),
-          .fits_any = text.find_first_not_of("0.") == std::string::npos};
+          .fits_any = text.find_first_not_of("-0.") == std::string::npos};
 }
 
 NodeId Literals::String(const Expression& literal, Type type) {

@@ -98,6 +98,11 @@ Value Operators::Binary(const Expression& binary, const Arguments& operands) {
   const Op op = found->op;
   if (operands[0].exact && operands[1].exact) return OnExactIntegers(binary, operands, op);
   if (op == Op::kShiftLeft || op == Op::kShiftRight) return Shift(binary, operands, op, rows);
+  // A mask such as 1 is no amount, so writing it with a point would be the wrong edit.
+  for (std::size_t i = 0; i < 2 && found->takes == Takes::kBits; ++i) {
+    if (const Scale other = scales_.Of(operands[1 - i]); other.is_whole() && !other.fits_any)
+      scales_.NeedUnits(operands[i], binary.operands[i].place, user);
+  }
   const std::uint32_t line = found->takes == Takes::kNumbers || op == Op::kRemainder ? binary.place.line : 0;
   const auto make = [this, op, line](const std::vector<NodeId>& nodes) { return graph_.Apply(op, nodes, line); };
   if (op == Op::kAdd || op == Op::kSubtract) return SumOrDifference(binary, operands, make);
@@ -124,13 +129,17 @@ Value Operators::SumOrDifference(const Expression& binary, Arguments operands, c
 
 // Under wrap, even zero over zero is no zero, so the result has a scale of its own.
 Value Operators::Quotient(const Expression& binary, const Arguments& operands, const Conversions::Make& make) {
-  const auto in_integers = [this, make, divisor = scales_.Of(operands[1]),
+  const auto in_integers = [this, make, dividend = scales_.Of(operands[0]), divisor = scales_.Of(operands[1]),
                             place = binary.place](const std::vector<NodeId>& nodes) {
     if (!divisor.is_whole() && !graph_[nodes[0]].type.is_float()) {
-      errors_.Fail(
-          place,
-          "'/' would drop places when it divides by a decimal; write divide(a, b, K) for a quotient with K places, "
-          "or to_units(a) / to_units(b) for how many whole times b goes into a");
+      const auto units = [&](std::string_view name, Scale scale) {
+        const std::uint32_t most = std::max(dividend.places, divisor.places);
+        return scale.places == most ? std::string(name) : fmt::format("round({}, {})", name, most);
+      };
+      errors_.Fail(place, fmt::format("'/' would drop places when it divides by a decimal; write divide(a, b, K) for a "
+                                      "quotient with K places, or to_units({}) / to_units({}) for how many whole times "
+                                      "b goes into a",
+                                      units("a", dividend), units("b", divisor)));
     }
     return make(nodes);
   };

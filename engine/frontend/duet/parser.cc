@@ -206,7 +206,13 @@ Expression Parser::ParseUnary() {
   if (Is("-") || Is("~")) {
     const Nested nested(*this);
     const Token& token = Take();
-    return Make(Expression::Kind::kUnary, token, Operands(ParseUnary()));
+    Expression operand = ParseUnary();
+    // The sign belongs to a literal with a point, or a type's most negative decimal could not be written.
+    if (token.text != "-" || operand.kind != Expression::Kind::kFloat || operand.text.starts_with('-'))
+      return Make(Expression::Kind::kUnary, token, Operands(std::move(operand)));
+    operand.text.insert(0, "-");
+    operand.place = token.place;
+    return operand;
   }
   Expression value = ParsePrimary();
   while (Is("[")) {

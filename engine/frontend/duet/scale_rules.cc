@@ -86,6 +86,13 @@ void ScaleRules::NeedWhole(const Value& value, Place place, std::string_view use
           user, Describe(Of(value))));
 }
 
+void ScaleRules::NeedUnits(const Value& value, Place place, std::string_view user) const {
+  if (Of(value).is_whole() || !value.is_typed()) return;
+  errors_.Fail(place,
+               fmt::format("{} works on bits, and this is {}; write to_units(x) for its digits without the point", user,
+                           Describe(Of(value))));
+}
+
 void ScaleRules::NeedNoTimestamp(const Value& value, Place place, std::string_view user) const {
   if (Of(value).is_timestamp())
     errors_.Fail(place, fmt::format("{} is not for a timestamp; subtract two to get seconds, or write to_units(t) for "
@@ -102,16 +109,15 @@ void ScaleRules::NeedFormat(const Value& value, Format format, Place place) cons
   if (format.is_timestamp())
     errors_.Fail(place, start + "; only a timestamp, or one plus some seconds, has that format");
   if (own.places == 0) {
-    errors_.Fail(
-        place,
-        fmt::format(
-            "{0}; write from_units(x, {1}) if it counts units such as cents, or round(x, {1}) if it is a whole amount",
-            start, format.places));
+    errors_.Fail(place, fmt::format("{0}; write from_units(x, {1}) if it counts units such as cents, or round(x, {1}) "
+                                    "if it is a whole amount. '/' and 'as' drop places, so for a quotient write "
+                                    "divide(a, b, {1}), and for a float round(f, {1})",
+                                    start, format.places));
   }
-  errors_.Fail(place, fmt::format("{}; write 'format {}', or round(x, {}) to change its places{}", start,
-                                  FormatOf(own).name(), format.places,
-                                  format.places == 0 ? ", or to_units(x) for its digits without the point"
-                                                     : ". A division that only moved the point must then go"));
+  errors_.Fail(place, fmt::format("{}; write 'format {}', or round(x, {}) to change its places{}. A division that only "
+                                  "moved the point must then go",
+                                  start, FormatOf(own).name(), format.places,
+                                  format.places == 0 ? "; to_units(x) is its digits without the point" : ""));
 }
 
 }  // namespace duet::language

@@ -21,6 +21,7 @@ class ScaleRules {
   // For a value that has not the `needed` scale.
   [[noreturn]] void FailMixing(const Value& value, Scale needed, Place place, std::string_view user) const;
   void NeedWhole(const Value& value, Place place, std::string_view user) const;
+  void NeedUnits(const Value& value, Place place, std::string_view user) const;
   void NeedNoTimestamp(const Value& value, Place place, std::string_view user) const;
   void NeedFormat(const Value& value, Format format, Place place) const;
 
