@@ -118,6 +118,26 @@ TEST(Checks, AMarkGoesWhereItsValueGoes) {
   EXPECT_EQ(Checked("lookup(x, s)[2]", marked), "OVERFLOW");
 }
 
+TEST(Checks, ADivisionByZeroIsReportedBeforeAnOverflowOfItsDividend) {
+  EXPECT_EQ(Checked("divide(x as i64 * 0x7fffffffffffffff, y, 0)"), "DIVISION_BY_ZERO");
+  EXPECT_EQ(Checked("divide(-(x as i64), y + 1, 1)[1:3] == [-0.5, -7.0]"), "[true,true]");
+}
+
+TEST(Checks, TheMostNegativeDecimalCanBeWritten) {
+  EXPECT_EQ(Evaluated("input a.x: i8 format decimal(1); output r = a.x == -12.8 to a", {{"x", "-12.8"}}), "true");
+  EXPECT_EQ(Evaluated("input a.x: i8 format decimal(1); output r = a.x == - -1.5 to a", {{"x", "1.5"}}), "true");
+}
+
+TEST(Checks, TheEditThatAnErrorAboutPlacesNamesGivesTheRightNumber) {
+  const std::string inputs = "input a.p: i64 format decimal(2); input b.q: i64 format decimal(3); output r = ";
+  const auto error = [&](const std::string& rest) { return ErrorOf([&] { ProgramOf(inputs + rest); }); };
+  EXPECT_THAT(error("a.p / b.q to a"), IsError("BAD_INPUT", "to_units(round(a, 3)) / to_units(b)"));
+  EXPECT_EQ(Evaluated(inputs + "to_units(round(a.p, 3)) / to_units(b.q) to a", {{"p", "19.99"}, {"q", "2.5"}}), "7");
+  EXPECT_THAT(error("to_units(a.p) / 2 to a format decimal(2)"), IsError("BAD_INPUT", "divide(a, b, 2)"));
+  EXPECT_THAT(error("a.p / 100 to a"), IsError("BAD_INPUT", "only moved the point must then go"));
+  EXPECT_THAT(error("(a.p & 1) == 0 to a"), IsError("BAD_INPUT", "to_units(x)"));
+}
+
 TEST(Checks, WrapCoversWhatIsWrittenWithinItAndNothingElse) {
   EXPECT_EQ(Checked("wrap((x + y) / 2)"), "[22,4,3]");
   EXPECT_EQ(Checked("wrap(x / y)"), "[2,0,255]");
