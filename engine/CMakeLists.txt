@@ -37,11 +37,14 @@ duet_library(values SOURCES bit_matrix.cc clear_rows.cc column.cc input_reader.c
              USES duet_circuit PkgConfig::gmp HIDES PkgConfig::utf8proc)
 
 duet_library(ir SOURCES bounds.cc cells.cc clear_tables.cc computation.cc gates.cc graph.cc graph_arrays.cc
-                        graph_tables.cc interpreter.cc leak_bound.cc network.cc operations.cc printer.cc rounding.cc
-                        row_program.cc subgraph.cc verifier.cc word_kernels.cc
+                        graph_tables.cc interpreter.cc kernels/kernel_set.cc kernels/limbs.cc leak_bound.cc lifetimes.cc
+                        network.cc operations.cc printer.cc reducer.cc rounding.cc row_program.cc subgraph.cc
+                        verifier.cc word_kernels.cc word_steps.cc
              USES duet_values)
-# Or sqrt is not vectorised.
-target_compile_options(duet_ir PRIVATE -fno-math-errno)
+duet_kernels(duet_ir ir/kernels/kernel_set.cc fma256 avx512)
+# With errno, sqrt is not vectorised.
+set_source_files_properties(ir/kernels/kernel_set.cc PROPERTIES COMPILE_OPTIONS -fno-math-errno
+                                                                SKIP_UNITY_BUILD_INCLUSION ON)
 
 duet_library(marks SOURCES checks.cc exact_values.cc flags.cc origin.cc own_tables.cc ranges.cc USES duet_ir)
 

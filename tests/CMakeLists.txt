@@ -59,6 +59,7 @@ duet_tests(engine_tests USES duet_frontend duet_planner rapidcheck SOURCES
   engine/ir/interpreter_test.cc
   engine/ir/network_test.cc
   engine/ir/verifier_test.cc
+  engine/ir/word_kernels_test.cc
   engine/marks/checks_test.cc
   engine/operators/labelled_rows_test.cc
   engine/ot/base_ot_test.cc

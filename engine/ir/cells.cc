@@ -34,6 +34,26 @@ void SwapIf(Graph& graph, NodeId swaps, std::span<NodeId> low, std::span<NodeId>
   }
 }
 
+// Adds the tree's levels, on whole arrays of `rows` rows, and returns single values.
+Partial ReduceByLevels(Graph& graph, Op op, Partial partial, std::uint64_t rows) {
+  for (std::uint32_t level = 0; rows > 1; rows = DivideRoundingUp(rows, 2), ++level) {
+    std::array<Partial, 2> halves;
+    for (NodeId& value : partial) {
+      if (graph[value].is_array) value = Showable(graph, value);
+      for (const std::uint64_t first : {0, 1})
+        halves.at(first).push_back(EverySecondRow(graph, value, first, rows / 2));
+    }
+    Partial next = Combine(graph, op, level, halves[0], halves[1]);
+    for (std::size_t i = 0; rows % 2 == 1 && i < next.size(); ++i) {
+      const NodeId pairs = graph.Slice(next[i], 0, rows / 2);
+      next[i] = graph.Concat(pairs, graph.Row(partial[i], rows - 1));
+    }
+    partial = std::move(next);
+  }
+  for (NodeId& value : partial) value = graph.Row(value, 0);
+  return partial;
+}
+
 }  // namespace
 
 Partial StartPartial(Graph& graph, Op op, std::vector<NodeId> row) {
@@ -57,25 +77,6 @@ Partial Combine(Graph& graph, Op op, std::uint32_t level, const Partial& left, c
     both.push_back(graph.Apply(Op::kSelect, {right_wins, further, left[1]}));
   }
   return both;
-}
-
-Partial ReduceByLevels(Graph& graph, Op op, Partial partial, std::uint64_t rows, std::uint32_t level) {
-  for (; rows > 1; rows = DivideRoundingUp(rows, 2), ++level) {
-    std::array<Partial, 2> halves;
-    for (NodeId& value : partial) {
-      if (graph[value].is_array) value = Showable(graph, value);
-      for (const std::uint64_t first : {0, 1})
-        halves.at(first).push_back(EverySecondRow(graph, value, first, rows / 2));
-    }
-    Partial next = Combine(graph, op, level, halves[0], halves[1]);
-    for (std::size_t i = 0; rows % 2 == 1 && i < next.size(); ++i) {
-      const NodeId pairs = graph.Slice(next[i], 0, rows / 2);
-      next[i] = graph.Concat(pairs, graph.Row(partial[i], rows - 1));
-    }
-    partial = std::move(next);
-  }
-  for (NodeId& value : partial) value = graph.Row(value, 0);
-  return partial;
 }
 
 NodeId ScanByDoubling(Graph& graph, Op op, NodeId array) {

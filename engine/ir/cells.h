@@ -15,8 +15,6 @@ using Partial = std::vector<NodeId>;
 Partial StartPartial(Graph& graph, Op op, std::vector<NodeId> row);
 // Each of the two covers up to 2^level rows, and `left` comes first.
 Partial Combine(Graph& graph, Op op, std::uint32_t level, const Partial& left, const Partial& right);
-// Adds the tree's levels from `level` up, on whole arrays of `rows` rows, and returns single values.
-Partial ReduceByLevels(Graph& graph, Op op, Partial partial, std::uint64_t rows, std::uint32_t level = 0);
 
 // Adds a scan as log n passes over the whole array. A float's rounding would differ from that of the scan's network.
 NodeId ScanByDoubling(Graph& graph, Op op, NodeId array);

@@ -1,54 +1,24 @@
 #include "engine/ir/interpreter.h"
 
 #include <algorithm>
-#include <bit>
 #include <map>
 #include <memory>
+#include <optional>
 #include <utility>
 
 #include "engine/base/text.h"
 #include "engine/ir/cells.h"
 #include "engine/ir/clear_tables.h"
 #include "engine/ir/gates.h"
+#include "engine/ir/reducer.h"
 #include "engine/ir/row_program.h"
 #include "engine/ir/subgraph.h"
 
 namespace duet {
 namespace {
 
-// A reduction takes its rows this many at a time, which is a whole subtree.
-constexpr std::uint32_t kLevelsAtOnce = 16;
-constexpr std::uint64_t kRowsReducedAtOnce = std::uint64_t{1} << kLevelsAtOnce;
-
-// Which nodes are held whole, and until when.
-struct Lifetimes {
-  Lifetimes(const Graph& graph, const Roots& roots) : home(graph.size(), kDead), last_use(graph.size()) {
-    // The streamed roots are computed with a node past the last.
-    for (const NodeId root : roots.streamed) home[root] = last_use[root] = graph.size();
-    for (const NodeId root : roots.whole) {
-      home[root] = root;
-      last_use[root] = graph.size();
-    }
-    for (NodeId id = graph.size(); id-- > 0;) {
-      if (home[id] == kDead) continue;
-      const GraphNode& user = graph[id];
-      const bool fuses = IsRowByRow(user.op) || IsReduction(user.op);
-      ForEachRead(user, [&](NodeId read) {
-        const GraphNode& node = graph[read];
-        const bool may_fuse = fuses && IsRowByRow(node.op) && node.is_array == (user.is_array || IsReduction(user.op));
-        home[read] = may_fuse && (home[read] == kDead || home[read] == home[id]) ? home[id] : read;
-        // A view is read when its readers run.
-        last_use[read] = std::max(last_use[read], user.op == Op::kView ? last_use[id] : home[id]);
-      });
-    }
-  }
-
-  bool IsHeld(NodeId id) const { return home[id] == id; }
-
-  static constexpr NodeId kDead = ~NodeId{0};
-  std::vector<NodeId> home;  // The held node with which each is computed.
-  std::vector<NodeId> last_use;
-};
+// A few arrays of this many rows are more than a chunk's lanes, or what a reduction holds.
+constexpr std::uint64_t kMostRowsInWork = 1 << 16;
 
 // A copy of a whole value is that value.
 bool IsAlias(const Graph& graph, const Lifetimes& lifetimes, const GraphNode& node) {
@@ -59,29 +29,31 @@ RowRun Contiguous(std::uint64_t first, std::uint64_t count) { return {.first = f
 
 class Interpreter {
  public:
-  Interpreter(const Graph& graph, Roots roots, Timing timing, std::function<void()> tick,
-              std::shared_ptr<NodeCircuits> circuits)
+  Interpreter(const Graph& graph, Roots roots, Timing timing, std::function<void()> tick)
       : graph_(graph),
         roots_(std::move(roots)),
         lifetimes_(graph, roots_),
         timing_(timing),
         tick_(std::move(tick)),
-        circuits_(std::move(circuits)),
         values_(graph.size()) {}
 
   // After Run.
   std::vector<SharedRows> Window(std::uint64_t first, std::uint64_t count) {
-    return Fused(graph_.size(), roots_.streamed, first, count);
+    return Fused(graph_.size(), roots_.streamed, {}, first, count);
   }
 
   // Returns the whole roots.
   std::vector<SharedRows> Run(const std::function<SharedRows(std::uint32_t)>& input) {
     std::multimap<NodeId, NodeId> by_last_use;
-    for (NodeId id = 0; id < graph_.size(); ++id) {
-      if (!lifetimes_.IsHeld(id)) continue;
-      values_[id] = graph_[id].op == Op::kInput ? std::vector{input(graph_[id].input())} : Compute(id);
-      by_last_use.emplace(lifetimes_.last_use[id], id);
-      while (!by_last_use.empty() && by_last_use.begin()->first <= id)
+    for (const auto& [home, held] : lifetimes_.HeldByHome()) {
+      const GraphNode& first = graph_[held[0]];
+      if (IsRowByRow(first.op) || IsReduction(first.op)) {
+        ComputeTogether(home, held);
+      } else {
+        values_[held[0]] = first.op == Op::kInput ? std::vector{input(first.input())} : Compute(first);
+      }
+      for (const NodeId id : held) by_last_use.emplace(lifetimes_.LastUseOf(id), id);
+      while (!by_last_use.empty() && by_last_use.begin()->first <= home)
         values_[by_last_use.extract(by_last_use.begin()).mapped()].clear();
     }
     std::vector<SharedRows> results;
@@ -92,8 +64,7 @@ class Interpreter {
 
  private:
   // A value for each of the node's results. A view has none.
-  std::vector<SharedRows> Compute(NodeId id) {
-    const GraphNode& node = graph_[id];
+  std::vector<SharedRows> Compute(const GraphNode& node) {
     switch (ClassOf(node.op)) {
       case OpClass::kLeaf:
         return {Shared(node.op == Op::kIota ? ClearRows::Numbers(node.rows) : RowsOfConstant(node))};
@@ -101,10 +72,6 @@ class Interpreter {
         return {};
       case OpClass::kResult:
         return {values_[node.operands[0]].at(node.Get<ResultAttribute>().index)};
-      case OpClass::kRowByRow:
-        return IsAlias(graph_, lifetimes_, node) ? values_[node.operands[0]] : Fused(id, {&id, 1}, 0, node.rows);
-      case OpClass::kReduction:
-        return Reduce(id);
       case OpClass::kWavefront:
         return {Wavefront(node)};
       case OpClass::kScan:
@@ -112,6 +79,8 @@ class Interpreter {
         return Network(node);
       case OpClass::kTable:
         return OnTables(node);
+      case OpClass::kRowByRow:
+      case OpClass::kReduction:
       case OpClass::kRoute:
         break;
     }
@@ -142,62 +111,75 @@ class Interpreter {
   }
 
   SharedRows Whole(NodeId id) {
-    return graph_[id].op == Op::kView ? Fused(Lifetimes::kDead, {&id, 1}, 0, graph_[id].rows)[0] : values_[id][0];
+    return graph_[id].op == Op::kView ? Fused(Lifetimes::kDead, {&id, 1}, {}, 0, graph_[id].rows)[0] : values_[id][0];
   }
 
-  // Some rows of `roots`, through the nodes that are computed with `home`.
-  std::vector<SharedRows> Fused(NodeId home, std::span<const NodeId> roots, std::uint64_t first, std::uint64_t count) {
-    const Subgraph part = Cut(graph_, roots, [&](NodeId id) { return lifetimes_.home[id] != home; });
-    RowProgram program(part.graph, part.roots, count, timing_, *circuits_);
-    std::vector<SharedRows> results;
-    for (const NodeId root : roots) results.push_back(Shared(ClearRows::Zeros(graph_[root].type.width, count)));
-    for (std::uint64_t done = 0; done < count; done += program.chunk_rows()) {
-      const std::uint64_t rows = std::min(program.chunk_rows(), count - done);
-      program.Run(
-          rows,
-          [&](std::uint32_t input, std::uint8_t* scratch) {
-            return Read(part.leaves[input], first + done, rows, scratch);
-          },
-          results[0]->LanesAt(done));
-      for (std::size_t i = 0; i < roots.size(); ++i)
-        results[i]->Write(Contiguous(done, rows), program.LanesOf(part.roots[i]));
-      if (done / program.chunk_rows() % 16 == 0) tick_();
-    }
-    return results;
-  }
-
-  // The levels of a reduction's tree from `level` up. At level 0, `partial` is the operands' rows.
-  std::vector<SharedRows> Climb(const GraphNode& node, const std::vector<SharedRows>& partial, std::uint32_t level) {
-    Graph tree;
-    Partial inputs;
-    const std::uint64_t rows = partial[0]->rows();
-    for (std::uint32_t i = 0; i < partial.size(); ++i) {
-      const Type type = i < node.operands.size() ? graph_[node.operands[i]].type : node.type;
-      inputs.push_back(tree.Input(i, type, Owner::kPublic, rows, type.width));
-    }
-    const Partial top =
-        ReduceByLevels(tree, node.op, level == 0 ? StartPartial(tree, node.op, inputs) : inputs, rows, level);
-    return Interpreter(tree, {.whole = top}, timing_, tick_, circuits_).Run([&](std::uint32_t index) {
-      return partial[index];
-    });
-  }
-
-  std::vector<SharedRows> Reduce(NodeId id) {
+  // The held node whose value this one has as it is, if there is one. An output is zeroed only if it is marked, which
+  // may decide the work only where nobody sees how long that takes.
+  std::optional<NodeId> SameValueAs(NodeId id) const {
     const GraphNode& node = graph_[id];
-    const std::uint64_t rows = graph_[node.operands[0]].rows;
-    const std::uint64_t subtrees = DivideRoundingUp(rows, kRowsReducedAtOnce);
-    std::vector<SharedRows> tops;
-    LaneBuffer lane;
-    for (std::uint64_t subtree = 0; subtree < subtrees; ++subtree) {
-      const std::uint64_t first = subtree * kRowsReducedAtOnce;
-      const auto top = Climb(node, Fused(id, node.operands, first, std::min(kRowsReducedAtOnce, rows - first)), 0);
-      for (std::size_t i = 0; i < top.size(); ++i) {
-        if (subtree == 0) tops.push_back(Shared(ClearRows::Zeros(top[i]->width(), subtrees)));
-        tops[i]->Write(Contiguous(subtree, 1), top[i]->Read(Contiguous(0, 1), lane.Reserve(top[i]->lane_bytes())));
+    if (IsAlias(graph_, lifetimes_, node)) return node.operands[0];
+    if (timing_ == Timing::kSeen || !lifetimes_.IsZeroedOutput(id) || graph_[node.operands[2]].op == Op::kView)
+      return std::nullopt;
+    std::uint8_t is_zeroed = 0;
+    return *Read(node.operands[0], 0, 1, &is_zeroed) == 0 ? std::optional(node.operands[2]) : std::nullopt;
+  }
+
+  // The row-by-row nodes and the reductions of one home, in one go over the rows.
+  void ComputeTogether(NodeId home, std::span<const NodeId> held) {
+    std::vector<NodeId> stored;
+    std::vector<NodeId> reductions;
+    std::vector<std::pair<NodeId, NodeId>> aliases;
+    for (const NodeId id : held) {
+      if (const std::optional<NodeId> same = SameValueAs(id)) {
+        aliases.emplace_back(id, *same);
+      } else {
+        (IsReduction(graph_[id].op) ? reductions : stored).push_back(id);
       }
     }
-    if (subtrees > 1) tops = Climb(node, tops, kLevelsAtOnce);
-    return node.results.empty() ? std::vector{tops.back()} : tops;
+    if (aliases.size() < held.size()) {
+      const std::uint64_t rows = graph_[stored.empty() ? graph_[reductions[0]].operands[0] : stored[0]].rows;
+      std::vector<SharedRows> results = Fused(home, stored, reductions, 0, rows);
+      for (std::size_t i = 0; i < stored.size(); ++i) values_[stored[i]] = {std::move(results[i])};
+    }
+    for (const auto& [id, same] : aliases) values_[id] = values_[same];
+  }
+
+  // Returns some rows of `stored`, through the nodes of that home, and gives the reductions their values.
+  std::vector<SharedRows> Fused(NodeId home, std::span<const NodeId> stored, std::span<const NodeId> reductions,
+                                std::uint64_t first, std::uint64_t count) {
+    std::vector roots(stored.begin(), stored.end());
+    std::vector<std::unique_ptr<Reducer>> reducers;
+    for (const NodeId id : reductions) {
+      roots.insert(roots.end(), graph_[id].operands.begin(), graph_[id].operands.end());
+      reducers.push_back(ReducerFor(graph_, graph_[id], timing_, circuits_));
+    }
+    const bool is_on_arrays = graph_[roots[0]].is_array;
+    const Subgraph part = Cut(graph_, roots, [&](NodeId id) {
+      return !(lifetimes_.HomeOf(id) == home || (is_on_arrays && lifetimes_.IsWidenedByArrays(id)));
+    });
+    RowProgram program(part.graph, part.roots, count, timing_, circuits_);
+    std::vector<SharedRows> results;
+    for (const NodeId id : stored) results.push_back(Shared(ClearRows::Zeros(graph_[id].type.width, count)));
+    std::vector<std::uint8_t*> places(stored.size());
+    std::vector<const std::uint8_t*> lanes(roots.size());
+    RowRun chunk = Contiguous(0, 0);
+    const RowProgram::Read read = [&](std::uint32_t input, std::uint8_t* scratch) {
+      return Read(part.leaves[input], first + chunk.first, chunk.count, scratch);
+    };
+    for (std::uint64_t chunks = 0; chunk.first < count; chunk.first += chunk.count, ++chunks) {
+      chunk.count = std::min(program.chunk_rows(), count - chunk.first);
+      for (std::size_t i = 0; i < stored.size(); ++i) places[i] = results[i]->LanesAt(chunk.first);
+      program.Run(chunk.count, read, places);
+      for (std::size_t i = 0; i < roots.size(); ++i) lanes[i] = program.LanesOf(i);
+      for (std::size_t i = 0; i < stored.size(); ++i) results[i]->Write(chunk, lanes[i]);
+      for (std::size_t i = 0, root = stored.size(); i < reducers.size();
+           root += graph_[reductions[i++]].operands.size())
+        reducers[i]->Add(std::span(lanes).subspan(root, graph_[reductions[i]].operands.size()), chunk.count);
+      if (chunks % 32 == 0) tick_();
+    }
+    for (std::size_t i = 0; i < reducers.size(); ++i) values_[reductions[i]] = reducers[i]->Finish();
+    return results;
   }
 
   // Where a cell's input is read, or its output written, for some pairs or cells.
@@ -220,8 +202,7 @@ class Interpreter {
         return inputs[input].rows->Read(chunk(inputs[input]), scratch);
       });
       for (std::size_t i = 0; i < outputs.size(); ++i) {
-        if (cell.graph[cell.outputs[i]].op != Op::kInput)
-          outputs[i].rows->Write(chunk(outputs[i]), program.LanesOf(cell.outputs[i]));
+        if (cell.graph[cell.outputs[i]].op != Op::kInput) outputs[i].rows->Write(chunk(outputs[i]), program.LanesOf(i));
       }
     }
     tick_();
@@ -233,7 +214,7 @@ class Interpreter {
     for (const NodeId operand : node.operands) arrays.push_back(Shared(Whole(operand)->Writable()));
     const std::uint64_t rows = arrays[0]->rows();
     const Cell cell = WavefrontCell(graph_, node);
-    RowProgram program(cell.graph, cell.outputs, rows, timing_, *circuits_);
+    RowProgram program(cell.graph, cell.outputs, rows, timing_, circuits_);
     for (std::uint64_t index = 0; index + 1 < rows + node.rows; ++index) {
       const Diagonal diagonal = DiagonalOf(rows, node.rows, index);
       std::array<Place, 4> places{};
@@ -254,7 +235,7 @@ class Interpreter {
     SharedRows swaps = node.op == Op::kSwitchRows ? Whole(node.operands.back()) : nullptr;
     if (node.op == Op::kCompareRows) swaps = Shared(ClearRows::PackedZeros(attribute.network.Pairs()));
     const Cell cell = NetworkCell(graph_, node);
-    RowProgram program(cell.graph, cell.outputs, node.rows, timing_, *circuits_);
+    RowProgram program(cell.graph, cell.outputs, node.rows, timing_, circuits_);
     for (const Layer& layer : attribute.network.Layers()) {
       std::vector<Place> places;
       for (std::size_t i = 0; i < 2 * columns; ++i) {
@@ -284,7 +265,7 @@ class Interpreter {
   const Lifetimes lifetimes_;
   const Timing timing_;
   const std::function<void()> tick_;
-  const std::shared_ptr<NodeCircuits> circuits_;
+  NodeCircuits circuits_;
   std::vector<std::vector<SharedRows>> values_;
 };
 
@@ -312,15 +293,14 @@ std::vector<NodeId> HeldForWindows(const Graph& graph, const Roots& roots) {
   const Lifetimes lifetimes(graph, roots);
   std::vector<NodeId> held;
   for (NodeId id = 0; id < graph.size(); ++id) {
-    if (lifetimes.IsHeld(id) && lifetimes.last_use[id] == graph.size()) held.push_back(id);
+    if (lifetimes.IsHeld(id) && lifetimes.LastUseOf(id) == graph.size()) held.push_back(id);
   }
   return held;
 }
 
 Interpreted Interpret(const Graph& graph, const Roots& roots, Timing timing,
                       const std::function<SharedRows(std::uint32_t index)>& input, std::function<void()> tick) {
-  const auto interpreter =
-      std::make_shared<Interpreter>(graph, roots, timing, std::move(tick), std::make_shared<NodeCircuits>());
+  const auto interpreter = std::make_shared<Interpreter>(graph, roots, timing, std::move(tick));
   return {interpreter->Run(input),
           [interpreter](std::uint64_t first, std::uint64_t count) { return interpreter->Window(first, count); }};
 }
@@ -348,17 +328,16 @@ std::uint64_t InterpreterMemory(const Graph& graph, const Roots& roots) {
   std::uint64_t held = 0;
   std::uint64_t most = 0;
   std::uint64_t chunk = 0;
-  for (NodeId id = 0; id < graph.size(); ++id) {
-    const GraphNode& node = graph[id];
-    // The lanes of a chunk, and a reduction's subtree.
-    chunk = std::max(chunk, 4 * LaneBytes(node.type.width) * std::min(node.rows, kRowsReducedAtOnce));
-    if (lifetimes.IsHeld(id)) {
-      const std::uint64_t bytes = BytesHeldFor(graph, lifetimes, node);
-      freed[lifetimes.last_use[id]] += bytes;
+  for (const GraphNode& node : graph.nodes())
+    chunk = std::max(chunk, 4 * LaneBytes(node.type.width) * std::min(node.rows, kMostRowsInWork));
+  for (NodeId freed_up_to = 0; const auto& [home, ids] : lifetimes.HeldByHome()) {
+    while (freed_up_to < home) held -= freed[freed_up_to++];
+    for (const NodeId id : ids) {
+      const std::uint64_t bytes = BytesHeldFor(graph, lifetimes, graph[id]);
+      freed[lifetimes.LastUseOf(id)] += bytes;
       held += bytes;
-      most = std::max(most, held + BytesOfWorkingCopies(graph, node));
+      most = std::max(most, held + BytesOfWorkingCopies(graph, graph[id]));
     }
-    held -= freed[id];
   }
   for (const NodeId root : roots.whole) {
     if (graph[root].op == Op::kView) most += StrideOf(graph[root].type.width) * graph[root].rows;

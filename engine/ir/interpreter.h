@@ -1,8 +1,8 @@
 // Runs a graph in the clear, on machine words. `duet eval` is this, and so is a party's work on its own inputs. Every
 // protocol must give the same bits.
 //
-// A run of row-by-row nodes that only one value needs is fused, and goes through the cache a chunk at a time. Other
-// values are held whole until their last reader.
+// Row-by-row nodes are fused with each other and with the reductions that read them, and go through the cache a chunk
+// at a time. Other values are held whole until their last reader.
 #pragma once
 
 #include <cstdint>
@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "engine/ir/computation.h"
+#include "engine/ir/lifetimes.h"
 #include "engine/ir/word_kernels.h"
 #include "engine/values/clear_rows.h"
 
@@ -18,12 +19,6 @@ namespace duet {
 
 // Of the values that a job holds between its operators at one time, and likewise of those that the interpreter holds.
 inline constexpr std::uint64_t kMaxKeptBytes = 2 * kGiB;
-
-// The nodes whose values are wanted.
-struct Roots {
-  std::vector<NodeId> whole;
-  std::vector<NodeId> streamed;  // Row-by-row arrays of one length, which are never held whole.
-};
 
 struct Interpreted {
   std::vector<SharedRows> whole;

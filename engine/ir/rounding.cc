@@ -1,6 +1,9 @@
 #include "engine/ir/rounding.h"
 
 #include <algorithm>
+#include <limits>
+#include <string>
+#include <utility>
 
 #include "engine/ir/bounds.h"
 #include "engine/values/notations.h"
@@ -8,25 +11,49 @@
 namespace duet {
 namespace {
 
+// A node, and the least and the greatest value that it can have.
+struct Bounded {
+  NodeId node;
+  Bounds bounds;
+};
+
+Bounded Narrowed(Graph& graph, NodeId value, const Bounds& bounds) {
+  return {graph.Cast(value, bounds.type()), bounds};
+}
+
+Bounded BoundedBy(const Graph& graph, NodeId value) {
+  const GraphNode& node = graph[value];
+  return {value, node.op == Op::kConstant ? Bounds{node.number(), node.number()} : Bounds::Of(node.type, node.bits)};
+}
+
 // In a type that holds the product.
-NodeId TimesPowerOfTen(Graph& graph, NodeId value, int digits) {
+Bounded TimesPowerOfTen(Graph& graph, const Bounded& value, int digits) {
   if (digits <= 0) return value;
   const mpz_class factor = PowerOfTen(digits);
-  const Type type = (Bounds::Of(graph[value].type, graph[value].bits) * Bounds{1, factor}).type(WidthOf(factor) + 1);
-  const NodeId wide = graph.Cast(value, type);
-  return graph.Apply(Op::kMultiply, {wide, graph.Constant(type, factor)});
+  const Bounds bounds = value.bounds * Bounds{factor, factor};
+  const Type type = bounds.type(WidthOf(factor) + 1);
+  const NodeId wide = graph.Cast(value.node, type);
+  return {graph.Apply(Op::kMultiply, {wide, graph.Constant(type, factor)}), bounds};
 }
 
-bool MayBeNegative(const GraphNode& node) { return node.type.is_signed() && node.bits == node.type.width; }
-
-NodeId MagnitudeOf(Graph& graph, NodeId value) {
-  const Type type = Unsigned(std::max(graph[value].bits, 1U));
-  return graph.Cast(MayBeNegative(graph[value]) ? graph.Apply(Op::kAbs, {value}) : value, type);
+Bounded MagnitudeOf(Graph& graph, const Bounded& value) {
+  const NodeId magnitude = value.bounds.low < 0 ? graph.Apply(Op::kAbs, {value.node}) : value.node;
+  return Narrowed(graph, magnitude, {0, value.bounds.size()});
 }
 
-NodeId IsNegative(Graph& graph, NodeId value) {
-  if (!MayBeNegative(graph[value])) return graph.Constant(kBool, 0);
-  return graph.Apply(Op::kLess, {value, graph.Constant(graph[value].type, 0)});
+NodeId IsNegative(Graph& graph, const Bounded& value) {
+  if (value.bounds.low >= 0) return graph.Constant(kBool, 0);
+  return graph.Apply(Op::kLess, {value.node, graph.Constant(graph[value.node].type, 0)});
+}
+
+NodeId Halved(Graph& graph, NodeId magnitude) {
+  return graph.Field(magnitude, 1, Unsigned(graph[magnitude].type.width - 1));
+}
+
+NodeId WithSign(Graph& graph, NodeId magnitude, NodeId is_negative) {
+  const NodeId positive = graph.Cast(magnitude, Signed(std::max(graph[magnitude].bits, 1U) + 1));
+  const NodeId negative = graph.Apply(Op::kSubtract, {graph.Constant(graph[positive].type, 0), positive});
+  return graph.Apply(Op::kSelect, {is_negative, negative, positive});
 }
 
 }  // namespace
@@ -40,40 +67,46 @@ mpz_class PowerOfTen(std::uint32_t exponent) {
 NodeId Rescaled(Graph& graph, NodeId value, int digits, Type type, std::uint32_t line) {
   if (digits < 0) return RoundedQuotient(graph, value, graph.Constant(Unsigned(1), 1), digits, type, line);
   const WrappingScope checked(graph, false);
-  return graph.Cast(TimesPowerOfTen(graph, value, digits), type, line);
+  return graph.Cast(TimesPowerOfTen(graph, BoundedBy(graph, value), digits).node, type, line);
 }
 
 // It divides magnitudes, whose high bits are known to be zero, and adds half the divisor first.
 NodeId RoundedQuotient(Graph& graph, NodeId dividend, NodeId divisor, int digits, Type type, std::uint32_t line) {
   const WrappingScope checked(graph, false);
-  NodeId above = TimesPowerOfTen(graph, MagnitudeOf(graph, dividend), digits);
-  NodeId below = TimesPowerOfTen(graph, MagnitudeOf(graph, divisor), -digits);
-  const Type wide = Unsigned(std::max(graph[above].bits, graph[below].bits) + 1);
-  above = graph.Cast(above, wide);
-  below = graph.Cast(below, wide);
-  const NodeId half = graph.Apply(Op::kShiftRight, {below, graph.Constant(Unsigned(1), 1)});
-  const NodeId quotient = graph.Apply(Op::kDivide, {graph.Apply(Op::kAdd, {above, half}), below}, line);
-  if (!MayBeNegative(graph[dividend]) && !MayBeNegative(graph[divisor])) return graph.Cast(quotient, type, line);
+  const auto [x, y] = std::pair(BoundedBy(graph, dividend), BoundedBy(graph, divisor));
+  const Bounded above = TimesPowerOfTen(graph, MagnitudeOf(graph, x), digits);
+  const Bounded below = TimesPowerOfTen(graph, MagnitudeOf(graph, y), -digits);
+  const Type wide = Unsigned(std::max({WidthOf(above.bounds.high + below.bounds.high / 2), below.bounds.bits(), 2U}));
+  const NodeId wide_above = graph.Cast(above.node, wide);
+  const NodeId wide_below = graph.Cast(below.node, wide);
+  const NodeId raised = graph.Apply(Op::kAdd, {wide_above, graph.Cast(Halved(graph, wide_below), wide)});
+  const NodeId quotient = graph.Apply(Op::kDivide, {raised, wide_below}, line);
+  if (x.bounds.low >= 0 && y.bounds.low >= 0) return graph.Cast(quotient, type, line);
 
-  const NodeId positive = graph.Cast(quotient, Signed(wide.width + 1));
-  const NodeId negative = graph.Apply(Op::kSubtract, {graph.Constant(graph[positive].type, 0), positive});
-  NodeId is_negative = graph.Apply(Op::kXor, {IsNegative(graph, dividend), IsNegative(graph, divisor)});
+  NodeId is_negative = graph.Apply(Op::kXor, {IsNegative(graph, x), IsNegative(graph, y)});
   // A marked condition hides the marks of what it selects, so it is made to carry a division by zero itself.
   if (graph[divisor].op != Op::kConstant)
     is_negative = graph.Apply(Op::kAnd, {is_negative, graph.Apply(Op::kLess, {graph.Constant(wide, 0), quotient})});
-  return graph.Cast(graph.Apply(Op::kSelect, {is_negative, negative, positive}), type, line);
+  return graph.Cast(WithSign(graph, quotient, is_negative), type, line);
 }
 
-// Twice the value, toward zero, still tells whether its fraction reaches a half. A cast gives the nearest value that
-// its type holds, so one to a type with bits to spare leaves a float that is too large out of range.
+// Twice the magnitude, toward zero, still tells whether its fraction reaches a half. Below `limit`, the cast of that
+// rounds to the right magnitude even where it saturates.
 NodeId RoundedFloat(Graph& graph, NodeId value, std::uint32_t places, Type type, std::uint32_t line) {
   const WrappingScope checked(graph, false);
-  const NodeId factor = graph.Constant(kF64, ParseFloat(fmt::format("2e{}", places), kF64));
+  const auto constant = [&](const std::string& text) { return graph.Constant(kF64, ParseFloat(text, kF64)); };
+  const NodeId factor = constant(fmt::format("2e{}", places));
   const NodeId twice = graph.Apply(Op::kMultiply, {graph.Cast(value, kF64), factor});
-  const Type roomy = Signed(type.width + 3);
-  const NodeId whole = graph.Apply(Op::kSelect, {graph.Apply(Op::kEqual, {twice, twice}), graph.Cast(twice, roomy),
-                                                 graph.Constant(roomy, Bounds::Of(roomy).high)});
-  return RoundedQuotient(graph, whole, graph.Constant(Unsigned(2), 2), 0, type, line);
+  const NodeId size = graph.Apply(Op::kAbs, {twice});
+  const Type word = Unsigned(type.width + (type.is_signed() ? 0 : 1));
+  const mpz_class power = mpz_class(1) << word.width;
+  const mpz_class limit = power + std::max<mpz_class>(power >> (std::numeric_limits<double>::digits - 1), 1);
+  const NodeId whole = graph.Cast(size, word);
+  const NodeId halves = graph.Cast(Halved(graph, whole), word);
+  const NodeId nearest = graph.Apply(Op::kAdd, {halves, graph.Apply(Op::kAnd, {whole, graph.Constant(word, 1)})});
+  const NodeId may_fit = graph.Apply(Op::kLess, {size, constant(limit.get_str())});
+  const NodeId magnitude = graph.Apply(Op::kSelect, {may_fit, nearest, graph.Constant(word, power - 1)});
+  return graph.Cast(WithSign(graph, magnitude, graph.Apply(Op::kLess, {twice, constant("0")})), type, line);
 }
 
 }  // namespace duet

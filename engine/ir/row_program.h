@@ -1,4 +1,4 @@
-// Row-by-row work in the clear, on a chunk of rows at a time so that its values stay in the cache. A node runs on
+// Row-by-row work in the clear, on a chunk of rows at a time so that its values stay in the cache. A step runs on
 // machine words if word_kernels.h can do that, and otherwise as its gates, on 64 rows to a word.
 #pragma once
 
@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "engine/circuit/compiler.h"
-#include "engine/ir/word_kernels.h"
+#include "engine/ir/word_steps.h"
 #include "engine/values/bit_matrix.h"
 #include "engine/values/clear_rows.h"
 
@@ -37,29 +37,32 @@ class RowProgram {
 
   std::uint64_t chunk_rows() const { return chunk_rows_; }
 
-  // With `first_root`, that root's lanes are written there if it is computed here.
-  void Run(std::uint64_t rows, const Read& read, std::uint8_t* first_root = nullptr);
-  // After Run.
-  const std::uint8_t* LanesOf(NodeId root) const { return lanes_[root]; }
+  // A root that is computed here is written to its entry of `places`, if it has one that is not null.
+  void Run(std::uint64_t rows, const Read& read, std::span<std::uint8_t* const> places = {});
+  // After Run, by the root's place among the roots.
+  const std::uint8_t* LanesOf(std::size_t root) const { return lanes_[program_.roots[root]]; }
 
  private:
   struct Instruction {
-    NodeId node;
-    std::size_t offset;  // Of its lanes, in bytes for each row of a chunk.
-    std::vector<WordCall> calls;
+    StepId step;
+    std::uint8_t* room = nullptr;
+    std::size_t root = 0;  // Past the last if it is none.
     const CompiledCircuit* circuit = nullptr;
   };
 
-  std::uint8_t* RoomOf(const Instruction& instruction) const { return room_ + instruction.offset * chunk_rows_; }
-  void RunAsGates(const GraphNode& node, const CompiledCircuit& circuit, std::uint64_t rows, std::uint8_t* out);
+  void GiveRoom(std::span<Instruction> instructions, std::span<const StepId> last_use, std::uint64_t most_rows);
+  void RunStep(const Instruction& instruction, std::uint64_t rows, const Read& read, std::uint8_t* out);
+  void RunAsGates(const WordStep& step, const CompiledCircuit& circuit, std::uint64_t rows, std::uint8_t* out);
 
   const Graph& graph_;
-  const NodeId first_root_;
-  std::vector<Instruction> instructions_;
+  WordSteps program_;
+  // The steps whose rows are all alike run only when more of their rows are needed than are ready.
+  std::vector<Instruction> uniform_;
+  std::uint64_t uniform_rows_ = 0;
+  std::vector<Instruction> varying_;
   std::uint64_t chunk_rows_ = 0;
   LaneBuffer buffer_;
-  std::uint8_t* room_ = nullptr;
-  std::vector<const std::uint8_t*> lanes_;  // By node.
+  std::vector<const std::uint8_t*> lanes_;  // By step.
   BitMatrix slots_;
   BitMatrix lines_;
 };

@@ -17,6 +17,8 @@ endfunction()
 
 set(DUET_FLAGS_sse2 -msse2)
 set(DUET_FLAGS_avx2 -mavx2)
+set(DUET_FLAGS_fma256 -mavx2 -mfma)
+set(DUET_FLAGS_avx512 -mavx512f -mavx512bw -mavx512dq -mavx512vl -mfma)
 set(DUET_FLAGS_gfni512 -mavx512f -mavx512bw -mavx512vbmi -mgfni)
 set(DUET_FLAGS_pclmul -mssse3 -mpclmul)
 set(DUET_FLAGS_vpclmul256 -mavx2 -mpclmul -mvpclmulqdq)
