@@ -55,8 +55,8 @@ duet_library(frontend SOURCES bristol/call_on_rows.cc duet/arrays.cc duet/builti
                               duet/type_rules.cc duet/variable.cc duet/walker.cc program.cc
              USES duet_marks)
 
-duet_library(arithmetic SOURCES digits.cc integers.cc limbs.cc masks.cc recorder.cc rounds.cc schedule.cc
-                                tape_printer.cc translation.cc wrapping_product.cc
+duet_library(arithmetic SOURCES digits.cc encoding.cc integers.cc limbs.cc masks.cc recorder.cc schedule.cc tape.cc
+                                tape_printer.cc tape_verifier.cc translation.cc wrapping_product.cc
              USES duet_ir)
 
 duet_library(compiler SOURCES circuit_cache.cc circuit_printer.cc circuit_verifier.cc draft.cc fragment.cc

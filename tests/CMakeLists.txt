@@ -21,6 +21,7 @@ endfunction()
 
 duet_tests(engine_tests USES duet_frontend duet_planner rapidcheck SOURCES
   engine/arithmetic/integers_test.cc
+  engine/arithmetic/tape_test.cc
   engine/arithmetic/translation_test.cc
   engine/backends/additive_test.cc
   engine/backends/authenticated_test.cc

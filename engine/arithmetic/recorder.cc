@@ -1,11 +1,24 @@
 #include "engine/arithmetic/recorder.h"
 
 #include "engine/arithmetic/schedule.h"
+#include "engine/crypto/ring_word.h"
 
 namespace duet {
 
-Block ElementOf(const mpz_class& number, FieldId field) {
-  const mpz_class bits = field == FieldId::kPrime ? Wrapped(number, kFp) : mpz_class(abs(number));
+namespace {
+
+// Adds a * b to the constant of `sum`.
+void AddProduct(Instruction& sum, Block a, Block b) {
+  if (sum.domain.is_field()) return FieldOf(sum.field()).MultiplyAdd({&sum.constant, 1}, Single(a), Single(b));
+  const auto word = LowWordOf<__uint128_t>;
+  sum.constant = BlockOfWord(word(sum.constant) + word(a) * word(b));
+}
+
+}  // namespace
+
+Block ElementOf(const mpz_class& number, Type domain) {
+  const mpz_class bits =
+      domain == kGf128 ? mpz_class(abs(number)) : Wrapped(number, domain.is_ring() ? Unsigned(kWidestRing) : kFp);
   return {mpz_getlimbn(bits.get_mpz_t(), 0), mpz_getlimbn(bits.get_mpz_t(), 1)};
 }
 
@@ -24,18 +37,17 @@ Spot Recorder::Derive(Instruction instruction) {
   instruction.is_public = true;
   for (const Term& term : instruction.terms) {
     const Instruction& operand = (*this)[term.spot];
-    instruction.field = operand.field;
     instruction.is_public = instruction.is_public && operand.is_public;
     if (operand.rows != 1) instruction.rows = operand.rows;
   }
   return Add(std::move(instruction));
 }
 
-Spot Recorder::Combine(FieldId field, const std::vector<Term>& terms, Block constant) {
-  Instruction linear{.code = Opcode::kLinear, .field = field, .constant = constant};
+Spot Recorder::Combine(Type domain, const std::vector<Term>& terms, Block constant) {
+  Instruction linear{.code = Opcode::kLinear, .domain = domain, .constant = constant};
   for (const Term& term : terms) {
     if (const Instruction& operand = (*this)[term.spot]; operand.is_constant()) {
-      FieldOf(field).MultiplyAdd({&linear.constant, 1}, Single(operand.constant), Single(term.factor));
+      AddProduct(linear, operand.constant, term.factor);
     } else if (term.factor != Block{}) {
       linear.terms.push_back(term);
     }
@@ -45,21 +57,21 @@ Spot Recorder::Combine(FieldId field, const std::vector<Term>& terms, Block cons
   return Derive(std::move(linear));
 }
 
-Spot Recorder::Constant(const mpz_class& number, FieldId field) { return Combine(field, {}, ElementOf(number, field)); }
+Spot Recorder::Constant(const mpz_class& number, Type domain) { return Combine(domain, {}, ElementOf(number, domain)); }
 
 Spot Recorder::Linear(const Multiples& multiples, const mpz_class& constant) {
-  const FieldId field = (*this)[multiples.at(0).first].field;
+  const Type domain = (*this)[multiples.at(0).first].domain;
   std::vector<Term> terms;
   terms.reserve(multiples.size());
-  for (const auto& [spot, factor] : multiples) terms.push_back({spot, ElementOf(factor, field)});
-  return Combine(field, terms, ElementOf(constant, field));
+  for (const auto& [spot, factor] : multiples) terms.push_back({spot, ElementOf(factor, domain)});
+  return Combine(domain, terms, ElementOf(constant, domain));
 }
 
-Spot Recorder::Times(Spot a, Spot b) {
+Spot Recorder::Product(Type domain, Spot a, Spot b) {
   if ((*this)[a].is_constant() || ((*this)[a].is_public && !(*this)[b].is_constant())) std::swap(a, b);
   const Instruction& factor = (*this)[b];
-  if (factor.is_constant()) return Combine(factor.field, {{a, factor.constant}}, {});
-  return Derive({.code = factor.is_public ? Opcode::kScale : Opcode::kMultiply, .terms = {{a}, {b}}});
+  if (factor.is_constant()) return Combine(domain, {{a, factor.constant}});
+  return Derive({.code = factor.is_public ? Opcode::kScale : Opcode::kMultiply, .domain = domain, .terms = {{a}, {b}}});
 }
 
 Spot Recorder::Gather(std::vector<ViewPiece> pieces) {
@@ -70,7 +82,7 @@ Spot Recorder::Gather(std::vector<ViewPiece> pieces) {
     return piece.node == first || (model.is_constant() && other.is_constant() && other.constant == model.constant);
   };
   if (model.rows == 1 && std::ranges::all_of(pieces, is_alike)) return first;
-  Instruction gather{.code = Opcode::kGather, .field = model.field, .is_public = true, .rows = 0};
+  Instruction gather{.code = Opcode::kGather, .domain = model.domain, .is_public = true, .rows = 0};
   for (ViewPiece& piece : pieces) {
     if ((*this)[piece.node].rows == 1) piece = {piece.node, 0, piece.count, 0};
     piece.start = std::exchange(gather.rows, gather.rows + piece.count);
@@ -81,11 +93,17 @@ Spot Recorder::Gather(std::vector<ViewPiece> pieces) {
 }
 
 Spot Recorder::Sum(Spot array, std::uint64_t rows, std::uint64_t group) {
-  const FieldId field = (*this)[array].field;
+  const Type domain = (*this)[array].domain;
   const bool is_public = (*this)[array].is_public;
-  if ((*this)[array].rows != rows) array = Add({Opcode::kGather, field, is_public, rows, {}, {{array, 0, rows, 0}}});
+  if ((*this)[array].rows != rows) {
+    array = Add({.code = Opcode::kGather,
+                 .domain = domain,
+                 .is_public = is_public,
+                 .rows = rows,
+                 .pieces = {{array, 0, rows, 0}}});
+  }
   return Add({.code = Opcode::kSum,
-              .field = field,
+              .domain = domain,
               .is_public = is_public,
               .rows = DivideRoundingUp(rows, group),
               .terms = {{array}},
@@ -94,7 +112,7 @@ Spot Recorder::Sum(Spot array, std::uint64_t rows, std::uint64_t group) {
 
 Spot Recorder::BitOf(Spot number, std::uint32_t bit) {
   if ((*this)[number].is_constant()) return Constant(duet::BitOf((*this)[number].constant, bit));
-  return Derive({.code = Opcode::kBitOf, .terms = {{number}}, .detail = bit});
+  return Derive({.code = Opcode::kBitOf, .domain = (*this)[number].domain, .terms = {{number}}, .detail = bit});
 }
 
 Spot Recorder::Random(std::uint32_t bits, std::uint64_t rows) {
@@ -102,7 +120,11 @@ Spot Recorder::Random(std::uint32_t bits, std::uint64_t rows) {
 }
 
 Spot Recorder::Open(Spot value) {
-  return Add({Opcode::kOpen, (*this)[value].field, true, (*this)[value].rows, {{value}}});
+  return Add({.code = Opcode::kOpen,
+              .domain = (*this)[value].domain,
+              .is_public = true,
+              .rows = (*this)[value].rows,
+              .terms = {{value}}});
 }
 
 void Recorder::Output(Spot value, Audience audience) {
@@ -110,7 +132,7 @@ void Recorder::Output(Spot value, Audience audience) {
   if ((*this)[value].is_public) return;
   if (audience != Audience::kBoth) {
     output.mask = Add({.code = Opcode::kMask,
-                       .field = (*this)[value].field,
+                       .domain = (*this)[value].domain,
                        .rows = (*this)[value].rows,
                        .detail = audience == Audience::kParty0 ? 0U : 1U});
     value = Linear({{value, 1}, {*output.mask, 1}});
@@ -123,9 +145,11 @@ Tape Recorder::Finish() && {
   const std::vector<bool> needed = NeededOf(tape_);
   for (Spot spot = 0; spot < needed.size(); ++spot) {
     if (!needed[spot] || !(*this)[spot].bit) continue;
-    Derive({.code = Opcode::kZero, .terms = {{Linear({{Times(spot, spot), 1}, {spot, -1}})}}});
+    const Spot excess = Linear({{Times(spot, spot), 1}, {spot, -1}});
+    Derive({.code = Opcode::kZero, .domain = (*this)[spot].domain, .terms = {{excess}}});
   }
-  return Schedule(std::move(tape_));
+  Schedule(tape_);
+  return std::move(tape_);
 }
 
 }  // namespace duet

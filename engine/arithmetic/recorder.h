@@ -9,10 +9,11 @@
 
 namespace duet {
 
-inline FieldId FieldOfType(Type type) { return type == kGf128 ? FieldId::kBinary : FieldId::kPrime; }
+// The field in which values of a type are held.
+inline Type FieldOfType(Type type) { return type == kGf128 ? kGf128 : kFp; }
 
 // In gf128, a negative number stands for its magnitude, so that -1 is 1.
-Block ElementOf(const mpz_class& number, FieldId field = FieldId::kPrime);
+Block ElementOf(const mpz_class& number, Type domain = kFp);
 
 class Recorder {
  public:
@@ -23,10 +24,13 @@ class Recorder {
   // For an instruction whose rows and secrecy are set. Throws TooLarge, as do all the others.
   Spot Add(Instruction instruction);
 
-  Spot Constant(const mpz_class& number, FieldId field = FieldId::kPrime);
-  // There is at least one multiple.
+  Spot Constant(const mpz_class& number, Type domain = kFp);
+  // The result is in `domain`, which may be a narrower ring than those of the operands.
+  Spot Combine(Type domain, const std::vector<Term>& terms, Block constant = {});
+  Spot Product(Type domain, Spot a, Spot b);
+  // The result is in the domain of the first operand. Linear takes at least one multiple.
   Spot Linear(const Multiples& multiples, const mpz_class& constant = 0);
-  Spot Times(Spot a, Spot b);
+  Spot Times(Spot a, Spot b) { return Product((*this)[a].domain, a, b); }
   // There is at least one piece.
   Spot Gather(std::vector<ViewPiece> pieces);
   Spot Sum(Spot array, std::uint64_t rows, std::uint64_t group);
@@ -37,11 +41,12 @@ class Recorder {
   void Output(Spot value, Audience audience);
   // Drops what no output needs, adds the proofs that input bits are bits, and puts the rest in order.
   Tape Finish() &&;
+  // The instructions as they were written, for a circuit's compiler to schedule with its gates.
+  Tape TakeUnscheduled() && { return std::move(tape_); }
 
  private:
-  // Takes its field, rows and secrecy from its terms.
+  // Adds an instruction that takes its rows and secrecy from its terms.
   Spot Derive(Instruction instruction);
-  Spot Combine(FieldId field, const std::vector<Term>& terms, Block constant);
 
   Tape tape_;
   std::uint64_t steps_ = 0;

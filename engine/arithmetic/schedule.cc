@@ -1,9 +1,8 @@
 #include "engine/arithmetic/schedule.h"
 
+#include <algorithm>
+#include <limits>
 #include <utility>
-
-#include "engine/arithmetic/rounds.h"
-#include "engine/ir/printer.h"
 
 namespace duet {
 namespace {
@@ -11,38 +10,83 @@ namespace {
 // Inputs are exchanged in round 0, squared in round 1, and claimed to be bits in this one.
 constexpr std::uint32_t kRoundOfProofs = 2;
 
-bool IsSource(const Instruction& instruction) {
-  return !instruction.is_exchanged() && instruction.terms.empty() && instruction.pieces.empty();
+bool IsSource(const Instruction& each) {
+  return each.terms.empty() && each.pieces.empty() && each.wires.empty() && !each.is_exchanged();
 }
 
 bool IsOutput(const Instruction& instruction) { return instruction.code == Opcode::kOpen && instruction.detail != 0; }
 
-// Sets the phases of the instructions that are kept, and returns those in the order in which they run.
-std::vector<Spot> InRounds(std::vector<Instruction>& all, const std::vector<Spot>& kept) {
-  RoundScheduler scheduler(all.size());
-  std::vector<Spot> operands;
-  for (const Spot spot : kept) {
-    operands.clear();
-    ForEachOperand(all[spot], [&](Spot operand) { operands.push_back(operand); });
-    scheduler.Place(spot, all[spot].is_exchanged(), operands, all[spot].code == Opcode::kOpen ? kRoundOfProofs : 0);
-  }
-  // Outputs wait for all else. A source waits until it is needed, which saves memory.
-  for (const Spot spot : kept) {
-    if (IsOutput(all[spot]) || IsSource(all[spot])) scheduler.PutOff(spot, scheduler.all_ready());
-    ForEachOperand(all[spot], [&](Spot operand) {
-      if (IsSource(all[operand]))
-        scheduler.PutOff(operand, std::min(scheduler.RoundOf(operand), scheduler.RoundOf(spot)));
-    });
-  }
-  std::vector<Spot> ordered;
-  ordered.reserve(kept.size());
-  for (const auto& [local, exchanged] : scheduler.Rounds()) {
-    ordered.insert(ordered.end(), local.begin(), local.end());
-    ordered.insert(ordered.end(), exchanged.begin(), exchanged.end());
-  }
-  for (const Spot spot : kept) all[spot].phase = 2 * scheduler.RoundOf(spot) + (all[spot].is_exchanged() ? 1 : 0);
-  return ordered;
+// The first phase for work whose last operand is made in phase `latest`.
+std::uint32_t PhaseAfter(std::uint32_t latest, bool is_exchanged) {
+  return latest + latest % 2 + (is_exchanged ? 1 : 0);
 }
+
+// Sets the phases of some instructions, and of the gates of their circuit.
+class PhasePlacer {
+ public:
+  PhasePlacer(std::vector<Instruction>& all, const std::vector<Spot>& kept, const Circuit& circuit)
+      : all_(all), circuit_(circuit), first_gate_(circuit.first_gate_wire()), wires_(first_gate_) {
+    for (const Instruction& each : all) {
+      if (each.code != Opcode::kUnpack) continue;
+      for (const WireTerm& term : each.wires) wires_[term.wire] = kNotUnpacked;
+    }
+    for (const Spot spot : kept) Place(all[spot]);
+    PlaceGatesBefore(first_gate_ + circuit.gates.size());
+    // Outputs wait for all else. A source waits until it is needed, which saves memory.
+    for (const Spot spot : kept) {
+      Instruction& each = all[spot];
+      if (IsOutput(each) || IsSource(each)) each.phase = PhaseAfter(last_phase_, IsOutput(each));
+      ForEachOperand(each, [&](Spot operand) {
+        if (IsSource(all[operand])) all[operand].phase = std::min(all[operand].phase, each.phase / 2 * 2);
+      });
+    }
+  }
+
+  std::vector<std::vector<Wire>> GatesByPhase() const {
+    std::vector<std::vector<Wire>> gates(last_phase_ / 2 * 2 + 2);
+    for (Wire wire = first_gate_; wire < wires_.size(); ++wire) gates[wires_[wire]].push_back(wire);
+    return gates;
+  }
+
+ private:
+  static constexpr std::uint32_t kNotUnpacked = std::numeric_limits<std::uint32_t>::max();
+
+  std::uint32_t PlaceAfter(std::uint32_t latest, bool is_exchanged) {
+    if (latest == kNotUnpacked) throw InternalError("a gate comes before the shares that it reads");
+    const std::uint32_t phase = PhaseAfter(latest, is_exchanged);
+    last_phase_ = std::max(last_phase_, phase);
+    return phase;
+  }
+
+  void Place(Instruction& each) {
+    const bool unpacks = each.code == Opcode::kUnpack;
+    std::uint32_t latest = each.code == Opcode::kOpen ? 2 * kRoundOfProofs : 0;
+    ForEachOperand(each, [&](Spot operand) { latest = std::max(latest, all_[operand].phase); });
+    for (const WireTerm& term : std::span(each.wires).first(unpacks ? 0 : each.wires.size())) {
+      if (!each.is_exchanged() && term.wire >= first_gate_)
+        throw InternalError("an XOR sharing was taken for an additive one");
+      PlaceGatesBefore(term.wire + 1);
+      latest = std::max(latest, wires_[term.wire]);
+    }
+    each.phase = PlaceAfter(latest, each.is_exchanged());
+    if (!unpacks) return;
+    for (const WireTerm& term : each.wires) wires_[term.wire] = each.phase;
+  }
+
+  // The optimiser keeps gates in order, so the gates before a wire read only what has been unpacked by then.
+  void PlaceGatesBefore(std::size_t end) {
+    while (wires_.size() < end) {
+      const Gate& gate = circuit_.gates[wires_.size() - first_gate_];
+      wires_.push_back(PlaceAfter(std::max(wires_[gate.left], wires_[gate.right]), gate.kind == GateKind::kAnd));
+    }
+  }
+
+  std::vector<Instruction>& all_;
+  const Circuit& circuit_;
+  const Wire first_gate_;
+  std::vector<std::uint32_t> wires_;  // The phases of the inputs, and of the gates that are placed so far.
+  std::uint32_t last_phase_ = 0;
+};
 
 class Conductor {
  public:
@@ -67,7 +111,7 @@ class Conductor {
   }
 
  private:
-  std::uint64_t& UncheckedOf(Spot spot) { return unchecked_.at(static_cast<std::size_t>(all_[spot].field)); }
+  std::uint64_t& UncheckedOf(Spot spot) { return unchecked_.at(static_cast<std::size_t>(all_[spot].field())); }
 
   void CheckFrom(std::uint64_t least) {
     for (const FieldId field : kFieldIds) {
@@ -124,13 +168,13 @@ std::vector<bool> NeededOf(const Tape& tape) {
   std::vector<bool> needed(tape.instructions.size());
   for (const TapeOutput& output : tape.outputs) needed[output.value] = true;
   for (auto spot = static_cast<Spot>(needed.size()); spot-- > 0;) {
-    if (tape.instructions[spot].code == Opcode::kZero) needed[spot] = true;
+    if (!tape.instructions[spot].info().has_result) needed[spot] = true;
     if (needed[spot]) ForEachOperand(tape.instructions[spot], [&](Spot operand) { needed[operand] = true; });
   }
   return needed;
 }
 
-Tape Schedule(Tape tape) {
+std::vector<std::vector<Wire>> Schedule(Tape& tape, const Circuit& circuit) {
   const std::vector<bool> needed = NeededOf(tape);
   std::vector<Instruction> all = std::exchange(tape.instructions, {});
   std::vector<Spot> kept;
@@ -143,13 +187,20 @@ Tape Schedule(Tape tape) {
   if (rows > kMaxTapeRows)
     throw TooLarge("the job would compute more than the limit of {} field elements; split it", kMaxTapeRows);
 
+  const PhasePlacer placer(all, kept, circuit);
+  std::vector<std::pair<std::uint32_t, Spot>> ordered;
+  ordered.reserve(kept.size());
+  for (const Spot spot : kept) ordered.emplace_back(all[spot].phase, spot);
+  std::ranges::sort(ordered);
+
   std::vector<Spot> moved(all.size());
   tape.instructions.reserve(kept.size());
-  for (const Spot spot : InRounds(all, kept)) {
-    moved[spot] = static_cast<Spot>(tape.instructions.size());
+  for (const auto& [phase, spot] : ordered) {
+    const auto place = static_cast<Spot>(tape.instructions.size());
+    moved[spot] = place;
     ForEachOperand(tape.instructions.emplace_back(std::move(all[spot])), [&](Spot& operand) {
       operand = moved[operand];
-      tape.instructions[operand].last_use = moved[spot];
+      tape.instructions[operand].last_use = place;
     });
   }
   const auto keep = [&](Spot& spot) {
@@ -160,29 +211,7 @@ Tape Schedule(Tape tape) {
     keep(output.value);
     if (output.mask) keep(*output.mask);
   }
-  return tape;
-}
-
-Digest HashOf(const Tape& tape) {
-  Hasher hasher("duet tape");
-  if (tape.clear) hasher.Add(Print(*tape.clear));
-  std::vector<std::uint64_t> facts;
-  for (const Instruction& each : tape.instructions) {
-    facts = {static_cast<std::uint64_t>(each.code),
-             static_cast<std::uint64_t>(each.field),
-             each.rows,
-             each.constant.low,
-             each.constant.high,
-             each.detail,
-             each.bit.value_or(0),
-             each.phase};
-    for (const auto& [spot, factor] : each.terms) facts.insert(facts.end(), {spot, factor.low, factor.high});
-    for (const ViewPiece& piece : each.pieces)
-      facts.insert(facts.end(), {piece.node, piece.first, piece.count, static_cast<std::uint64_t>(piece.step)});
-    hasher.Add(AsBytes(facts));
-  }
-  for (const TapeOutput& output : tape.outputs) hasher.Add(output.value);
-  return hasher.Finish();
+  return placer.GatesByPhase();
 }
 
 std::array<std::uint64_t, kFieldIds.size()> Perform(const Tape& tape, Performer& performer) {

@@ -1,4 +1,5 @@
-// The order in which a tape runs, and where its exchanges and its checks fall.
+// The order in which a tape runs, and where its exchanges and its checks fall. It runs in rounds, each of two phases:
+// some local work, and then one exchange of messages for all the instructions that are ready for theirs.
 #pragma once
 
 #include <array>
@@ -6,7 +7,6 @@
 #include <vector>
 
 #include "engine/arithmetic/tape.h"
-#include "engine/crypto/hash.h"
 
 namespace duet {
 
@@ -15,13 +15,13 @@ inline constexpr std::uint64_t kRoundRows = 1 << 15;
 // A check comes once a field has this many openings waiting for one.
 inline constexpr std::uint64_t kMostUnchecked = 1 << 19;
 
-// The instructions that an output or a kZero comes from.
+// By place: whether an output, or an instruction that is there for its effect, comes from the instruction.
 std::vector<bool> NeededOf(const Tape& tape);
 
-// Keeps the instructions that are needed, each in the earliest round that its operands allow. Throws TooLarge.
-Tape Schedule(Tape tape);
-
-Digest HashOf(const Tape& tape);
+// Keeps the instructions that are needed, each in the earliest round that its operands allow. The gates of the tape's
+// circuit, if it has one, share those rounds: the result lists their wires for each phase of each round. Throws
+// TooLarge.
+std::vector<std::vector<Wire>> Schedule(Tape& tape, const Circuit& circuit = {});
 
 // Some rows of an exchanged instruction.
 struct Slice {
@@ -30,7 +30,7 @@ struct Slice {
   std::uint64_t count;
 };
 
-// What runs a tape, or prices it.
+// What runs a tape in fields, or prices it.
 class Performer {
  public:
   virtual ~Performer() = default;

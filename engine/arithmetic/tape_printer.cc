@@ -4,16 +4,18 @@
 
 #include <vector>
 
-#include "engine/base/text.h"
 #include "engine/ir/printer.h"
 
 namespace duet {
 namespace {
 
-// An element of the upper half of the prime field is shown as a negative number.
-std::string ElementText(Block element, FieldId field) {
+// An element of the upper half of the prime field or of a ring is shown as a negative number.
+std::string ElementText(Block element, Type domain) {
   mpz_class number = (mpz_class(element.high) << 64) + element.low;
-  if (field == FieldId::kPrime && 2 * number > Prime()) number -= Prime();
+  if (domain == kGf128) return number.get_str();
+  const mpz_class modulus = domain.is_ring() ? mpz_class(mpz_class(1) << domain.width) : Prime();
+  number %= modulus;
+  if (2 * number > modulus) number -= modulus;
   return number.get_str();
 }
 
@@ -21,53 +23,33 @@ std::string LinearText(const Instruction& linear) {
   std::vector<std::string> parts;
   parts.reserve(linear.terms.size() + 1);
   for (const auto& [spot, factor] : linear.terms)
-    parts.push_back(fmt::format("{}v{}", factor == kFieldOne ? "" : ElementText(factor, linear.field) + " ", spot));
-  if (parts.empty() || linear.constant != Block{}) parts.push_back(ElementText(linear.constant, linear.field));
+    parts.push_back(fmt::format("{}v{}", factor == kFieldOne ? "" : ElementText(factor, linear.domain) + " ", spot));
+  if (parts.empty() || linear.constant != Block{}) parts.push_back(ElementText(linear.constant, linear.domain));
   return fmt::to_string(fmt::join(parts, " + "));
 }
 
-std::string GatherText(const Instruction& gather) {
-  std::vector<std::string> parts;
-  parts.reserve(gather.pieces.size());
-  for (const ViewPiece& piece : gather.pieces)
-    parts.push_back(fmt::format("{} of v{} from {} by {}", piece.count, piece.node, piece.first, piece.step));
-  return fmt::format("gather {}", fmt::join(parts, ", "));
-}
-
 std::string InstructionText(const Instruction& instruction) {
-  const auto operand = [&](std::size_t index) { return instruction.terms.at(index).spot; };
-  const std::uint32_t detail = instruction.detail;
-  switch (instruction.code) {
-    case Opcode::kPublic:
-      return fmt::format("public value {}", detail);
-    case Opcode::kRandom:
-      return "random " + Counted(detail, "bit");
-    case Opcode::kMask:
-      return fmt::format("mask of party {}", detail);
-    case Opcode::kLinear:
-      return LinearText(instruction);
-    case Opcode::kScale:
-      return fmt::format("scale v{} by v{}", operand(0), operand(1));
-    case Opcode::kGather:
-      return GatherText(instruction);
-    case Opcode::kSum:
-      return fmt::format("sum v{} in groups of {}", operand(0), detail);
-    case Opcode::kBitOf:
-      return fmt::format("bit {} of v{}", detail, operand(0));
-    case Opcode::kZero:
-      return fmt::format("claim that v{} is zero", operand(0));
-    case Opcode::kInput:
-      return instruction.bit ? fmt::format("bit {} of input {}", *instruction.bit, detail)
-                             : fmt::format("input {}", detail);
-    case Opcode::kMultiply:
-      return fmt::format("multiply v{} v{}", operand(0), operand(1));
-    case Opcode::kOpen:
-      return fmt::format("open v{}{}", operand(0), detail != 0 ? " for an output" : "");
-  }
-  return "";
+  if (instruction.code == Opcode::kLinear) return LinearText(instruction);
+  std::string text(instruction.info().name);
+  for (const Term& term : instruction.terms) text += fmt::format(" v{}", term.spot);
+  for (const ViewPiece& piece : instruction.pieces)
+    text += fmt::format(" ({} of v{} from {} by {})", piece.count, piece.node, piece.first, piece.step);
+  text += fmt::format(fmt::runtime(instruction.info().detail), instruction.detail);
+  for (const WireTerm& term : instruction.wires) text += fmt::format(" s{}", term.wire);
+  if (instruction.constant != Block{}) text += " + " + ElementText(instruction.constant, instruction.domain);
+  if (instruction.bit) text += fmt::format(", bit {}", *instruction.bit);
+  return instruction.code == Opcode::kOpen && instruction.detail != 0 ? text + " for an output" : text;
 }
 
 }  // namespace
+
+std::string InstructionLine(const Instruction& instruction, Spot spot) {
+  const Type domain = instruction.domain;
+  const std::string type =
+      domain.is_ring() ? fmt::format("ring{}", domain.width) : fmt::format("{}[{}]", domain.name(), instruction.rows);
+  return fmt::format("  v{}: {}{} = {}\n", spot, instruction.is_public ? "public " : "", type,
+                     InstructionText(instruction));
+}
 
 std::string Print(const Tape& tape) {
   std::string text = tape.clear ? "in the clear:\n" + Print(*tape.clear) : "";
@@ -75,9 +57,7 @@ std::string Print(const Tape& tape) {
     const Instruction& instruction = tape.instructions[spot];
     if (spot == 0 || instruction.phase != tape.instructions[spot - 1].phase)
       text += fmt::format("round {}, {}:\n", instruction.phase / 2, instruction.is_exchanged() ? "exchanged" : "local");
-    text += fmt::format("  v{}: {}{}[{}] = {}\n", spot, instruction.is_public ? "public " : "",
-                        (instruction.field == FieldId::kPrime ? kFp : kGf128).name(), instruction.rows,
-                        InstructionText(instruction));
+    text += InstructionLine(instruction, spot);
   }
   for (const auto& [value, mask] : tape.outputs)
     text += mask ? fmt::format("output v{} less v{}\n", value, *mask) : fmt::format("output v{}\n", value);

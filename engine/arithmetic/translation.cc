@@ -109,7 +109,7 @@ class Translator {
   Spot PublicVector(NodeId id, std::uint32_t first_bit) {
     publics_.emplace_back(id, first_bit);
     return tape_.Add({.code = Opcode::kPublic,
-                      .field = FieldOfType(graph_[id].type),
+                      .domain = FieldOfType(graph_[id].type),
                       .is_public = true,
                       .rows = graph_[id].rows,
                       .detail = static_cast<std::uint32_t>(publics_.size() - 1)});
@@ -177,7 +177,7 @@ class Translator {
 
   Number Input(const GraphNode& node) {
     Instruction input{
-        .code = Opcode::kInput, .field = FieldOfType(node.type), .rows = node.rows, .detail = node.input()};
+        .code = Opcode::kInput, .domain = FieldOfType(node.type), .rows = node.rows, .detail = node.input()};
     if (node.type.is_field()) return Number::InField(node.type, tape_.Add(input));
     Digits digits;
     for (std::uint32_t bit = 0; bit < node.type.width; ++bit) {

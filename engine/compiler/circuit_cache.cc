@@ -1,8 +1,8 @@
 #include "engine/compiler/circuit_cache.h"
 
-#include <algorithm>
 #include <utility>
 
+#include "engine/arithmetic/encoding.h"
 #include "engine/base/scope_exit.h"
 #include "engine/compiler/circuit_verifier.h"
 
@@ -14,36 +14,18 @@ constexpr std::uint64_t kLeastGatesStored = 2000;
 // Compiling takes many times a circuit's size in memory.
 constexpr std::size_t kMostMadeAtOnce = 2;
 
-// The one description of the encoding. `pass` reads or fills the bytes of each field in turn.
-void Walk(SplitCircuit& split, const auto& pass) {
-  const auto number = [&](auto& value) { pass(AsMutableBytes(std::span(&value, 1))); };
-  const auto count = [&](auto& vector) {
-    std::uint64_t size = vector.size();
-    number(size);
-    vector.resize(size);
-  };
-  const auto all = [&](auto& vector) {
-    count(vector);
-    pass(AsMutableBytes(vector));
-  };
-  for (auto& [circuit, inputs, ring] : split.parts) {
-    all(circuit.gates);
-    all(circuit.levels);
-    all(circuit.outputs);
-    for (std::uint32_t* field : {&circuit.slots, &circuit.and_gates, &circuit.widest, &circuit.depth}) number(*field);
-    all(ring.gates);
-    all(ring.terms);
-    all(ring.levels);
-    number(ring.slots);
-    number(ring.words);
-    number(ring.is_wide);
-    count(inputs);
-    for (Wiring& wiring : inputs) {
-      number(wiring.from_part);
-      number(wiring.index);
-      number(wiring.owner);
-      all(wiring.bits);
-    }
+// The one description of a compiled circuit's encoding.
+void Walk(Coder& coder, SplitCircuit& split) {
+  for (auto& [circuit, inputs, tape] : split.parts) {
+    coder.All(circuit.gates);
+    coder.All(circuit.levels);
+    coder.All(circuit.outputs);
+    coder.Fields(circuit.slots, circuit.and_gates, circuit.widest, circuit.depth);
+    coder.Each(tape.instructions, [&](Instruction& instruction) { Walk(coder, instruction); });
+    coder.Each(inputs, [&](Wiring& wiring) {
+      coder.Fields(wiring.from_part, wiring.index, wiring.owner);
+      coder.All(wiring.bits);
+    });
   }
 }
 
@@ -67,15 +49,13 @@ SharedCircuit CircuitCache::Get(const Fragment& fragment, Family family) {
   const auto split = std::make_shared<SplitCircuit>();
   auto encoded = is_large && store_ != nullptr ? store_->Read(key) : std::nullopt;
   if (encoded) {
-    Bytes rest = *encoded;
-    Walk(*split, [&](MutableBytes field) {
-      if (field.size() > rest.size()) throw InternalError("a stored circuit is cut short");
-      std::copy_n(std::exchange(rest, rest.subspan(field.size())).begin(), field.size(), field.begin());
-    });
+    Coder reader(*encoded);
+    Walk(reader, *split);
   } else {
     *split = CompileFragment(fragment, family);
-    encoded.emplace();
-    Walk(*split, [&](Bytes field) { encoded->insert(encoded->end(), field.begin(), field.end()); });
+    Coder writer;
+    Walk(writer, *split);
+    encoded = std::move(writer.written());
     if (is_large && store_ != nullptr) store_->Write(key, *encoded);
   }
   Verify(*split);

@@ -2,7 +2,8 @@
 //
 //   s4 = s2 & s3
 //
-// Slots s0 and s1 hold the constants. A slot that starts with r holds an additive share.
+// Slots s0 and s1 hold the constants. The instructions of a part's tape come between the gates, as tape_printer.h shows
+// them.
 #pragma once
 
 #include <string>

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/arithmetic/tape_verifier.h"
+
 namespace duet {
 namespace {
 
@@ -41,8 +43,10 @@ void Verify(const SplitCircuit& split) {
                        "reads an output that no earlier part has");
     }
     RequireOfCircuit(inputs <= part.circuit.slots, "has more inputs than slots");
-    RequireOfCircuit(part.ring.gates.empty() || part.ring.levels.size() == part.circuit.levels.size(),
-                     "has two counts of levels");
+    const std::vector<Instruction>& instructions = part.tape.instructions;
+    Verify(part.tape, part.circuit.slots);
+    RequireOfCircuit(instructions.empty() || instructions.back().phase < 2 * part.circuit.levels.size(),
+                     "has instructions after its last level");
   }
 }
 

@@ -4,22 +4,12 @@
 #include <optional>
 #include <utility>
 
+#include "engine/arithmetic/recorder.h"
 #include "engine/circuit/optimiser.h"
 #include "engine/ir/gates.h"
 
 namespace duet {
 namespace {
-
-// Of a constant of a ring type.
-__uint128_t RingNumberOf(const GraphNode& constant) {
-  const mpz_srcptr number = constant.number().get_mpz_t();
-  return __uint128_t{mpz_getlimbn(number, 1)} << 64 | mpz_getlimbn(number, 0);
-}
-
-RingOp StoreFor(Fragment::Form form) {
-  if (form == Fragment::Form::kWords) return RingOp::kStore;
-  return form == Fragment::Form::kTotal ? RingOp::kStoreTotal : RingOp::kStoreRunningSums;
-}
 
 std::vector<std::uint32_t> InputWidths(const Fragment& fragment) {
   std::vector<std::uint32_t> widths(2);
@@ -53,34 +43,41 @@ class Drafter {
         values_[id] = RingValueOf(node);
       }
     }
-    for (std::size_t sink = 0; sink < fragment_.outputs.size(); ++sink) {
-      const auto& [id, bits, form] = fragment_.outputs[sink];
-      const Type type = fragment_.nodes[id].type;
-      if (form != Fragment::Form::kBits) {
-        Add({.op = StoreFor(form), .width = type.width, .left = Value(id), .number = sink});
-      } else {
-        builder_.Output(type.is_ring() ? Unpack(id, bits, Owner::kJoint)
-                                       : Word(words_[id].begin(), words_[id].begin() + bits));
-      }
-    }
-    // The wires that the ring reads pass the optimiser as further outputs.
+    for (std::uint32_t sink = 0; sink < fragment_.outputs.size(); ++sink) Output(sink);
+    // The wires that the tape reads pass the optimiser as further outputs.
+    Tape tape = std::move(tape_).TakeUnscheduled();
     Word read;
-    ForEachReadTerm([&](RingTerm& term) { read.push_back(term.slot); });
+    ForEachWireRead(tape, [&](Wire wire) { read.push_back(wire); });
     builder_.Output(read);
     Circuit circuit = Optimise(std::move(builder_).Finish());
     const std::size_t kept = circuit.outputs.size() - read.size();
-    ForEachReadTerm([&, index = kept](RingTerm& term) mutable { term.slot = circuit.outputs[index++]; });
+    ForEachWireRead(tape, [&, index = kept](Wire& wire) mutable { wire = circuit.outputs[index++]; });
     circuit.outputs.resize(kept);
     circuit.widths.outputs.pop_back();
-    return {std::move(circuit), first_unpacked_, std::move(ring_)};
+    return {std::move(circuit), first_unpacked_, std::move(tape)};
   }
 
  private:
-  void ForEachReadTerm(auto visit) {
-    for (const RingGate& gate : ring_.gates) {
-      for (std::uint32_t i = 0; i < gate.terms && gate.op != RingOp::kUnpack; ++i)
-        visit(ring_.terms[gate.first_term + i]);
+  static void ForEachWireRead(Tape& tape, auto visit) {
+    for (Instruction& instruction : tape.instructions) {
+      if (instruction.info().wires != OpcodeInfo::Wires::kRead) continue;
+      for (WireTerm& term : instruction.wires) visit(term.wire);
     }
+  }
+
+  void Output(std::uint32_t sink) {
+    const auto& [id, bits, form] = fragment_.outputs[sink];
+    const Type type = fragment_.nodes[id].type;
+    if (form == Fragment::Form::kBits) {
+      builder_.Output(type.is_ring() ? Unpack(id, bits, Owner::kJoint)
+                                     : Word(words_[id].begin(), words_[id].begin() + bits));
+      return;
+    }
+    const Spot stored = form == Fragment::Form::kTotal ? tape_.Sum(Value(id), 1, kMaxRows) : Value(id);
+    tape_.Add({.code = form == Fragment::Form::kRunningSums ? Opcode::kStoreRunningSums : Opcode::kStore,
+               .domain = type,
+               .terms = {{stored}},
+               .detail = sink});
   }
 
   Word WordOf(const GraphNode& node) {
@@ -91,65 +88,59 @@ class Drafter {
     return Lower(builder_, fragment_.nodes, node, operands);
   }
 
-  Slot RingValueOf(const GraphNode& node) {
-    const std::uint32_t width = node.type.width;
+  Spot RingValueOf(const GraphNode& node) {
+    const Type ring = node.type;
     const NodeId first = node.operands.front();
-    const GraphNode& last = fragment_.nodes[node.operands.back()];
-    if (node.op == Op::kToRing)
-      return Add({node.Get<ToRingAttribute>().is_whole ? RingOp::kPack : RingOp::kFromBits, width},
-                 Weighted(words_[first]));
-    if (node.op == Op::kBitTimes) {
-      std::vector<RingTerm> terms;
-      for (const std::uint32_t party : {0, 1}) {
-        if (((static_cast<unsigned>(node.Get<HoldersAttribute>().holders) >> party) & 1) != 0)
-          terms.push_back(WeightedTerm(words_[first][0], party, 1));
-      }
-      return Add({RingOp::kBitTimes, width, Value(node.operands.back())}, terms);
+    const NodeId last = node.operands.back();
+    if (node.op == Op::kToRing) {
+      const Opcode code = node.Get<ToRingAttribute>().is_whole ? Opcode::kPack : Opcode::kFromBits;
+      return tape_.Add({.code = code, .domain = ring, .wires = Weighted(words_[first])});
     }
-    const Slot left = Value(first);
-    if (node.op == Op::kCopy || (node.op == Op::kCast && width <= last.type.width)) return left;
+    if (node.op == Op::kBitTimes) {
+      Instruction product{.code = Opcode::kBitTimes, .domain = ring, .terms = {{Value(last)}}};
+      for (const Party party : {Party::k0, Party::k1}) {
+        if (Includes(static_cast<Audience>(node.Get<HoldersAttribute>().holders), party))
+          product.wires.push_back(WeightedWire(words_[first][0], 1, party));
+      }
+      return tape_.Add(std::move(product));
+    }
+    const Spot left = Value(first);
+    const Spot right = Value(last);
+    const std::uint32_t width = fragment_.nodes[first].type.width;
+    if (node.op == Op::kCopy || (node.op == Op::kCast && ring.width <= width)) return left;
     if (node.op == Op::kCast)
-      return Add(
-          {.op = RingOp::kKeep, .width = width, .left = left, .number = (__uint128_t{1} << last.type.width) - 1});
-    if (node.op == Op::kMultiply && last.op == Op::kConstant)
-      return Add({.op = RingOp::kScale, .width = width, .left = left, .number = RingNumberOf(last)});
-    RingOp op = node.op == Op::kAdd ? RingOp::kAdd : RingOp::kSubtract;
-    if (node.op == Op::kMultiply || node.op == Op::kTimesHeld)
-      op = node.op == Op::kMultiply ? RingOp::kMultiply : RingOp::kTimes;
-    return Add({op, width, left, Value(node.operands.back())});
+      return tape_.Add({.code = Opcode::kKeep, .domain = ring, .terms = {{left}}, .detail = width});
+    if (node.op == Op::kMultiply) return tape_.Product(ring, left, right);
+    if (node.op == Op::kTimesHeld)
+      return tape_.Add({.code = Opcode::kScale, .domain = ring, .terms = {{left}, {right}}});
+    return tape_.Combine(ring, {{left}, {right, ElementOf(node.op == Op::kAdd ? 1 : -1, ring)}});
   }
 
-  Slot Value(NodeId id) {
-    if (const std::optional<Slot> made = values_[id]) return *made;
+  Spot Value(NodeId id) {
+    if (const std::optional<Spot> made = values_[id]) return *made;
     const GraphNode& node = fragment_.nodes[id];
-    const RingGate gate{.op = node.op == Op::kInput ? RingOp::kLoad : RingOp::kConstant,
-                        .width = node.type.width,
-                        .number = node.op == Op::kInput ? node.input() : RingNumberOf(node)};
-    return values_[id].emplace(Add(gate, Weighted(words_[id])));
+    if (node.op == Op::kConstant) return values_[id].emplace(tape_.Constant(node.number(), node.type));
+    return values_[id].emplace(
+        tape_.Add({.code = Opcode::kLoad, .domain = node.type, .wires = Weighted(words_[id]), .detail = node.input()}));
   }
 
   Word Unpack(NodeId id, std::uint32_t bits, Owner parties) {
     Word word(bits);
     std::ranges::generate(word, [&] { return first_unpacked_ + unpacked_++; });
-    Add({.op = RingOp::kUnpack, .width = bits, .left = Value(id), .parties = static_cast<std::uint32_t>(parties)},
-        Weighted(word));
+    tape_.Add({.code = Opcode::kUnpack,
+               .domain = {TypeKind::kRing, bits},
+               .terms = {{Value(id)}},
+               .wires = Weighted(word),
+               .detail = static_cast<std::uint32_t>(parties)});
     return word;
   }
 
-  static std::vector<RingTerm> Weighted(const Word& word) {
-    std::vector<RingTerm> terms;
+  static std::vector<WireTerm> Weighted(const Word& word) {
+    std::vector<WireTerm> terms;
     for (std::size_t bit = 0; bit < word.size(); ++bit) {
-      if (word[bit] != kZeroWire) terms.push_back(WeightedTerm(word[bit], 0, __uint128_t{1} << bit));
+      if (word[bit] != kZeroWire) terms.push_back(WeightedWire(word[bit], __uint128_t{1} << bit));
     }
     return terms;
-  }
-
-  Slot Add(RingGate gate, const std::vector<RingTerm>& terms = {}) {
-    gate.first_term = static_cast<std::uint32_t>(ring_.terms.size());
-    gate.terms = static_cast<std::uint32_t>(terms.size());
-    ring_.terms.insert(ring_.terms.end(), terms.begin(), terms.end());
-    ring_.gates.push_back(gate);
-    return static_cast<Slot>(ring_.gates.size() - 1);
   }
 
   const Fragment& fragment_;
@@ -158,8 +149,8 @@ class Drafter {
   Wire next_input_ = kFirstInputWire;
   std::uint32_t unpacked_ = 0;
   std::vector<Word> words_;
-  std::vector<std::optional<Slot>> values_;
-  RingCircuit ring_;
+  std::vector<std::optional<Spot>> values_;
+  Recorder tape_;
 };
 
 }  // namespace

@@ -31,9 +31,9 @@ class Splitter {
       wires_.push_back({left.owner | right.owner, left.per_row || right.per_row,
                         gate.kind == GateKind::kXor && left.linear && right.linear});
     }
-    for (const RingGate& gate : draft.ring.gates) {
-      for (const RingTerm& term : draft.ring.TermsOf(gate))
-        wires_[term.slot].whole |= gate.op == RingOp::kPack && term.slot >= first_gate_;
+    for (const Instruction& instruction : draft.tape.instructions) {
+      for (const WireTerm& term : instruction.wires)
+        wires_[term.wire].whole |= instruction.code == Opcode::kPack && term.wire >= first_gate_;
     }
     const auto late = Mark(Handover::kLate);
     if (Mark(Handover::kAfterAnds) >= late) Mark(Handover::kLate);
@@ -74,7 +74,9 @@ class Splitter {
     handover_ = handover;
     for (Facts& facts : wires_) facts.needed = 0;
     for (const Wire wire : circuit_.outputs) wires_[wire].needed |= 1 << kJointRows;
-    for (const RingTerm& term : draft_.ring.terms) wires_[term.slot].needed |= 1 << kJointRows;
+    for (const Instruction& instruction : draft_.tape.instructions) {
+      for (const WireTerm& term : instruction.wires) wires_[term.wire].needed |= 1 << kJointRows;
+    }
     std::array<std::uint64_t, 2> handed{};
     for (auto wire = static_cast<Wire>(wires_.size()); wire-- > kFirstInputWire;) {
       for (int part = kJointRows; part >= 0; --part) {
@@ -140,16 +142,16 @@ class Splitter {
       renamed[wire] = next++;
     }
     for (const Wire wire : outputs_.at(part)) own.outputs.push_back(renamed[wire]);
-    if (part != kJointRows || draft_.ring.gates.empty()) return {Compile(own), std::move(inputs)};
-    RingCircuit ring = draft_.ring;
-    for (RingTerm& term : ring.terms) term.slot = renamed[term.slot];
-    for (RingGate& gate : ring.gates) {
-      if (gate.op != RingOp::kLoad) continue;
-      inputs.push_back({.from_part = false, .index = static_cast<std::uint32_t>(gate.number), .owner = Owner::kJoint});
-      gate.number = inputs.size() - 1;
+    if (part != kJointRows || draft_.tape.instructions.empty()) return {Compile(own), std::move(inputs)};
+    Tape tape = draft_.tape;
+    for (Instruction& instruction : tape.instructions) {
+      for (WireTerm& term : instruction.wires) term.wire = renamed[term.wire];
+      if (instruction.code != Opcode::kLoad) continue;
+      inputs.push_back({.from_part = false, .index = instruction.detail, .owner = Owner::kJoint});
+      instruction.detail = static_cast<std::uint32_t>(inputs.size() - 1);
     }
-    MixedCircuit mixed = CompileMixed(own, first_unpacked, std::move(ring));
-    return {std::move(mixed.boolean), std::move(inputs), std::move(mixed.ring)};
+    CompiledCircuit compiled = CompileWithTape(own, first_unpacked, tape);
+    return {std::move(compiled), std::move(inputs), std::move(tape)};
   }
 
   const Draft& draft_;

@@ -21,13 +21,13 @@
 namespace duet {
 
 // Part of the key of every stored circuit. It goes up whenever a fragment would compile differently.
-inline constexpr std::uint32_t kCompilerVersion = 3;
+inline constexpr std::uint32_t kCompilerVersion = 4;
 
 // In the order in which they run.
 enum CircuitPartIndex : std::uint8_t { kClearOnce, kJointOnce, kClearRows, kJointRows, kCircuitParts };
 
 // The next inputs of a part: some bits of a leaf, or some outputs of an earlier part. With no bits, it is a leaf
-// that a ring gate loads in words.
+// that the tape loads in words.
 struct Wiring {
   bool from_part;
   std::uint32_t index;
@@ -39,12 +39,12 @@ struct Wiring {
 struct CircuitPart {
   CompiledCircuit circuit;
   std::vector<Wiring> inputs;
-  RingCircuit ring;
+  Tape tape;  // Empty in a part that has no additive values.
 
-  // If it has none, its ring gates may still read inputs, for results that are all zero.
+  // If it has none, its tape may still read inputs, for results that are all zero.
   bool has_outputs() const {
-    const auto stores = [](const RingGate& gate) { return !HasResult(gate.op) && gate.op != RingOp::kUnpack; };
-    return !circuit.outputs.empty() || std::ranges::any_of(ring.gates, stores);
+    const auto stores = [](const Instruction& each) { return !each.info().has_result && each.code != Opcode::kUnpack; };
+    return !circuit.outputs.empty() || std::ranges::any_of(tape.instructions, stores);
   }
 };
 

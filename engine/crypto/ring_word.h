@@ -18,6 +18,10 @@ constexpr Word LowWordOf(Block block) {
   return static_cast<Word>(__uint128_t{block.high} << 64 | block.low);
 }
 
+constexpr Block BlockOfWord(__uint128_t word) {
+  return {static_cast<std::uint64_t>(word), static_cast<std::uint64_t>(word >> 64)};
+}
+
 // `word` if `bit` is 1 and zero if it is 0, without a branch. block.h has it for 64 bits.
 __uint128_t Times(std::uint64_t bit, std::same_as<__uint128_t> auto word) {
   const std::uint64_t mask = Times(bit, ~std::uint64_t{0});

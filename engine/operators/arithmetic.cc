@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <utility>
 
-#include "engine/arithmetic/schedule.h"
+#include "engine/arithmetic/encoding.h"
 #include "engine/arithmetic/tape_printer.h"
+#include "engine/arithmetic/tape_verifier.h"
 
 namespace duet {
 
 ArithmeticOperator::ArithmeticOperator(Tape tape) : Operator({"arithmetic", 0}), tape_(std::move(tape)) {
+  Verify(tape_);
   for (const Instruction& instruction : tape_.instructions)
     description_.rows = std::max(description_.rows, instruction.rows);
   description_.work = fmt::format("{} instructions", tape_.instructions.size());

@@ -68,7 +68,7 @@ Source PlanBuilder::SourceOf(NodeId id) {
 
 Leaf PlanBuilder::LeafOf(NodeId id, Axis axis) {
   const GraphNode& node = graph_[id];
-  if (node.type.is_ring() && !node.is_array) {  // Ring gates run for each row, so they read a single value for each.
+  if (node.type.is_ring() && !node.is_array) {  // A tape runs for each row, so it reads a single value for each.
     const ViewPiece row = node.op == Op::kView ? node.pieces()[0] : ViewPiece{.node = id};
     return {{{SourceOf(row.node), 0, kMaxRows, row.first, 0}}, axis};
   }

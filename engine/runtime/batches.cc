@@ -14,7 +14,7 @@ constexpr std::uint64_t kSlicedBatchBytes = 8 * kMiB;
 std::uint64_t MostSlicedRows(const WiredCircuit& part) {
   const CompiledCircuit& circuit = *part.circuit;
   const std::uint64_t bits = circuit.slots + circuit.outputs.size() + kBitsPerOpenAnd * circuit.widest +
-                             (part.ring != nullptr ? std::uint64_t{64} * part.ring->words : 0);
+                             std::uint64_t{64} * RoomOf(part.tape).words;
   return std::max<std::uint64_t>(8 * kSlicedBatchBytes / bits / 64, 1) * 64;
 }
 

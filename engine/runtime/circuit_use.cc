@@ -28,7 +28,7 @@ void CircuitUse::Compile(Family family, CircuitCache& cache, std::vector<Registe
     const CircuitPart& from = circuit->parts.at(index);
     if (!from.has_outputs()) continue;
     parts.at(index)->circuit = &from.circuit;
-    if (!from.ring.gates.empty()) parts.at(index)->ring = &from.ring;
+    parts.at(index)->tape = from.tape.instructions;
     for (const Wiring& wiring : from.inputs) parts.at(index)->loads.push_back({leaf_of(wiring, index), wiring.bits});
   }
 }

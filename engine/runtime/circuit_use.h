@@ -33,14 +33,14 @@ struct Leaf {
   Axis axis = kRowAxis;
 };
 
-// A value that a circuit writes. It has no bits if a ring gate stores it in words.
+// A value that a circuit writes. It has no bits if the tape stores it in words.
 struct Sink {
   RegisterId to;
   std::uint32_t bits;
   Axis axis = kRowAxis;
 };
 
-// The next inputs of a circuit. It has no bits if a ring gate loads it in words.
+// The next inputs of a circuit. It has no bits if the tape loads it in words.
 struct Load {
   Leaf leaf;
   std::span<const std::uint32_t> bits;
@@ -49,7 +49,7 @@ struct Load {
 // One part of a SplitCircuit. Its sinks take its first outputs.
 struct WiredCircuit {
   const CompiledCircuit* circuit = nullptr;  // Null if the part has nothing to do.
-  const RingCircuit* ring = nullptr;         // Null if it has no additive values.
+  std::span<const Instruction> tape;         // Empty if it has no additive values.
   std::vector<Load> loads;
   std::vector<Sink> sinks;
 };

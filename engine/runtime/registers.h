@@ -18,7 +18,7 @@ enum class Representation : std::uint8_t {
   // Secret, in the back end's Machine.
   kSecretBits,  // XOR shares, labels or authenticated bits.
   kTreeLevel,   // Secret bits of one level of a reduction, which holds only two batches of its rows at a time.
-  kRingWords,   // Additive shares, a word for each row, which ring gates load and store themselves.
+  kRingWords,   // Additive shares, a word for each row, which a circuit's tape loads and stores.
   // Each side has its share in machine words, for an operator that is no circuit. It is an XOR share, unless the value
   // has a ring type.
   kShares,

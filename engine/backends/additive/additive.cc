@@ -12,7 +12,7 @@
 namespace duet {
 namespace {
 
-// What runs the ring gates of the circuits whose slots are of this type.
+// What runs the tapes of the circuits whose slots are of this type.
 template <typename Word>
 struct RingUnit {
   RingUnit(const Context& context, std::span<RingRegister> registers, ByKind<OpenBlock>& taken)
@@ -48,38 +48,37 @@ class MixedMachine final : public SlicedMachine {
   void Locate(const Batch& batch) override { batch_ = batch; }
 
   void Run() override {
-    if (part().ring != nullptr && part().ring->is_wide) return RunWith(wide_);
-    RunWith(narrow_);
+    const RingRoom room = RoomOf(part().tape);
+    if (room.is_wide) return RunWith(wide_, room);
+    RunWith(narrow_, room);
   }
 
  private:
   template <typename Word>
-  void RunWith(RingUnit<Word>& unit) {
-    const RingCircuit& ring = part().ring != nullptr ? *part().ring : no_ring_;
-    unit.words.Begin(batch_, ring.slots);
-    ForEachLevel(*part().circuit, part().ring, [&](const MixedLevel& level) {
+  void RunWith(RingUnit<Word>& unit, const RingRoom& room) {
+    unit.words.Begin(batch_, part().tape, room.slots);
+    ForEachLevel(*part().circuit, part().tape, [&](const MixedLevel& level) {
       context_.observer.Progress(work_done_);
-      for (const RingGate& gate : level.local) unit.words.RunLocal(gate, ring.TermsOf(gate), slots());
+      for (const Instruction& instruction : level.local) unit.words.RunLocal(instruction, slots());
       Xor(level.xors);
-      if (!level.ands.empty() || !level.exchanged.empty()) ExchangeLevel(unit.exchange, ring, level);
+      if (!level.ands.empty() || !level.exchanged.empty()) ExchangeLevel(unit.exchange, level);
     });
   }
 
   template <typename Word>
-  void ExchangeLevel(RingExchange<Word>& exchange, const RingCircuit& ring, const MixedLevel& level) {
-    const ExchangeCost cost(ring, level.exchanged);
-    std::array out = {ands_.Mask(slots(), level.ands, rows()), exchange.Mask(ring, level.exchanged, cost, slots())};
+  void ExchangeLevel(RingExchange<Word>& exchange, const MixedLevel& level) {
+    const ExchangeCost cost(level.exchanged);
+    std::array out = {ands_.Mask(slots(), level.ands, rows()), exchange.Mask(level.exchanged, cost, slots())};
     std::array in = {ands_.incoming(), exchange.incoming()};
     const auto next = [](auto& parts) { return std::exchange(parts.at(parts[0].empty() ? 1 : 0), {}); };
     context_.peer.Stream([&] { return next(out); }, [&] { return next(in); });
     ands_.Unmask(slots(), level.ands, rows());
-    exchange.Unmask(ring, level.exchanged);
+    exchange.Unmask(level.exchanged);
     work_done_ += (level.ands.size() + cost.work) * rows();
   }
 
   const Plan& plan_;
   const Context& context_;
-  const RingCircuit no_ring_;
   AndLevel ands_;
   std::vector<RingRegister> ring_registers_;
   ByKind<OpenBlock> taken_;
@@ -103,11 +102,12 @@ Cost Additive::Price(const Plan& plan, Party party) const {
   std::array<std::uint64_t, 2> ots{};
   std::array<std::uint64_t, 2> most_words{};  // In narrow circuits, and in wide ones.
   ForEachJointBatch(plan, kSlicedBatching, [&](const WiredCircuit& part, std::uint64_t rows, std::uint64_t times) {
-    if (part.ring == nullptr) return;
-    std::uint64_t& most = most_words.at(part.ring->is_wide ? 1 : 0);
-    most = std::max(most, part.ring->words * rows);
-    ForEachLevel(*part.circuit, part.ring, [&](const MixedLevel& level) {
-      const ExchangeCost each(*part.ring, level.exchanged);
+    if (part.tape.empty()) return;
+    const RingRoom room = RoomOf(part.tape);
+    std::uint64_t& most = most_words.at(room.is_wide ? 1 : 0);
+    most = std::max(most, room.words * rows);
+    ForEachLevel(*part.circuit, part.tape, [&](const MixedLevel& level) {
+      const ExchangeCost each(level.exchanged);
       cost.sent += times * DivideRoundingUp(each.bits.at(IndexOf(party)) * rows, 8);
       cost.received += times * DivideRoundingUp(each.bits.at(IndexOf(Other(party))) * rows, 8);
       cost.work += each.work * rows * times;

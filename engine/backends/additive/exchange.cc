@@ -13,8 +13,6 @@ Kind TriplesFor(std::uint32_t width) {
   return Kind::kRing128Triples;
 }
 
-unsigned ShiftOf(const RingTerm& term) { return static_cast<unsigned>(term.shift); }
-
 std::uint64_t BitAt(const std::uint64_t* line, std::uint64_t row) { return (line[row / 64] >> (row % 64)) & 1; }
 template <typename Word>
 Word NegatedIf(std::uint64_t bit, Word word) {
@@ -30,17 +28,17 @@ std::size_t ItemsIn(const RingTriples<Word>& triples) {
 
 }  // namespace
 
-ExchangeCost::ExchangeCost(const RingCircuit& ring, std::span<const RingGate> gates) {
-  for (const RingGate& gate : gates) {
-    if (gate.op == RingOp::kMultiply) {
-      for (std::uint64_t& sent : bits) sent += 2 * std::uint64_t{gate.width};
-      ++triples[TriplesFor(gate.width)];
-      work += gate.width;
+ExchangeCost::ExchangeCost(std::span<const Instruction> exchanged) {
+  for (const Instruction& instruction : exchanged) {
+    if (instruction.code == Opcode::kMultiply) {
+      for (std::uint64_t& sent : bits) sent += 2 * std::uint64_t{instruction.domain.width};
+      ++triples[TriplesFor(instruction.domain.width)];
+      work += instruction.domain.width;
     }
-    for (const RingTerm& term : ring.TermsOf(gate)) {
-      bits.at(term.party) += gate.width - ShiftOf(term);
-      ++bits.at(1 - term.party);
-      ++ots.at(term.party);
+    for (const WireTerm& term : instruction.wires) {
+      bits.at(IndexOf(term.sender)) += instruction.domain.width - term.shift;
+      ++bits.at(IndexOf(Other(term.sender)));
+      ++ots.at(IndexOf(term.sender));
       ++work;
     }
   }
@@ -66,25 +64,25 @@ void RingExchange<Word>::Take(Kind kind, const auto& use) {
 }
 
 template <typename Word>
-void RingExchange<Word>::MaskProduct(const RingGate& gate) {
-  const Kind kind = TriplesFor(gate.width);
-  if (kind == Kind::kRing8Triples) return MaskProductWith<std::uint8_t>(gate, kind);
-  if (kind == Kind::kRing16Triples) return MaskProductWith<std::uint16_t>(gate, kind);
-  if (kind == Kind::kRing32Triples) return MaskProductWith<std::uint32_t>(gate, kind);
-  if (kind == Kind::kRing64Triples) return MaskProductWith<std::uint64_t>(gate, kind);
-  MaskProductWith<Word>(gate, kind);
+void RingExchange<Word>::MaskProduct(const Instruction& instruction) {
+  const Kind kind = TriplesFor(instruction.domain.width);
+  if (kind == Kind::kRing8Triples) return MaskProductWith<std::uint8_t>(instruction, kind);
+  if (kind == Kind::kRing16Triples) return MaskProductWith<std::uint16_t>(instruction, kind);
+  if (kind == Kind::kRing32Triples) return MaskProductWith<std::uint32_t>(instruction, kind);
+  if (kind == Kind::kRing64Triples) return MaskProductWith<std::uint64_t>(instruction, kind);
+  MaskProductWith<Word>(instruction, kind);
 }
 
 template <typename Word>
 template <typename Factor>
-void RingExchange<Word>::MaskProductWith(const RingGate& gate, Kind kind) {
-  const Word* const x = words_[gate.left];
-  const Word* const y = words_[gate.right];
-  Word* const out = words_[gate.out];
+void RingExchange<Word>::MaskProductWith(const Instruction& instruction, Kind kind) {
+  const Word* const x = words_.Operand(instruction, 0);
+  const Word* const y = words_.Operand(instruction, 1);
+  Word* const out = words_.Result(instruction);
   Take<RingTriples<Factor>>(
       kind, [&](const RingTriples<Factor>& triples, std::size_t first, std::uint64_t row, std::uint64_t count) {
         BitStream::Writer message(ours_);
-        const unsigned width = gate.width;
+        const unsigned width = instruction.domain.width;
         const Factor* const a = &triples.a[first];
         const Factor* const b = &triples.b[first];
         for (std::uint64_t i = 0; i < count; ++i) {
@@ -96,13 +94,13 @@ void RingExchange<Word>::MaskProductWith(const RingGate& gate, Kind kind) {
 }
 
 template <typename Word>
-void RingExchange<Word>::UnmaskProduct(const RingGate& gate) {
+void RingExchange<Word>::UnmaskProduct(const Instruction& instruction) {
   BitStream::Reader ours(ours_);
   BitStream::Reader theirs(theirs_);
-  const Word* const x = words_[gate.left];
-  const Word* const y = words_[gate.right];
-  Word* const out = words_[gate.out];
-  const unsigned width = gate.width;
+  const Word* const x = words_.Operand(instruction, 0);
+  const Word* const y = words_.Operand(instruction, 1);
+  Word* const out = words_.Result(instruction);
+  const unsigned width = instruction.domain.width;
   const Word at_party_0 = context_.party == Party::k0 ? ~Word{0} : 0;
   for (std::uint64_t row = 0, rows = words_.rows(); row < rows; ++row) {
     const Word d = GetWord<Word>(ours, width) + GetWord<Word>(theirs, width);
@@ -113,10 +111,10 @@ void RingExchange<Word>::UnmaskProduct(const RingGate& gate) {
 
 // The sender keeps its share of (its bit ^ r) * x.
 template <typename Word>
-void RingExchange<Word>::MaskAsSender(const RingGate& gate, const RingTerm& term, const std::uint64_t* line,
+void RingExchange<Word>::MaskAsSender(const Instruction& instruction, const WireTerm& term, const std::uint64_t* line,
                                       Word* kept) {
-  const Word* const shares = gate.op == RingOp::kBitTimes ? words_[gate.left] : nullptr;
-  const unsigned shift = ShiftOf(term);
+  const Word* const shares = instruction.code == Opcode::kBitTimes ? words_.Operand(instruction, 0) : nullptr;
+  const unsigned shift = term.shift;
   const auto odd_weight = static_cast<Word>(term.weight >> shift);
   Take<SenderOts>(Kind::kOtSend, [&](const SenderOts& ots, std::size_t item, std::uint64_t first, std::uint64_t count) {
     BitStream::Writer message(ours_);
@@ -124,7 +122,7 @@ void RingExchange<Word>::MaskAsSender(const RingGate& gate, const RingTerm& term
       const Word x = shares != nullptr ? shares[row] : odd_weight;
       const Word zero = LowWordOf<Word>(ots.zero[item]);
       const std::uint64_t bit = BitAt(line, row);
-      PutWord(message, zero - LowWordOf<Word>(ots.one[item]) + NegatedIf(bit, x), gate.width - shift);
+      PutWord(message, zero - LowWordOf<Word>(ots.one[item]) + NegatedIf(bit, x), instruction.domain.width - shift);
       kept[row] = (Times(bit, x) - zero) << shift;
     }
   });
@@ -132,10 +130,10 @@ void RingExchange<Word>::MaskAsSender(const RingGate& gate, const RingTerm& term
 
 // The receiver keeps what the sender's message is to be multiplied by.
 template <typename Word>
-void RingExchange<Word>::MaskAsReceiver(const RingGate& gate, const RingTerm& term, const std::uint64_t* line,
+void RingExchange<Word>::MaskAsReceiver(const Instruction& instruction, const WireTerm& term, const std::uint64_t* line,
                                         Word* kept) {
-  Word* const out = words_[gate.out];
-  const unsigned shift = ShiftOf(term);
+  Word* const out = words_.Result(instruction);
+  const unsigned shift = term.shift;
   Take<ReceiverOts>(Kind::kOtReceive,
                     [&](const ReceiverOts& ots, std::size_t item, std::uint64_t first, std::uint64_t count) {
                       BitStream::Writer message(ours_);
@@ -150,18 +148,18 @@ void RingExchange<Word>::MaskAsReceiver(const RingGate& gate, const RingTerm& te
 }
 
 template <typename Word>
-void RingExchange<Word>::UnmaskTerm(const RingGate& gate, const RingTerm& term, const Word* kept) {
+void RingExchange<Word>::UnmaskTerm(const Instruction& instruction, const WireTerm& term, const Word* kept) {
   BitStream::Reader theirs(theirs_);
-  Word* const out = words_[gate.out];
+  Word* const out = words_.Result(instruction);
   const std::uint64_t rows = words_.rows();
-  if (term.party != IndexOf(context_.party)) {
-    const unsigned bits = gate.width - ShiftOf(term);
+  if (term.sender != context_.party) {
+    const unsigned bits = instruction.domain.width - term.shift;
     ours_.Skip(rows);
     for (std::uint64_t row = 0; row < rows; ++row) out[row] += kept[row] * GetWord<Word>(theirs, bits);
     return;
   }
-  ours_.Skip(rows * (gate.width - ShiftOf(term)));
-  const Word* const shares = gate.op == RingOp::kBitTimes ? words_[gate.left] : nullptr;
+  ours_.Skip(rows * (instruction.domain.width - term.shift));
+  const Word* const shares = instruction.code == Opcode::kBitTimes ? words_.Operand(instruction, 0) : nullptr;
   const auto weight = static_cast<Word>(term.weight);
   for (std::uint64_t row = 0; row < rows; ++row) {
     out[row] += kept[row] + Times(theirs.Get(1), (shares != nullptr ? shares[row] : weight) - 2 * kept[row]);
@@ -169,7 +167,7 @@ void RingExchange<Word>::UnmaskTerm(const RingGate& gate, const RingTerm& term, 
 }
 
 template <typename Word>
-Bytes RingExchange<Word>::Mask(const RingCircuit& ring, std::span<const RingGate> gates, const ExchangeCost& cost,
+Bytes RingExchange<Word>::Mask(std::span<const Instruction> exchanged, const ExchangeCost& cost,
                                const BitMatrix& bits) {
   const std::size_t side = IndexOf(context_.party);
   const std::uint64_t rows = words_.rows();
@@ -177,15 +175,15 @@ Bytes RingExchange<Word>::Mask(const RingCircuit& ring, std::span<const RingGate
   theirs_.Reset(cost.bits.at(1 - side) * rows);
   kept_.resize(std::max<std::size_t>(kept_.size(), (cost.ots[0] + cost.ots[1]) * rows));
   Word* kept = kept_.data();
-  for (const RingGate& gate : gates) {
-    if (gate.op == RingOp::kMultiply) {
-      MaskProduct(gate);
+  for (const Instruction& instruction : exchanged) {
+    if (instruction.code == Opcode::kMultiply) {
+      MaskProduct(instruction);
     } else {
-      words_.Fill(gate.out, static_cast<Word>(gate.number));
+      std::fill_n(words_.Result(instruction), rows, words_.ShareOfConstant(instruction));
     }
-    for (const RingTerm& term : ring.TermsOf(gate)) {
-      (this->*(term.party == side ? &RingExchange::MaskAsSender : &RingExchange::MaskAsReceiver))(
-          gate, term, bits[term.slot], kept);
+    for (const WireTerm& term : instruction.wires) {
+      (this->*(term.sender == context_.party ? &RingExchange::MaskAsSender : &RingExchange::MaskAsReceiver))(
+          instruction, term, bits[term.wire], kept);
       kept += rows;
     }
   }
@@ -193,13 +191,13 @@ Bytes RingExchange<Word>::Mask(const RingCircuit& ring, std::span<const RingGate
 }
 
 template <typename Word>
-void RingExchange<Word>::Unmask(const RingCircuit& ring, std::span<const RingGate> gates) {
+void RingExchange<Word>::Unmask(std::span<const Instruction> exchanged) {
   ours_.Rewind();
   const Word* kept = kept_.data();
-  for (const RingGate& gate : gates) {
-    if (gate.op == RingOp::kMultiply) UnmaskProduct(gate);
-    for (const RingTerm& term : ring.TermsOf(gate)) {
-      UnmaskTerm(gate, term, kept);
+  for (const Instruction& instruction : exchanged) {
+    if (instruction.code == Opcode::kMultiply) UnmaskProduct(instruction);
+    for (const WireTerm& term : instruction.wires) {
+      UnmaskTerm(instruction, term, kept);
       kept += words_.rows();
     }
   }

@@ -1,4 +1,4 @@
-// One level's gates on additive shares that need messages. See additive.h for those.
+// One level's instructions on additive shares that need messages. See additive.h for those.
 #pragma once
 
 #include <array>
@@ -12,9 +12,9 @@
 
 namespace duet {
 
-// What some exchanged gates take for each row.
+// What some exchanged instructions take for each row.
 struct ExchangeCost {
-  ExchangeCost(const RingCircuit& ring, std::span<const RingGate> gates);
+  explicit ExchangeCost(std::span<const Instruction> exchanged);
 
   std::array<std::uint64_t, 2> bits{};  // By the party that sends them.
   std::array<std::uint64_t, 2> ots{};   // By their sender.
@@ -36,22 +36,22 @@ class RingExchange {
       : context_(context), words_(words), taken_(taken) {}
 
   // Takes the correlations, reads the Boolean slots, and returns this side's message.
-  Bytes Mask(const RingCircuit& ring, std::span<const RingGate> gates, const ExchangeCost& cost, const BitMatrix& bits);
+  Bytes Mask(std::span<const Instruction> exchanged, const ExchangeCost& cost, const BitMatrix& bits);
   // Where the peer's goes.
   MutableBytes incoming() { return theirs_.bytes(); }
-  void Unmask(const RingCircuit& ring, std::span<const RingGate> gates);
+  void Unmask(std::span<const Instruction> exchanged);
 
  private:
   // Calls `use(block, first item, first row, count)` until every row has an item of its own.
   template <typename Items>
   void Take(Kind kind, const auto& use);
-  void MaskProduct(const RingGate& gate);
+  void MaskProduct(const Instruction& instruction);
   template <typename Factor>
-  void MaskProductWith(const RingGate& gate, Kind kind);
-  void MaskAsSender(const RingGate& gate, const RingTerm& term, const std::uint64_t* line, Word* kept);
-  void MaskAsReceiver(const RingGate& gate, const RingTerm& term, const std::uint64_t* line, Word* kept);
-  void UnmaskProduct(const RingGate& gate);
-  void UnmaskTerm(const RingGate& gate, const RingTerm& term, const Word* kept);
+  void MaskProductWith(const Instruction& instruction, Kind kind);
+  void MaskAsSender(const Instruction& instruction, const WireTerm& term, const std::uint64_t* line, Word* kept);
+  void MaskAsReceiver(const Instruction& instruction, const WireTerm& term, const std::uint64_t* line, Word* kept);
+  void UnmaskProduct(const Instruction& instruction);
+  void UnmaskTerm(const Instruction& instruction, const WireTerm& term, const Word* kept);
 
   const Context& context_;
   RingWords<Word>& words_;

@@ -5,7 +5,6 @@
 #include <functional>
 #include <numeric>
 
-#include "engine/crypto/ring_word.h"
 #include "engine/crypto/transpose.h"
 
 namespace duet {
@@ -18,8 +17,9 @@ constexpr std::uint64_t kWordsPerBlock = sizeof(Block) / sizeof(Word);
 }  // namespace
 
 template <typename Word>
-void RingWords<Word>::Begin(const Batch& batch, std::size_t slots) {
+void RingWords<Word>::Begin(const Batch& batch, std::span<const Instruction> tape, std::size_t slots) {
   batch_ = batch;
+  tape_ = tape;
   const std::uint64_t needed = slots * batch.rows;
   if (words_.size() >= needed) return;
   words_ = SecretVector<Word>();
@@ -27,76 +27,96 @@ void RingWords<Word>::Begin(const Batch& batch, std::size_t slots) {
 }
 
 template <typename Word>
-void RingWords<Word>::RunLocal(const RingGate& gate, std::span<const RingTerm> terms, BitMatrix& bits) {
-  const auto number = static_cast<Word>(gate.number);
-  const Word* const left = (*this)[gate.left];
-  Word* const out = (*this)[gate.out];
-  const auto of_both = [&](auto operation) {
-    std::transform(left, left + rows(), (*this)[gate.right], out, operation);
-  };
-  const auto with_number = [&](auto operation) {
-    std::transform(left, left + rows(), out, [operation, number](Word word) { return operation(word, number); });
-  };
-  switch (gate.op) {
-    case RingOp::kPack:
-      return Pack(terms, bits, out);
-    case RingOp::kUnpack:
-      if (Includes(static_cast<Audience>(gate.parties), party_)) return Unpack(left, terms, bits);
-      for (const RingTerm& term : terms) std::fill_n(bits[term.slot], bits.stride(), 0);
+void RingWords<Word>::RunLocal(const Instruction& instruction, BitMatrix& bits) {
+  const Word* const first = instruction.terms.empty() ? nullptr : Operand(instruction, 0);
+  Word* const out = Result(instruction);
+  switch (instruction.code) {
+    case Opcode::kLinear:
+      return Linear(instruction);
+    case Opcode::kScale:
+      std::transform(first, first + rows(), Operand(instruction, 1), out, std::multiplies());
       return;
-    case RingOp::kConstant:
-      return Fill(gate.out, number);
-    case RingOp::kAdd:
-      return of_both(std::plus());
-    case RingOp::kSubtract:
-      return of_both(std::minus());
-    case RingOp::kTimes:
-      return of_both(std::multiplies());
-    case RingOp::kScale:
-      return with_number(std::multiplies());
-    case RingOp::kKeep:
-      return with_number(std::bit_and());
-    case RingOp::kLoad:
-      if (!terms.empty()) Pack(terms, bits, out);
-      return LoadRows(gate, out);
-    case RingOp::kStore:
-    case RingOp::kStoreTotal:
-    case RingOp::kStoreRunningSums:
-      return StoreRows(gate, left);
+    case Opcode::kSum:
+      out[0] = std::accumulate(first, first + rows(), Word{0});
+      return;
+    case Opcode::kKeep:
+      std::transform(first, first + rows(), out,
+                     [kept = (Word{1} << instruction.detail) - 1](Word word) { return word & kept; });
+      return;
+    case Opcode::kPack:
+      return Pack(instruction.wires, bits, out);
+    case Opcode::kUnpack:
+      if (Includes(static_cast<Audience>(instruction.detail), party_)) return Unpack(first, instruction.wires, bits);
+      for (const WireTerm& term : instruction.wires) std::fill_n(bits[term.wire], bits.stride(), 0);
+      return;
+    case Opcode::kLoad:
+      if (!instruction.wires.empty()) Pack(instruction.wires, bits, out);
+      return LoadRows(instruction, out);
+    case Opcode::kStore:
+    case Opcode::kStoreRunningSums:
+      return StoreRows(instruction, first);
     default:
-      throw InternalError("a gate that needs messages was run alone");
+      throw InternalError("{} is no local instruction in a ring", instruction.info().name);
+  }
+}
+
+// The result may have the slot of any term, so it is written only once all the terms of its rows are read.
+template <typename Word>
+void RingWords<Word>::Linear(const Instruction& linear) {
+  Word* const sums = sums_.data();
+  const Word constant = ShareOfConstant(linear);
+  if (linear.terms.empty()) std::fill_n(Result(linear), rows(), constant);
+  for (std::uint64_t done = 0; done < rows(); done += kLinearRows) {
+    const std::uint64_t count = std::min(kLinearRows, rows() - done);
+    for (std::size_t index = 0; index < linear.terms.size(); ++index) {
+      const Word* const term = Operand(linear, index) + done;
+      Word* const to = index + 1 == linear.terms.size() ? Result(linear) + done : sums;
+      const auto add = [&](auto multiple_of) {
+        if (index == 0) {
+          std::transform(term, term + count, to, [=](Word word) { return constant + multiple_of(word); });
+        } else {
+          std::transform(term, term + count, sums, to, [=](Word word, Word sum) { return sum + multiple_of(word); });
+        }
+      };
+      const Word factor = LowWordOf<Word>(linear.terms[index].factor);
+      if (factor == 1) {
+        add(std::identity());
+      } else if (factor == ~Word{0}) {
+        add(std::negate());
+      } else {
+        add([factor](Word word) { return factor * word; });
+      }
+    }
   }
 }
 
 template <typename Word>
-void RingWords<Word>::LoadRows(const RingGate& gate, Word* words) {
-  const Load& load = batch_.step->joint.loads.at(static_cast<std::size_t>(gate.number));
+void RingWords<Word>::LoadRows(const Instruction& instruction, Word* words) {
+  const Load& load = batch_.step->joint.loads.at(instruction.detail);
   ForEachPiece(load, batch_, [&](const Source& source, std::uint64_t row, const RowRun& run) {
     if (source.kind == Source::Kind::kRegister && registers_[source.index].is_allocated()) {
       registers_[source.index].Read(run, words + row);
-    } else if (gate.terms == 0) {
+    } else if (instruction.wires.empty()) {
       std::fill_n(words + row, run.count, 0);
     }
   });
 }
 
 template <typename Word>
-void RingWords<Word>::StoreRows(const RingGate& gate, const Word* words) {
-  const Sink& sink = batch_.step->joint.sinks.at(static_cast<std::size_t>(gate.number));
+void RingWords<Word>::StoreRows(const Instruction& instruction, const Word* words) {
+  const Sink& sink = batch_.step->joint.sinks.at(instruction.detail);
   RingRegister& to = registers_[sink.to];
   const std::uint64_t first = batch_.place.at(sink.axis);
-  if (gate.op == RingOp::kStore)
+  if (tape_[instruction.terms[0].spot].code == Opcode::kSum)
+    return to.Write<Word>(0, 1, [total = to.At<Word>(0) + words[0]](std::uint64_t /*row*/) { return total; });
+  if (instruction.code == Opcode::kStore)
     return to.Write<Word>(first, rows(), [words](std::uint64_t row) { return words[row]; });
-  if (gate.op == RingOp::kStoreTotal) {
-    const Word total = std::accumulate(words, words + rows(), to.At<Word>(0));
-    return to.Write<Word>(0, 1, [total](std::uint64_t /*row*/) { return total; });
-  }
   Word sum = first == 0 ? 0 : to.At<Word>(first - 1);
   to.Write<Word>(first, rows(), [&sum, words](std::uint64_t row) { return sum += words[row]; });
 }
 
 template <typename Word>
-void RingWords<Word>::Pack(std::span<const RingTerm> terms, const BitMatrix& bits, Word* words) {
+void RingWords<Word>::Pack(std::span<const WireTerm> terms, const BitMatrix& bits, Word* words) {
   constexpr std::uint64_t kSides = kWordsPerBlock<Word>;
   Block* const by_bit = tiles_.data();
   Block* const by_row = by_bit + kBlockBits;
@@ -104,8 +124,8 @@ void RingWords<Word>::Pack(std::span<const RingTerm> terms, const BitMatrix& bit
   for (std::uint64_t first = 0; first < rows(); first += kSides * kBlockBits) {
     const std::uint64_t count = std::min(kSides * kBlockBits, rows() - first);
     const std::uint64_t last = WordsFor(count) - 1;
-    for (const RingTerm& term : terms) {
-      const std::uint64_t* const line = bits[term.slot] + first / 64;
+    for (const WireTerm& term : terms) {
+      const std::uint64_t* const line = bits[term.wire] + first / 64;
       for (std::uint64_t side = 0; side < kSides; ++side)
         by_bit[64 * side + term.shift] = {line[std::min(2 * side, last)], line[std::min(2 * side + 1, last)]};
     }
@@ -117,30 +137,27 @@ void RingWords<Word>::Pack(std::span<const RingTerm> terms, const BitMatrix& bit
 }
 
 template <typename Word>
-void RingWords<Word>::Unpack(const Word* words, std::span<const RingTerm> terms, BitMatrix& bits) {
+void RingWords<Word>::Unpack(const Word* words, std::span<const WireTerm> terms, BitMatrix& bits) {
   constexpr std::uint64_t kSides = kWordsPerBlock<Word>;
   Block* const by_bit = tiles_.data();
   Block* const by_row = by_bit + kBlockBits;
   std::fill_n(by_row, kBlockBits, Block{});
   for (std::uint64_t first = 0; first < rows(); first += kSides * kBlockBits) {
     const std::uint64_t count = std::min(kSides * kBlockBits, rows() - first);
-    for (std::uint64_t row = 0; row < std::min(count, kBlockBits); ++row) {
-      const __uint128_t word = words[first + row];
-      by_row[row] = {static_cast<std::uint64_t>(word), static_cast<std::uint64_t>(word >> 64)};
-    }
+    for (std::uint64_t row = 0; row < std::min(count, kBlockBits); ++row) by_row[row] = BlockOfWord(words[first + row]);
     for (std::uint64_t row = kBlockBits; row < count; ++row)
       by_row[row - kBlockBits].high = static_cast<std::uint64_t>(words[first + row]);
     Transposer().transpose(by_row, by_bit, 1);
-    for (const RingTerm& term : terms) {
+    for (const WireTerm& term : terms) {
       std::array<std::uint64_t, 2 * kSides> line{};
       for (std::uint64_t side = 0; side < kSides; ++side) {
         line[2 * side] = by_bit[64 * side + term.shift].low;
         line[2 * side + 1] = by_bit[64 * side + term.shift].high;
       }
       if (count == kSides * kBlockBits) {
-        std::ranges::copy(line, bits[term.slot] + first / 64);
+        std::ranges::copy(line, bits[term.wire] + first / 64);
       } else {
-        std::copy_n(line.begin(), WordsFor(count), bits[term.slot] + first / 64);
+        std::copy_n(line.begin(), WordsFor(count), bits[term.wire] + first / 64);
       }
     }
   }

@@ -94,9 +94,9 @@ void Player::AddPublic(FieldId field, MutableElements values, MutableElements ma
 void Player::Local(Spot spot) {
   context_.observer.CheckStop();
   const Instruction& instruction = all_[spot];
-  const Field& field = FieldOf(instruction.field);
+  const Field& field = FieldOf(instruction.field());
   const auto operand = [&](std::size_t index) -> const Shares& { return vectors_[instruction.terms[index].spot]; };
-  if (instruction.code == Opcode::kZero) return CheckerOf(instruction.field).Note(Single({}), operand(0).macs);
+  if (instruction.code == Opcode::kZero) return CheckerOf(instruction.field()).Note(Single({}), operand(0).macs);
   Shares& result = Make(spot);
   switch (instruction.code) {
     case Opcode::kPublic:
@@ -104,7 +104,7 @@ void Player::Local(Spot spot) {
     case Opcode::kRandom:
       return Random(instruction, result);
     case Opcode::kMask:
-      return TakeMasks(instruction.field, instruction.detail == IndexOf(context_.party), result.values, result.macs);
+      return TakeMasks(instruction.field(), instruction.detail == IndexOf(context_.party), result.values, result.macs);
     case Opcode::kScale:
       return result.MultiplyAdd(field, operand(0), operand(1).values);
     case Opcode::kGather:
@@ -128,7 +128,7 @@ void Player::Local(Spot spot) {
 }
 
 void Player::Linear(const Instruction& instruction, Shares& result) {
-  const Field& field = FieldOf(instruction.field);
+  const Field& field = FieldOf(instruction.field());
   SecretElements known(1, instruction.constant);
   bool has_known = instruction.constant != Block{};
   for (const auto& [spot, factor] : instruction.terms) {
@@ -143,7 +143,7 @@ void Player::Linear(const Instruction& instruction, Shares& result) {
     }
   }
   if (instruction.is_public) return field.Add(result.values, known);
-  if (has_known) AddPublic(instruction.field, result.values, result.macs, known);
+  if (has_known) AddPublic(instruction.field(), result.values, result.macs, known);
 }
 
 void Player::Gather(const Instruction& instruction, Shares& result) {
@@ -156,7 +156,7 @@ void Player::Gather(const Instruction& instruction, Shares& result) {
     if (all_[spot].is_public) {
       const SecretElements known(values.begin(), values.end());
       std::ranges::fill(values, Block{});
-      AddPublic(instruction.field, values, macs, known);
+      AddPublic(instruction.field(), values, macs, known);
     } else {
       for (std::uint64_t i = 0; i < count; ++i) macs[i] = from.macs[first + step * i];
     }
@@ -180,7 +180,7 @@ Values Player::Outputs() {
     }
     const auto& [spot, mask] = TapeOf(plan_)->outputs[i];
     SecretElements& numbers = vectors_[spot].values;
-    if (mask) FieldOf(all_[spot].field).Subtract(numbers, vectors_[*mask].values);
+    if (mask) FieldOf(all_[spot].field()).Subtract(numbers, vectors_[*mask].values);
     Column& column = outputs[i].value();
     const std::size_t stride = column.stride();
     for (std::size_t row = 0, rows = column.rows(); row < rows; ++row)

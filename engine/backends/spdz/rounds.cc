@@ -50,7 +50,7 @@ void Player::Round(std::span<const Slice> slices) {
 
 void Player::Prepare(const Slice& slice, const Parts& parts) {
   const Instruction& instruction = all_[slice.spot];
-  const Field& field = FieldOf(instruction.field);
+  const Field& field = FieldOf(instruction.field());
   if (instruction.code == Opcode::kOpen) {
     if (Includes(static_cast<Audience>(instruction.detail), Other(context_.party))) context_.observer.Releasing();
     return CopyRows(vectors_[instruction.terms[0].spot].values, slice, parts.out);
@@ -60,7 +60,7 @@ void Player::Prepare(const Slice& slice, const Parts& parts) {
   const MutableElements macs = RowsOf(result.macs, slice.first, slice.count);
   if (instruction.code == Opcode::kInput) {
     const bool gives = !parts.out.empty();
-    TakeMasks(instruction.field, gives, values, macs);
+    TakeMasks(instruction.field(), gives, values, macs);
     if (!gives) return;
     const Column& column = inputs_[instruction.detail].value();
     if (instruction.bit) {
@@ -72,8 +72,8 @@ void Player::Prepare(const Slice& slice, const Parts& parts) {
   }
   // Until the exchange, `in` is free to hold a and its MAC.
   const std::array triple = {parts.in, parts.spare};
-  Take(TriplesOf(instruction.field), {parts.in.first(slice.count), parts.in.last(slice.count),
-                                      parts.spare.first(slice.count), parts.spare.last(slice.count), values, macs});
+  Take(TriplesOf(instruction.field()), {parts.in.first(slice.count), parts.in.last(slice.count),
+                                        parts.spare.first(slice.count), parts.spare.last(slice.count), values, macs});
   for (std::size_t side = 0; side < 2; ++side) {
     const Shares& factor = vectors_[instruction.terms[side].spot];
     const MutableElements gap = parts.out.subspan(side * slice.count, slice.count);
@@ -87,13 +87,13 @@ void Player::Prepare(const Slice& slice, const Parts& parts) {
 
 void Player::Complete(const Slice& slice, const Parts& parts) {
   const Instruction& instruction = all_[slice.spot];
-  MacChecker& checker = CheckerOf(instruction.field);
+  MacChecker& checker = CheckerOf(instruction.field());
   const Field& field = checker.field();
   const auto rows = [&](auto& vector) { return RowsOf(vector, slice.first, slice.count); };
   Shares& result = Make(slice.spot);
   checker.RequireCanonical(parts.in);
   if (instruction.code == Opcode::kInput)
-    return AddPublic(instruction.field, rows(result.values), rows(result.macs),
+    return AddPublic(instruction.field(), rows(result.values), rows(result.macs),
                      parts.in.empty() ? parts.out : parts.in);
 
   field.Add(parts.in, parts.out);

@@ -42,7 +42,7 @@ class Pricer final : public Performer {
     if (instruction.code == Opcode::kZero) Forget(spot);
     if (instruction.code == Opcode::kRandom) Use(Kind::kFpBits, instruction.rows * instruction.detail);
     if (instruction.code == Opcode::kMask)
-      Use(MasksOf(instruction.field, instruction.detail == IndexOf(party_)), instruction.rows);
+      Use(MasksOf(instruction.field(), instruction.detail == IndexOf(party_)), instruction.rows);
   }
 
   void Round(std::span<const Slice> slices) override {
@@ -53,8 +53,8 @@ class Pricer final : public Performer {
       const auto [out, in] = ElementsPerRow(plan_, instruction, party_);
       cost_.sent += out * count * sizeof(Block);
       cost_.received += in * count * sizeof(Block);
-      if (instruction.code == Opcode::kInput) Use(MasksOf(instruction.field, out > 0), count);
-      if (instruction.code == Opcode::kMultiply) Use(TriplesOf(instruction.field), count);
+      if (instruction.code == Opcode::kInput) Use(MasksOf(instruction.field(), out > 0), count);
+      if (instruction.code == Opcode::kMultiply) Use(TriplesOf(instruction.field()), count);
     }
   }
 

@@ -335,7 +335,7 @@ TEST(Additive, RingSharesStayInWordsBetweenOperators) {
     const Plan plan = PlanUnder("additive", GraphOf(*program, inputs));
     EXPECT_EQ(std::ranges::count(plan.registers, Representation::kSecretBits, &Register::representation), 0);
     EXPECT_THAT(Print(Explain(plan, Additive())), testing::HasSubstr("as ring shares in words"));
-    EXPECT_THAT(PrintWork(plan), testing::HasSubstr(fmt::format("store_total ring{}", type.width)));
+    EXPECT_THAT(PrintWork(plan), testing::HasSubstr(fmt::format("ring{} = sum v", type.width)));
     ProtocolRun run;
     run.Run(Additive(), plan, inputs);
     EXPECT_TRUE(run.sides[0].outputs == OpenedInClear(*program, inputs)) << type.name();

@@ -18,7 +18,7 @@ Block ProductPlus(FieldId id, Block a, Block b, Block c) {
   for (std::size_t bit = 255; bit >= 128; --bit) {
     if (mpz_tstbit(product.get_mpz_t(), bit) == 1) product ^= ((mpz_class(1) << 128) + 0x87) << (bit - 128);
   }
-  return ElementOf(product, id);
+  return ElementOf(product, kGf128);
 }
 
 // Half of them are where carries go wrong.

@@ -1,10 +1,8 @@
-// The bounds of a graph's values, and the rounds of operations.
+// The bounds of a graph's values.
 #include "engine/ir/bounds.h"
 
 #include <gmock/gmock.h>
 
-#include "engine/arithmetic/rounds.h"
-#include "tests/support/errors.h"
 #include "tests/support/programs.h"
 
 namespace duet {
@@ -24,24 +22,6 @@ TEST(Bounds, FollowArithmeticUntilItMayWrap) {
   EXPECT_EQ(text("a.x + 1"), "-128 127 in 8");
   EXPECT_EQ(text("a.x as u16"), "0 65535 in 16");
   EXPECT_EQ(text("b.y as u8 - 1"), "0 255 in 8");
-}
-
-TEST(RoundScheduler, PlacesEachOperationAsEarlyAsItsOperandsAllow) {
-  using testing::ElementsAre;
-  RoundScheduler scheduler(7);
-  scheduler.Place(0, false, {});
-  scheduler.Place(1, true, std::array{0U});
-  scheduler.Place(2, false, std::array{0U, 1U});
-  scheduler.Place(3, true, std::array{2U});
-  scheduler.Place(4, true, std::array{0U});
-  scheduler.Place(5, true, std::array{0U}, 1);
-  const std::vector<RoundOfWork> rounds = scheduler.Rounds();
-  ASSERT_EQ(rounds.size(), 2U);
-  EXPECT_THAT(rounds[0].local, ElementsAre(0));
-  EXPECT_THAT(rounds[0].exchanged, ElementsAre(1, 4));
-  EXPECT_THAT(rounds[1].local, ElementsAre(2));
-  EXPECT_THAT(rounds[1].exchanged, ElementsAre(3, 5));
-  EXPECT_THAT(ErrorOf([&] { scheduler.Place(6, false, std::array{6U}); }), IsError("INTERNAL", "comes before"));
 }
 
 }  // namespace
