@@ -34,7 +34,7 @@ duet_library(pools SOURCES block_file.cc block_inventory.cc epoch_check_monitor.
              USES duet_link duet_store)
 
 duet_library(scheduler SOURCES follower.cc job_supply.cc leader.cc pacer.cc parallel.cc prefetch_queue.cc
-                               refill_planner.cc scheduler.cc
+                               refill_planner.cc scheduler.cc start.cc
              USES duet_pools)
 
 duet_library(jobs SOURCES admission.cc execution.cc executor.cc inquiries.cc job.cc job_registry.cc job_timers.cc

@@ -2,10 +2,10 @@ if(NOT DUET_SANITIZE)
   add_compile_options($<$<CONFIG:Release>:-O3>)
 endif()
 
-duet_library(base SOURCES decoder.cc errors.cc secret.cc text.cc USES fmt::fmt HIDES PkgConfig::sodium)
+duet_library(base SOURCES decoder.cc errors.cc printable.cc secret.cc text.cc USES fmt::fmt HIDES PkgConfig::sodium)
 
-duet_library(crypto SOURCES aes.cc field.cc hash.cc portable_aes.cc prime_field.cc random.cc short_sha.cc stream.cc
-                            subfield.cc transpose.cc
+duet_library(crypto SOURCES aes.cc field.cc field_kernels.cc hash.cc portable_aes.cc prime_field.cc random.cc
+                            short_sha.cc stream.cc subfield.cc transpose.cc
              USES duet_base PkgConfig::sodium HIDES OpenSSL::Crypto)
 # For SHA256_Transform. EVP allocates for each digest, which takes longer than one compression.
 target_compile_definitions(duet_crypto PRIVATE OPENSSL_SUPPRESS_DEPRECATED)

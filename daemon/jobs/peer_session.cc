@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "daemon/jobs/terms.h"
+#include "daemon/scheduler/start.h"
 
 namespace duet {
 namespace {
@@ -22,7 +23,7 @@ void PeerSession::OnUp(std::shared_ptr<Session> session) {
     try {
       Scheduler::Environment environment = scheduling_;
       environment.session = session;
-      scheduler_ = Scheduler::Start(std::move(environment));
+      scheduler_ = StartScheduler(std::move(environment));
     } catch (const std::exception& exception) {
       session->Close(fmt::format("the lanes could not be started: {}", exception.what()));
       return;

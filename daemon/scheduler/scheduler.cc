@@ -3,8 +3,6 @@
 #include <utility>
 
 #include "daemon/pools/reconciliation.h"
-#include "daemon/scheduler/follower.h"
-#include "daemon/scheduler/leader.h"
 #include "daemon/scheduler/parallel.h"
 #include "daemon/telemetry/log.h"
 #include "engine/crypto/random.h"
@@ -27,17 +25,6 @@ void EndTask(Lane& lane, bool leads, const std::function<void()>& keep) {
 TaskId HashTaskId(const Digest& lane_exporter, const TaskId& epoch, std::string_view leaders_nonce,
                   std::string_view followers_nonce) {
   return {Hasher("duet task").Add(lane_exporter).Add(epoch.digest).Add(leaders_nonce).Add(followers_nonce).Finish()};
-}
-
-std::unique_ptr<Scheduler> Scheduler::Start(Environment environment) {
-  std::unique_ptr<Scheduler> scheduler;
-  if (environment.session->leads()) {
-    scheduler = std::make_unique<Leader>(std::move(environment));
-  } else {
-    scheduler = std::make_unique<Follower>(std::move(environment));
-  }
-  scheduler->StartLanes();
-  return scheduler;
 }
 
 void Scheduler::StartLanes() {

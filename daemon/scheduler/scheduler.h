@@ -39,9 +39,10 @@ class Scheduler {
     std::function<std::shared_ptr<Work>(const wire::JobOrder&)> find_work;
   };
 
-  // Destroying the result closes the session, and waits for every lane's thread.
-  static std::unique_ptr<Scheduler> Start(Environment environment);
   virtual ~Scheduler() = default;
+
+  // Called once, when the object is whole, since the lanes call its virtual functions.
+  void StartLanes();
 
   // Offers a job to the lanes for as long as its owner keeps it alive.
   virtual void Enqueue(std::weak_ptr<Work> work) = 0;
@@ -95,7 +96,6 @@ class Scheduler {
   // There may be a new task for an idle lane.
   virtual void Wake() {}
 
-  void StartLanes();
   void RunLane(std::size_t index);
   TaskKeys TaskKeysOf(const AcceptedTask& task, Guard& guard) const {
     return {task.epoch->keys, environment_.session->leads(), guard, task.generators};

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "engine/base/errors.h"
-#include "engine/base/text.h"
+#include "engine/base/printable.h"
 
 namespace duet {
 

@@ -82,14 +82,6 @@ std::string DecodeText(std::string bytes) {
   return bytes;
 }
 
-std::string Printable(std::string_view text, std::size_t limit) {
-  std::string safe;
-  for (const char c : text.substr(0, limit)) {
-    safe += c >= ' ' && c <= '~' ? std::string(1, c) : fmt::format("\\x{:02x}", static_cast<std::uint8_t>(c));
-  }
-  return text.size() > limit ? safe + "..." : safe;
-}
-
 std::string_view Trim(std::string_view text) {
   const auto is_space = [](char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; };
   while (!text.empty() && is_space(text.front())) text.remove_prefix(1);

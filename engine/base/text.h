@@ -9,15 +9,13 @@
 #include <vector>
 
 #include "engine/base/bytes.h"
+#include "engine/base/printable.h"
 
 namespace duet {
 
 // A file's bytes as UTF-8 with "\n" line ends, whether it was saved with a byte-order mark, as UTF-16, or with the line
 // ends of another system.
 std::string DecodeText(std::string bytes);
-
-// Someone else's text, made safe for one line of a log or a terminal: escaped, and cut after `limit` characters.
-std::string Printable(std::string_view text, std::size_t limit = 80);
 
 std::string_view Trim(std::string_view text);
 // Of ASCII letters alone.

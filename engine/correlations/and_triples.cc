@@ -9,7 +9,7 @@ namespace duet {
 namespace {
 
 constexpr std::size_t kHalfGatesPerPiece = 2048;
-// How many triples ahead of its use each one is fetched.
+// A triple is fetched into the cache this many triples ahead of its use.
 constexpr std::size_t kFetchAhead = 24;
 
 struct Buckets {
@@ -17,14 +17,14 @@ struct Buckets {
 
   std::uint64_t leaky() const { return count * size; }
   std::uint64_t links() const { return leaky() - count; }
-  // The leaky triples' bits, and then the masks.
+  // The tiles of OTs for the leaky triples' bits, and then for the masks.
   std::uint64_t tiles() const { return DivideRoundingUp(3 * leaky() + count, kBlockBits); }
 
   std::uint64_t count;
   std::uint64_t size;
 };
 
-// Rows with their lowest bits as shared_bits.h has them, which Ferret's have already.
+// Makes OTs whose rows have their lowest bits as shared_bits.h has them. Ferret's rows have that form already.
 CheckedOts MakeAuthenticatedBits(const OtTask& task, std::size_t sent_tiles, std::size_t received_tiles) {
   CheckedOts ots = MakeCheckedOts(task, task.task_keys.keys.authenticated(), sent_tiles, received_tiles);
   if (task.options.ot != OtSource::kFerret) PutChoicesInLowestBits(ots.sent.rows, ots.received.rows, ots.choices);
@@ -61,7 +61,7 @@ class TripleMaker {
     return bit.mac ^ bit.key ^ Times(bit.share(), WithLowestBit(key_.delta(), 0));
   }
 
-  // Returns S.
+  // Exchanges the half gates, and returns this side's share S of (x y ^ z) D for each leaky triple.
   SecretArray<Block> Multiply() {
     auto [sending, receiving] = streams_.NextBothWays(task_keys_.leads);
     const std::array hashes = {OtHash(sending.Consume()), OtHash(receiving.Consume())};

@@ -28,24 +28,25 @@ struct AndTriple {
   SharedBit mask;
 };
 
-// These have passed every check.
+// Triples that have passed every check.
 struct AndTriples {
   SecretArray<AndTriple> items;
 };
 
-// Random bits that one side knows whole. It has their MACs, and the other their keys.
+// Random bits that one side knows whole. That side has their MACs, and the other has their keys.
 struct BitMasks {
   SecretArray<Block> items;
 };
 
-// For a chance below 2^-40 that a peer learns any bucket's x. Fewer than the least are made as that many.
+// These sizes keep the chance that a peer learns any bucket's x below 2^-40. A smaller block is still made from
+// kLeastBuckets buckets.
 inline constexpr std::uint64_t kLeastBuckets = 320;
 constexpr std::uint64_t BucketSize(std::uint64_t buckets) { return buckets >= 280'000 ? 3 : buckets >= 3100 ? 4 : 5; }
 
 AndTriples MakeAndTriples(const OtTask& task, std::size_t count);
 BitMasks MakeBitMasks(const OtTask& task, bool owns, std::size_t count);
 
-// The tiles of OTs in each direction.
+// The tiles of OTs that `count` triples take in each direction.
 std::uint64_t AndTripleTiles(std::uint64_t count);
 // The bytes that each side sends, and the most that it holds beside the result.
 std::uint64_t AndTripleTraffic(OtSource source, std::uint64_t count);

@@ -3,16 +3,16 @@
 
 #include <algorithm>
 
-#include "engine/correlations/kinds.h"
+#include "engine/correlations/kind_info.h"
 
 namespace duet {
 
-// For kinds that take one OT for each item.
+// The tiles of a kind that takes one OT for each item.
 inline std::uint64_t TilesOfItems(std::uint64_t count, GeneratorOptions /*options*/) {
   return DivideRoundingUp(count, kBlockBits);
 }
 
-// For checked OTs in one direction.
+// The traffic of a kind that takes checked OTs in one direction.
 template <bool kSends>
 std::uint64_t OneWayTraffic(std::uint64_t count, GeneratorOptions options) {
   const std::uint64_t tiles = TilesOfItems(count, options);

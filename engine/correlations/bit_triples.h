@@ -1,8 +1,8 @@
 // Multiplication triples of bits from a random OT in each direction (Asharov, Lindell, Schneider, Zohner 2013, §5.1).
 // On checked OTs, a cheater can make a triple wrong, but learns nothing of this side's a and b.
 //
-// As the receiver, a side chooses a at random and gets the bit u. As the sender it gets x0 and x1, and sets b = x0 ^
-// x1. Then c = a & b ^ u ^ x0. An OT's message is one bit of its row's hash.
+// As the receiver, a side chooses a at random and gets the bit u. As the sender it gets x0 and x1, and sets
+// b = x0 ^ x1. Then c = a & b ^ u ^ x0. An OT's message is one bit of its row's hash.
 #pragma once
 
 #include <cstddef>

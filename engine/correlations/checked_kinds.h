@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "engine/correlations/cope.h"
-#include "engine/correlations/kinds.h"
+#include "engine/correlations/kind_info.h"
 
 namespace duet {
 

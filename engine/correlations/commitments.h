@@ -20,14 +20,14 @@
 
 namespace duet {
 
-// The directions of the streams that label a generator's commitments and checks, and a job's. Those of OTs are 0 and 1.
+// The directions of the streams that label commitments and checks, in a generator and in a job. OTs use 0 and 1.
 inline constexpr std::uint64_t kGeneratorsLabels = 2;
 inline constexpr std::uint64_t kJobsLabels = 3;
 
-// Both sides make the same calls.
+// One task's commitments under one label. Both sides make the same calls.
 class Commitments {
  public:
-  // The bytes that each side sends.
+  // The bytes that each side sends for a coin toss, and for a comparison.
   static constexpr std::uint64_t kTossBytes = 2 * sizeof(Digest) + sizeof(Block);
   static constexpr std::uint64_t ComparisonBytes(std::uint64_t values) {
     return 1 + 2 * sizeof(Digest) + values * sizeof(Block);
@@ -39,14 +39,14 @@ class Commitments {
   Channel& peer() const { return peer_; }
   const TaskKeys& task_keys() const { return task_keys_; }
 
-  // A stream that neither side could foresee or steer. `opening` is called before the peer can know it.
+  // Returns a stream that neither side could foresee or steer. `opening` is called before the peer can know it.
   Prg TossCoins(const std::function<void()>& opening = [] {});
   // Exchanges values that depend on the keys, one such exchange at a time. `agree` is given the peer's.
   void Compare(Elements values, const std::function<bool(SecretElements theirs)>& agree, std::string_view otherwise);
 
  private:
   Digest Commitment(bool of_leader, Bytes opening) const;
-  // Returns the peer's values. `opening` is called before this side's leave.
+  // Returns the peer's values. `opening` is called before this side's values are sent.
   SecretElements CommitAndOpen(Channel& peer, Elements values, const std::function<void()>& opening);
 
   Channel& peer_;

@@ -12,7 +12,7 @@ constexpr std::size_t kValuesPerPiece = 32;
 
 std::size_t WithHider(std::size_t count) { return count > 0 ? count + 1 : 0; }
 
-// G under 128 seeds, for one stream.
+// The generator G of cope.h under 128 seeds, for one stream.
 class Expander {
  public:
   Expander(const SecretArray<Block>& seeds, const StreamId::Parameters& stream) : keys_(stream.KeysFrom(seeds)) {}

@@ -19,7 +19,7 @@ struct InputMacs {
   SecretElements peers;  // This side's shares of the MACs of the peer's values.
 };
 
-// In both directions at once. Either side may have no values.
+// Authenticates both sides' values at once. Either side may have no values.
 InputMacs Authenticate(MacChecker& checker, StreamIds& streams, Elements values, std::size_t peers_count);
 
 // The bytes that a side with this many values sends.

@@ -35,13 +35,13 @@ struct GeneratorOptions {
 // What one side's configuration asks of the generators.
 struct GeneratorPreferences {
   std::optional<TripleStrategy> strategy;
-  std::uint32_t tau = kLeastTau;  // The least that this side allows.
+  std::uint32_t tau = kLeastTau;  // The least tau that this side allows.
   OtSource ot = OtSource::kAuto;
 
   bool operator==(const GeneratorPreferences&) const = default;
 };
 
-// Both sides get the same answer. `bits_per_second` is the link's speed, or zero if neither side has given it.
+// Both sides get the same preferences. `bits_per_second` is the link's speed, or zero if neither side has given it.
 GeneratorPreferences AgreeOnGenerators(const GeneratorPreferences& ours, const GeneratorPreferences& theirs,
                                        std::uint64_t bits_per_second);
 // The source of OTs may still be kAuto, which KindInfo::ForRefill or Demand::ResolvedOptions settles.
@@ -52,7 +52,7 @@ std::string EncodeGeneratorPreferences(const GeneratorPreferences& preferences);
 // No bytes at all stand for the defaults. Throws PeerMisbehaved.
 GeneratorPreferences DecodeGeneratorPreferences(std::string_view bytes);
 
-// Three bytes, as for preferences. The other options follow from the kind of correlation and from the keys.
+// Options are encoded in three bytes, as preferences are. The rest follow from the kind of correlation and the keys.
 std::string EncodeGeneratorOptions(const GeneratorOptions& options);
 // The options that the leader has ordered for a refill under the keys of `domain`, or nothing if this side's
 // preferences rule them out. Throws PeerMisbehaved if no leader could have ordered them.

@@ -18,7 +18,7 @@ class GeneratorState {
   // About the most bytes that this state holds.
   std::uint64_t memory() const { return ferret_.has_started() ? Ferret::Memory(ferret_.size()) : 0; }
 
-  // For the generators themselves.
+  // Only the generators themselves call this.
   Ferret& ferret() { return ferret_; }
   const Ferret& ferret() const { return ferret_; }
 

@@ -40,16 +40,16 @@ class DomainKeys {
              OtChecks checks = OtChecks::kOn);
 
   KeyDomain domain() const { return domain_; }
-  // Every OT under these keys follows this, whatever an order or a job's terms say.
+  // Whether the OTs under these keys are checked, whatever an order or a job's terms say.
   OtChecks checks() const { return checks_; }
   const std::vector<EpochKeys>& sets() const { return sets_; }
 
   // Each of these accessors throws unless the keys are of the domain that it belongs to.
   const EpochKeys& semi_honest() const { return Set(KeyDomain::kSemiHonest, 0); }
   const EpochKeys& checked_ots() const { return Set(KeyDomain::kSpdz, 0); }
-  // Its delta is this side's share of that field's MAC key.
+  // The delta of these keys is this side's share of the field's MAC key.
   const EpochKeys& macs(FieldId field) const { return Set(KeyDomain::kSpdz, 1 + static_cast<std::size_t>(field)); }
-  // Its delta is this side's MAC key for bits, and its offset when it garbles.
+  // The delta of these keys is this side's MAC key for bits, and its offset when it garbles.
   const EpochKeys& authenticated() const { return Set(KeyDomain::kAuthenticated, 0); }
   const EpochKeys& cut_and_choose() const { return Set(KeyDomain::kCutAndChoose, 0); }
 

@@ -1,124 +1,21 @@
 // The table of the kinds of correlated randomness that protocols consume. Supplies and pools know a kind only by its
-// row, so a new one is a Kind, a row in kinds.cc, and perhaps an alternative of Correlations.
+// row, so a new one is a row in kinds.cc, and in kind_info.h a Kind and perhaps an alternative of Correlations.
 #pragma once
 
 #include <array>
 #include <cstddef>
-#include <cstdint>
 #include <span>
 #include <string_view>
-#include <variant>
 #include <vector>
 
-#include "engine/channel/channel.h"
-#include "engine/correlations/and_triples.h"
-#include "engine/correlations/bit_triples.h"
-#include "engine/correlations/mascot.h"
-#include "engine/correlations/ring_triples.h"
-#include "engine/correlations/voles.h"
-#include "engine/ot/random_ots.h"
+#include "engine/correlations/kind_info.h"
 
 namespace duet {
-
-// Random OTs or VOLEs under the keys of cut-and-choose.
-template <typename Items>
-struct Checked {
-  std::size_t size() const { return items.size(); }
-
-  Items items;
-};
-
-// A block of one kind.
-using Correlations =
-    std::variant<SenderOts, ReceiverOts, BitTriples, RingTriples<std::uint8_t>, RingTriples<std::uint16_t>,
-                 RingTriples<std::uint32_t>, RingTriples<std::uint64_t>, RingTriples<__uint128_t>, CheckedItems,
-                 AndTriples, BitMasks, Checked<SenderOts>, Checked<ReceiverOts>, SenderVoles, ReceiverVoles,
-                 Checked<SenderVoles>, Checked<ReceiverVoles>>;
-enum class Kind : std::uint8_t {
-  kOtSend,
-  kOtReceive,
-  kBitTriples,
-  kRing8Triples,
-  kRing16Triples,
-  kRing32Triples,
-  kRing64Triples,
-  kRing128Triples,
-  kFpTriples,
-  kFpOwnMasks,
-  kFpPeerMasks,
-  kFpBits,
-  kGf128Triples,
-  kGf128OwnMasks,
-  kGf128PeerMasks,
-  kAuthenticatedTriples,
-  kAuthenticatedOwnMasks,
-  kAuthenticatedPeerMasks,
-  kCheckedOtSend,
-  kCheckedOtReceive,
-  kVoleSend,
-  kVoleReceive,
-  kCheckedVoleSend,
-  kCheckedVoleReceive,
-};
-inline constexpr std::size_t kKindCount = static_cast<std::size_t>(Kind::kCheckedVoleReceive) + 1;
-
-// Makes a block of `count` items while the peer runs the generator of the counterpart kind.
-using Generator = Correlations (*)(Channel& peer, const TaskKeys& task_keys, StreamIds& streams, std::size_t count,
-                                   GeneratorOptions options);
-
-// A pool refills from the low mark to the high one.
-struct Marks {
-  std::uint64_t low = 0;
-  std::uint64_t high = 0;
-};
-
-struct KindInfo {
-  Kind kind;
-  std::string_view name;
-  Kind counterpart;  // What the peer holds.
-  KeyDomain domain = KeyDomain::kSemiHonest;
-
-  // Items are made, stored and handed out in whole units. A unit's stored bytes are part of the pools' format.
-  std::size_t unit_items;
-  std::size_t unit_bytes;
-  // To make a block: the tiles of OTs that it draws in the busier direction, and the bytes that this side sends,
-  // without Ferret's.
-  std::uint64_t (*tiles)(std::uint64_t count, GeneratorOptions options);
-  std::uint64_t (*traffic)(std::uint64_t count, GeneratorOptions options);
-  std::uint64_t flights = 0;  // To make a block. Of a semi-honest kind, only those that the checks add.
-
-  std::size_t job_block_items;    // In a full block for a running job.
-  std::size_t pool_block_items;   // In the largest block of a pool.
-  std::size_t refill_step_items;  // That a refill makes and holds at a time.
-  Marks default_marks;
-  Marks default_marks_with_ferret;
-  bool is_costly = false;  // Its default marks apply only once a job has used it.
-  // With Ferret, a job's block is this many times job_block_items, so that it still takes longer than a round trip.
-  std::size_t ferret_job_blocks = 1;
-  // Small is the fastest, and is enough for a kind that sends much beside its OTs.
-  FerretSize job_ferret = FerretSize::kSmall;
-  FerretSize refill_ferret = FerretSize::kSmall;
-
-  Generator generate;
-  // Between a block and the bytes of its units, one after another. Only a block of whole units can be packed.
-  void (*pack)(const Correlations& block, MutableBytes units);
-  Correlations (*unpack)(Bytes units, std::size_t count);
-
-  constexpr GeneratorOptions ForRefill(GeneratorOptions options) const {
-    options.ot = SourceForRefills(options.ot);
-    options.ferret = refill_ferret;
-    return options;
-  }
-  constexpr Marks DefaultMarks(GeneratorOptions agreed) const {
-    return AllowsFerret(agreed.ot) ? default_marks_with_ferret : default_marks;
-  }
-  constexpr std::uint64_t Units(std::uint64_t items) const { return DivideRoundingUp(items, unit_items); }
-};
 
 std::span<const KindInfo> Kinds();
 inline const KindInfo& Describe(Kind kind) { return Kinds()[static_cast<std::size_t>(kind)]; }
 std::vector<std::string_view> KindNames();
-// Null if there is none.
+// Returns null if no kind has that name.
 const KindInfo* FindKind(std::string_view name);
 // Throws BadInput, naming the kinds that there are.
 Kind ParseKind(std::string_view name);

@@ -15,7 +15,7 @@ namespace duet {
 struct Shares {
   explicit Shares(std::size_t size = 0) : values(size), macs(size) {}
 
-  // += a * b, for b that both sides know.
+  // Adds a * b to these shares, for a b that both sides know.
   void MultiplyAdd(const Field& field, const Shares& a, Elements b) {
     field.MultiplyAdd(values, a.values, b);
     field.MultiplyAdd(macs, a.macs, b);
@@ -39,7 +39,7 @@ class Unchecked {
 // One task's checks in one field. Both sides make the same calls.
 class MacChecker : public Commitments {
  public:
-  // The bytes that each side sends.
+  // The bytes that each side sends for one check.
   static constexpr std::uint64_t kCheckBytes = kTossBytes + ComparisonBytes(1);
   static constexpr std::uint64_t kCheckFlights = 6;
 
@@ -48,7 +48,7 @@ class MacChecker : public Commitments {
   const Field& field() const { return field_; }
   const Block& key_share() const { return *task_keys().keys.macs(field_.id()).sender.delta; }
 
-  // `count` elements that neither side could foresee or steer.
+  // Returns `count` elements that neither side could foresee or steer.
   SecretElements Toss(std::size_t count);
   // Throws unless the elements, which the peer sent, are in canonical form.
   void RequireCanonical(Elements elements);
@@ -64,7 +64,7 @@ class MacChecker : public Commitments {
     Check(otherwise);
     return std::move(result.value_);
   }
-  // Checks that each of these and the peer's add up to zero.
+  // Checks that each of these shares and the peer's share add up to zero.
   void CheckZero(Elements shares, std::string_view otherwise);
 
  private:

@@ -125,7 +125,7 @@ CheckedItems ItemByItem(std::initializer_list<Elements> lines) {
   return items;
 }
 
-// Each to the power (p - 3) / 4, which for a square is the inverse of a root. The squares are public.
+// Raises each square to the power (p - 3) / 4, which gives the inverse of a root. The squares are public.
 SecretElements InverseRoots(const Field& field, Elements squares) {
   constexpr __uint128_t kExponent = (0 - __uint128_t{kPrimeOffset + 3}) / 4;
   SecretElements power(squares.size(), kFieldOne);

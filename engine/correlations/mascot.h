@@ -27,7 +27,7 @@ CheckedItems MakeFieldTriples(MacChecker& checker, StreamIds& streams, Generator
 CheckedItems MakeRandomBits(MacChecker& checker, StreamIds& streams, GeneratorOptions options, std::size_t count);
 CheckedItems MakeInputMasks(MacChecker& checker, StreamIds& streams, bool owns, std::size_t count);
 
-// The bytes that each side sends.
+// The bytes that each side sends to make `count` items.
 std::uint64_t FieldTripleTraffic(GeneratorOptions options, std::uint64_t count);
 std::uint64_t RandomBitTraffic(GeneratorOptions options, std::uint64_t count);
 

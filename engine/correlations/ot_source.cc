@@ -13,7 +13,7 @@ namespace {
 
 constexpr auto kSourceNames = std::to_array<std::string_view>({"auto", "alsz", "softspoken", "ferret"});
 
-// Below these, SoftSpokenOT's trees and Ferret's start cost more bytes than they save.
+// With fewer tiles than these, SoftSpokenOT's trees and Ferret's start cost more bytes than they save.
 constexpr std::uint64_t kLeastTilesForSoftSpoken = 3;
 constexpr std::uint64_t kLeastTilesForFerret = 2048;
 

@@ -11,14 +11,14 @@ namespace duet {
 enum class OtSource : std::uint8_t { kAuto = 0, kAlsz = 1, kSoftSpoken = 2, kFerret = 3 };
 
 std::string_view OtSourceName(OtSource source);
-// Without "auto".
+// The names of the sources, without "auto".
 std::span<const std::string_view> OtSourceNames();
-// Throws BadInput.
+// Throws BadInput for a name that is no source's.
 OtSource ParseOtSource(std::string_view name);
-// Throws PeerMisbehaved.
+// Throws PeerMisbehaved for a number that is no source's.
 OtSource OtSourceOnWire(std::uint32_t number);
 
-// Both sides get one result. It never has Ferret's assumption if one side has named a source without it.
+// Both sides get the same source. It never has Ferret's assumption if one side has named a source without it.
 OtSource AgreeOnOtSource(OtSource ours, OtSource theirs);
 constexpr bool AllowsFerret(OtSource source) { return source == OtSource::kAuto || source == OtSource::kFerret; }
 

@@ -43,7 +43,7 @@ void ExtendChecked(const OtTask& task, const EpochKeys& keys, std::size_t sent_t
                    const OtVisitor& sent, const OtVisitor& received) {
   const CheckedOts ots = MakeCheckedOts(task, keys, sent_tiles, choices.size());
   std::ranges::copy(ots.choices, choices.begin());
-  // In pieces, so that a visitor which reads its rows twice finds them in the cache.
+  // The rows are visited in pieces, so that a visitor which reads its rows twice finds them in the cache.
   const auto visit_all = [&](const CheckedOts::Direction& direction, const OtVisitor& visit) {
     constexpr std::size_t kRows = OtHash::kTilesPerKey * kBlockBits;
     const std::span<const Block> rows = direction.rows;

@@ -18,31 +18,32 @@ struct OtTask {
   Channel& peer;
   const TaskKeys& task_keys;
   StreamIds& streams;
-  GeneratorOptions options;  // Its source is not kAuto.
+  GeneratorOptions options;  // The source of OTs in these options is not kAuto.
 };
 
 // Some tiles of one direction's OTs. The receiver's row is the sender's ^ choice * delta.
 struct OtRows {
-  std::size_t first;  // In tiles.
+  std::size_t first;  // The number of the first tile.
   std::span<const Block> rows;
   const OtHash& hash;
-  const Block& delta;  // This side's.
+  const Block& delta;  // This side's delta.
 };
 using OtVisitor = std::function<void(const OtRows&)>;
 
-// Under the semi-honest key domain's keys, and checked if those are: no row is visited before its check has passed. It
-// receives a tile for each block of `choices`, which it fills before it visits those rows. The two directions are of
-// one size, or one is empty.
+// Makes OTs under the semi-honest key domain's keys. If those call for checks, no row is visited before its check has
+// passed. This side receives a tile for each block of `choices`, which is filled before that tile's rows are visited.
+// The two directions are of one size, or one is empty.
 void MakeOts(const OtTask& task, std::size_t sent_tiles, std::span<Block> choices, const OtVisitor& sent,
              const OtVisitor& received);
-// The same under the first keys of the task's key domain, whichever that is.
+// Makes OTs as the other MakeOts does, under `keys`, which are the first set of the task's key domain.
 void MakeOts(const OtTask& task, const EpochKeys& keys, std::size_t sent_tiles, std::span<Block> choices,
              const OtVisitor& sent, const OtVisitor& received);
-// Checked, and all at once, under the first keys of the task's key domain. The same holds for the sizes.
+// Makes checked OTs, all at once, under `keys`, which are the first set of the task's key domain. The two directions
+// are of one size, or one is empty.
 CheckedOts MakeCheckedOts(const OtTask& task, const EpochKeys& keys, std::size_t sent_tiles,
                           std::size_t received_tiles);
 
-// Random OTs (Asharov, Lindell, Schneider, Zohner 2013, §5.4).
+// Visitors that hash rows into random OTs (Asharov, Lindell, Schneider, Zohner 2013, §5.4).
 OtVisitor HashSentInto(SenderOts& ots);
 OtVisitor HashReceivedInto(SecretArray<Block>& messages);
 

@@ -35,7 +35,7 @@ class RingTripleMaker {
   }
 
  private:
-  // What the arithmetic is done in.
+  // The type in which the arithmetic is done.
   using Number = std::conditional_t<kIsDoubleWord<Word>, __uint128_t, std::uint64_t>;
 
   static constexpr unsigned kWidth = 8 * sizeof(Word);

@@ -16,8 +16,8 @@
 namespace duet {
 
 struct SharedBit {
-  Block mac;  // Of this side's share.
-  Block key;  // For the peer's share.
+  Block mac;  // The MAC of this side's share.
+  Block key;  // The key for the peer's share.
 
   std::uint64_t share() const { return mac.low & 1; }
   friend SharedBit operator^(const SharedBit& a, const SharedBit& b) { return {a.mac ^ b.mac, a.key ^ b.key}; }
@@ -35,7 +35,7 @@ class BitKey {
         one_(task_keys.leads ? SharedBit{OnlyBit(0), {}} : SharedBit{{}, WithLowestBit(*delta_, 0)}) {}
 
   const Block& delta() const { return *delta_; }
-  // What the peer must hold if that is its share.
+  // The MAC that the peer must hold if `share` is its share of the bit with this key.
   Block MacFor(const Block& key, std::uint64_t share) const { return key ^ Times(share, *delta_); }
   // A bit that both sides know, as the leader's share.
   SharedBit Constant(std::uint64_t bit) const { return Times(bit, *one_); }
@@ -51,7 +51,8 @@ class MacAccumulator {
  public:
   static constexpr std::uint64_t kBytes = sizeof(std::uint64_t);
 
-  // With `delta`, it is given keys, and is told the shares only at the end. That takes eight bytes for each of `count`.
+  // With `delta`, the accumulator is given keys, and is told the shares only at the end. It then holds eight bytes for
+  // each of the `count` keys.
   explicit MacAccumulator(StreamId stream, const Block* delta = nullptr, std::uint64_t count = 0);
 
   void Add(const Block& mac) {
@@ -59,7 +60,7 @@ class MacAccumulator {
     if (waiting_ == piece_.size()) HashPiece();
   }
 
-  // Nothing can be added after either of these calls.
+  // Nothing can be added after Send or Expect.
   void Send(Channel& peer);
   void Expect(Channel& peer, Guard& guard, std::string_view otherwise, const Bits& shares = Bits());
 

@@ -20,7 +20,7 @@ struct Demand {
 
   std::uint64_t units() const { return Describe(kind).Units(items); }
   std::uint64_t tiles() const { return SumOverBlocks(Describe(kind).tiles, options, Describe(kind).job_block_items); }
-  // With the source of OTs that suits this many items.
+  // The options, with the source of OTs that suits this many items.
   GeneratorOptions ResolvedOptions() const {
     GeneratorOptions resolved = options;
     resolved.ot = SourceForShortfall(options.ot, tiles());
@@ -36,7 +36,7 @@ struct Demand {
   std::uint64_t blocks() const { return DivideRoundingUp(items, block_items()); }
   std::size_t ItemsInBlock(std::uint64_t block) const { return std::min(block_items(), items - block * block_items()); }
 
-  // The bytes that the side which holds `of` sends to make them all. Ferret's are those of one new generator.
+  // The bytes that the side which holds `of` sends to make all the items. Ferret's are those of one new generator.
   std::uint64_t BytesSent(Kind of) const {
     const std::uint64_t ferrets = FerretTraffic(checks(), ResolvedOptions().ferret, uses_ferret() ? tiles() : 0);
     return BytesSentBesideFerret(of) + ferrets;
@@ -66,7 +66,7 @@ bool Suits(const GeneratorState& state, std::span<const Demand> demands);
 
 // The bytes that this side sends and receives to make all of one job's demands, from a new GeneratorState.
 std::array<std::uint64_t, 2> TrafficToMake(std::span<const Demand> demands);
-// The flights that making them adds to the job. Only a demand's first block counts, since free lanes make the others.
+// The flights that making the demands adds to the job. Only a first block counts, since free lanes make the others.
 std::uint64_t FlightsToMake(std::span<const Demand> demands);
 
 class Supply {
@@ -76,7 +76,7 @@ class Supply {
   // The next block of the job's demand, of a size that the supply chooses; no item is handed out twice. It may talk on
   // the job's channel, so the peer takes the counterpart kind at the same point of the protocol.
   virtual Correlations Take(Kind kind) = 0;
-  // What the correlations are made under.
+  // The keys that the correlations are made under.
   virtual const TaskKeys& task_keys() const = 0;
 
   BitTriples TakeBitTriples() { return std::get<BitTriples>(Take(Kind::kBitTriples)); }

@@ -20,7 +20,7 @@ inline constexpr unsigned kTripleStrategies = 3;
 
 // "1-of-2", "1-of-2^L" or "1-of-4^L".
 std::string_view StrategyName(TripleStrategy strategy);
-// Nothing for "auto". Throws BadInput.
+// Returns nothing for "auto". Throws BadInput for a name that is no strategy's.
 std::optional<TripleStrategy> ParseStrategy(std::string_view name);
 
 // What one side's configuration says.
@@ -28,19 +28,19 @@ struct TriplePreference {
   std::optional<TripleStrategy> named;
   std::uint64_t bits_per_second = 0;  // Zero if it is not given.
 };
-// Both sides get one result.
+// Both sides get the same strategy.
 TripleStrategy AgreeOnStrategy(const TriplePreference& ours, const TriplePreference& theirs, OtSource agreed);
 
 // The digits that share one size of OT.
 struct DigitGroup {
   unsigned digit_bits;
   unsigned choice_bits;
-  std::vector<unsigned> shifts;  // The place of each.
+  std::vector<unsigned> shifts;  // The place of each digit.
 };
 
 // The cut of `width` bits into digits that sends least, found by search.
 std::vector<DigitGroup> SplitIntoDigits(unsigned width, TripleStrategy strategy);
-// For one run of all the digits, the sender's bits.
+// The bits that the sender sends for one run of all the digits.
 std::uint64_t CorrectionBits(unsigned width, const std::vector<DigitGroup>& groups);
 
 }  // namespace duet

@@ -32,7 +32,7 @@ class DigitOts {
  public:
   virtual ~DigitOts() = default;
 
-  // Each finishes with the last piece and returns the next, which is empty after the last.
+  // NextOut and NextIn finish the current piece and return the next, which is empty after the last.
   virtual Bytes NextOut() = 0;
   virtual MutableBytes NextIn(BitStream& corrections) = 0;
   virtual void Correct(BitStream& corrections) = 0;
@@ -88,8 +88,8 @@ class DigitOtsOf final : public DigitOts {
     return sender.NextPiece();
   }
 
-  // It reads every correction, so that no choice decides an address. The bits above the width are left to hold
-  // anything.
+  // The receiver reads every correction, so that no choice decides an address. The bits above the width are left to
+  // hold anything.
   void Correct(BitStream& corrections) override {
     BitStream::Reader in(corrections);
     const unsigned width = width_;

@@ -17,11 +17,11 @@ namespace duet {
 
 WideKeys MakeWideKeys(const OtTask& task);
 
-// The low `width` bits of each word count.
+// Only the low `width` bits of each word of the triples count.
 RingTriples<std::uint64_t> MakeWideRingTriples(const OtTask& task, unsigned width, TripleStrategy strategy,
                                                std::size_t count);
 
-// The bytes that each side sends for that.
+// The bytes that each side sends in MakeWideRingTriples.
 std::uint64_t WideRingTripleTraffic(unsigned width, TripleStrategy strategy, std::uint64_t count);
 
 }  // namespace duet

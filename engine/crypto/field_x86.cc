@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "engine/crypto/carryless_x86.h"
-#include "engine/crypto/field.h"
+#include "engine/crypto/field_kernels.h"
 
 namespace duet::DUET_ISA {
 namespace {

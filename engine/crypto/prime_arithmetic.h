@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "engine/crypto/field.h"
+#include "engine/crypto/field_interface.h"
 
 namespace duet {
 

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "engine/crypto/field_kernels.h"
 #include "engine/crypto/prime_arithmetic.h"
 
 namespace duet {

@@ -1,7 +1,7 @@
 // fp, on batches.
 #pragma once
 
-#include "engine/crypto/field.h"
+#include "engine/crypto/field_interface.h"
 
 namespace duet {
 

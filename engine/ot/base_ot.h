@@ -26,11 +26,11 @@ using ParallelFor = std::function<void(std::size_t count, const std::function<vo
 
 enum class BaseOt : std::uint8_t { kSemiHonest, kMalicious };
 
-// Named for the role in the extension, which is the opposite of that in the base OTs.
+// The keys are named for the role in the extension, which is the opposite of the role in the base OTs.
 SenderKeys MakeSenderKeys(Channel& peer, const TaskId& task, const ParallelFor& parallel_for, BaseOt kind);
 ReceiverKeys MakeReceiverKeys(Channel& peer, const TaskId& task, const ParallelFor& parallel_for, BaseOt kind);
 
-// Both directions, one after the other. Exactly one side `leads`.
+// Makes the keys of both directions, one after the other. Exactly one side `leads`.
 EpochKeys MakeEpochKeys(Channel& peer, const TaskId& task, bool leads, const ParallelFor& parallel_for, BaseOt kind);
 
 }  // namespace duet

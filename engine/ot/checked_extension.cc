@@ -30,7 +30,7 @@ struct Weighing {
     Transposer().transpose(columns.data(), &rows[first * kBlockBits], columns.size() / kBlockBits);
   }
 
-  // For columns that have waited in the rows' place.
+  // Absorbs the columns that were kept in `rows` until the weights were known.
   void AbsorbAll() {
     SecretArray<Block> piece(kTilesWeighedAtOnce * kBlockBits);
     for (std::size_t first = 0; first < tiles; first += kTilesWeighedAtOnce) {
@@ -40,15 +40,15 @@ struct Weighing {
     }
   }
 
-  std::size_t tiles;  // With the last one, if there are any.
+  std::size_t tiles;  // One more than were wanted, to hide the choices, unless none were.
   SecretArray<Block> rows;
   std::vector<Block> weights;
-  SecretVector<Block> sums;  // Of each column.
+  SecretVector<Block> sums;  // The weighted sum of each column.
 };
 
 // What the receiver sends for its check.
 struct ColumnProof {
-  Block choices;  // Their weighted sum.
+  Block choices;  // The weighted sum of the choices.
   Digest columns;
 };
 

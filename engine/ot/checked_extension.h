@@ -27,14 +27,14 @@ struct CheckedOts {
     OtHash hash;
   };
 
-  // These fill their spans with the messages of whole tiles, from `first` on.
+  // Sent and Received fill their spans with the messages of whole tiles, from tile `first` on.
   void Sent(std::size_t first, std::span<Block> zero, std::span<Block> one) const;
   void Received(std::size_t first, std::span<Block> messages) const;
 
   Secret<Block> delta;
   Direction sent;
   Direction received;
-  SecretArray<Block> choices;  // They are random.
+  SecretArray<Block> choices;  // The receiver's choices, which are random.
 };
 
 // The keys are from malicious base OTs, and SoftSpokenOT has its tree check. Returns once the peer's matrix has passed.

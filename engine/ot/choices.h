@@ -17,7 +17,8 @@ inline std::uint64_t ChoiceAt(std::span<const Block> choices, std::size_t index)
   return (AsBytes(choices)[index / 8] >> (index % 8)) & 1;
 }
 
-// The rows then differ by choice * delta, where delta's lowest bit is taken as 1.
+// Clears the lowest bit of each sent row, and sets that of each received row to its choice. The two sides' rows then
+// differ by choice * delta, where delta's lowest bit is taken as 1.
 inline void PutChoicesInLowestBits(std::span<Block> sent, std::span<Block> received, std::span<const Block> choices) {
   for (Block& row : sent) row = WithLowestBit(row, 0);
   for (std::size_t i = 0; i < received.size(); ++i) received[i] = WithLowestBit(received[i], ChoiceAt(choices, i));
@@ -25,7 +26,7 @@ inline void PutChoicesInLowestBits(std::span<Block> sent, std::span<Block> recei
 
 class Choices {
  public:
-  // From one byte, 0 or 1, per choice.
+  // `bits` has one byte for each choice, which is 0 or 1.
   explicit Choices(Bytes bits) : Choices(bits.size()) {
     const MutableBytes packed = AsMutableBytes(blocks_);
     std::ranges::fill(packed, 0);

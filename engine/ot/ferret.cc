@@ -165,7 +165,7 @@ void Ferret::Encode(std::span<Block> sent, std::span<Block> received) {
     if (at == 0) {
       GrowSenders(column_);
       GrowReceivers(column_);
-      // So that a kept Ferret holds no more of past tasks' OTs than its current group.
+      // Used trees are wiped, so that a kept Ferret holds no more of past tasks' OTs than its current group.
       for (Trees* trees : {&sent_, &received_}) {
         const TreeRun grown = trees->GroupAt(column_, ParametersOf(size_).depth);
         Wipe(grown.words, grown.trees * grown.depth * sizeof(Block));

@@ -38,26 +38,26 @@ struct LpnParameters {
   constexpr std::size_t base() const { return rows + trees * depth + kBlockBits; }
 };
 
-// A larger one sends less for each OT, and is slower once its rows outgrow the cache. The next after these would send
-// half as much again, at half the speed. The first round is small, which is the cheapest to start.
+// A larger round sends less for each OT, and is slower once its rows outgrow the cache. The size after kLarge would
+// halve both the bytes and the speed. The first round is small, which is the cheapest to start.
 enum class FerretSize : std::uint8_t { kSmall, kMedium, kLarge };
 
-// Each is rated at 141 bits or more, with ten entries a column. More trees would lower that.
+// Each size's parameters are rated at 141 bits or more, with ten entries a column. More trees would lower that.
 constexpr LpnParameters ParametersOf(FerretSize size) {
   constexpr std::array<LpnParameters, 3> kSets = {{{1 << 16, 2400, 9}, {1 << 17, 2800, 10}, {1 << 18, 3800, 11}}};
   return kSets.at(static_cast<std::size_t>(size));
 }
 
-// Both sides make the same calls. After an exception it gives nothing more.
+// Both sides make the same calls on their Ferrets. After an exception, a Ferret gives no more OTs.
 class Ferret {
  public:
-  // What a call that starts a round talks through.
+  // What a call needs if it has to start a round.
   struct Task {
     Channel& peer;
     StreamIds& streams;
     bool leads;
     Guard* guard;     // Null if the rounds go unchecked.
-    FerretSize size;  // Of the next round, unless too little is left of this one for its base.
+    FerretSize size;  // The next round's size, unless too little is left of this round for its base.
   };
   // Fills both spans with the next rows: a whole number of tiles, as many of each.
   using Rows = std::function<void(std::span<Block> sent, std::span<Block> received)>;
@@ -65,19 +65,19 @@ class Ferret {
   static constexpr std::size_t kFirstBaseTiles = DivideRoundingUp(ParametersOf(FerretSize::kSmall).base(), kBlockBits);
   // The bytes that each side sends, from Start on, for this many OTs each way.
   static std::uint64_t Traffic(FerretSize size, std::uint64_t ots, bool is_checked);
-  // About the most that one holds: two rounds' bases.
+  // About the most bytes that a Ferret holds: two rounds' bases.
   static constexpr std::uint64_t Memory(FerretSize size) { return 2 * ParametersOf(size).base() * sizeof(RowPair); }
 
   bool has_started() const { return delta_.has_value(); }
-  // It has started, and no round was cut short or failed its check.
+  // Whether the Ferret has started, and no round was cut short or failed its check.
   bool is_ready() const { return is_ready_; }
   FerretSize size() const { return size_; }
   const Block& matrix_key() const { return matrix_key_; }
-  // The base's rows follow the rule for the lowest bit. Neither side alone chose the matrix's key.
+  // The base's rows have their lowest bits as the top of this file says. Neither side alone chose the matrix's key.
   void Start(const Task& task, const Block& delta, const Block& matrix_key, const Rows& base);
 
   const Block& delta() const { return *delta_.value(); }
-  // As Rows does.
+  // Fills both spans with the next rows, as a Rows function does.
   void Take(const Task& task, std::span<Block> sent, std::span<Block> received);
 
  private:
@@ -87,12 +87,12 @@ class Ferret {
 
     Block key{};
     SecretArray<Block> words{0};
-    SecretArray<Block> leaves{0};  // Of the current group of trees.
+    SecretArray<Block> leaves{0};  // The leaves of the current group of trees.
   };
 
   void BeginRound(const Task& task, const Rows& base);
   void Check(const Task& task, std::span<const Block> sent, std::span<const Block> received);
-  // Of the group that has this column.
+  // Each of these two functions grows the group of trees that has this column.
   void GrowSenders(std::size_t column);
   void GrowReceivers(std::size_t column);
   void Encode(std::span<Block> sent, std::span<Block> received);
@@ -100,10 +100,10 @@ class Ferret {
   std::optional<Secret<Block>> delta_;
   bool is_ready_ = false;
   Block matrix_key_{};
-  std::uint64_t round_ = 0;  // From 1.
+  std::uint64_t round_ = 0;  // Rounds are counted from 1.
   FerretSize size_ = FerretSize::kSmall;
   FerretSize next_size_ = FerretSize::kSmall;
-  std::size_t column_ = 0;  // The next.
+  std::size_t column_ = 0;  // The next column to encode.
   SecretArray<RowPair> rows_{0};
   Trees sent_;
   Trees received_;

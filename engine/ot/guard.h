@@ -12,21 +12,21 @@ class Guard {
  public:
   virtual ~Guard() = default;
 
-  // The verdict of any check. If it failed, the keys are lost, durably, before the peer can tell, and this throws
-  // Cheating.
+  // Takes the verdict of any check. If the check failed, the keys are lost, durably, before the peer can tell, and this
+  // throws Cheating.
   virtual void Judge(bool passed, std::string_view otherwise) = 0;
-  // For work that rests on an earlier check. It only throws if the keys are lost.
+  // Throws if the keys are lost. Work that rests on an earlier check calls this.
   virtual void RequireKeys() = 0;
-  // Before the peer sees a challenge that it could walk away from. Returns once the keys are marked as at risk,
-  // durably.
+  // Called before the peer sees a challenge that it could walk away from. Returns once the keys are durably marked as
+  // at risk.
   virtual void Challenging() = 0;
-  // The peer has not answered it, which would give a cheater a free try. The keys are lost.
+  // Called if the peer has not answered a challenge, which would give a cheater a free try. The keys are lost.
   virtual void Unanswered() noexcept = 0;
 
-  // A MAC check is Enter, Opening, Passed and Leave. Enter returns once no other is under way, and the keys are marked
-  // as at risk, durably.
+  // A MAC check is Enter, Opening, Passed and Leave. Enter returns once no other check is under way, and the keys are
+  // durably marked as at risk.
   virtual void Enter() = 0;
-  // Before this side's opening is sent. From then on, the keys are lost unless Passed comes before Leave.
+  // Called before this side's opening is sent. From then on, the keys are lost unless Passed comes before Leave.
   virtual void Opening() = 0;
   virtual void Passed() = 0;
   virtual void Leave() noexcept = 0;

@@ -24,7 +24,7 @@ struct LeafRun {
 // Half-trees of one depth. A node's left child is its hash with the lowest bit cleared, and its right child is the XOR
 // of the two. The children of node j of a level of n are nodes j and n + j of the next.
 struct TreeRun {
-  Block key;  // Of the hash.
+  Block key;  // The key of the trees' hash.
   std::size_t depth;
   std::size_t trees;
   Block* words;   // `depth` for each tree. The first is the left node of level 1.
@@ -57,8 +57,8 @@ struct OtKernel {
 
   // Level 1's right node is its left ^ offset. Each later word is set to the XOR of that level's left children.
   void (*grow_trees)(const TreeRun& run, const Block& offset);
-  // The same with an offset of 1, so that one node of each level has its lowest bit set. Each later word is read: that
-  // node's two children gain the difference between the word and the XOR of the left children.
+  // Grows trees as grow_trees does with an offset of 1, so that one node of each level has its lowest bit set. Each
+  // later word is read: that node's two children gain the difference between the word and the XOR of the left children.
   void (*grow_punctured_trees)(const TreeRun& run);
 
   // out[i] = noise[i] ^ the rows of column i's entries, in each direction.

@@ -8,14 +8,14 @@ namespace {
 
 static_assert(kLeavesPerDigit == 2 * kInFlight && kInFlight == 8);
 
-// Of eight vectors: the XOR of those whose number has bit 0, bit 1 and bit 2, and of them all.
+// Returns four XORs of the eight vectors: of those whose number has bit 0, bit 1 or bit 2 set, and of them all.
 [[gnu::always_inline]] inline FourVectors SumsByBit(const KeyGroup::Vectors& r) {
   const FourVectors pairs = {r[0] ^ r[1], r[2] ^ r[3], r[4] ^ r[5], r[6] ^ r[7]};
   const Vector upper = pairs[2] ^ pairs[3];
   return {r[1] ^ r[3] ^ r[5] ^ r[7], pairs[1] ^ pairs[3], upper, pairs[0] ^ pairs[1] ^ upper};
 }
 
-// A lane is a digit.
+// Each lane of a vector works on one digit.
 template <bool kMasked>
 void ExpandDigits(const LeafRun run, const Block* masks) {
   KeyGroup lower;
@@ -61,7 +61,8 @@ template <bool kPunctured>
   return (hidden ^ mixed) & Broadcast({~1ULL, ~0ULL});
 }
 
-// These grow a level of n nodes, and return the XOR of its left children. In a narrow one each lane does the same.
+// Grows a level of n nodes that is too narrow to fill a vector, and returns the XOR of its left children. Every lane
+// does the same work.
 template <bool kPunctured>
 [[gnu::always_inline]] inline Block GrowNarrowLevel(const KeySchedule& schedule, Block* nodes, std::size_t n,
                                                     Vector fix) {
@@ -79,8 +80,8 @@ template <bool kPunctured>
   return sum;
 }
 
-// Each batch is made ready between the rounds of the one before, with the parent and its Sigma in its children's
-// places.
+// Grows a wide level of n nodes, and returns the XOR of its left children. Each batch of nodes is made ready between
+// the AES rounds of the batch before, with the parent and its Sigma in its children's places.
 template <bool kPunctured>
 [[gnu::always_inline]] inline Block GrowWideLevel(const KeySchedule& schedule, Block* nodes, std::size_t n,
                                                   Vector fix) {

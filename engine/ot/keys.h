@@ -19,7 +19,7 @@ struct ReceiverKeys {
   SecretArray<Block> one_seeds;
 };
 
-// One side's, for both directions.
+// One side's keys, for both directions.
 struct EpochKeys {
   SenderKeys sender;
   ReceiverKeys receiver;

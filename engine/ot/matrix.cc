@@ -8,7 +8,7 @@
 namespace duet {
 namespace {
 
-// Enough to repay the key schedules, and few enough to stay in the cache.
+// A piece has enough tiles to repay the key schedules, and few enough to stay in the cache.
 std::size_t TilesPerPiece(Extension extension) { return extension == Extension::kAlsz ? 32 : 64; }
 
 }  // namespace

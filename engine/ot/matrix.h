@@ -31,7 +31,7 @@ class MatrixPieces {
     return tiles == 0 ? 0 : (TreeBlocks(extension) + tiles * BlocksPerTile(extension)) * sizeof(Block);
   }
 
-  // Its hash_key is the public key of this matrix's hash.
+  // The stream's hash_key is the public key of this matrix's hash.
   const StreamId::Parameters& stream() const { return stream_; }
   // Where the current piece starts, and its size. Both count tiles.
   std::size_t first() const { return first_; }
@@ -59,7 +59,7 @@ class MatrixPieces {
   std::size_t tiles_ = 0;
   bool has_begun_ = false;
   SecretArray<Block> trees_;
-  SecretArray<Block> u_;  // And then the rows.
+  SecretArray<Block> u_;  // A piece's message, and afterwards its rows.
   SecretArray<Block> columns_;
 };
 
@@ -69,11 +69,11 @@ class SenderMatrix : public MatrixPieces {
 
   // Where to receive the next piece. Empty after the last.
   MutableBytes NextPiece();
-  // One of these, once for each piece that has tiles, after it has been received.
+  // Call either Columns or Rows once for each piece that has tiles, after the piece has been received.
   std::span<const Block> Columns();
   std::span<const Block> Rows() { return Transposed(Columns().data()); }
 
-  // After the last piece. Only the tree check can make it false.
+  // Call this after the last piece. Only the tree check can make it false.
   bool HasConsistentTrees() const;
 
  private:
@@ -90,13 +90,13 @@ class ReceiverMatrix : public MatrixPieces {
   // The next piece to send. Empty after the last.
   Bytes NextPiece();
   std::span<const Block> Columns() const { return std::span(columns_).first(tiles_ * kBlockBits); }
-  // Once for each piece that has tiles, after it has been sent.
+  // Call this once for each piece that has tiles, after the piece has been sent.
   std::span<const Block> Rows() { return Transposed(columns_.data()); }
 
  private:
   std::span<const Block> choices_;
   SecretArray<Block> keys_{0};
-  SecretArray<Block> one_keys_{0};  // Without SoftSpokenOT.
+  SecretArray<Block> one_keys_{0};  // Empty under SoftSpokenOT.
 };
 
 }  // namespace duet

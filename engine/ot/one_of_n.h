@@ -35,7 +35,7 @@ struct WideKeys {
 
 class WideMatrix {
  public:
-  // Of the current piece, in OTs.
+  // Where the current piece starts, and its size. Both count OTs.
   std::size_t first() const { return first_tile_ * kBlockBits; }
   std::size_t size() const { return tiles_ * kBlockBits; }
 
@@ -48,7 +48,7 @@ class WideMatrix {
   // Fills `columns` with the piece's tiles of the first 128 keys, and then those of the others.
   void Expand(const SecretArray<Block>& keys, SecretArray<Block>& columns) const;
   std::size_t PlaceOf(std::size_t tile, std::size_t column) const;
-  // From `columns_`, whose columns past the code's length count as zeros.
+  // Fills `rows_` from `columns_`, whose columns past the code's length count as zeros.
   void TransposeToRows();
   WideRow Row(std::size_t index) const { return {rows_[index], rows_[size() + index]}; }
 
@@ -70,9 +70,9 @@ class OneOfNSender : public WideMatrix {
 
   // Where to receive the next piece. Empty after the last.
   MutableBytes NextPiece() { return Advance(); }
-  // Once for each piece, after it has been received and before its messages are read.
+  // Call this once for each piece, after it has been received and before its messages are read.
   void Prepare();
-  // A function of an OT's index in the current piece, and a choice.
+  // Returns a function that gives a message from an OT's index in the current piece and a choice.
   auto Messages() {
     return [this](std::size_t index, unsigned choice) {
       const WideRow row = Row(index);
@@ -93,7 +93,7 @@ class OneOfNReceiver : public WideMatrix {
 
   // The next piece to send. Empty after the last.
   Bytes NextPiece();
-  // Once for each piece, before its messages are read.
+  // Call this once for each piece, before its messages are read.
   void Prepare() { TransposeToRows(); }
   auto Messages() {
     return [this](std::size_t index) { return hash_(first() + index, Row(index)); };

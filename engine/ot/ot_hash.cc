@@ -10,7 +10,7 @@ namespace {
 struct RunUnderOneKey {
   Block key;
   Block tweak;
-  std::size_t done;  // The tiles before it.
+  std::size_t done;  // How many tiles come before this run.
   std::size_t tiles;
 };
 

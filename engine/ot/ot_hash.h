@@ -26,10 +26,10 @@ class OtHash {
 
   const StreamId::Parameters& stream() const { return stream_; }
 
-  // These hash each of `rows` ^ `offset`. The rows are whole tiles, of which the first is the stream's tile `first`.
-  // `out` may be the rows.
+  // Hashes each of `rows` ^ `offset`. The rows are whole tiles, of which the first is the stream's tile `first`. `out`
+  // may be the rows.
   void Messages(std::size_t first, const Block& offset, std::span<const Block> rows, Block* out) const;
-  // One bit of each message, and so one block for each tile.
+  // Gives one bit of each hash that Messages would give, and so one block for each tile.
   void Bits(std::size_t first, const Block& offset, std::span<const Block> rows, Block* out) const;
 
  private:

@@ -7,7 +7,7 @@
 
 namespace duet {
 
-// It has that size, and room to be written to the end of its last tile.
+// Returns an array of `count` blocks, with room to be written to the end of its last tile.
 inline SecretArray<Block> InWholeTiles(std::size_t count) {
   SecretArray<Block> blocks(DivideRoundingUp(count, kBlockBits) * kBlockBits);
   blocks.Truncate(count);

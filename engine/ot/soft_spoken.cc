@@ -67,7 +67,8 @@ SecretArray<Block> GrowReceiversLeaves(const ReceiverKeys& keys, const StreamId:
   return nodes;
 }
 
-// It grows the missing node too, from anything, and then mends both children as the one off the path needs.
+// The sender grows each level's missing node too, from whatever stands in its place. It then adds to both of that
+// node's children the correction that makes the child off delta's path right.
 SecretArray<Block> GrowSendersLeaves(const SenderKeys& keys, const StreamId::Parameters& stream,
                                      std::span<const Block> message) {
   const SecretArray<Block> chosen = stream.KeysFrom(keys.seeds);

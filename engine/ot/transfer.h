@@ -19,7 +19,7 @@ namespace duet {
 void SendGeneralOts(Channel& peer, SenderOts ots, std::span<const Block> zero, std::span<const Block> one);
 SecretArray<Block> ReceiveGeneralOts(Channel& peer, ReceiverOts ots);
 
-// Takes one offset for all, or one for each. Returns the messages for choice 0.
+// Takes one offset for all the OTs, or one for each. Returns the messages for choice 0.
 SecretArray<Block> SendCorrelatedOts(Channel& peer, SenderOts ots, std::span<const Block> offsets);
 SecretArray<Block> ReceiveCorrelatedOts(Channel& peer, ReceiverOts ots);
 

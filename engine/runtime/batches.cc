@@ -32,17 +32,6 @@ std::uint64_t RowsHeld(const Register& held, std::uint64_t batch_rows) {
   return held.representation == Representation::kTreeLevel ? std::min(held.rows, 2 * batch_rows) : held.rows;
 }
 
-Sequence<Batch> PassesOf(const Operator& op, std::uint64_t batch_rows) {
-  for (const CircuitUse& use : op.circuits()) {
-    if (use.once.clear.circuit != nullptr || use.once.joint.circuit != nullptr)
-      co_yield Batch{.step = &use.once, .rows = 1};
-  }
-  Sequence<Batch> passes = op.Passes(batch_rows);
-  while (const std::optional<Batch> pass = passes.Next()) {
-    if (pass->rows > 0) co_yield *pass;
-  }
-}
-
 Sequence<EqualBatches> EqualBatchesOf(const Operator& op, Batching batching) {
   const std::uint64_t batch_rows = BatchRows(op, batching);
   Sequence<Batch> passes = PassesOf(op, batch_rows);

@@ -25,9 +25,6 @@ inline constexpr Batching kSlicedBatching = {MostSlicedRows, false};
 std::uint64_t BatchRows(const Operator& op, const Batching& batching);
 std::uint64_t RowsHeld(const Register& held, std::uint64_t batch_rows);
 
-// The operator's passes, after the steps that its circuits run only once.
-Sequence<Batch> PassesOf(const Operator& op, std::uint64_t batch_rows);
-
 // Some rows of a pass, which run as `times` batches of one size.
 struct EqualBatches {
   Batch all;

@@ -1,6 +1,7 @@
 #include "engine/runtime/operator.h"
 
 #include <algorithm>
+#include <optional>
 
 namespace duet {
 namespace {
@@ -31,6 +32,17 @@ std::vector<RegisterId> RegistersWritten(const Operator& op) {
   return WithThoseOfCircuits(op, op.writes(), [](const WiredCircuit& part, std::vector<RegisterId>& ids) {
     for (const Sink& sink : part.sinks) ids.push_back(sink.to);
   });
+}
+
+Sequence<Batch> PassesOf(const Operator& op, std::uint64_t batch_rows) {
+  for (const CircuitUse& use : op.circuits()) {
+    if (use.once.clear.circuit != nullptr || use.once.joint.circuit != nullptr)
+      co_yield Batch{.step = &use.once, .rows = 1};
+  }
+  Sequence<Batch> passes = op.Passes(batch_rows);
+  while (const std::optional<Batch> pass = passes.Next()) {
+    if (pass->rows > 0) co_yield *pass;
+  }
 }
 
 }  // namespace duet

@@ -95,6 +95,9 @@ void ForEachStep(const Operator& op, const auto& visit) {
   }
 }
 
+// The operator's passes, after the steps that its circuits run only once.
+Sequence<Batch> PassesOf(const Operator& op, std::uint64_t batch_rows);
+
 // Each in order and once, with those of its compiled circuits.
 std::vector<RegisterId> RegistersRead(const Operator& op);
 std::vector<RegisterId> RegistersWritten(const Operator& op);

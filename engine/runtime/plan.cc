@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "engine/ir/interpreter.h"
-#include "engine/runtime/batches.h"
 #include "engine/runtime/plan_verifier.h"
 
 namespace duet {
@@ -129,7 +128,7 @@ Plan AssemblePlan(std::shared_ptr<const Computation> computation, std::vector<Re
   for (PlannedOperator& planned : plan.operators) AddTo(plan, planned.totals = TotalsOf(*planned.op));
   plan.larger_giver = plan.FedBits(Owner::kParty0) >= plan.FedBits(Owner::kParty1) ? Party::k0 : Party::k1;
   plan.hash = HashOfPlan(plan);
-  Verify(plan);
+  VerifyOperators(plan.registers, operators);
   return plan;
 }
 

@@ -7,20 +7,21 @@ namespace {
 
 class OperatorVerifier {
  public:
-  OperatorVerifier(const Plan& plan, std::size_t index) : plan_(plan), index_(index), op_(*plan.operators[index].op) {}
+  OperatorVerifier(const std::vector<Register>& registers, std::size_t index, const Operator& op)
+      : registers_(registers), index_(index), op_(op) {}
 
   void Run(std::vector<bool>& is_written) const {
     for (const RegisterId id : RegistersWritten(op_)) is_written.at(id) = true;
     for (const RegisterId id : RegistersRead(op_))
-      Require(is_written.at(id) || plan_.registers[id].rows == 0, "reads a register that nothing has written");
+      Require(is_written.at(id) || registers_[id].rows == 0, "reads a register that nothing has written");
     for (const auto& ids : {op_.reads(), op_.writes()}) {
-      for (const RegisterId id : ids) CheckRegisterOutsideCircuits(plan_.registers[id]);
+      for (const RegisterId id : ids) CheckRegisterOutsideCircuits(registers_[id]);
     }
     ForEachStep(op_, [&](const Step& step) {
       for (const Load& load : step.clear.loads) CheckLoad(load, false);
       for (const Load& load : step.joint.loads) CheckLoad(load, true);
       for (const Sink& sink : step.joint.sinks) {
-        const Register& to = plan_.registers[sink.to];
+        const Register& to = registers_[sink.to];
         Require(!IsClear(to.representation) && sink.bits <= to.bits,
                 "writes secret bits to a register that cannot hold them");
       }
@@ -47,7 +48,7 @@ class OperatorVerifier {
         Require(source.owner != Owner::kJoint, "takes an input for secret bits");
         continue;
       }
-      const Register& from = plan_.registers[source.index];
+      const Register& from = registers_[source.index];
       Require(source.owner == Owner::kJoint ? IsInMachine(from.representation) : IsClear(from.representation),
               "reads a register in another representation");
       Require(from.representation != Representation::kStreamedWords || step == 1,
@@ -58,16 +59,17 @@ class OperatorVerifier {
     }
   }
 
-  const Plan& plan_;
+  const std::vector<Register>& registers_;
   const std::size_t index_;
   const Operator& op_;
 };
 
 }  // namespace
 
-void Verify(const Plan& plan) {
-  std::vector<bool> is_written(plan.registers.size());
-  for (std::size_t index = 0; index < plan.operators.size(); ++index) OperatorVerifier(plan, index).Run(is_written);
+void VerifyOperators(const std::vector<Register>& registers, const std::vector<std::shared_ptr<Operator>>& operators) {
+  std::vector<bool> is_written(registers.size());
+  for (std::size_t index = 0; index < operators.size(); ++index)
+    OperatorVerifier(registers, index, *operators[index]).Run(is_written);
 }
 
 }  // namespace duet

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "daemon/link/listener.h"
+#include "daemon/scheduler/start.h"
 #include "tests/support/correlations.h"
 #include "tests/support/nodes.h"
 
@@ -137,10 +138,10 @@ class PoolNode final : private LinkHandler {
   void OnUp(std::shared_ptr<Session> session) override {
     const std::lock_guard lock(mutex_);
     scheduler_ =
-        Scheduler::Start({"peer", std::move(session), pools_, memory_, metrics_, [this](const wire::JobOrder& order) {
-                            const std::lock_guard finding(mutex_);
-                            return jobs_[order.job_id()].lock();
-                          }});
+        StartScheduler({"peer", std::move(session), pools_, memory_, metrics_, [this](const wire::JobOrder& order) {
+                          const std::lock_guard finding(mutex_);
+                          return jobs_[order.job_id()].lock();
+                        }});
     for (const auto& [id, work] : jobs_) scheduler_->Enqueue(work);
   }
   void OnMessage(const wire::Control& message) override { pools_.Hear(message); }

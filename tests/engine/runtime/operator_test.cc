@@ -7,7 +7,6 @@
 #include "engine/operators/plan_builder.h"
 #include "engine/planner/local_work.h"
 #include "engine/runtime/plan_printer.h"
-#include "engine/runtime/plan_verifier.h"
 #include "tests/support/errors.h"
 #include "tests/support/programs.h"
 #include "tests/support/run_protocol.h"
