@@ -19,6 +19,8 @@ namespace duet {
 // Items that have passed every check, one after another. A triple is a, its MAC, b, its MAC, c and its MAC. A bit, or a
 // mask of this side's, is its value and its MAC. A mask of the peer's is only its MAC: this side's share is zero.
 struct CheckedItems {
+  std::size_t size() const { return count; }
+
   std::size_t count;
   SecretArray<Block> elements;
 };

@@ -15,8 +15,8 @@ namespace {
 // What runs the tapes of the circuits whose slots are of this type.
 template <typename Word>
 struct RingUnit {
-  RingUnit(const Context& context, std::span<RingRegister> registers, ByKind<OpenBlock>& taken)
-      : words(context.party, registers), exchange(context, words, taken) {}
+  RingUnit(const Context& context, std::span<RingRegister> registers)
+      : words(context.party, registers), exchange(context, words) {}
 
   RingWords<Word> words;
   RingExchange<Word> exchange;
@@ -30,8 +30,8 @@ class MixedMachine final : public SlicedMachine {
         context_(context),
         ands_(plan, context),
         ring_registers_(plan.registers.size()),
-        narrow_(context, ring_registers_, taken_),
-        wide_(context, ring_registers_, taken_) {}
+        narrow_(context, ring_registers_),
+        wide_(context, ring_registers_) {}
 
   // A register of ring words has no lines of bits, so as bits it reads as zeros.
   void Allocate(RegisterId id, std::uint32_t bits, std::uint64_t rows) override {
@@ -81,7 +81,6 @@ class MixedMachine final : public SlicedMachine {
   const Context& context_;
   AndLevel ands_;
   std::vector<RingRegister> ring_registers_;
-  ByKind<OpenBlock> taken_;
   RingUnit<std::uint64_t> narrow_;
   RingUnit<__uint128_t> wide_;
   Batch batch_{};

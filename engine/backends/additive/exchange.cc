@@ -19,13 +19,6 @@ Word NegatedIf(std::uint64_t bit, Word word) {
   return word - Times(bit, 2 * word);
 }
 
-std::size_t ItemsIn(const SenderOts& ots) { return ots.zero.size(); }
-std::size_t ItemsIn(const ReceiverOts& ots) { return ots.messages.size(); }
-template <typename Word>
-std::size_t ItemsIn(const RingTriples<Word>& triples) {
-  return triples.a.size();
-}
-
 }  // namespace
 
 ExchangeCost::ExchangeCost(std::span<const Instruction> exchanged) {
@@ -47,20 +40,8 @@ ExchangeCost::ExchangeCost(std::span<const Instruction> exchanged) {
 template <typename Word>
 template <typename Items>
 void RingExchange<Word>::Take(Kind kind, const auto& use) {
-  auto& [block, used] = taken_[kind];
-  for (std::uint64_t row = 0; row < words_.rows();) {
-    if (!block || used == ItemsIn(std::get<Items>(*block))) {
-      context_.observer.CheckStop();
-      block.reset();
-      block = context_.supply.Take(kind);
-      used = 0;
-    }
-    const Items& items = std::get<Items>(*block);
-    const std::uint64_t count = std::min<std::uint64_t>(words_.rows() - row, ItemsIn(items) - used);
-    use(items, used, row, count);
-    used += count;
-    row += count;
-  }
+  context_.observer.CheckStop();
+  context_.supply.Use<Items>(kind, words_.rows(), use);
 }
 
 template <typename Word>

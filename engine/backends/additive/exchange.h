@@ -3,7 +3,6 @@
 
 #include <array>
 #include <cstdint>
-#include <optional>
 #include <span>
 
 #include "engine/backends/additive/words.h"
@@ -22,18 +21,10 @@ struct ExchangeCost {
   std::uint64_t work = 0;  // In AND gates that take about as long.
 };
 
-// The block of a kind that is being used up. Narrow and wide circuits share it, since a job's demand has no spare
-// items.
-struct OpenBlock {
-  std::optional<Correlations> block;
-  std::size_t used = 0;
-};
-
 template <typename Word>
 class RingExchange {
  public:
-  RingExchange(const Context& context, RingWords<Word>& words, ByKind<OpenBlock>& taken)
-      : context_(context), words_(words), taken_(taken) {}
+  RingExchange(const Context& context, RingWords<Word>& words) : context_(context), words_(words) {}
 
   // Takes the correlations, reads the Boolean slots, and returns this side's message.
   Bytes Mask(std::span<const Instruction> exchanged, const ExchangeCost& cost, const BitMatrix& bits);
@@ -55,7 +46,6 @@ class RingExchange {
 
   const Context& context_;
   RingWords<Word>& words_;
-  ByKind<OpenBlock>& taken_;
   BitStream ours_;
   BitStream theirs_;
   SecretVector<Word> kept_;  // A word for each OT.

@@ -20,7 +20,7 @@ template <typename Word>
 void RingWords<Word>::Begin(const Batch& batch, std::span<const Instruction> tape, std::size_t slots) {
   batch_ = batch;
   tape_ = tape;
-  const std::uint64_t needed = slots * batch.rows;
+  const std::uint64_t needed = slots * batch.rows + kLinearRows;
   if (words_.size() >= needed) return;
   words_ = SecretVector<Word>();
   words_.resize(needed);
@@ -63,7 +63,7 @@ void RingWords<Word>::RunLocal(const Instruction& instruction, BitMatrix& bits) 
 // The result may have the slot of any term, so it is written only once all the terms of its rows are read.
 template <typename Word>
 void RingWords<Word>::Linear(const Instruction& linear) {
-  Word* const sums = sums_.data();
+  Word* const sums = &words_[words_.size() - kLinearRows];
   const Word constant = ShareOfConstant(linear);
   if (linear.terms.empty()) std::fill_n(Result(linear), rows(), constant);
   for (std::uint64_t done = 0; done < rows(); done += kLinearRows) {

@@ -45,8 +45,7 @@ class RingWords {
   const std::span<RingRegister> registers_;
   Batch batch_{};
   std::span<const Instruction> tape_;
-  SecretVector<Word> words_;
-  SecretVector<Word> sums_ = SecretVector<Word>(kLinearRows);
+  SecretVector<Word> words_;  // The slots, and then room for the sums of a linear combination.
   SecretArray<Block> tiles_{2 * kBlockBits};
 };
 

@@ -62,23 +62,15 @@ Shares& Player::Make(Spot spot) {
 }
 
 void Player::Take(Kind kind, std::initializer_list<MutableElements> lines) {
-  auto& [block, taken] = stashes_[kind];
-  const std::size_t wanted = lines.begin()->size();
-  for (std::size_t done = 0; done < wanted;) {
-    if (taken == block.count) {
-      context_.observer.Progress(work_);
-      block = std::get<CheckedItems>(context_.supply.Take(kind));
-      taken = 0;
-    }
-    const std::size_t count = std::min(wanted - done, block.count - taken);
-    for (const Block* from = &block.elements[taken * lines.size()]; const MutableElements line : lines) {
+  const auto spread = [&](const CheckedItems& block, std::size_t first, std::uint64_t done, std::uint64_t count) {
+    if (first == 0) context_.observer.Progress(work_);
+    for (const Block* from = &block.elements[first * lines.size()]; const MutableElements line : lines) {
       for (std::size_t i = 0; i < count; ++i) line[done + i] = from[i * lines.size()];
       ++from;
     }
-    done += count;
-    taken += count;
     work_ += count;
-  }
+  };
+  context_.supply.Use<CheckedItems>(kind, lines.begin()->size(), spread);
 }
 
 void Player::TakeMasks(FieldId field, bool own, MutableElements values, MutableElements macs) {

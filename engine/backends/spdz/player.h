@@ -23,11 +23,6 @@ class Player final : private Performer {
   Values Run();
 
  private:
-  struct Stash {
-    CheckedItems block{0, SecretArray<Block>(0)};
-    std::size_t taken = 0;
-  };
-
   // A slice's part of a round's buffers.
   struct Parts {
     MutableElements out;
@@ -65,7 +60,6 @@ class Player final : private Performer {
   std::vector<MacChecker> checkers_;
   Values publics_;
   std::vector<Shares> vectors_;  // A public one has whole values, and no MACs.
-  ByKind<Stash> stashes_;
   std::uint64_t work_ = 0;
   std::array<SecretElements, 4> buffers_;
 };
