@@ -19,7 +19,7 @@ function(duet_tests name)
   gtest_discover_tests(${name} ${options})
 endfunction()
 
-duet_tests(engine_tests USES duet_frontend duet_planner rapidcheck SOURCES
+duet_tests(engine_tests USES duet_frontend duet_planner duet_sets rapidcheck SOURCES
   engine/arithmetic/integers_test.cc
   engine/arithmetic/tape_test.cc
   engine/arithmetic/translation_test.cc
@@ -75,6 +75,7 @@ duet_tests(engine_tests USES duet_frontend duet_planner rapidcheck SOURCES
   engine/planner/tables_test.cc
   engine/planner/text_key_test.cc
   engine/runtime/operator_test.cc
+  engine/sets/answers_test.cc
   engine/values/bit_matrix_test.cc
   engine/values/column_test.cc
   engine/values/inputs_test.cc

@@ -13,29 +13,11 @@
 #include <functional>
 #include <vector>
 
-#include "engine/crypto/random.h"
+#include "engine/crypto/random_labels.h"
 #include "engine/ir/network.h"
 #include "engine/values/column.h"
 
 namespace duet {
-
-using RowLabel = std::uint32_t;
-
-// The numbers below `count`, in a secret order. Each draw takes 128 bits, so no order is measurably likelier.
-template <template <typename> class Array>
-Array<RowLabel> RandomLabels(std::size_t count, Prg& coins) {
-  Array<RowLabel> labels(count);
-  SecretVector<Block> draws(std::min<std::size_t>(count, 1024));
-  for (RowLabel label = 0; label < count; ++label) {
-    if (label % draws.size() == 0) coins.Fill(draws);
-    const Block& draw = draws[label % draws.size()];
-    const __uint128_t places = label + 1;
-    const auto place = static_cast<RowLabel>((draw.high * places + (draw.low * places >> 64)) >> 64);
-    labels[label] = labels[place];
-    labels[place] = label;
-  }
-  return labels;
-}
 
 // Of a key with its row's number below it, which makes all keys distinct and the sort stable.
 constexpr std::size_t WordsOfSortKey(std::size_t key_bytes) {
