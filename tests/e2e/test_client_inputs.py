@@ -1,10 +1,8 @@
 """Tables and columns that the Python client could misread, and what it says of them."""
 
-import asyncio
 import datetime as dt
 import io
 import time
-import warnings
 from decimal import Decimal
 from pathlib import Path
 
@@ -15,7 +13,7 @@ import pyarrow as pa
 import pytest
 
 from clients import client_of, echo, program, run_both
-from duet_client import AsyncClient, BadInputError, InputWarning, Source, arrays, share
+from duet_client import BadInputError, Source, arrays, share
 from duet_client.kinds import Kind
 
 DIFFERENCE = program("input a.x: i32[n]; input a.y: i32[n]; input a.z: i32[m]; output d = a.x - a.y to a")
@@ -149,30 +147,21 @@ def test_a_text_that_looks_like_a_mistake_is_refused_unless_it_is_meant(pair, te
     source = program("input a.id: text[n]; output c = count(a.id == a.id[n - 1]) to a")
     inputs = {"id": pd.Series(["fine"] * before + [text])}
     assert f"id at index {before}" in (message := refusal(pair, source, inputs))
-    assert "as_written" in message
+    assert ("nulls" if text in ("#N/A", "nan") else "as_written") in message
     assert run_both(pair, source, inputs, as_written=["id"])[0]["c"] == 1
 
 
-def test_offers_take_as_written_and_every_way_to_submit_warns_at_the_callers_line(pair):
-    async def submit():
-        async with AsyncClient(pair.alice.folder / "duet.sock") as client:
-            return await client.submit(LOOKUP, {"id": [""]}, peer="bob", party="a")
-
-    with client_of(pair.alice) as alice, client_of(pair.bob) as bob, warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        half = {"program": LOOKUP, "inputs": {"id": ["NULL", ""]}, "peer": "alice", "party": "b", "unlimited": True}
+def test_offers_take_as_written(pair):
+    with client_of(pair.alice) as alice, client_of(pair.bob) as bob:
+        half = {"program": LOOKUP, "inputs": {"id": ["7.0"]}, "peer": "alice", "party": "b", "unlimited": True}
         with pytest.raises(BadInputError, match="id at index 0"):
             bob.serve(**half)
         offer = bob.serve(**half, as_written=["id"])
         try:
-            assert list(alice.run(LOOKUP, {"id": ["x"]}, peer="bob", party="a")["hit"]) == [False]
-            assert list(alice.run(LOOKUP, {"id": ["x", ""]}, peer="bob", party="a")["hit"]) == [False, True]
-            alice.wait(alice.submit(LOOKUP, {"id": [""] * 5000}, peer="bob", party="a"))
-            alice.wait(asyncio.run(submit()))
+            hits = alice.run(LOOKUP, {"id": ["7", "7.0"]}, peer="bob", party="a", as_written="id")["hit"]
         finally:
             bob.delete_offer(offer)
-    doubts = [each for each in caught if each.category is InputWarning]
-    assert [("empty" in str(each.message), each.filename) for each in doubts] == [(True, __file__)] * 4
+    assert list(hits) == [False, True]
 
 
 def polars(name):
@@ -198,7 +187,7 @@ def in_arrow(values, type_):
         ({"id": in_arrow([b"a"], pa.binary())}, "of type bytes, and not a str; decode it"),
         ({"id": in_arrow(["a"], pa.string_view())}, "string_view[pyarrow], which pandas cannot read"),
         ({"id": np.array([b"a"])}, "of type bytes"),
-        ({"id": pd.Series([1001, None])}, "of type float, and not a str"),
+        ({"id": pd.Series([1001.0])}, "of type float, and not a str"),
         ({"id": pd.Categorical([1001])}, "of type int, and not a str"),
         ("ids.parquet", "the path of a Parquet file"),
         ({"id": Path("ids.PARQUET")}, "input id is the path of a Parquet file"),

@@ -72,6 +72,9 @@ ARRAYS = [
         np.array([0, -np.inf, np.nan, np.nan, np.inf, 1e-3]),
     ),
     ("u64", ["12.0", "1000.000", D("1.000"), D("1E+3"), D(10**15)], np.array([12, 1000, 1, 1000, 10**15], np.uint64)),
+    ("i64 decimal(2)", ["-9999999999999.99", "0.07", "007"], np.array([D("-9999999999999.99"), D("0.07"), D(7)])),
+    ("u80 decimal(9)", pd.Series(["9999999999999.99"]), np.array([D("9999999999999.99")])),
+    ("u64", ["999999999999999", "12.00"], np.array([10**15 - 1, 12], np.uint64)),
     ("u32 decimal(3)", ["1.250"], np.array([D("1.25")])),
     ("u8", np.ma.array([1, 2], mask=False), np.array([1, 2], np.uint8)),
     ("u8", pd.Categorical([7, 5]), np.array([7, 5], np.uint8)),
@@ -139,6 +142,8 @@ WRONG = [
     ("u64", "[n]", ["9007199254740992.0"], "from a float too large"),
     ("u64", "[n]", ["1.23E+15"], "no separators or exponent"),
     ("u64", "[n]", [D("1.23E+15")], "a spreadsheet has rounded"),
+    ("u64", "[n]", ["1", "1.5"], "at index 1 is not a whole number"),
+    ("u64", "[n]", ["1\n2"], "not a number"),
     ("u64", "[n]", ["1.000"], "a number of thousands"),
     ("i64 decimal(2)", "[n]", ["-1.250"], "a number of thousands"),
     ("i64 decimal(2)", "[n]", ["1,250"], "no separators"),
@@ -154,13 +159,13 @@ def test_a_wrong_value_is_an_error_that_names_its_input_and_row(pair, type_, row
 
 def test_frames_go_in_and_come_out(pair):
     source = program("""input a.name: text[n] format caseless; input b.name: text[m] format caseless
-        input b.price: u32[m] format decimal(2); input public.tax: u32
+        input b.price: u32[m] format decimal(2); input public.tax: u32 format decimal(2)
         let stocked, price = lookup(a.name, b.name, b.price)
         output stocked to a; output gross = price + public.tax to a format decimal(2)
         output rows = count(stocked) to b""")
     orders = pd.DataFrame({"name": ["Nut", "glue", "Straße"], "note": [None] * 3, 5: 1}, index=[7, 8, 9])
     prices = pd.DataFrame({"b.name": ["STRASSE", "nut"], "price": [0.2, 1.5]})
-    ours, theirs = run_both(pair, source, [orders, {"tax": 1}], [prices, {"public.tax": 1}])
+    ours, theirs = run_both(pair, source, [orders, {"tax": 0.01}], [prices, {"public.tax": 0.01}])
     expected = {"gross": [D("1.51"), D("0.01"), D("0.21")], "stocked": [True, False, True]}
     pd.testing.assert_frame_equal(ours.frame(index=orders.index), pd.DataFrame(expected, index=orders.index))
     assert theirs.outputs == {"rows": 2}
@@ -257,6 +262,6 @@ def test_share_files_pass_between_the_client_and_the_command(tmp_path):
         (tmp_path / "a").write_text(text)
         with pytest.raises(BadInputError, match=r"not a (share|file of)|damaged"):
             load_shares(tmp_path / "a")
-    (tmp_path / "a").write_text(json.dumps({"gap": good | {"duet_share": 2}}))
+    (tmp_path / "a").write_text(json.dumps({"gap": good | {"duet_share": 3}}))
     with pytest.raises(BadInputError, match="newer format"):
         load_shares(tmp_path / "a")

@@ -20,12 +20,13 @@ import duet_client
 from clients import client_of, program, run_both
 from daemons import EXAMPLES, PATIENCE, Pair, eventually, new_id
 from duet_client import Share
+from duet_client.arrays import Packed
 from duet_client.halves import Half
 from duet_client.kinds import Kind
 from duet_client.scale import ByKey, Daemon, run_in_parts
 from duet_client.scale.attempts import run_until_both_succeed
-from duet_client.scale.run import Plan, _draw_secret
-from duet_client.scale.splitting import forms_of_numbers, forms_of_texts, parts_of
+from duet_client.scale.splitting import ROW, Column, forms_of_numbers, forms_of_texts, parts_of
+from duet_client.scale.tasks import Layout, Plan, _inputs_of, draw_secret
 
 OVERLAP = EXAMPLES / "parts/overlap_each.duet", EXAMPLES / "parts/overlap_total.duet"
 DOT = (
@@ -268,7 +269,7 @@ def test_the_key_is_the_one_that_the_program_joins_on(organisations, ours, their
 def test_a_drawn_secret_is_the_same_on_both_sides_and_new_for_each_run(organisations):
     def draw(run):
         plans = [Plan(run, "", each.daemons, COUNT, COUNT, {}, {}, 1, {"timeout": PATIENCE}) for each in organisations]
-        calls = [organisations[side].cluster.submit(_draw_secret, plans[side], side, "2 parts") for side in (0, 1)]
+        calls = [organisations[side].cluster.submit(draw_secret, plans[side], side, "2 parts") for side in (0, 1)]
         return [call.result() for call in calls]
 
     first, second = draw(new_id()), draw(new_id())
@@ -343,17 +344,119 @@ def test_a_line_may_be_meant_for_one_parts_rows(organisations):
     assert [call.result()["c"] for call in calls] == [sum(frame.id.sum() for frame in keyed_frames())] * 2
 
 
-def test_texts_are_split_as_the_daemon_compares_them_and_its_doubts_reach_the_caller(organisations):
+def test_texts_are_split_as_the_daemon_compares_them(organisations):
     each = JOIN.replace("id: u32[n]", "id: text[n] format caseless").replace(
         "id: u32[m]", "id: text[m] format caseless"
     )
     # Full-width letters, and a letter of Unicode 15 that Python 3.11 does not know, which folds to a Cyrillic one.
     ours = [f"\uff25\uff35\uff32 \U0001e030{row}" for row in range(40)]
     theirs = [f"eur \u0430{row}" for row in range(40)]
-    frames = [pd.DataFrame({"id": [*ids, "", "NULL"], "other": 0}) for ids in (ours, theirs)]
+    frames = [pd.DataFrame({"id": [*ids, "7.0", "NULL"], "other": 0}) for ids in (ours, theirs)]
     meant = {"as_written": ["id"]}, {"as_written": "b.id"}
-    with pytest.warns(duet_client.InputWarning, match="empty"):
-        assert [call.result()["c"] for call in start_count(organisations, each, *meant, frames)] == [42, 42]
+    assert [call.result()["c"] for call in start_count(organisations, each, *meant, frames)] == [42, 42]
+
+
+def counted(organisations, each, frames, **options):
+    ours, theirs = (call.result()["c"] for call in start_count(organisations, each, options, options, frames))
+    assert ours == theirs
+    return ours
+
+
+@pytest.mark.parametrize("parts", [1, 4])
+def test_padding_neither_repeats_a_key_of_its_table_nor_adds_to_a_sum(organisations, parts):
+    """The type's greatest values are keys too, and only `a` has the very greatest."""
+    each = JOIN.replace("u32[", "u8[").replace("a.real) to", "a.real) + sum(b.other as u32) to")
+    frames = [pd.DataFrame({"id": ids, "other": 1}) for ids in (range(256), [0, 1, 253, 254])]
+    assert counted(organisations, each, frames, parts=parts, by=ByKey(rows=300)) == 4 + 4
+
+
+def test_no_real_row_finds_the_key_that_padding_takes_in_place_of_zero():
+    column, key = Column(Kind.of("u8"), is_key_of_table=True), ByKey("id", SECRET)
+    home = parts_of(forms_of_numbers(Packed.of_integers(range(256))), key, 2)
+    for part in (0, 1):
+        layout, table = Layout(2, {"id": column}, key, 3, 0, ()), pd.DataFrame({"id": [0], ROW: 0})
+        keys = _inputs_of(Plan("", "b", [], COUNT, COUNT, {}, {}, 1, {}), layout, part, table)["id"].integers()
+        assert (keys[0], home[keys[1]] != part, keys[2]) == (0, True, keys[1])
+
+
+@pytest.mark.parametrize(("ours", "theirs"), [("u32", "u32"), ("text", "text(3)")])
+def test_missing_keys_match_nothing_and_spread_over_the_parts(organisations, ours, theirs):
+    """They are three rows in four, which no one part has room for."""
+    each = f"""input a.id: optional {ours}[n]; input a.real: bool[n]
+        input b.id: optional {theirs}[m]; input b.age: optional u8[m]; input b.real: bool[m]
+        let found, age = lookup(a.id, b.id, b.age)
+        output c = count(found) * 1_000_000 + count(present(age)) * 1000 + count(present(b.age)) to shares"""
+    ids = [[str(row // 4), None, "", "NULL"][row % 4] for row in range(800)]
+    frames = [pd.DataFrame({"id": ids[:400]}), pd.DataFrame({"id": ids, "age": [None, 1, 2, 3, 4] * 160})]
+    assert counted(organisations, each, frames, nulls={"id": ["NULL"]}) == 100_080_640
+
+
+def test_short_texts_and_timestamps_are_keys_and_padding_is_no_null_word(organisations):
+    each = """input a.id: text(1)[n]; input a.at: i64[n] format timestamptz; input a.real: bool[n]
+        input b.id: text(1)[m]; input b.at: i64[m] format timestamptz; input b.real: bool[m]
+        let found, real = lookup((a.id, a.at), (b.id, b.at), b.real)
+        output c = count(real and a.real) to shares"""
+    times = pd.to_datetime([0, 1, 2] * 4, unit="s", utc=True)
+    ours = pd.DataFrame({"id": list("pppqqqrrrsss"), "at": times})
+    frames = [ours, ours.assign(at=times.tz_convert("Asia/Tokyo"))[2:]]
+    by_time = each.replace("(a.id, a.at), (b.id, b.at)", "(a.at, a.id), (b.at, b.id)")
+    for source in (each, by_time):
+        assert counted(organisations, source, frames, nulls=["0", "false"], by=ByKey(rows=20)) == 10
+
+
+FIRST = KEYS + "let f, v = lookup_first(a.id, b.id, b.other); output c = sum(select(a.real, v, 0)) to shares"
+
+
+def test_lookup_first_takes_the_frames_first_row_of_each_key(organisations):
+    table = pd.DataFrame({"id": np.arange(200) % 40, "other": np.arange(200)[::-1]}, np.arange(200)[::-1])
+    frames = [keyed_frames()[0], dd.from_pandas(table, 7, sort=False)]
+    assert counted(organisations, FIRST, frames, by=ByKey(rows=200)) == sum(range(160, 200))
+
+
+def test_what_the_daemon_refuses_of_one_part_stops_all_and_names_the_frames_rows(organisations):
+    table, shop, run = keyed_frames()[1], organisations[1], new_id()
+    lookup = FIRST.replace("lookup_first", "lookup")
+    named = JOIN.replace("b.other: u32", "b.other: text(2)")
+    full = JOIN.replace("id: u32", "id: u1")
+    for each, frame, options, cause in (
+        (
+            lookup,
+            table.assign(id=table.id.replace(240, 57)),
+            {},
+            r":4: the frame's rows at the indexes 7 and 190 .* b.id",
+        ),
+        (named, table.assign(other=["abc" if row == 123 else "ab" for row in range(200)]), {}, "at index 123 has more"),
+        (full, table[:2].assign(id=[0, 1]), {"parts": 1}, "the padding of a part has a key in b.id .* optional"),
+        (lookup, table, {"nulls": {"mail": []}}, "nulls: 'mail' is no input of b's in either"),
+    ):
+        options = {"run": run, "parts": 6, "by": ByKey(secret=SECRET, rows=200)} | options
+        with pytest.raises(duet_client.BadInputError, match=cause):
+            shop.start(frame, (program(each), COUNT), "b", **options).result()
+    assert shop.jobs(run) == []
+
+
+def test_a_mark_in_one_part_fails_the_last_job_and_the_partner_sees_nothing_of_it(organisations):
+    total = program("input shares.c: u32[parts]; output c = sum(shares.c) to b; output k = parts as u8 to a")
+    guarded = KEYS + "output c = sum(select(b.real, 100 / b.other, 0)) + count(lookup(a.id, b.id) and false) to shares"
+    unguarded = guarded.replace("select(b.real, 100 / b.other, 0)", "100 / b.other")
+    seen = []
+    for each, last in ((guarded, 50), (guarded, 0), (unguarded, 50)):
+        frames, run = (keyed_frames()[0], keyed_frames()[1].assign(other=[100] * 199 + [last])), new_id()
+        ours, theirs = (
+            side.start(frame, (program(each), total), party, run=run, parts=4, by=ByKey(secret=SECRET))
+            for side, frame, party in zip(organisations, frames, "ab", strict=True)
+        )
+        assert ours.result().outputs == {"k": 4}
+        if seen:
+            with pytest.raises(duet_client.DivisionByZeroError, match=r"select\(b.real") as raised:
+                theirs.result()
+            assert raised.value.job == f"{run}.total"
+        else:
+            assert theirs.result()["c"] == 201
+        with client_of(organisations[0].sides[0]) as client:
+            at_peer = client.state_at_peer(f"{run}.total")
+        seen.append((at_peer, sorted((job.id.removeprefix(run), job.state) for job in organisations[0].jobs(run))))
+    assert seen == [("SUCCEEDED", [(id_, "SUCCEEDED") for id_ in (".0.0", ".1.0", ".2.0", ".3.0", ".total")])] * 3
 
 
 def start_attempts(pool, side, party, run, attempts):
@@ -394,8 +497,9 @@ def test_an_attempt_that_succeeded_on_one_side_only_is_repeated_on_both_a_bounde
 
 
 def parts_of_texts(pair, texts, format_, parts):
+    column = Column(Kind.of("text", format_), as_written=True)
     with client_of(pair.alice) as alice:
-        forms = alice.carry_out(forms_of_texts(alice.session, "x", Kind.of("text", format_), texts, as_written=True))
+        forms = alice.carry_out(forms_of_texts(alice.session, "x", column, texts))
     return parts_of(forms, ByKey("x", SECRET), parts)
 
 
@@ -423,8 +527,8 @@ def test_texts_that_the_daemon_takes_as_equal_are_in_one_part(pair):
 def test_the_hash_that_picks_a_part_never_changes(pair):
     """The two sides may have different releases of the client."""
     by, parts = ByKey("x", SECRET), 1000
-    numbers = duet_client.arrays.Packed.of_integers([0, -5, 2**70])
-    assert list(parts_of_texts(pair, ["", " Straße"], "caseless", parts)) == [511, 536]
+    numbers = Packed.of_integers([0, -5, 2**70])
+    assert list(parts_of_texts(pair, [" Straße"], "caseless", parts)) == [536]
     assert list(parts_of(forms_of_numbers(numbers), by, parts)) == [772, 963, 262]
     assert [by.padded_rows(total, parts) for total in (10, 10**9)] == [10, 1_008_346]
 

@@ -1,7 +1,7 @@
 """Checks of the numbers, durations and names that callers pass."""
 
 import datetime
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
@@ -32,6 +32,19 @@ def names(name: str, value: object) -> list[str]:
     if not isinstance(value, Iterable):
         raise BadInputError(f"{name} is a list of names of inputs")
     return [text(f"each of {name}", each) for each in ([value] if isinstance(value, str) else value)]
+
+
+def nulls(value: object) -> list[str] | dict[str, list[str]]:
+    """One word alone stands for a list of it."""
+
+    def words(given: object) -> list[str]:
+        if not isinstance(given, Iterable) or isinstance(given, Mapping):
+            raise BadInputError('nulls is a list of words like ["NA"], or a dict of such lists by the names of inputs')
+        return [text("each word of nulls", word).strip() for word in ([given] if isinstance(given, str) else given)]
+
+    if isinstance(value, Mapping):
+        return {text("each name in nulls", name): words(given) for name, given in value.items()}
+    return words(value)
 
 
 def text(name: str, value: object) -> str:

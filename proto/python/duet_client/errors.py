@@ -1,7 +1,5 @@
-"""One exception for each of Duet's error codes, and its warning."""
+"""One exception for each of Duet's error codes."""
 
-import inspect
-import warnings
 from typing import ClassVar
 
 
@@ -56,6 +54,18 @@ class TermsMismatchError(DuetError, code="TERMS_MISMATCH"):
     """The two submissions differ in the term that the message names."""
 
 
+class IntegerOverflowError(DuetError, OverflowError, code="OVERFLOW"):
+    """An output comes from arithmetic whose result does not fit its type."""
+
+
+class DivisionByZeroError(DuetError, ZeroDivisionError, code="DIVISION_BY_ZERO"):
+    """An output comes from a division by zero."""
+
+
+class RepeatedKeyError(DuetError, code="REPEATED_KEY"):
+    """The table of a `lookup` has one key twice, with different values."""
+
+
 class PeerTimeoutError(DuetError, code="PEER_TIMEOUT"):
     """The peer did not submit, or the link was down, for the whole timeout."""
 
@@ -102,15 +112,3 @@ class InternalError(DuetError, code="INTERNAL"):
 
 class UnreachableError(DuetError, code="UNREACHABLE"):
     """The daemon did not answer. A job that it had taken may still run: the same call rejoins it."""
-
-
-class InputWarning(UserWarning):
-    """The daemon has taken the inputs, and doubts that they are as meant."""
-
-
-def warn(message: str) -> None:
-    """As from the line that called this package, since Python shows a warning only once for each line."""
-    frame, level = inspect.currentframe(), 1
-    while frame is not None and frame.f_globals.get("__name__", "").startswith("duet_client."):
-        frame, level = frame.f_back, level + 1
-    warnings.warn(message, InputWarning, stacklevel=level)

@@ -3,14 +3,17 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
+import numpy as np
+
 from duet_client import api, arguments, arrays, tables
 from duet_client.arguments import Seconds
 from duet_client.arrays import TEXTS_PER_PIECE, Packed, Rows
 from duet_client.errors import BadInputError
 from duet_client.kinds import Kind
 from duet_client.libraries import is_from, needed_conversion
+from duet_client.missing import Missing, Nulls
 from duet_client.shares import Share
-from duet_client.steps import PIECE_BYTES, Session, Steps, Work
+from duet_client.steps import PIECE_BYTES, Steps, Work
 from duet_client.tables import Given
 from duet_client.totals import refuse_totals
 
@@ -30,6 +33,8 @@ class Options(TypedDict, total=False):
     context: str  # A term that both sides must give alike.
     # Inputs that are meant as they are: with NaN, a text that looks like a mistake, or a row that looks like a total.
     as_written: Sequence[str]
+    # The words that stand for a missing value, for every input or by name. With none, only a blank does.
+    nulls: Nulls
     # For circuits:
     owners: Sequence[int]
     reveal_to: Literal[0, 1]
@@ -41,7 +46,7 @@ class Half:
         self.spec = api.JobSpec(peer=arguments.text("peer", peer), party=str(party), program_digest=program.digest)
         self._program = program
         self._arrays: list[tuple[str, Rows | Share]] = []
-        self._warned: set[str] = set()
+        self._nulls: Nulls | None = None
         self._as_written: list[api.Port] = []
         self._given: list[tuple[api.Port, bool]] = []  # And whether by shares of an array, which more may follow.
         for name, value in options.items():
@@ -73,7 +78,7 @@ class Half:
             return False
         for name, rows in self._arrays:
             if isinstance(rows, Packed):
-                self.spec.inputs[name].packed.CopyFrom(_packed(rows, rows.data))
+                self.spec.inputs[name].packed.CopyFrom(_packed(rows, 0, len(rows)))
             elif isinstance(rows, list):
                 self.spec.inputs[name].texts.CopyFrom(api.TextArray(values=rows))
         self._arrays.clear()
@@ -86,20 +91,13 @@ class Half:
                 yield _labelled(first, rows)
                 rows = Packed.of_integers(rows.integers())
             if isinstance(rows, Packed):
-                step = max(PIECE_BYTES // rows.size, 1) * rows.size
-                for at in range(0, len(rows.data) or 1, step):
-                    yield api.InputRows(name=name, packed=_packed(rows, rows.data[at : at + step]))
+                step = max(PIECE_BYTES // rows.size, 1)
+                for at in range(0, len(rows) or 1, step):
+                    yield api.InputRows(name=name, packed=_packed(rows, at, at + step))
             else:
                 yield from (
                     api.InputRows(name=name, texts=api.TextArray(values=piece)) for piece in arrays.in_pieces(rows)
                 )
-
-    def warn_of(self, session: Session, reply: api.Job | api.Offer) -> None:
-        """Once for each doubt, however often the half is submitted."""
-        for doubt in reply.warnings:
-            if doubt not in self._warned:
-                self._warned.add(doubt)
-                session.warn(doubt)
 
     def _add(self, input: Given) -> None:
         name, port, value, is_array = input.name, input.port, input.value, input.port.is_array
@@ -109,6 +107,9 @@ class Half:
         if any(port == other and not (is_open and is_shared) for other, is_open in self._given):
             raise BadInputError("is given twice")
         self._given.append((port, is_shared and is_array))
+        missing = Missing.of(self._program, self.spec.party, port, self._nulls, port in self._as_written)
+        if kind.is_text:
+            self.spec.nulls.extend(f"{name}={word}" for word in missing.words)
         if is_shared and (is_array or len(given) > 1 or given[0].is_array):
             if not is_array:
                 raise BadInputError("is a single value, and takes one share of one")
@@ -117,14 +118,16 @@ class Half:
             text = given[0].kind.integer_to_text(given[0].integers()[0])
             self.spec.inputs[name].CopyFrom(_labelled(api.Value(text=text), given[0]))
         elif arrays.is_array(value):
-            rows = arrays.encode(kind, value, means_nan=port in self._as_written)
+            rows = arrays.encode(kind, value, missing=missing)
             if tables.is_series(value) and port not in self._as_written:
                 refuse_totals(value if input.frame is None else input.frame, kind, rows)
             self._arrays.append((name, rows))
         elif is_array and (conversion := needed_conversion(value)):
             raise BadInputError(conversion)
         else:
-            self.spec.inputs[name].text = kind.to_text(value)
+            self.spec.inputs[name].text = text = arrays.encode_single(kind, value, missing)
+            if kind.is_float and text == "nan":  # It is a value by now, which the daemon would doubt.
+                self.spec.nulls.append(f"{name}=")
 
     def _set_option(self, name: str, value: Any) -> None:
         if name not in Options.__annotations__:
@@ -135,12 +138,13 @@ class Half:
             getattr(self.spec, name).FromTimedelta(arguments.duration(name, value))
         elif name == "as_written":
             for each in arguments.names(name, value):
-                try:
-                    self._as_written.append(port := tables.require_port(self._program, self.spec.party, each))
-                except BadInputError as error:
-                    raise BadInputError(f"as_written: {error}") from None
-                if port.type == "text":
+                self._as_written.append(port := self._port_in(name, each))
+                if Kind.of(port.type).is_text:
                     self.spec.as_written.append(each)
+        elif name == "nulls":
+            self._nulls = arguments.nulls(value)
+            for each in self._nulls if isinstance(self._nulls, dict) else ():
+                self._port_in(name, each)
         elif name == "owners":
             self.spec.bristol_options.owners.extend(arguments.count("an owner", each, 0) for each in value)
         elif name == "reveal_to":
@@ -154,18 +158,22 @@ class Half:
                 self.spec, name, arguments.count(name, value) if name == "max_rows" else arguments.text(name, value)
             )
 
+    def _port_in(self, option: str, name: str) -> api.Port:
+        try:
+            return tables.require_port(self._program, self.spec.party, name)
+        except BadInputError as error:
+            raise BadInputError(f"{option}: {error}") from None
 
-def _packed(rows: Packed, data: bytes | memoryview) -> api.PackedArray:
-    return api.PackedArray(element_size=rows.size, is_signed=rows.is_signed, data=bytes(data))
+
+def _packed(rows: Packed, first: int, end: int) -> api.PackedArray:
+    present = b"" if rows.present is None else np.packbits(rows.present[first:end], bitorder="little").tobytes()
+    data = bytes(rows.data[first * rows.size : end * rows.size])
+    return api.PackedArray(element_size=rows.size, is_signed=rows.is_signed, data=data, present=present)
 
 
 def _labelled(message: Any, share: Share) -> Any:
-    message.type, message.format, message.share.tag, message.share.half = (
-        share.type,
-        share.format,
-        share.tag,
-        share.half,
-    )
+    message.type, message.format = share.type, share.format
+    message.share.CopyFrom(api.Share(tag=share.tag, half=share.half, mark=share.mark))
     return message
 
 

@@ -8,17 +8,18 @@ import contextlib
 import dataclasses
 import itertools
 import secrets
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Unpack
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
 
 from duet_client import api, arguments, programs, steps
 from duet_client.errors import BadInputError, NotFoundError, RestartedError, UnreachableError
 from duet_client.halves import Half, Options
+from duet_client.kinds import Kind
 from duet_client.programs import ProgramLike
 from duet_client.progress import progress_bar
-from duet_client.results import LEFT_OUT, Job, State, decode_packed, rearranged_outputs, state_of
+from duet_client.results import LEFT_OUT, Job, State, decode_pieces, rearranged_outputs, state_of
 from duet_client.steps import Backoff, Call, CallTimedOut, Session, Steps, Work, ask, repeatable
 
 if TYPE_CHECKING:
@@ -53,7 +54,6 @@ def run(
         if half.fold():
             try:
                 quick = yield Call("Jobs/RunJob", api.RunJobRequest(spec=half.spec), timeout=_QUICK_SECONDS)
-                half.warn_of(session, quick)
                 return (yield from _with_outputs(session, quick))
             except (CallTimedOut, UnreachableError, RestartedError):
                 pass
@@ -153,19 +153,26 @@ def submit_and_wait(session: Session, half: Half, progress: Progress) -> Steps[J
         yield from backoff.after(job.error)
 
 
+def check(session: Session, half: Half) -> Steps[None]:
+    """Raises what submitting it would raise of its inputs. No job is made, and the peer hears nothing."""
+    yield from repeatable(session, lambda: Call("Jobs/CheckJob", _upload_of(half)))
+
+
+def _upload_of(half: Half) -> Iterator[api.UploadJobRequest]:
+    rows = (api.UploadJobRequest(rows=piece) for piece in half.rows())
+    return itertools.chain([api.UploadJobRequest(spec=half.spec)], rows, [api.UploadJobRequest(finish=True)])
+
+
 def _create(session: Session, half: Half) -> Steps[api.Job]:
     def make_call() -> Call:
         if half.fold():
             return Call("Jobs/CreateJob", api.CreateJobRequest(spec=half.spec))
-        rows = (api.UploadJobRequest(rows=piece) for piece in half.rows())
-        ends = [api.UploadJobRequest(spec=half.spec)], [api.UploadJobRequest(finish=True)]
-        return Call("Jobs/UploadJob", itertools.chain(ends[0], rows, ends[1]))
+        return Call("Jobs/UploadJob", _upload_of(half))
 
     backoff = Backoff(session.patience)
     while True:
         try:
             created: api.Job = yield make_call()
-            half.warn_of(session, created)
             return created
         except (UnreachableError, RestartedError) as error:
             error.job, error.peer_may_have_output = half.spec.job_id, True
@@ -215,14 +222,13 @@ def _read_outputs(session: Session, message: api.Job) -> Steps[Job]:
         request = api.ReadOutputsRequest(name=message.name)
         return Call("Jobs/ReadOutputs", request, on_item=lambda piece: pieces.setdefault(piece.name, []).append(piece))
 
-    def decode() -> dict[str, Any]:
-        return {
-            name: decode_packed(each[0], b"".join(piece.packed.data for piece in each), each[0].is_array)
-            for name, each in sorted(pieces.items())
-        }
+    def decode() -> Job:
+        kinds = {name: Kind.of(each[0].type, each[0].format) for name, each in pieces.items()}
+        return Job.of(message, {name: decode_pieces(each) for name, each in sorted(pieces.items())}, kinds)
 
     yield from repeatable(session, make_call)
-    return Job.of(message, (yield Work(decode)))
+    job: Job = yield Work(decode)
+    return job
 
 
 def _succeeded(job: Job) -> Job:

@@ -1,22 +1,26 @@
 """The type and format of an input or an output, and its single values as Python has them.
 
-Errors here and in arrays.py name a row and a cause, and never a value, since that may be a secret.
+Errors here and in arrays.py name a row and a cause, and never a value, since that may be a secret. The conversions take
+only values that are not missing.
 """
 
 import contextlib
 import datetime
 import functools
+import itertools
 import math
 import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from decimal import Decimal
+from decimal import MAX_PREC, Context, Decimal
 
 import numpy as np
 
+from duet_client import timestamps
 from duet_client.errors import BadInputError
 from duet_client.libraries import needed_conversion
 
-Scalar = bool | int | float | Decimal | datetime.date | np.datetime64
+Scalar = bool | int | float | str | Decimal | datetime.date | np.datetime64
 
 _BOOLS = (bool, np.bool_)
 _INTEGERS = (int, np.integer)
@@ -33,6 +37,7 @@ _DIGITS_OF_A_FLOAT = 16
 _DIGITS_OF_A_CELL = 12
 # Above the digits of the widest type, with the most places.
 _MOST_DIGITS = 20_000
+_EXACT = Context(prec=MAX_PREC)
 
 
 @dataclass(frozen=True)
@@ -46,8 +51,9 @@ class Kind:
     @functools.lru_cache
     def of(type: str, format: str = "") -> "Kind":
         sized = re.fullmatch(r"(?:[uif]|bits)([0-9]{1,8})", type)
-        width = int(sized[1]) if sized else {"bool": 1, "text": 128, "fp": 128, "gf128": 128}.get(type)
-        known = re.fullmatch(r"|hex|date|caseless|decimal\(([0-9]{1,3})\)", format)
+        unsized = "text" if re.fullmatch(r"text\([0-9]{1,8}\)", type) else type
+        width = int(sized[1]) if sized else {"bool": 1, "text": 128, "fp": 128, "gf128": 128}.get(unsized)
+        known = re.fullmatch(r"|hex|date|timestamp|timestamptz|caseless|decimal\(([0-9]{1,3})\)", format)
         if width is None or known is None:
             wrong = (
                 f"type {type!r}, like u64 or i32" if width is None else f"format {format!r}, like decimal(2) or date"
@@ -72,6 +78,24 @@ class Kind:
         return self.type in ("f32", "f64")
 
     @property
+    def is_text(self) -> bool:
+        return self.type.startswith("text")
+
+    @property
+    def is_timestamp(self) -> bool:
+        return self.format.startswith("timestamp")
+
+    @property
+    def is_zoned(self) -> bool:
+        return self.format == "timestamptz"
+
+    @property
+    def bounds(self) -> tuple[int, int]:
+        """The least and the greatest integer that it holds."""
+        least = -self.is_signed << (self.width - 1)
+        return least, least + (1 << self.width) - 1
+
+    @property
     def takes_bools(self) -> bool:
         return self.type == "bool" or self.type.startswith("bits")
 
@@ -85,6 +109,10 @@ class Kind:
             return self._parse(value.strip())
         if self.format == "date":
             return _days_of(value)
+        if self.is_timestamp:
+            if not isinstance(value, datetime.date | np.datetime64):
+                raise wrong_type(value, "a datetime")
+            return timestamps.microseconds_of(value, self.is_zoned)
         if isinstance(value, _BOOLS) and self.takes_bools:
             return int(value)
         if isinstance(value, _INTEGERS) and not isinstance(value, _NO_NUMBERS):
@@ -107,34 +135,42 @@ class Kind:
         raise wrong_type(value, f"a value of {self}{advice}")
 
     def from_integer(self, number: int) -> Scalar:
+        if self.is_timestamp:
+            return timestamps.moment_of(number, self.is_zoned)
         if self.format == "date":
             if 1 <= number + _EPOCH <= datetime.date.max.toordinal():
                 return datetime.date.fromordinal(number + _EPOCH)
             return np.datetime64(number, "D") if abs(number) < 2**63 else number
         if self.places is not None:
-            sign, digits, _ = Decimal(number).as_tuple()
-            return Decimal((sign, digits, -self.places))
+            return next(self.decimals([number]))
         return bool(number) if self.type == "bool" else number
+
+    def decimals(self, numbers: Iterable[int]) -> Iterator[Decimal]:
+        return map(_EXACT.scaleb, numbers, itertools.repeat(Decimal(-(self.places or 0))))
 
     def to_text(self, value: object) -> str:
         """For the API, which takes single values as text."""
-        if self.type == "text":
+        if self.is_text:
             return checked_text(value)
         return repr(to_float(value)) if self.is_float else self.integer_to_text(self.to_integer(value))
 
     def integer_to_text(self, number: int) -> str:
         if self.places is not None:
             return f"{self.from_integer(number):f}"
+        if self.is_timestamp:
+            return timestamps.text_of(number)
         return f"{Decimal(number):f}" + (" days" if self.format == "date" else "")
 
     def from_text(self, text: str) -> Scalar:
+        if self.is_text:
+            return text
         if self.is_float:
             return float(np.dtype(f"f{self.size}").type(text))
         return self.from_integer(self._parse(text))
 
     def _parse(self, text: str) -> int:
-        if not text:
-            raise BadInputError("is missing")
+        if self.is_timestamp:
+            return timestamps.microseconds_of_text(text, self.is_zoned)
         if self.format == "date":
             if re.fullmatch(r"-?[0-9]+ days", text):
                 return int(Decimal(text.removesuffix(" days")))
@@ -159,7 +195,7 @@ class Kind:
 
     def _scale(self, number: Decimal) -> int:
         if not number.is_finite():
-            raise BadInputError("is missing" if number.is_nan() else "is infinite")
+            raise BadInputError("is infinite")
         if number and abs(number.adjusted()) > _MOST_DIGITS:
             raise BadInputError(f"does not fit {self}")
         top, bottom = number.as_integer_ratio()
@@ -171,12 +207,7 @@ class Kind:
 
 
 def wrong_type(value: object, wanted: str) -> BadInputError:
-    name = type(value).__name__
-    if name in ("NoneType", "NAType", "NaTType", "MaskedConstant") or (
-        isinstance(value, float | np.floating) and np.isnan(value)
-    ):
-        return BadInputError("is missing")
-    return BadInputError(needed_conversion(value) or f"is of type {name}, and not {wanted}")
+    return BadInputError(needed_conversion(value) or f"is of type {type(value).__name__}, and not {wanted}")
 
 
 def checked_text(value: object) -> str:
@@ -197,7 +228,7 @@ def to_float(value: object) -> float:
         raise wrong_type(value, "a number")
     if isinstance(value, str):
         if not (written := _FLOAT.fullmatch(value.strip())):
-            raise BadInputError("is not a number like -1.5, 2e-3 or inf" if value.strip() else "is missing")
+            raise BadInputError("is not a number like -1.5, 2e-3 or inf")
         is_finite_and_not_zero = bool((written[1] or "").strip("0."))
     else:
         is_finite_and_not_zero = not (isinstance(value, Decimal) and value.is_nan()) and value not in (
@@ -219,13 +250,11 @@ def names_days(dtype: np.dtype[np.datetime64]) -> bool:
 def _days_of(value: object) -> int:
     if isinstance(value, np.datetime64):
         day = value.astype("datetime64[D]")
-        if np.isnat(value):
-            raise BadInputError("is missing")
         if not names_days(value.dtype):
             raise BadInputError("is a week, a month or a year, and not a day")
         if day == value:
             return int(day.astype(np.int64))
-    elif not isinstance(value, datetime.date) or type(value).__name__ == "NaTType":
+    elif not isinstance(value, datetime.date):
         raise wrong_type(value, "a date")
     elif not isinstance(value, datetime.datetime) or (
         value.time() == datetime.time() and not getattr(value, "nanosecond", 0)

@@ -56,7 +56,6 @@ def serve(
             return Call("Offers/UploadOffer", itertools.chain(ends[0], rows, ends[1]))
 
         made: api.Offer = yield from repeatable(session, make_call)
-        half.warn_of(session, made)
         return made
 
     return with_half(session, program, inputs, peer, party, "", options, offer)

@@ -1,7 +1,8 @@
 """A job as the caller sees it."""
 
 import datetime
-from collections.abc import Mapping
+import itertools
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, cast
 
@@ -35,14 +36,18 @@ class Job:
     message: api.Job = field(repr=False)  # The API's own, without the outputs.
     # The outputs that are not row for row this party's inputs.
     rearranged: frozenset[str] = field(default=frozenset(), repr=False)
+    kinds: Mapping[str, Kind] = field(default_factory=dict, repr=False)  # Of the outputs.
 
     @staticmethod
-    def of(message: api.Job, outputs: Mapping[str, Any] | None = None) -> "Job":
+    def of(
+        message: api.Job, outputs: Mapping[str, Any] | None = None, kinds: Mapping[str, Kind] | None = None
+    ) -> "Job":
         failure, error = message.error, None
         if message.HasField("error"):
             error = DuetError.of(failure.code, failure.message, message.job_id, failure.peer_may_have_output)
         if outputs is None:
             outputs = {name: _decode_value(value) for name, value in sorted(message.outputs.items())}
+            kinds = {name: Kind.of(value.type, value.format) for name, value in message.outputs.items()}
         message.ClearField("outputs")
         state = state_of(message.state)
         return Job(
@@ -55,6 +60,7 @@ class Job:
             error,
             outputs,
             message,
+            kinds=kinds or {},
         )
 
     def __getitem__(self, output: str) -> Any:
@@ -87,7 +93,13 @@ class Job:
                 f"the output {moved[0]} is not row for row this side's inputs, so their index would mislabel it; leave "
                 "out `index`, or label it yourself with .set_axis()"
             )
-        return pd.DataFrame({name: self[name] for name in names}, index=index)
+        frame = pd.DataFrame({name: self[name] for name in names}, index=index)
+        for name in names:
+            if self.kinds[name].is_text:
+                frame[name] = frame[name].astype(str)
+            elif self.kinds[name].is_zoned and frame[name].dtype.kind == "M":
+                frame[name] = pd.to_datetime(frame[name], utc=True)
+        return frame
 
     def _require_outputs(self) -> None:
         if self.error is not None:
@@ -108,11 +120,19 @@ def state_of(number: int) -> State:
     return cast(State, api.Job.State.Name(number))
 
 
-def decode_packed(head: api.Value | api.ReadOutputsResponse, data: bytes, is_array: bool) -> Any:
+def decode_pieces(pieces: Sequence[api.ReadOutputsResponse]) -> Any:
+    head = pieces[0]
+    if not Kind.of(head.type).is_text:
+        return _decode_packed(head, b"".join(piece.packed.data for piece in pieces), head.is_array)
+    texts = list(itertools.chain.from_iterable(piece.texts.values[:] for piece in pieces))
+    return np.array(texts, object) if head.is_array else texts[0]
+
+
+def _decode_packed(head: api.Value | api.ReadOutputsResponse, data: bytes, is_array: bool) -> Any:
     """`head` has all but the data."""
     kind, packed = Kind.of(head.type, head.format), Packed(data, head.packed.element_size or 1, head.packed.is_signed)
     if head.HasField("share"):
-        return Share.of(kind, is_array, head.share.tag, head.share.half, packed.integers())
+        return Share.of(kind, is_array, head.share, packed.integers())
     if is_array:
         return arrays.decode(kind, packed)
     return float(arrays.decode(kind, packed)[0]) if kind.is_float else kind.from_integer(sum(packed.integers()))
@@ -120,8 +140,10 @@ def decode_packed(head: api.Value | api.ReadOutputsResponse, data: bytes, is_arr
 
 def _decode_value(value: api.Value) -> Any:
     if value.HasField("packed"):
-        return decode_packed(value, value.packed.data, True)
+        return _decode_packed(value, value.packed.data, True)
+    if value.HasField("texts"):
+        return np.array(value.texts.values[:], object)
     kind = Kind.of(value.type, value.format)
     if value.HasField("share"):
-        return Share.of(kind, False, value.share.tag, value.share.half, [kind.to_integer(value.text)])
+        return Share.of(kind, False, value.share, [kind.to_integer(value.text)])
     return kind.from_text(value.text)

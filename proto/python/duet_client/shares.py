@@ -10,15 +10,25 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from duet_client import arrays
+from duet_client import api, arrays
 from duet_client.arrays import Packed
 from duet_client.connection import read_file
-from duet_client.errors import BadInputError
+from duet_client.errors import BadInputError, DuetError
 from duet_client.kinds import Kind
+from duet_client.missing import Missing
 from duet_client.tables import is_series
 from duet_client.totals import refuse_totals
 
-_VERSION = 1
+# A share with a mark has the second version of the file, so that a reader which would drop the mark refuses it.
+_PLAIN, _MARKED = 1, 2
+# The tag of a share with a mark starts with this, so that one which has lost its mark is recognised.
+_MARKED_TAG = b"marked".hex()
+# By the sum of the two shares' marks, modulo 4.
+_FAILURES = {
+    1: ("OVERFLOW", "arithmetic whose result does not fit its type; give the operands a wider or a signed type"),
+    2: ("DIVISION_BY_ZERO", "a division by zero; say what it is to be in that case, like select(y == 0, 0, x / y)"),
+    3: ("REPEATED_KEY", "a lookup in a table that has one key twice, with different values; remove the repeats"),
+}
 
 
 @dataclass(frozen=True)
@@ -31,12 +41,14 @@ class Share:
     tag: str
     half: int
     data: bytes = field(repr=False)  # The rows, each little-endian in whole bytes, with zeros above the type's width.
+    mark: int | None = field(default=None, repr=False)  # A share of whether the output failed, if it could.
 
     @staticmethod
-    def of(kind: Kind, is_array: bool, tag: str, half: int, numbers: list[int]) -> "Share":
+    def of(kind: Kind, is_array: bool, label: api.Share, numbers: list[int]) -> "Share":
         mask = (1 << kind.width) - 1
         data = b"".join((number & mask).to_bytes(kind.size, "little") for number in numbers)
-        return Share(kind.type, kind.format, is_array, tag, half, data)
+        mark = label.mark if label.HasField("mark") else None
+        return Share(kind.type, kind.format, is_array, label.tag, label.half, data, mark)
 
     @property
     def kind(self) -> Kind:
@@ -58,6 +70,8 @@ def share(value: object, type: str, format: str = "", *, as_written: bool = Fals
         raise BadInputError(f"shares are of bool and integers, and not of {type}")
     is_array = arrays.is_array(value)
     try:
+        if not is_array and Missing().covers(kind, value):
+            raise BadInputError("is missing")
         rows = arrays.encode(kind, value) if is_array else Packed.of_integers([kind.to_integer(value)])
         if is_series(value) and not as_written:
             refuse_totals(value, kind, rows)
@@ -72,11 +86,14 @@ def share(value: object, type: str, format: str = "", *, as_written: bool = Fals
         Packed(secrets.token_bytes(len(numbers) * kind.size), kind.size, False).integers(),
     )
     rests = [number - mask for number, mask in zip(numbers, masks, strict=True)]
-    return Share.of(kind, is_array, tag, 0, masks), Share.of(kind, is_array, tag, 1, rests)
+    first, second = (
+        Share.of(kind, is_array, api.Share(tag=tag, half=i), each) for i, each in enumerate((masks, rests))
+    )
+    return first, second
 
 
 def combine(first: Share, second: Share) -> Any:
-    """The value that two shares add up to, as a job would give it."""
+    """The value that two shares add up to, as a job would give it. If that output failed, this raises its error."""
     _require_shares(first, second)
     if first.tag != second.tag:
         raise BadInputError("the two shares are not from the same job, or the same split")
@@ -84,8 +101,10 @@ def combine(first: Share, second: Share) -> Any:
         raise BadInputError("these are the same share twice; the other one is with the other party")
     if (first.kind, first.is_array, len(first.data)) != (second.kind, second.is_array, len(second.data)):
         raise BadInputError("the two shares differ in their type or their rows")
+    if failure := _FAILURES.get(((first.mark or 0) + (second.mark or 0)) % 4):
+        raise DuetError.of(failure[0], f"the value of these shares comes from {failure[1]}")
     kind, sums = first.kind, [a + b for a, b in zip(first.integers(), second.integers(), strict=True)]
-    numbers = Share.of(kind, first.is_array, first.tag, 0, sums).integers()
+    numbers = Share.of(kind, first.is_array, api.Share(), sums).integers()
     if not first.is_array:
         return kind.from_integer(numbers[0])
     data = b"".join(number.to_bytes(kind.size, "little", signed=kind.is_signed) for number in numbers)
@@ -95,10 +114,7 @@ def combine(first: Share, second: Share) -> Any:
 def save_shares(path: str | os.PathLike[str], shares: Mapping[str, Share]) -> None:
     """Writes a file that `duet run --inputs` and `duet combine` read, in one step, and for its owner's eyes alone."""
     _require_shares(*shares.values())
-    members = {
-        name: {"duet_share": _VERSION, **vars(each), "data": each.data.hex(), "check": _check_of(each)}
-        for name, each in shares.items()
-    }
+    members = {name: _as_member(each) for name, each in shares.items()}
     try:
         with tempfile.TemporaryDirectory(dir=Path(path).parent) as folder:
             draft = Path(folder) / "shares"
@@ -129,19 +145,31 @@ def _require_shares(*values: object) -> None:
     for value in values:
         if not isinstance(value, Share):
             raise BadInputError(f"one Share is needed where a {type(value).__name__} is given")
+        if value.mark is None and value.tag.startswith(_MARKED_TAG):
+            raise BadInputError(
+                "a share has lost its mark, which tells whether its job gave a right answer; get it again with a "
+                "client that keeps Share.mark"
+            )
+
+
+def _as_member(share: Share) -> dict[str, object]:
+    fields = {key: value for key, value in vars(share).items() if value is not None}
+    version = _PLAIN if share.mark is None else _MARKED
+    return {"duet_share": version, **fields, "data": share.data.hex(), "check": _check_of(share)}
 
 
 def _read_share(name: str, member: Any) -> Share:
     version = member.get("duet_share") if isinstance(member, dict) else None
     if not isinstance(version, int):
         raise BadInputError(f"{name!r} is not a share")
-    if version > _VERSION:
-        raise BadInputError(f"{name!r} is of a newer format than {_VERSION}, which this client reads")
+    if version > _MARKED:
+        raise BadInputError(f"{name!r} is of a newer format than {_MARKED}, which this client reads")
     try:
         fields = {key: member[key] for key in ("type", "format", "is_array", "tag", "half")}
-        read = Share(**fields, data=bytes.fromhex(member["data"]))
+        read = Share(**fields, data=bytes.fromhex(member["data"]), mark=member.get("mark"))
         rows, rest = divmod(len(read.data), read.kind.size)
-        if version == _VERSION and rest == 0 and (read.is_array or rows == 1) and _check_of(read) == member["check"]:
+        is_its_version = read.mark in range(4) if version == _MARKED else (version, read.mark) == (_PLAIN, None)
+        if is_its_version and rest == 0 and (read.is_array or rows == 1) and _check_of(read) == member["check"]:
             return read
     except (KeyError, TypeError, ValueError, AttributeError, ArithmeticError):
         pass
@@ -151,7 +179,8 @@ def _read_share(name: str, member: Any) -> Share:
 def _check_of(share: Share) -> str:
     """Any bytes are a share of something, so damage would otherwise go unseen."""
     digest = hashlib.blake2b(digest_size=32)
-    words = (b"duet share 1", share.type.encode(), share.format.encode())
-    for part in (*words, share.is_array, bytes.fromhex(share.tag), share.half, share.data):
+    start = (b"duet share 1",) if share.mark is None else (b"duet share 2", share.mark)
+    kind = (share.type.encode(), share.format.encode())
+    for part in (*start, *kind, share.is_array, bytes.fromhex(share.tag), share.half, share.data):
         digest.update(len(part).to_bytes(8, "little") + part if isinstance(part, bytes) else part.to_bytes(8, "little"))
     return digest.hexdigest()[:16]

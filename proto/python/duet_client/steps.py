@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from google.protobuf.message import Message
 
 from duet_client import api
-from duet_client.errors import DuetError, NotFoundError, UnreachableError, warn
+from duet_client.errors import DuetError, NotFoundError, UnreachableError
 
 if TYPE_CHECKING:
     from duet_client.programs import Source
@@ -54,7 +54,6 @@ class Session:
 
     patience: float
     programs: "dict[Source, api.Program]" = field(default_factory=dict)
-    warn: Callable[[str], object] = warn
 
 
 class Backoff:

@@ -28,7 +28,7 @@ _PLAIN_LABELS = [
 
 def refuse_totals(table: Any, kind: Kind, rows: Rows, first: int = 0) -> None:
     """`table` is the DataFrame or the Series that `rows` are from. A sum alone does not make a row a total."""
-    if kind.type == "bool" or kind.format == "date" or len(rows) < 2:
+    if kind.type == "bool" or kind.format == "date" or kind.is_timestamp or len(rows) < 2:
         return
     found = _plainly_labelled(table)
     if found is None and isinstance(rows, Packed):

@@ -1,8 +1,8 @@
-"""Which part each row goes to, and the padding that makes all parts one size."""
+"""Which part each row goes to."""
 
 import hashlib
 import math
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,6 +14,7 @@ from duet_client import api, arguments, arrays
 from duet_client.arrays import Packed, Rows
 from duet_client.errors import BadInputError
 from duet_client.kinds import Kind
+from duet_client.missing import Missing
 from duet_client.scale.attempts import Daemon
 from duet_client.steps import Session, Steps, ask
 from duet_client.totals import refuse_totals
@@ -24,6 +25,7 @@ PART, ROW = "duet part", "duet row"
 RULE = 2
 _LEAST_SECRET_BYTES = 16
 _HASH_BYTES = 16
+_MISSING_HASH = bytes(_HASH_BYTES)
 
 
 @dataclass(frozen=True)
@@ -63,11 +65,21 @@ class ByKey:
 
 
 @dataclass(frozen=True)
+class Column:
+    """How a column of the frame is read."""
+
+    kind: Kind
+    missing: Missing = field(default_factory=Missing)
+    as_written: bool = False
+    input: str = ""  # Like "shop.email".
+    is_key_of_table: bool = False
+
+
+@dataclass(frozen=True)
 class Split:
     parts: int
     starts: list[int]  # The number of each of the frame's partitions' first row, and then of all rows.
-    kinds: Mapping[str, Kind]
-    as_written: Collection[str]  # Columns.
+    columns: Mapping[str, Column]
     key: ByKey | None
     daemons: Sequence[Daemon]
     patience: float
@@ -78,67 +90,68 @@ class Split:
         start = self.starts[number]
         rows = np.arange(start, start + len(partition), dtype=np.int64)
         parts = rows * self.parts // max(self.starts[-1], 1)
-        for name, kind in self.kinds.items():
-            is_meant = name in self.as_written
-            values = checked_column(partition, name, kind, is_meant, start)
-            forms: Iterable[bytes]
+        for name, column in self.columns.items():
+            values = checked_column(partition, name, column, start)
+            forms: Iterable[bytes | None]
             if isinstance(values, Packed):
                 forms = forms_of_numbers(values)
             else:
                 with self.daemons[number % len(self.daemons)].connect(self.patience) as client:
-                    forms = client.carry_out(forms_of_texts(client.session, name, kind, values, is_meant, start))
+                    forms = client.carry_out(forms_of_texts(client.session, name, column, values, start))
             if self.key is not None and name == self.key.column:
-                parts = parts_of(forms, self.key, self.parts)
+                parts = parts_of(forms, self.key, self.parts, start)
         return partition.assign(**{PART: parts, ROW: rows})
 
 
-def checked_column(frame: pd.DataFrame, name: str, kind: Kind, is_meant: bool, start: int = 0) -> Rows:
+def checked_column(frame: pd.DataFrame, name: str, column: Column, start: int = 0) -> Rows:
+    kind = column.kind
     try:
-        values = arrays.encode(kind, frame[name], start, means_nan=is_meant)
+        values = arrays.encode(kind, frame[name], start, column.missing)
         if (index := arrays.first_misfit(kind, values)) is not None:
             raise BadInputError(f"at index {start + index} does not fit {kind}")
-        if not is_meant:
+        if not column.as_written:
             refuse_totals(frame, kind, values, start)
     except BadInputError as error:
         raise BadInputError(f"input {name} {error}") from None
     return values
 
 
-def forms_of_numbers(numbers: Packed) -> Iterable[bytes]:
-    """Bytes that are equal if the numbers are, whatever their types."""
-    yield from (b"%#x" % number for number in numbers.integers())
+def forms_of_numbers(numbers: Packed) -> Iterable[bytes | None]:
+    """Bytes that are equal if the numbers are, whatever their types. None for one that is missing."""
+    present = [True] * len(numbers) if numbers.present is None else numbers.present.tolist()
+    for number, is_present in zip(numbers.integers(), present, strict=True):
+        yield b"%#x" % number if is_present else None
 
 
 def forms_of_texts(
-    session: Session, name: str, kind: Kind, texts: list[str], as_written: bool = False, start: int = 0
-) -> Steps[Iterable[bytes]]:
+    session: Session, name: str, column: Column, texts: list[str], start: int = 0
+) -> Steps[Iterable[bytes | None]]:
     """The hashes that a job would compare. The daemon refuses the texts that it would refuse in a job."""
     hashes = bytearray()
     for piece in arrays.in_pieces(texts):
         request = api.HashTextsRequest(
             texts=piece,
-            caseless=kind.format == "caseless",
-            as_written=as_written,
+            caseless=column.kind.format == "caseless",
+            as_written=column.as_written,
+            nulls=column.missing.words,
+            is_optional=column.missing.is_allowed,
             name=name,
             first_index=start + len(hashes) // _HASH_BYTES,
         )
         hashes += (yield from ask(session, "Jobs/HashTexts", request)).hashes
     whole = bytes(hashes)
-    return (whole[at : at + _HASH_BYTES] for at in range(0, len(whole), _HASH_BYTES))
+    forms = (whole[at : at + _HASH_BYTES] for at in range(0, len(whole), _HASH_BYTES))
+    return (None if form == _MISSING_HASH else form for form in forms)
 
 
-def parts_of(forms: Iterable[bytes], key: ByKey, parts: int) -> NDArray[np.int64]:
-    """Both sides' clients must agree on this function and on the forms, so a change needs a new RULE."""
+def parts_of(forms: Iterable[bytes | None], key: ByKey, parts: int, start: int = 0) -> NDArray[np.int64]:
+    """Both sides' clients must agree on this function and on the forms, so a change needs a new RULE.
+
+    A missing key matches nothing, so its row goes where its number sends it, counted from `start`.
+    """
     keyed, digests = key.hasher(b"duet part 1"), bytearray()
-    for form in forms:
+    for row, form in enumerate(forms, start):
         each = keyed.copy()
-        each.update(form)
+        each.update(b"row %d" % row if form is None else form)
         digests += each.digest()
     return np.asarray(np.frombuffer(digests, "<u8") % np.uint64(parts), np.int64)
-
-
-def padded(rows: Rows, size: int, party: str) -> Rows:
-    """Padding comes last, so a `lookup` finds a real row first. Its texts differ, so that they sort as real ones do."""
-    if isinstance(rows, Packed):
-        return Packed(bytes(rows.data).ljust(size * rows.size, b"\0"), rows.size, rows.is_signed)
-    return rows + [f"\0{party} {row}" for row in range(len(rows), size)]
