@@ -89,6 +89,8 @@ def binary(a, symbol, b):
     level, types, of = PRECEDENCE[symbol], (a.type, b.type), result_type(a.type, symbol, b.type)
 
     def run(at):
+        if texts := [one for one in types if one.is_text]:
+            return Value(operators.compare_texts(symbol, texts[0], a.run(at), b.run(at)))
         return Value(each(lambda x, y: operators.binary(at, symbol, types, of, x, y), a.run(at).data, b.run(at).data))
 
     return Expr(f"{a.within(level + (symbol in COMPARISONS))} {symbol} {b.within(level + 1)}", of, run, level)

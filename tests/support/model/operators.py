@@ -2,7 +2,8 @@
 
 import operator
 
-from model.rows import CLEAN, DIVISION_BY_ZERO, OVERFLOW, Row, Unspecified, marked, marks_of, noted, used
+from model.rows import CLEAN, DIVISION_BY_ZERO, OVERFLOW, Row, Unspecified, each, marked, marks_of, noted, used
+from model.types import BOOL
 
 MOST_BITS = 100_000  # A loop that squares a value would outgrow the memory.
 
@@ -75,8 +76,13 @@ def by_zero(at, divisor):
     return marks if divisor.value == 0 else CLEAN
 
 
-def equal_texts(of, a, b):
-    return a != "" and of.key(a) == of.key(b)
+def compare_texts(symbol, of, a, b):
+    """On whole values, since a missing text equals nothing."""
+
+    def compare(x, y, has_x, has_y):
+        return (bool(has_x and has_y) and of.key(x) == of.key(y)) == (symbol == "==")
+
+    return each(lambda *rows: computed(compare, BOOL, *rows), a.data, b.data, a.presence(), b.presence())
 
 
 def binary(at, symbol, types, result, a, b):
@@ -88,8 +94,6 @@ def binary(at, symbol, types, result, a, b):
     if symbol in DIVISIONS:
         marks = by_zero(at, b)
         return exact(at, result, DIVISIONS[symbol](a.value, b.value), (a.carrying(marks), b))
-    if text := next((of for of in types if of.is_text), None):
-        return computed(lambda x, y: equal_texts(text, x, y) == (symbol == "=="), result, a, b)
     return computed(BINARY[symbol], result, a, b)
 
 

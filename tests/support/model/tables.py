@@ -38,7 +38,7 @@ def key_rows(key):
         value, of = in_type(column), column[1]
 
         def of_row(row, there):
-            return Row(of.key(row.value) if there.value and row.value != "" else None, row.marks | there.marks)
+            return Row(of.key(row.value) if there.value else None, row.marks | there.marks)
 
         return each(of_row, value.data, value.presence())
 

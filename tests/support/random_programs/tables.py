@@ -56,5 +56,5 @@ class Tables(Expressions):
         return next(name.expr for name in self.single_inputs({party}) if name.owners)
 
     def may_repeat(self, results):
-        found = results.run(self.program.next_line())[0].data
-        return any(code == REPEATED_KEY for code, _ in marks_of(found).possible)
+        at = self.program.next_line()
+        return (REPEATED_KEY, at.line) in marks_of(results.run(at)[0].data).possible
