@@ -168,7 +168,14 @@ EDITS = {
     ],
     "a.price > 12.485": [("round(x, 3)", "round(a.price, 3) > 12.485", True)],
     "a.price + n : decimal(2)": [("round(x, 2)", "a.price + round(n, 2) : decimal(2)", "14.49")],
-    "a.price / b.kilos": [("divide(a, b, K)", "divide(a.price, b.kilos, 4) : decimal(4)", "3.9968")],
+    "a.price / b.kilos": [
+        ("divide(a, b, K)", "divide(a.price, b.kilos, 4) : decimal(4)", "3.9968"),
+        ("to_units(round(a, 3)) / to_units(b)", "to_units(round(a.price, 3)) / to_units(b.kilos)", "3"),
+    ],
+    "a.price / 100": [("A division that only moved the point must then go", "round(a.price, 0)", "12")],
+    "a.price & 1": [("to_units(x)", "to_units(a.price) & 1", "1")],
+    "sum(a.sizes) / n : decimal(2)": [("divide(a, b, 2)", "divide(sum(a.sizes), n, 2) : decimal(2)", "1.50")],
+    "b.rate as i64 : decimal(2)": [("round(f, 2)", "round(b.rate, 2) : decimal(2)", "0.38")],
     "a.price / 2.50": [("to_units(a) / to_units(b)", "to_units(a.price) / to_units(2.50)", "4")],
     "a.price": [
         ("'format decimal(2)'", "a.price : decimal(2)", "12.49"),

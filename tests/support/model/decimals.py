@@ -4,8 +4,8 @@ import datetime
 import math
 from fractions import Fraction
 
-from model.operators import by_zero, computed, converted
-from model.rows import Row, Unspecified, Value, each, marks_of, used
+from model.operators import by_zero, computed, exact
+from model.rows import Row, Value, each, marks_of, used
 from model.types import signed, unsigned
 
 
@@ -16,7 +16,7 @@ def amount(row, of):
 def rounded(at, number, to, operands):
     """To the nearest, and a tie away from zero."""
     units = math.floor(abs(number) * 10**to.places + Fraction(1, 2))
-    return converted(at, to, -units if number < 0 else units, operands)
+    return exact(at, to, -units if number < 0 else units, operands)
 
 
 def quotient_type(places, *operands):
@@ -25,8 +25,6 @@ def quotient_type(places, *operands):
 
 
 def quotient(at, dividend, divisor, marks, divisor_row, to):
-    if at.wrapping and divisor == 0:
-        raise Unspecified
     operands = [divisor_row.carrying(marks | by_zero(at, divisor_row))]
     return rounded(at, dividend / divisor if divisor else 0, to, operands)
 

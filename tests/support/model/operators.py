@@ -52,12 +52,6 @@ def exact(at, of, number, operands, largest=0):
     return Row(number, marks | noted("came back") if lines else marks)
 
 
-def converted(at, to, number, operands):
-    """A result that does not fit may be marked at once, or stay exact until it is used."""
-    row = exact(at, to, number, operands)
-    return row.carrying(marked(OVERFLOW, at.line).at_most(0)) if row.lines else row
-
-
 def product(at, of, a, b):
     result = exact(at, of, a.value * b.value, (a, b))
     if (a.lines and b.value == 0) or (b.lines and a.value == 0):
@@ -68,8 +62,6 @@ def product(at, of, a, b):
 
 def by_zero(at, divisor):
     """The marks of dividing by that row, besides its own."""
-    if at.wrapping:
-        return CLEAN
     marks = marked(DIVISION_BY_ZERO, at.line)
     if divisor.in_doubt:
         return marks.at_most(OVERFLOW if divisor.value == 0 else 0)
@@ -92,7 +84,7 @@ def binary(at, symbol, types, result, a, b):
         return exact(at, result, EXACT[symbol](a.value, b.value), (a, b))
     a, b = used(a, types[0]), used(b, types[1])
     if symbol in DIVISIONS:
-        marks = by_zero(at, b)
+        marks = CLEAN if at.wrapping else by_zero(at, b)
         return exact(at, result, DIVISIONS[symbol](a.value, b.value), (a.carrying(marks), b))
     return computed(BINARY[symbol], result, a, b)
 
@@ -105,7 +97,7 @@ def cast(at, of, to, a):
     if of.name == to.name:
         return a
     a = used(a, of)
-    return converted(at, to, a.value, [a]) if of.places else computed(int, to, a)
+    return exact(at, to, a.value, [a]) if of.places else computed(int, to, a)
 
 
 def reduced(of, a):
