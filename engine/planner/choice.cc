@@ -21,6 +21,12 @@ __uint128_t TimeOn(const Network& network, const Cost& cost) {
          __uint128_t{cost.UnpooledFlights()} * network.round_trip_ms * 500;
 }
 
+Cost PriceWith(const GeneratorOptions& options, const Backend& protocol, const Plan& plan, Party party) {
+  Cost cost = protocol.Price(plan, party);
+  for (Demand& demand : cost.demands) demand.options = options;
+  return cost;
+}
+
 }  // namespace
 
 Network AgreeOnNetwork(const Network& ours, const Network& theirs) {
@@ -32,36 +38,35 @@ Network AgreeOnNetwork(const Network& ours, const Network& theirs) {
           .checks = AgreeOnOtChecks(ours.checks, theirs.checks)};
 }
 
-Cost Choice::Price(Party party) const {
-  Cost cost = protocol->Price(plan, party);
-  for (Demand& demand : cost.demands) demand.options = options;
-  return cost;
-}
+Cost Choice::Price(Party party) const { return PriceWith(options, *protocol, plan, party); }
 
 Choice Choose(const Method& method, Planner& planner, const Network& agreed) {
   CheckMethod(method, planner.source());
   const GeneratorOptions options = OptionsFrom(agreed.generators, agreed.checks);
-  std::optional<Choice> best;
+  const Backend* best = nullptr;
+  const Plan* best_plan = nullptr;
   __uint128_t best_time = 0;
   std::optional<BadInput> past_limit;
   for (const Backend* protocol : Backends()) {
     const bool is_stronger = protocol->security() > Security::kSemiHonest;
-    if (is_stronger && (best || past_limit) && method.security == Security::kSemiHonest) break;
+    if (is_stronger && (best != nullptr || past_limit) && method.security == Security::kSemiHonest) break;
     if (!Allows(method, *protocol) || !protocol->WhyUnsupported(planner.source()).empty()) continue;
     try {
       for (const PlanTarget target : protocol->targets()) {
-        Choice choice{WithGarbler(protocol, method.garbler), planner.PlanFor(target), options};
-        const __uint128_t time = TimeOn(agreed, choice.Price(Party::k0));
-        if (best && time >= best_time) continue;
-        best = std::move(choice);
+        const Backend* const candidate = WithGarbler(protocol, method.garbler);
+        const Plan& plan = planner.PlanFor(target);
+        const __uint128_t time = TimeOn(agreed, PriceWith(options, *candidate, plan, Party::k0));
+        if (best != nullptr && time >= best_time) continue;
+        best = candidate;
+        best_plan = &plan;
         best_time = time;
       }
     } catch (const BadInput& error) {
       if (!past_limit) past_limit = error;
     }
   }
-  if (!best) throw BadInput(past_limit.value());
-  return *std::move(best);
+  if (best == nullptr) throw BadInput(past_limit.value());
+  return {.protocol = best, .plan = *best_plan, .options = options};
 }
 
 std::string ChooseForOffer(Method method, Party party, const Computation& sketch, std::optional<Computation> largest,
