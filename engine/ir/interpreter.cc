@@ -75,6 +75,9 @@ class Interpreter {
       case OpClass::kWavefront:
         return {Wavefront(node)};
       case OpClass::kScan:
+        if (node.op == Op::kCumulativeSum && node.type.is_integer() && node.type.width <= kBlockBits)
+          return {Shared(RunningSums(*Whole(node.operands[0])))};
+        return Network(node);
       case OpClass::kNetwork:
         return Network(node);
       case OpClass::kTable:

@@ -192,7 +192,30 @@ class NeighbourTree final : public Reducer {
   std::deque<Level> levels_;
 };
 
+template <typename Lane>
+ClearRows RunningSumsOf(const ClearRows& rows) {
+  constexpr std::uint64_t kRowsAtOnce = 1024;
+  ClearRows sums = ClearRows::Zeros(rows.width(), rows.rows());
+  const auto mask = static_cast<Lane>(~__uint128_t{} >> (kBlockBits - rows.width()));
+  SecretVector<Lane> lanes(std::min(kRowsAtOnce, rows.rows()));
+  Lane total = 0;
+  for (std::uint64_t first = 0; first < rows.rows(); first += kRowsAtOnce) {
+    const RowRun run{.first = first, .step = 1, .count = std::min(kRowsAtOnce, rows.rows() - first)};
+    rows.CopyTo(run, AsMutableBytes(lanes).data());
+    for (Lane& lane : lanes) lane = (total += lane) & mask;
+    sums.Write(run, AsMutableBytes(lanes).data());
+  }
+  return sums;
+}
+
 }  // namespace
+
+ClearRows RunningSums(const ClearRows& rows) {
+  if (rows.width() <= 16)
+    return rows.width() <= 8 ? RunningSumsOf<std::uint8_t>(rows) : RunningSumsOf<std::uint16_t>(rows);
+  if (rows.width() <= 32) return RunningSumsOf<std::uint32_t>(rows);
+  return rows.width() <= 64 ? RunningSumsOf<std::uint64_t>(rows) : RunningSumsOf<__uint128_t>(rows);
+}
 
 std::unique_ptr<Reducer> ReducerFor(const Graph& graph, const GraphNode& reduction, Timing timing,
                                     NodeCircuits& circuits) {

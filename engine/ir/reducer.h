@@ -24,4 +24,7 @@ class Reducer {
 std::unique_ptr<Reducer> ReducerFor(const Graph& graph, const GraphNode& reduction, Timing timing,
                                     NodeCircuits& circuits);
 
+// The sums of the rows up to each, for integers of up to 128 bits. Unlike a scan's network, it reads each row once.
+ClearRows RunningSums(const ClearRows& rows);
+
 }  // namespace duet

@@ -42,7 +42,7 @@ class StepWriter {
   WordSteps Write(std::span<const NodeId> roots) && {
     for (NodeId id = graph_.size(); id-- > 0;) ChooseWords(id);
     for (NodeId id = 0; id < graph_.size(); ++id) {
-      const std::optional<StepId> from_words = split_[id] ? AddSplit(id) : FromWordsOfOperand(graph_[id]);
+      const std::optional<StepId> from_words = split_[id] ? AddSplit(id) : InNarrowWords(graph_[id]);
       whole_[id] = from_words ? *from_words : AddAsItIs(id);
     }
     WordSteps written{.steps = std::move(steps_)};
@@ -169,8 +169,9 @@ class StepWriter {
     return from.width == type.width ? step : Apply({.op = Op::kCast, .result = type, .first = from}, {step});
   }
 
-  std::optional<StepId> FromWordsOfOperand(const GraphNode& node) {
+  std::optional<StepId> InNarrowWords(const GraphNode& node) {
     if (node.op == Op::kCast && IsSplittable(graph_, node)) return LowBitsOf(node.operands[0], node.type);
+    if (node.op == Op::kDivide) return NarrowQuotient(node);
     if (node.op != Op::kOverflows || !split_[node.operands[0]]) return std::nullopt;
     const auto [word, low, high, reads_wide_lanes] = *split_[node.operands[0]];
     const Type range = node.Get<TypeAttribute>().type;
@@ -181,6 +182,20 @@ class StepWriter {
     if (range == word) return is_past_word;
     return Apply(Op::kOr, kBool, is_past_word,
                  Apply({.op = Op::kOverflows, .result = kBool, .first = word, .range = range}, {low}));
+  }
+
+  // A constant divisor's factors of two can be dropped from both operands, which may bring them into one word.
+  std::optional<StepId> NarrowQuotient(const GraphNode& node) {
+    const GraphNode& divisor = graph_[node.operands[1]];
+    const Type word = Unsigned(kWidestSplitWord);
+    if (node.type.is_signed() || node.type.width <= word.width || divisor.op != Op::kConstant || divisor.number() == 0)
+      return std::nullopt;
+    const auto twos = static_cast<std::uint32_t>(mpz_scan1(divisor.number().get_mpz_t(), 0));
+    if (node.type.width > word.width + twos) return std::nullopt;
+    const StepId dividend =
+        Apply({.op = Op::kField, .result = word, .first = node.type, .first_bit = twos}, {whole_[node.operands[0]]});
+    const StepId quotient = Apply(Op::kDivide, word, dividend, Constant(word, divisor.number() >> twos));
+    return Apply({.op = Op::kCast, .result = node.type, .first = word}, {quotient});
   }
 
   // The kernel of a high word can tell that itself, and then the word need not be stored.

@@ -19,6 +19,11 @@ void FloatsOnCpu(const WordCall& call, std::size_t rows) {
   ForEachLane<F, F>(call, rows, [](F a, F b) { return Canonical<F>(Operation()(a, b)); });
 }
 
+template <typename F, typename Comparison>
+void CompareOnCpu(const WordCall& call, std::size_t rows) {
+  ForEachLane<std::uint8_t, F>(call, rows, [](F a, F b) { return Comparison()(a, b); });
+}
+
 // GCC 12 leaves std::sqrt of a double as a call here.
 template <typename F>
 void RootsOnCpu(const WordCall& call, std::size_t rows) {

@@ -51,9 +51,9 @@ WordKernel FloatKernel(Op op, Timing timing) {
     case Op::kSqrt:
       return is_seen ? RootsOfFloats<F> : RootsOnCpu<F>;
     case Op::kEqual:
-      return CompareFloats<F, std::equal_to<>>;
+      return is_seen ? CompareFloats<F, std::equal_to<>> : CompareOnCpu<F, std::equal_to<>>;
     case Op::kLess:
-      return CompareFloats<F, std::less<>>;
+      return is_seen ? CompareFloats<F, std::less<>> : CompareOnCpu<F, std::less<>>;
     case Op::kAbs:
       return AbsFloats<F>;
     case Op::kNegate:

@@ -283,6 +283,12 @@ TEST(Interpreter, RoundsAtTheEndsOfAType) {
   EXPECT_EQ(rounded("i64", "divide(a.x, reverse(a.x), 0)", "[-9223372036854775808,4611686018427387904]"), "[-2,-1]");
 }
 
+TEST(Interpreter, DividesAWideValueByAnEvenConstant) {
+  EXPECT_EQ(Evaluated("input a.x: u70[n]; output q = a.x / 192 to a; output r = a.x / 96 to a",
+                      {{"x", "[1180591620717411303423,383,384]"}}),
+            "[6148914691236517205,1,2] [12297829382473034410,3,4]");
+}
+
 // A float's sum depends on the shape of the tree, and the interpreter takes 65,536 rows at a time.
 TEST(Interpreter, ReducesByTheSameTreeAsAPlan) {
   const SharedProgram program = ProgramOf(R"(
