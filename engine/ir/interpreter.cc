@@ -159,7 +159,7 @@ class Interpreter {
     }
     const bool is_on_arrays = graph_[roots[0]].is_array;
     const Subgraph part = Cut(graph_, roots, [&](NodeId id) {
-      return !(lifetimes_.HomeOf(id) == home || (is_on_arrays && lifetimes_.IsWidenedByArrays(id)));
+      return lifetimes_.HomeOf(id) != home && !(is_on_arrays && lifetimes_.IsWidenedByArrays(id));
     });
     RowProgram program(part.graph, part.roots, count, timing_, circuits_);
     std::vector<SharedRows> results;

@@ -69,7 +69,7 @@ struct FloatBits {
 
   // These two are for integers, in two's complement, of less than 2^(kPlaces - 1). Added to this number, such an
   // integer lies in the low bits of the sum.
-  static constexpr F kIntegerOffset = F{3} * (kNormal / 2);
+  static constexpr F kIntegerOffset = F{1.5} * kNormal;
   static F FromSmall(Bits integer) { return Value(Of(kIntegerOffset) + integer) - kIntegerOffset; }
   static Bits NearestSmall(F value) { return Of(value + kIntegerOffset) - Of(kIntegerOffset); }
 
