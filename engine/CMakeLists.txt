@@ -16,8 +16,8 @@ duet_kernels(duet_crypto crypto/transpose_x86.cc sse2 avx2 gfni512)
 
 duet_library(channel SOURCES channel.cc memory_channel.cc USES duet_base)
 
-duet_library(ot SOURCES base_ot.cc checked_extension.cc ferret.cc kernels.cc matrix.cc one_of_n.cc ot_hash.cc
-                        soft_spoken.cc transfer.cc
+duet_library(ot SOURCES base_ot.cc checked_extension.cc ferret.cc kernels.cc lpn.cc matrix.cc one_of_n.cc ot_hash.cc
+                        soft_spoken.cc transfer.cc vole_extension.cc
              USES duet_channel duet_crypto)
 duet_kernels(duet_ot ot/kernels_x86.cc aesni vaes256 vaes512)
 

@@ -48,6 +48,7 @@ duet_tests(engine_tests USES duet_frontend duet_planner duet_sets rapidcheck SOU
   engine/correlations/generator_options_test.cc
   engine/correlations/kinds_test.cc
   engine/correlations/mascot_test.cc
+  engine/correlations/voles_test.cc
   engine/crypto/aes_test.cc
   engine/crypto/field_test.cc
   engine/crypto/stream_test.cc
@@ -70,6 +71,7 @@ duet_tests(engine_tests USES duet_frontend duet_planner duet_sets rapidcheck SOU
   engine/ot/one_of_n_test.cc
   engine/ot/ot_hash_test.cc
   engine/ot/soft_spoken_test.cc
+  engine/ot/vole_extension_test.cc
   engine/planner/binding_test.cc
   engine/planner/plan_test.cc
   engine/planner/tables_test.cc

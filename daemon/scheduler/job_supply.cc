@@ -57,7 +57,8 @@ Correlations JobSupply::Take(Kind kind) {
 Correlations JobSupply::TakeFresh(std::size_t index) {
   PrefetchQueue& prefetch = sources_.prefetch;
   const Demand& demand = prefetch.demands()[index];
-  const bool announced = prefetch.NextBlock(index) > 0;
+  // The follower waits for each announcement, so there is none where no free lane would make the block.
+  const bool announced = prefetch.NextBlock(index) > 0 && demand.IsWorthMakingAhead();
   std::array word = {announced && !leads_ ? kStillWaiting : kMakeNow};
   while (word[0] == kStillWaiting) lane_.Receive(word);
   if (announced && leads_) AwaitFreeLane(index);

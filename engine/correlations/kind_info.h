@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <variant>
 
@@ -94,6 +95,9 @@ struct KindInfo {
   // A small Ferret is the fastest, and is enough for a kind that sends much beside its OTs.
   FerretSize job_ferret = FerretSize::kSmall;
   FerretSize refill_ferret = FerretSize::kSmall;
+  bool is_mostly_ferret = false;  // The kind sends little else, so a job that lacks many items takes a larger Ferret.
+  // Set for the kinds that LPN can extend. `tiles` and `traffic` are those of blocks that are not extended.
+  std::optional<VoleRole> vole_role = std::nullopt;
 
   Generator generate;
   // Convert between a block and the bytes of its units, one after another. Only a block of whole units can be packed.
@@ -103,6 +107,7 @@ struct KindInfo {
   constexpr GeneratorOptions ForRefill(GeneratorOptions options) const {
     options.ot = SourceForRefills(options.ot);
     options.ferret = refill_ferret;
+    options.extends_voles = true;
     return options;
   }
   constexpr Marks DefaultMarks(GeneratorOptions agreed) const {

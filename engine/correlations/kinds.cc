@@ -110,6 +110,7 @@ constexpr KindInfo OtKind(Kind kind, std::string_view name, Kind counterpart) {
           .refill_step_items = 1 << 16,
           .default_marks = {256'000, 512'000},
           .default_marks_with_ferret = {512'000, 1'024'000},
+          .is_mostly_ferret = true,
           .generate = kSends ? FromOts<MakeSenderOts> : FromOts<MakeReceiverOts>,
           .pack = [](const Correlations& block, MutableBytes units) { PackOts(std::get<Ots>(block), units); },
           .unpack = [](Bytes units, std::size_t count) -> Correlations { return kUnpack(units, count); }};
@@ -184,6 +185,9 @@ constexpr KindInfo VoleKind(Kind kind, std::string_view name, Kind counterpart) 
       .default_marks = {32'000, 64'000},
       .default_marks_with_ferret = {384'000, 768'000},
       .is_costly = true,
+      .refill_ferret = FerretSize::kLarge,
+      .is_mostly_ferret = true,
+      .vole_role = kSends ? VoleRole::kSender : VoleRole::kReceiver,
       .generate = [](Channel& peer, const TaskKeys& task_keys, StreamIds& streams, std::size_t count,
                      GeneratorOptions options) -> Correlations {
         return kMake({peer, task_keys, streams, options}, task_keys.keys.semi_honest(), count);
@@ -305,6 +309,7 @@ constexpr std::array<KindInfo, kKindCount> kKinds = {{
      .ferret_job_blocks = 16,
      .job_ferret = FerretSize::kMedium,
      .refill_ferret = FerretSize::kLarge,
+     .is_mostly_ferret = true,
      .generate = FromOts<MakeBitTriples>,
      .pack = PackBitTriples,
      .unpack = UnpackBitTriples},

@@ -75,14 +75,11 @@ void StartUncheckedFerret(const OtTask& task, const EpochKeys& keys) {
   SecretArray<Block> choices(Ferret::kFirstBaseTiles);
   SecretArray<Block> sent(choices.size() * kBlockBits);
   SecretArray<Block> received(sent.size());
-  const auto keep_in = [](SecretArray<Block>& all) {
-    return [&all](const OtRows& piece) { std::ranges::copy(piece.rows, &all[piece.first * kBlockBits]); };
-  };
   const auto ours = Random<Block>();
   Block theirs{};
   task.peer.Exchange(AsBytes(Single(ours)), AsMutableBytes(std::span(&theirs, 1)));
   ExtendUnchecked({task.peer, task.task_keys, task.streams, {.ot = OtSource::kSoftSpoken}}, keys, choices.size(),
-                  choices, keep_in(sent), keep_in(received));
+                  choices, CopyRowsInto(sent), CopyRowsInto(received));
   StartFerret(task, *keys.sender.delta, ours ^ theirs, sent, received, choices);
 }
 
@@ -110,8 +107,8 @@ void MakeOts(const OtTask& task, const EpochKeys& keys, std::size_t sent_tiles, 
   auto [sending, receiving] = task.streams.NextBothWays(task.task_keys.leads);
   const OtHash::Form form = IsChecked(task) ? OtHash::Form::kTweaked : OtHash::Form::kPlain;
   const std::array hashes = {OtHash(sending.Consume(), form), OtHash(receiving.Consume(), form)};
-  SecretArray<Block> ours(kTilesPerFerretPiece * kBlockBits);
-  SecretArray<Block> theirs(ours.size());
+  SecretArray<Block> ours(sent_tiles > 0 ? kTilesPerFerretPiece * kBlockBits : 0);
+  SecretArray<Block> theirs(choices.empty() ? 0 : kTilesPerFerretPiece * kBlockBits);
   for (std::size_t first = 0, end = std::max(sent_tiles, choices.size()); first < end; first += kTilesPerFerretPiece) {
     for (SecretArray<Block>* rows : {&ours, &theirs}) rows->Truncate((end - first) * kBlockBits);
     ferret.Take(FerretTaskOf(task), ours, theirs);
@@ -135,18 +132,20 @@ CheckedOts MakeCheckedOts(const OtTask& task, const EpochKeys& keys, std::size_t
   auto [sending, receiving] = task.streams.NextBothWays(task.task_keys.leads);
   const std::size_t count = std::max(sent_tiles, received_tiles) * kBlockBits;
   CheckedOts ots{Secret(ferret.delta()),
-                 {SecretArray<Block>(count), OtHash(sending.Consume())},
-                 {SecretArray<Block>(count), OtHash(receiving.Consume())},
+                 {SecretArray<Block>(sent_tiles * kBlockBits), OtHash(sending.Consume())},
+                 {SecretArray<Block>(received_tiles * kBlockBits), OtHash(receiving.Consume())},
                  SecretArray<Block>(received_tiles)};
   for (std::size_t first = 0; first < count; first += kTilesPerFerretPiece * kBlockBits) {
     const std::size_t now = std::min(kTilesPerFerretPiece * kBlockBits, count - first);
-    ferret.Take(FerretTaskOf(task), {&ots.sent.rows[first], now}, {&ots.received.rows[first], now});
+    ferret.Take(FerretTaskOf(task), PartOfRows(ots.sent.rows, first, now), PartOfRows(ots.received.rows, first, now));
     if (received_tiles > 0)
       OtKernels().lowest_bits(&ots.received.rows[first], &ots.choices[first / kBlockBits], now / kBlockBits);
   }
-  ots.sent.rows.Truncate(sent_tiles * kBlockBits);
-  ots.received.rows.Truncate(received_tiles * kBlockBits);
   return ots;
+}
+
+OtVisitor CopyRowsInto(std::span<Block> all) {
+  return [all](const OtRows& piece) { std::ranges::copy(piece.rows, &all[piece.first * kBlockBits]); };
 }
 
 OtVisitor HashSentInto(SenderOts& ots) {

@@ -43,7 +43,8 @@ void MakeOts(const OtTask& task, const EpochKeys& keys, std::size_t sent_tiles, 
 CheckedOts MakeCheckedOts(const OtTask& task, const EpochKeys& keys, std::size_t sent_tiles,
                           std::size_t received_tiles);
 
-// Visitors that hash rows into random OTs (Asharov, Lindell, Schneider, Zohner 2013, §5.4).
+OtVisitor CopyRowsInto(std::span<Block> all);
+// Random OTs (Asharov, Lindell, Schneider, Zohner 2013, §5.4).
 OtVisitor HashSentInto(SenderOts& ots);
 OtVisitor HashReceivedInto(SecretArray<Block>& messages);
 

@@ -19,14 +19,11 @@ struct Demand {
   GeneratorOptions options;  // How to make the items that the pools lack.
 
   std::uint64_t units() const { return Describe(kind).Units(items); }
-  std::uint64_t tiles() const { return SumOverBlocks(Describe(kind).tiles, options, Describe(kind).job_block_items); }
-  // The options, with the source of OTs that suits this many items.
-  GeneratorOptions ResolvedOptions() const {
-    GeneratorOptions resolved = options;
-    resolved.ot = SourceForShortfall(options.ot, tiles());
-    resolved.ferret = std::max(options.ferret, Describe(kind).job_ferret);
-    return resolved;
-  }
+  // Whether they are VOLEs, and are made by LPN.
+  bool is_extended() const;
+  std::uint64_t tiles() const;
+  // With the source of OTs, and the generators' sizes, that suit this many items.
+  GeneratorOptions ResolvedOptions() const;
   OtChecks checks() const { return Describe(kind).domain == KeyDomain::kSemiHonest ? options.checks : OtChecks::kOn; }
   bool uses_ferret() const { return ResolvedOptions().ot == OtSource::kFerret && tiles() > 0; }
 
@@ -41,11 +38,9 @@ struct Demand {
     const std::uint64_t ferrets = FerretTraffic(checks(), ResolvedOptions().ferret, uses_ferret() ? tiles() : 0);
     return BytesSentBesideFerret(of) + ferrets;
   }
-  std::uint64_t BytesSentBesideFerret(Kind of) const {
-    return SumOverBlocks(Describe(of).traffic, ResolvedOptions(), block_items());
-  }
+  std::uint64_t BytesSentBesideFerret(Kind of) const;
 
-  // Whether other lanes should make some of the blocks ahead of the job.
+  // Whether other lanes should make some of the blocks ahead of the job. Both sides get the same answer.
   bool IsWorthMakingAhead() const;
   // Whether making the items is bound by the cores and their caches, so that more lanes than a few gain nothing.
   bool IsBoundByCores() const;

@@ -1,7 +1,7 @@
-// Correlated OTs from LPN (Yang, Weng, Lan, Zhang, Wang 2020), with regular noise from half-trees (Guo, Yang, Wang,
-// Zhang, Xie, Liu, Zhao 2023). It runs in both directions at once, under one public matrix. A round is:
+// Correlated OTs from LPN (Yang, Weng, Lan, Zhang, Wang 2020). It runs in both directions at once, under one public
+// matrix. A round is:
 //
-//   sender -> receiver   for each tree and level, the XOR of its left nodes, under a base OT's row
+//   sender -> receiver   the trees of lpn.h
 //
 // and against a malicious peer, before any of the round is used:
 //
@@ -9,14 +9,13 @@
 //                        choices of 128 base OTs
 //   sender -> receiver   a hash of what the receiver's weighted sum of those leaves and base OTs must then be
 //
-// A leaf's weight is that of its tree times that of its place. The rest is local, and is done as the OTs are taken: the
-// trees are grown again, and each leaf gains ten base OTs. The last columns of a round are the next one's base.
+// The rest is local, and is done as the OTs are taken: the trees are grown again, and each leaf gains ten base OTs. The
+// last columns of a round are the next one's base.
 //
 // The lowest bit of delta is taken as 1 and that of a sender's row as 0, so a receiver's row has its choice there, and
-// 127 bits of delta are secret. The same bit marks the receiver's path through a tree, so that it decides no address.
+// 127 bits of delta are secret.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -25,27 +24,13 @@
 #include "engine/channel/channel.h"
 #include "engine/crypto/stream.h"
 #include "engine/ot/guard.h"
-#include "engine/ot/kernels.h"
+#include "engine/ot/lpn.h"
 
 namespace duet {
 
-struct LpnParameters {
-  std::size_t rows;
-  std::size_t trees;
-  std::size_t depth;
-
-  // The OTs that a round takes, in each direction.
-  constexpr std::size_t base() const { return rows + trees * depth + kBlockBits; }
-};
-
-// A larger round sends less for each OT, and is slower once its rows outgrow the cache. The size after kLarge would
-// halve both the bytes and the speed. The first round is small, which is the cheapest to start.
-enum class FerretSize : std::uint8_t { kSmall, kMedium, kLarge };
-
-// Each size's parameters are rated at 141 bits or more, with ten entries a column. More trees would lower that.
-constexpr LpnParameters ParametersOf(FerretSize size) {
-  constexpr std::array<LpnParameters, 3> kSets = {{{1 << 16, 2400, 9}, {1 << 17, 2800, 10}, {1 << 18, 3800, 11}}};
-  return kSets.at(static_cast<std::size_t>(size));
+// A direction that is passed over has no rows, and so an empty part.
+inline std::span<Block> PartOfRows(std::span<Block> rows, std::size_t first, std::size_t count) {
+  return rows.empty() ? rows : rows.subspan(first, count);
 }
 
 // Both sides make the same calls on their Ferrets. After an exception, a Ferret gives no more OTs.
@@ -77,24 +62,12 @@ class Ferret {
   void Start(const Task& task, const Block& delta, const Block& matrix_key, const Rows& base);
 
   const Block& delta() const { return *delta_.value(); }
-  // Fills both spans with the next rows, as a Rows function does.
+  // As Rows does. If one span is empty, that direction's OTs are passed over.
   void Take(const Task& task, std::span<Block> sent, std::span<Block> received);
 
  private:
-  struct Trees {
-    // Each group has a hash key of its own, so that a guess at a hidden node is a guess at only a few.
-    TreeRun GroupAt(std::size_t column, std::size_t depth);
-
-    Block key{};
-    SecretArray<Block> words{0};
-    SecretArray<Block> leaves{0};  // The leaves of the current group of trees.
-  };
-
   void BeginRound(const Task& task, const Rows& base);
   void Check(const Task& task, std::span<const Block> sent, std::span<const Block> received);
-  // Each of these two functions grows the group of trees that has this column.
-  void GrowSenders(std::size_t column);
-  void GrowReceivers(std::size_t column);
   void Encode(std::span<Block> sent, std::span<Block> received);
 
   std::optional<Secret<Block>> delta_;
@@ -105,8 +78,8 @@ class Ferret {
   FerretSize next_size_ = FerretSize::kSmall;
   std::size_t column_ = 0;  // The next column to encode.
   SecretArray<RowPair> rows_{0};
-  Trees sent_;
-  Trees received_;
+  NoiseTrees sent_;
+  NoiseTrees received_;
 };
 
 }  // namespace duet

@@ -61,7 +61,7 @@ struct OtKernel {
   // later word is read: that node's two children gain the difference between the word and the XOR of the left children.
   void (*grow_punctured_trees)(const TreeRun& run);
 
-  // out[i] = noise[i] ^ the rows of column i's entries, in each direction.
+  // out[i] = noise[i] ^ the rows of column i's entries, in each direction. `out` may be the noise.
   void (*encode)(const ColumnRun& run, const Block* sent_noise, const Block* received_noise, Block* sent,
                  Block* received);
 

@@ -1,4 +1,4 @@
-"""What the sources of OTs are for: each kind of triple, and whole jobs, from empty pools."""
+"""What the sources of OTs are for: each kind of triple, VOLEs, and whole jobs, from empty pools."""
 
 import json
 import statistics
@@ -12,7 +12,7 @@ from daemons import BIN, SOURCES, Pair
 from relay import Relay
 from stubs import pb
 
-FILLS = {"bit-triples": 100_000_000, "ring64-triples": 1_000_000, "fp-triples": 50_000}
+FILLS = {"bit-triples": 100_000_000, "ring64-triples": 1_000_000, "fp-triples": 50_000, "vole-send": 2_000_000}
 JOB_ROWS = {"gmw": 20_000, "authenticated": 1_500}
 
 

@@ -1,0 +1,130 @@
+// Subfield VOLEs from LPN over gf64 (Weng, Yang, Katz, Wang 2021), in one direction. A round takes a base of VOLEs: one
+// for each row of the matrix, one for each tree, whose factor is that tree's noise, and two for the check. It is:
+//
+//   sender -> receiver   the trees of lpn.h; for each, the sum of its leaves' hashes and its base VOLE's key
+//
+// Hashing makes all 128 bits of a leaf random. From the sum the receiver gets the one hash that it lacks, plus the
+// noise times delta. Against a malicious peer, before any of the round is used:
+//
+//   receiver -> sender   a seed for two weights for each leaf; by each, the weighted sum of the noise, under a factor
+//   sender -> receiver   a hash of what the receiver's two weighted sums of its leaves must then be
+//
+// The paper has one weight, from a larger field. Each column is then its leaf plus ten rows of the base, each times a
+// random coefficient: under a matrix of zeros and ones, each bit of the factors would be a binary instance with half of
+// the noise. The last columns of a round are the next one's base.
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "engine/channel/channel.h"
+#include "engine/crypto/random.h"
+#include "engine/ot/guard.h"
+#include "engine/ot/lpn.h"
+#include "engine/ot/ot_hash.h"
+#include "engine/ot/voles.h"
+
+namespace duet {
+
+enum class VoleRole : std::uint8_t { kSender, kReceiver };
+
+// Both sides make the same calls. After an exception it gives nothing more.
+class VoleExtension {
+ public:
+  // What a call that starts a round talks through.
+  struct Task {
+    Channel& peer;
+    StreamIds& streams;
+    std::uint64_t direction;
+    Guard* guard;  // Null if the rounds go unchecked.
+    // Fills whole tiles with the rows of correlated OTs under the VOLEs' delta, which follow the rule for the lowest
+    // bit.
+    std::function<void(std::span<Block>)> take_ots;
+  };
+
+  // The larger sets would save a sixth of a byte for each VOLE, and take two or four times the OTs to start.
+  static constexpr LpnParameters kSet = ParametersOf(FerretSize::kSmall);
+  static constexpr std::size_t kBase = kSet.rows + kSet.trees + 2;
+  static constexpr std::size_t kOutputs = (kSet.columns() - kBase) / kLeavesPerGroup * kLeavesPerGroup;
+  static constexpr std::size_t kTilesPerRound = DivideRoundingUp(kSet.levels(), kBlockBits);
+  // More than either side holds at a time.
+  static constexpr std::uint64_t kMemory = 8 * kMiB;
+
+  static constexpr std::uint64_t Rounds(std::uint64_t voles) { return DivideRoundingUp(voles, kOutputs); }
+  // The bytes that this side sends in a round.
+  static constexpr std::uint64_t RoundTraffic(VoleRole role, bool is_checked) {
+    if (role == VoleRole::kReceiver) return is_checked ? 2 * sizeof(Block) : 0;
+    return (kSet.levels() + kSet.trees) * sizeof(Block) + (is_checked ? sizeof(Digest) : 0);
+  }
+
+  virtual ~VoleExtension() = default;
+
+  // No round was cut short or failed its check.
+  bool is_ready() const { return is_ready_; }
+
+ protected:
+  // A VOLE has `parts` blocks: a key or a MAC, and perhaps a factor in the low half of another.
+  VoleExtension(const Block& matrix_key, std::size_t parts);
+
+  Block& Base(std::size_t index, std::size_t part = 0) { return base_[index * parts_ + part]; }
+  std::span<Block> Group(std::size_t part = 0) {
+    return std::span(group_).subspan(part * kLeavesPerGroup, kLeavesPerGroup);
+  }
+  // Calls `copy(the first in Group, VOLEs so far, count)` until it has been given that many.
+  void Give(const Task& task, std::size_t count,
+            const std::function<void(std::size_t, std::size_t, std::size_t)>& copy);
+
+  // Puts the hashes of a group's leaves in Group.
+  void HashLeaves(std::size_t column, std::span<const Block> leaves);
+  // Grows the trees again, and returns the check's two sums, each with its base VOLE.
+  Secret<std::array<Block, 2>> WeighNoise(const LeafWeights& weights, const NoiseTrees::Visitor& visit = nullptr);
+
+  NoiseTrees trees_;
+
+ private:
+  // Sets trees_, and checks them.
+  virtual void ExchangeTrees(const Task& task, const Block& key, std::span<Block> ots) = 0;
+  // Puts a group's noise in Group.
+  virtual void MakeNoise(std::size_t column, std::span<const Block> leaves) = 0;
+
+  void BeginRound(const Task& task);
+  void EncodeGroup(std::size_t column);
+
+  const std::size_t parts_;
+  Prg matrix_;
+  SecretArray<Block> base_;
+  SecretArray<Block> group_;
+  std::optional<OtHash> hash_;     // Of this round's leaves, if one has begun.
+  std::size_t column_ = kOutputs;  // The next.
+  bool is_ready_ = true;
+};
+
+// Each of these starts from kBase VOLEs, and from a key for the matrix that neither side alone chose.
+class VoleSender final : public VoleExtension {
+ public:
+  VoleSender(const Block& matrix_key, const SenderVoles& base);
+
+  SenderVoles Take(const Task& task, std::size_t count);
+
+ private:
+  void ExchangeTrees(const Task& task, const Block& key, std::span<Block> ots) override;
+  void MakeNoise(std::size_t column, std::span<const Block> leaves) override { HashLeaves(column, leaves); }
+
+  const Secret<Block> delta_;
+};
+
+class VoleReceiver final : public VoleExtension {
+ public:
+  VoleReceiver(const Block& matrix_key, const ReceiverVoles& base);
+
+  ReceiverVoles Take(const Task& task, std::size_t count);
+
+ private:
+  void ExchangeTrees(const Task& task, const Block& key, std::span<Block> ots) override;
+  void MakeNoise(std::size_t column, std::span<const Block> leaves) override;
+  void Check(const Task& task);
+
+  std::vector<Block> sums_;  // The sender's, for each tree.
+};
+
+}  // namespace duet
