@@ -24,7 +24,7 @@ struct GeneratorOptions {
   std::uint32_t tau = kLeastTau;
   OtSource ot = OtSource::kAlsz;
   FerretSize ferret = FerretSize::kSmall;
-  bool extends_voles = false;       // By LPN. It has no effect unless the source is Ferret.
+  bool extends_voles = false;       // Whether VOLEs are extended by LPN, where the source is Ferret.
   OtChecks checks = OtChecks::kOn;  // Only prices read this. A generator follows the checks of its keys.
 
   // 1-of-N OT has no check.

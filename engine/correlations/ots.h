@@ -44,7 +44,7 @@ CheckedOts MakeCheckedOts(const OtTask& task, const EpochKeys& keys, std::size_t
                           std::size_t received_tiles);
 
 OtVisitor CopyRowsInto(std::span<Block> all);
-// Random OTs (Asharov, Lindell, Schneider, Zohner 2013, §5.4).
+// Visitors that hash rows into random OTs (Asharov, Lindell, Schneider, Zohner 2013, §5.4).
 OtVisitor HashSentInto(SenderOts& ots);
 OtVisitor HashReceivedInto(SecretArray<Block>& messages);
 

@@ -19,10 +19,10 @@ struct Demand {
   GeneratorOptions options;  // How to make the items that the pools lack.
 
   std::uint64_t units() const { return Describe(kind).Units(items); }
-  // Whether they are VOLEs, and are made by LPN.
+  // Whether the items are VOLEs that LPN makes.
   bool is_extended() const;
   std::uint64_t tiles() const;
-  // With the source of OTs, and the generators' sizes, that suit this many items.
+  // The options, with the source of OTs and the generators that suit this many items.
   GeneratorOptions ResolvedOptions() const;
   OtChecks checks() const { return Describe(kind).domain == KeyDomain::kSemiHonest ? options.checks : OtChecks::kOn; }
   bool uses_ferret() const { return ResolvedOptions().ot == OtSource::kFerret && tiles() > 0; }

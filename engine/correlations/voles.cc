@@ -43,7 +43,7 @@ VoleExtension::Task ExtensionTaskOf(const OtTask& task, const EpochKeys& keys, V
           }};
 }
 
-// Ferret's was tossed when it started, which it has once it has made the base.
+// Ferret's key was tossed when Ferret started, which was no later than when it made the base.
 Block VoleMatrixKey(const OtTask& task) {
   const Block& tossed = task.task_keys.generators->ferret().matrix_key();
   return Hasher("duet vole matrix").Add(AsBytes(Single(tossed))).FinishAsBlocks()[0];

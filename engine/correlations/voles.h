@@ -19,7 +19,7 @@ constexpr std::uint64_t TilesToPack(std::uint64_t voles) { return DivideRounding
 
 // Fewer are cheaper to pack than an extension is to start.
 inline constexpr std::uint64_t kLeastVolesToExtend = 100'000;
-// By a new extension.
+// The tiles of OTs that a new extension takes for this many VOLEs.
 constexpr std::uint64_t TilesToExtend(std::uint64_t voles) {
   return voles == 0 ? 0
                     : TilesToPack(VoleExtension::kBase) + VoleExtension::Rounds(voles) * VoleExtension::kTilesPerRound;

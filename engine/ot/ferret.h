@@ -62,7 +62,7 @@ class Ferret {
   void Start(const Task& task, const Block& delta, const Block& matrix_key, const Rows& base);
 
   const Block& delta() const { return *delta_.value(); }
-  // As Rows does. If one span is empty, that direction's OTs are passed over.
+  // Gives the next rows, as a Rows function does. If one span is empty, that direction's OTs are passed over.
   void Take(const Task& task, std::span<Block> sent, std::span<Block> received);
 
  private:

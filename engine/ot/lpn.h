@@ -33,11 +33,11 @@ struct LpnParameters {
   constexpr std::size_t base() const { return rows + levels() + kBlockBits; }
 };
 
-// A larger one sends less for each OT, and is slower once its rows outgrow the cache. The next after these would send
-// half as much again, at half the speed. The first round is small, which is the cheapest to start.
+// A larger round sends less for each OT, and is slower once its rows outgrow the cache. The size after kLarge would
+// halve both the bytes and the speed. The first round is small, which is the cheapest to start.
 enum class FerretSize : std::uint8_t { kSmall, kMedium, kLarge };
 
-// Each is rated at 141 bits or more, with ten entries a column. More trees would lower that.
+// Each size's parameters are rated at 141 bits or more, with ten entries a column. More trees would lower that.
 constexpr LpnParameters ParametersOf(FerretSize size) {
   constexpr std::array<LpnParameters, 3> kSets = {{{1 << 16, 2400, 9}, {1 << 17, 2800, 10}, {1 << 18, 3800, 11}}};
   return kSets.at(static_cast<std::size_t>(size));
@@ -52,17 +52,17 @@ class NoiseTrees {
   using Visitor = std::function<void(std::size_t column, std::span<const Block> leaves)>;
 
   NoiseTrees() = default;
-  // The sender's. It turns the rows of set.levels() OTs into its message, and shows `visit` each group.
+  // Draws the sender's trees. It turns the rows of set.levels() OTs into its message, and shows `visit` each group.
   NoiseTrees(const LpnParameters& set, const Block& key, const Block& delta, std::span<Block> ots,
              const Visitor& visit = nullptr);
-  // The receiver's.
+  // Makes the receiver's trees from that message and its own rows of those OTs.
   NoiseTrees(const LpnParameters& set, const Block& key, std::span<const Block> message, std::span<const Block> ots);
 
-  // Each of these gives the leaves of the group that has this column.
+  // Returns the leaves of the group that has this column.
   std::span<Block> Grow(std::size_t column);
-  // Once a later group has been used, this one is gone. So a kept generator holds no more of past tasks' noise.
+  // Does the same, and wipes the group's sums, so that a kept generator holds no past noise but its current group.
   std::span<Block> Use(std::size_t column);
-  // What either gave last.
+  // The leaves that Grow or Use gave last.
   std::span<Block> leaves() { return leaves_; }
 
  private:
@@ -72,7 +72,7 @@ class NoiseTrees {
 
   std::size_t depth_ = 0;
   Block key_{};
-  std::optional<Secret<Block>> offset_;  // The sender's.
+  std::optional<Secret<Block>> offset_;  // Only the sender has an offset.
   SecretArray<Block> words_{0};
   SecretVector<Block> leaves_;
   std::size_t used_columns_ = 0;

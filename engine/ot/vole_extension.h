@@ -28,7 +28,7 @@ namespace duet {
 
 enum class VoleRole : std::uint8_t { kSender, kReceiver };
 
-// Both sides make the same calls. After an exception it gives nothing more.
+// What the two roles share. Both sides make the same calls. After an exception an extension gives nothing more.
 class VoleExtension {
  public:
   // What a call that starts a round talks through.
@@ -59,7 +59,7 @@ class VoleExtension {
 
   virtual ~VoleExtension() = default;
 
-  // No round was cut short or failed its check.
+  // Whether no round was cut short or failed its check.
   bool is_ready() const { return is_ready_; }
 
  protected:
@@ -94,12 +94,12 @@ class VoleExtension {
   Prg matrix_;
   SecretArray<Block> base_;
   SecretArray<Block> group_;
-  std::optional<OtHash> hash_;     // Of this round's leaves, if one has begun.
-  std::size_t column_ = kOutputs;  // The next.
+  std::optional<OtHash> hash_;     // The hash of this round's leaves, once a round has begun.
+  std::size_t column_ = kOutputs;  // The next column to hand out.
   bool is_ready_ = true;
 };
 
-// Each of these starts from kBase VOLEs, and from a key for the matrix that neither side alone chose.
+// Each role starts from kBase VOLEs, and from a key for the matrix that neither side alone chose.
 class VoleSender final : public VoleExtension {
  public:
   VoleSender(const Block& matrix_key, const SenderVoles& base);
@@ -124,7 +124,7 @@ class VoleReceiver final : public VoleExtension {
   void MakeNoise(std::size_t column, std::span<const Block> leaves) override;
   void Check(const Task& task);
 
-  std::vector<Block> sums_;  // The sender's, for each tree.
+  std::vector<Block> sums_;  // The sum that the sender sent for each tree.
 };
 
 }  // namespace duet
