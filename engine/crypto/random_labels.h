@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <utility>
 
 #include "engine/crypto/random.h"
 
@@ -14,15 +15,21 @@ using RowLabel = std::uint32_t;
 template <template <typename> class Array>
 Array<RowLabel> RandomLabels(std::size_t count, Prg& coins) {
   Array<RowLabel> labels(count);
-  constexpr std::size_t kDraws = 1024;
-  SecretVector<Block> draws(std::min(count, kDraws));
-  for (RowLabel label = 0; label < count; ++label) {
-    if (label % kDraws == 0) coins.Fill(draws);
-    const Block& draw = draws[label % kDraws];
-    const __uint128_t places = label + 1;
-    const auto place = static_cast<RowLabel>((draw.high * places + (draw.low * places >> 64)) >> 64);
-    labels[label] = labels[place];
-    labels[place] = label;
+  constexpr std::size_t kDraws = 256;
+  SecretArray<Block> draws(kDraws);
+  SecretArray<RowLabel> places(kDraws);
+  for (std::size_t first = 0; first < count; first += kDraws) {
+    const std::size_t now = std::min(kDraws, count - first);
+    coins.Fill(std::span(draws).first(now));
+    for (std::size_t i = 0; i < now; ++i) {
+      const __uint128_t choices = first + i + 1;
+      places[i] = (draws[i].high * choices + (draws[i].low * choices >> 64)) >> 64;
+      __builtin_prefetch(labels.data() + places[i]);
+    }
+    for (std::size_t i = 0; i < now; ++i) {
+      labels[first + i] = first + i;
+      std::swap(labels[first + i], labels[places[i]]);
+    }
   }
   return labels;
 }

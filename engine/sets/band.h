@@ -30,7 +30,7 @@ struct BandLayout {
 
 struct BandKernel {
   const char* name;
-  // From the last cell to the first: cells[c] = what rows[c] selects from cells[c] on.
+  // From the last cell to the first: cells[c] = what rows[c] selects from cells[c] on. Each row's bit 0 is set.
   void (*substitute)(const Block* rows, std::uint64_t* cells, std::size_t count);
   // sums[i] ^= what bands[i] selects from cells[starts[i]] on.
   void (*add_values)(const std::uint64_t* cells, const std::uint32_t* starts, const Block* bands, std::uint64_t* sums,

@@ -37,8 +37,27 @@ constexpr std::size_t kCells = sizeof(Vector) / sizeof(std::uint64_t);
   return two[0] ^ two[1];
 }
 
+// Loading a vector waits for a word that was just stored in it. So a run of cells first takes all that it selects from
+// later runs, and then its own cells, one word at a time.
 void Substitute(const Block* rows, std::uint64_t* cells, std::size_t count) {
-  for (std::size_t cell = count; cell-- > 0;) cells[cell] = Select(cells + cell, rows[cell]);
+  constexpr std::size_t kRun = 8;
+  for (; count % kRun != 0; --count) cells[count - 1] = Select(cells + count - 1, rows[count - 1]);
+  for (; count > 0; count -= kRun) {
+    const Block* const run = rows + count - kRun;
+    std::array<std::uint64_t, kRun> sums;
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < kRun; ++i) {
+      const __uint128_t later = (__uint128_t{run[i].high} << 64 | run[i].low) >> (kRun - i);
+      sums[i] = cells[count - kRun + i] ^
+                Select(cells + count, {static_cast<std::uint64_t>(later), static_cast<std::uint64_t>(later >> 64)});
+    }
+#pragma GCC unroll 8
+    for (std::size_t i = kRun; i-- > 0;) {
+#pragma GCC unroll 8
+      for (std::size_t j = kRun - 1; j > i; --j) sums[i] ^= Times((run[i].low >> (j - i)) & 1, sums[j]);
+      cells[count - kRun + i] = sums[i];
+    }
+  }
 }
 
 void AddValues(const std::uint64_t* cells, const std::uint32_t* starts, const Block* bands, std::uint64_t* sums,

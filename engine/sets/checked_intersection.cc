@@ -29,7 +29,7 @@ std::uint64_t CellsOfCheckedIntersection(const SetShape& shape) {
 // One side's keys, segment by segment, and the sum for each that both sides reach if both have the key.
 class KeysInStore {
  public:
-  KeysInStore(SecretVector<Block> fingerprints, const KeyHash& hash, const BandLayout& layout,
+  KeysInStore(SecretArray<Block> fingerprints, const KeyHash& hash, const BandLayout& layout,
               const std::function<void()>& tick)
       : hash_(hash),
         layout_(layout),
@@ -37,7 +37,9 @@ class KeysInStore {
         fingerprints_(std::move(fingerprints)),
         places_(Segments(), layout, tick),
         sums_(fingerprints_.size()),
-        halves_{BandCells(layout), BandCells(layout)} {}
+        halves_{BandCells(layout), BandCells(layout)} {
+    ForEachSetRow(sums_.size(), tick, [&](std::size_t place) { sums_[place] = {}; });
+  }
 
   std::span<const std::uint32_t> PlacesIn(std::uint32_t segment) const { return places_[segment]; }
 
@@ -78,12 +80,12 @@ class KeysInStore {
   }
 
   // By place.
-  SecretVector<Block> Tags(const Block& salt) && {
+  SecretArray<Block> Tags(const Block& salt) && {
     ShortSha256 sha(salt, 2 * sizeof(Block));
     ForEachSetRow(sums_.size(), tick_, [&](std::size_t place) {
       sums_[place] = sha.Set(0, fingerprints_[place]).Set(sizeof(Block), sums_[place]).Hash()[0];
     });
-    fingerprints_ = SecretVector<Block>();
+    fingerprints_ = SecretArray<Block>(0);
     return std::move(sums_);
   }
 
@@ -98,9 +100,9 @@ class KeysInStore {
   const KeyHash& hash_;
   const BandLayout layout_;
   const std::function<void()>& tick_;
-  SecretVector<Block> fingerprints_;
+  SecretArray<Block> fingerprints_;
   const EntriesBySegment places_;
-  SecretVector<Block> sums_;
+  SecretArray<Block> sums_;
   std::array<BandCells, kWordsOfPart> halves_;
 
   SecretArray<Block> batch_{kSetBatch};
@@ -172,7 +174,7 @@ SharedRows CheckedIntersectAsQuerier(const SetSession& session, const SetShape& 
   KeysInStore located(groups.TakeFingerprints(), hash, layout, session.tick);
   SendStoreOfLabels(session, layout, located);
 
-  const SecretVector<Block> own = std::move(located).Tags(coins.Toss());
+  const SecretArray<Block> own = std::move(located).Tags(coins.Toss());
   TagListReader tags(CodeOfCheckedIntersection(shape), groups, shape.keys);
   std::array<std::uint32_t, kSetBatch> places{};
   ForEachSetBatch(own.size(), session.tick, [&](std::size_t first, std::size_t count) {
@@ -188,7 +190,7 @@ void CheckedIntersectAsTable(const SetSession& session, const SetShape& shape, c
   RequireRows(keys, shape.table_rows);
   SetCoins coins(session);
   const KeyHash hash(coins.Toss());
-  SecretVector<Block> fingerprints = GroupedKeys(keys, hash, kStrongGrouping, session.tick).TakeFingerprints();
+  SecretArray<Block> fingerprints = GroupedKeys(keys, hash, kStrongGrouping, session.tick).TakeFingerprints();
   KeysInStore located(std::move(fingerprints), hash, layout, session.tick);
   ChosenVoleKeys voles(session, VoleChecks::kChecked, kWordsOfPart);
   SecretArray<Block> cells(layout.cells());
@@ -201,7 +203,7 @@ void CheckedIntersectAsTable(const SetSession& session, const SetShape& shape, c
 
   const Block salt = coins.Toss();
   releasing();
-  const SecretVector<Block> own = std::move(located).Tags(salt);
+  const SecretArray<Block> own = std::move(located).Tags(salt);
   TagListWriter tags(CodeOfCheckedIntersection(shape));
   ForEachSetBatch(own.size(), session.tick,
                   [&](std::size_t first, std::size_t count) { tags.Add(std::span(own).subspan(first, count)); });

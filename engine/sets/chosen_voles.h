@@ -38,11 +38,6 @@ class ChosenVoleKeys {
   std::optional<Secret<Block>> delta_;
 };
 
-// Of one or two words.
-inline Block LabelOf(const Block& fingerprint, std::uint32_t label_words) {
-  return {fingerprint.low, label_words == 2 ? fingerprint.high : 0};
-}
-
 // 256 bits from each input x: out[2 * i + j] = AES(key ^ tweaks[i], x ^ j) ^ x. It hides x = mac + offset * delta for
 // any offset but zero, and each guess at delta tests one input, since no two have the same tweak.
 void HashVolePoints(const Block& key, std::span<const Block> tweaks, std::span<const Block> points, Block* out);

@@ -1,5 +1,6 @@
 #include "engine/sets/cuckoo.h"
 
+#include <algorithm>
 #include <bit>
 
 #include "engine/base/errors.h"
@@ -61,20 +62,27 @@ std::uint32_t CuckooTable::MoveAlong(std::uint32_t step, std::uint32_t empty) {
   }
 }
 
-SecretVector<std::uint32_t> CuckooTable::KeysByBin() const {
-  SecretVector<std::uint32_t> keys(occupants_.size());
-  for (std::uint32_t bin = 0; bin < keys.size(); ++bin)
-    keys[bin] = keys_ ^ Times(BitOfBin(taken_, bin), keys_ ^ occupants_[bin].key);
+SecretArray<std::uint32_t> CuckooTable::KeysByBin() const {
+  SecretArray<std::uint32_t> keys(occupants_.size());
+  std::ranges::fill(keys, keys_);
+  for (std::uint32_t word = 0; word < taken_.size(); ++word) {
+    for (std::uint64_t bits = taken_[word]; bits != 0; bits &= bits - 1) {
+      const std::uint32_t bin = 64 * word + std::countr_zero(bits);
+      keys[bin] = occupants_[bin].key;
+    }
+  }
   return keys;
 }
 
-SecretVector<std::uint32_t> PlaceInBins(std::span<const Block> fingerprints, const KeyHash& hash, std::uint32_t bins,
-                                        const std::function<void()>& tick) {
+SecretArray<std::uint32_t> PlaceInBins(std::span<const Block> fingerprints, const KeyHash& hash, std::uint32_t bins,
+                                       const std::function<void()>& tick) {
+  constexpr std::size_t kKeysAhead = 16;
   CuckooTable table(bins);
   SecretArray<KeyBins> batch(kSetBatch);
   ForEachSetBatch(fingerprints.size(), tick, [&](std::size_t first, std::size_t count) {
     hash.Bins(fingerprints.subspan(first, count), bins, batch);
     for (std::size_t i = 0; i < count; ++i) {
+      if (i + kKeysAhead < count) table.Prefetch(batch[i + kKeysAhead]);
       if (!table.Insert(batch[i])) FailToPlaceKeys();
     }
   });

@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <functional>
 #include <span>
-#include <vector>
 
 #include "engine/sets/key_hash.h"
 
@@ -20,8 +19,12 @@ class CuckooTable {
 
   // Keys are numbered as they come. Returns false if this one does not fit.
   bool Insert(const KeyBins& bins);
+  // Of a key that will come soon.
+  void Prefetch(const KeyBins& bins) const {
+    for (const std::uint32_t bin : bins) __builtin_prefetch(&occupants_[bin]);
+  }
   // The key in each bin, or the number of keys for an empty one.
-  SecretVector<std::uint32_t> KeysByBin() const;
+  SecretArray<std::uint32_t> KeysByBin() const;
 
  private:
   struct Occupant {
@@ -39,7 +42,7 @@ class CuckooTable {
   std::uint32_t MoveAlong(std::uint32_t step, std::uint32_t empty);
 
   std::uint32_t keys_ = 0;
-  SecretVector<Occupant> occupants_;
+  SecretArray<Occupant> occupants_;
   // A bit for each bin. Most keys need no more than `taken_`, which stays in a cache.
   SecretVector<std::uint64_t> taken_;
   SecretVector<std::uint64_t> reached_;
@@ -47,8 +50,8 @@ class CuckooTable {
 };
 
 // KeysByBin for the keys with these fingerprints. Throws if they do not fit.
-SecretVector<std::uint32_t> PlaceInBins(std::span<const Block> fingerprints, const KeyHash& hash, std::uint32_t bins,
-                                        const std::function<void()>& tick);
+SecretArray<std::uint32_t> PlaceInBins(std::span<const Block> fingerprints, const KeyHash& hash, std::uint32_t bins,
+                                       const std::function<void()>& tick);
 
 // Ends the job. Going on under another seed would tell the peer something about the keys.
 [[noreturn]] void FailToPlaceKeys();

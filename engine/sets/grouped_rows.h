@@ -4,9 +4,10 @@
 // and each of the others gets a random one, which matches nothing. Every row also has a random label. A value goes
 // between a row and its place only by way of its label, so each pass is either in order or in a uniformly random order.
 //
-// `Array` is a vector template. Tests give one that records what is touched.
+// `Array` is an array template. Tests give one that records what is touched.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <span>
@@ -27,17 +28,15 @@ template <template <typename> class Array>
 class GroupedRows {
  public:
   // While it is made; and from then on, beside the fingerprints.
-  static constexpr std::uint64_t kMostBytesPerRow = 49;
+  static constexpr std::uint64_t kMostBytesPerRow = 53;
   static constexpr std::uint64_t kBytesPerRow = 9;
 
   // `tick` must outlive it.
   GroupedRows(const ClearRows& keys, const KeyHash& hash, GroupingOptions options, const std::function<void()>& tick)
       : tick_(tick), rows_(keys.rows()) {
-    Prg coins(Random<Block>());
-    labels_by_row_ = RandomLabels<Array>(rows_, coins);
-    Array<SortRecord> records = Records(keys, hash, options, coins);
+    Array<SortRecord> records = Records(keys, hash, options);
     SortRecords(records, 0, rows_, tick_);
-    Unpack(records, coins);
+    Unpack(records);
   }
 
   // By place.
@@ -84,6 +83,7 @@ class GroupedRows {
   SharedRows Totals(const ClearRows& column) const {
     SharedRows totals = Shared(ClearRows::Zeros(column.width(), rows_));
     Array<std::uint8_t> carries(rows_);
+    std::ranges::fill(carries, 0);
     for (std::uint32_t word = 0; word < WordsOfRow(column.width()); ++word) {
       Array<std::uint64_t> sums = ByPlace(column, word);
       std::uint64_t later = 0;
@@ -102,6 +102,7 @@ class GroupedRows {
   RowsInGroups InBins(const Array<std::uint32_t>& places) const {
     // First how many rows each place stands for, and then where they begin.
     Array<std::uint32_t> figures(rows_ + 1);
+    figures[rows_] = 0;
     std::uint32_t later = 0;
     ForEachBackward([&](std::size_t place) {
       figures[place] = Times(begins_[place], later + 1);
@@ -135,11 +136,12 @@ class GroupedRows {
   }
 
   // By label. What orders equal keys is independent of the labels, so the sort starts from a uniformly random order.
-  Array<SortRecord> Records(const ClearRows& keys, const KeyHash& hash, GroupingOptions options, Prg& coins) const {
-    const Array<RowLabel> ties = RandomLabels<Array>(options.shuffles_groups ? rows_ : 0, coins);
+  Array<SortRecord> Records(const ClearRows& keys, const KeyHash& hash, GroupingOptions options) {
+    const Array<RowLabel> ties = RandomLabels<Array>(options.shuffles_groups ? rows_ : 0, coins_);
     Array<SortRecord> records(rows_);
     SecretArray<Block> batch(kSetBatch);
     ForEachSetBatch(rows_, tick_, [&](std::size_t first, std::size_t count) {
+      for (std::size_t i = 0; i < count; ++i) __builtin_prefetch(records.data() + labels_by_row_[first + i]);
       (hash.*options.fingerprints)(keys, first, std::span(batch).first(count));
       for (std::uint32_t row = first; row < first + count; ++row) {
         const RowLabel label = labels_by_row_[row];
@@ -152,14 +154,11 @@ class GroupedRows {
     return records;
   }
 
-  void Unpack(const Array<SortRecord>& records, Prg& coins) {
-    fingerprints_ = Array<Block>(rows_);
-    labels_by_place_ = Array<RowLabel>(rows_);
-    begins_ = Array<std::uint8_t>(rows_);
+  void Unpack(const Array<SortRecord>& records) {
     SecretArray<Block> padding(kSetBatch);
     Block before{};
     ForEachSetBatch(rows_, tick_, [&](std::size_t first, std::size_t count) {
-      coins.Fill(std::span(padding).first(count));
+      coins_.Fill(std::span(padding).first(count));
       for (std::size_t place = first; place < first + count; ++place) {
         const SortRecord& record = records[place];
         const std::uint64_t difference = (record.low ^ before.low) | (record.high ^ before.high) | (place == 0 ? 1 : 0);
@@ -174,12 +173,13 @@ class GroupedRows {
 
   const std::function<void()>& tick_;
   const std::size_t rows_;
-  Array<RowLabel> labels_by_row_;
-  Array<RowLabel> labels_by_place_;
-  Array<std::uint8_t> begins_;  // By place: 1 at the first of a group.
-  Array<Block> fingerprints_;
+  Prg coins_{Random<Block>()};
+  const Array<RowLabel> labels_by_row_ = RandomLabels<Array>(rows_, coins_);
+  Array<RowLabel> labels_by_place_ = Array<RowLabel>(rows_);
+  Array<std::uint8_t> begins_ = Array<std::uint8_t>(rows_);  // By place: 1 at the first of a group.
+  Array<Block> fingerprints_ = Array<Block>(rows_);
 };
 
-using GroupedKeys = GroupedRows<SecretVector>;
+using GroupedKeys = GroupedRows<SecretArray>;
 
 }  // namespace duet

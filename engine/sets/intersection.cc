@@ -37,9 +37,9 @@ SharedRows IntersectAsQuerier(const SetSession& session, const SetShape& shape, 
   RequireRows(keys, shape.keys);
   const KeyHash hash(SetCoins(session).Toss());
   GroupedKeys groups(keys, hash, {}, session.tick);
-  SecretVector<std::uint32_t> places;
+  SecretArray<std::uint32_t> places(0);
   const SecretArray<Block> by_bin = [&] {
-    const SecretVector<Block> by_place = groups.TakeFingerprints();
+    const SecretArray<Block> by_place = groups.TakeFingerprints();
     places = PlaceInBins(by_place, hash, parameters.bins, session.tick);
     return FingerprintsByBin(by_place, places, session.tick);
   }();
@@ -66,7 +66,7 @@ void IntersectAsTable(const SetSession& session, const SetShape& shape, const Cl
   const BinParameters parameters = ParametersOfIntersection(shape);
   RequireRows(keys, shape.table_rows);
   const KeyHash hash(SetCoins(session).Toss());
-  const SecretVector<Block> fingerprints = GroupedKeys(keys, hash, {}, session.tick).TakeFingerprints();
+  const SecretArray<Block> fingerprints = GroupedKeys(keys, hash, {}, session.tick).TakeFingerprints();
   TagListWriter tags(CodeOfIntersection(shape));
   OprfKeys oprf(session, hash, parameters);
   releasing();

@@ -75,8 +75,8 @@ class RandomShares {
 
 // By place.
 struct DistinctRows {
-  SecretVector<Block> fingerprints;
-  std::vector<SecretVector<std::uint64_t>> payload_words;
+  SecretArray<Block> fingerprints;
+  std::vector<SecretArray<std::uint64_t>> payload_words;
 };
 
 DistinctRows DistinctRowsOf(const ClearRows& keys, const ClearRows* payloads, const KeyHash& hash,
@@ -152,7 +152,7 @@ class StoreEncoder {
         shares.Fill(&bins_[first], word, {values, count});
         masks.AddWord(word, values);
         if (store_.words()[word].rows == &MatchShares::tags) continue;
-        const SecretVector<std::uint64_t>& payloads = rows_.payload_words[store_.words()[word].word];
+        const SecretArray<std::uint64_t>& payloads = rows_.payload_words[store_.words()[word].word];
         for (std::size_t i = 0; i < count; ++i) values[i] ^= payloads[entries[first + i] / kBinsPerKey];
       }
     });
@@ -209,8 +209,8 @@ QuerierMatch MatchAsQuerier(const SetSession& session, const SetShape& shape, co
   QuerierMatch match;
   const SecretArray<Block> by_bin = [&] {
     GroupedKeys groups(keys, hash, {.shuffles_groups = true}, session.tick);
-    const SecretVector<Block> by_place = groups.TakeFingerprints();
-    const SecretVector<std::uint32_t> places = PlaceInBins(by_place, hash, store.parameters().bins, session.tick);
+    const SecretArray<Block> by_place = groups.TakeFingerprints();
+    const SecretArray<std::uint32_t> places = PlaceInBins(by_place, hash, store.parameters().bins, session.tick);
     match.rows = groups.InBins(places);
     return FingerprintsByBin(by_place, places, session.tick);
   }();

@@ -32,7 +32,8 @@ void MatchStore::Locate(const KeyHash& hash, const std::uint32_t* bins, std::spa
                         std::uint32_t* starts, Block* bands) const {
   for (std::size_t i = 0; i < fingerprints.size(); ++i) {
     starts[i] = layout_.StartAt(PositionOf(bins[i], fingerprints[i]));
-    bands[i] = fingerprints[i] ^ Block { bins[i], 0 };
+    bands[i] = fingerprints[i];
+    bands[i].low ^= bins[i];
   }
   hash.ToBands({bands, fingerprints.size()}, layout_.width);
 }

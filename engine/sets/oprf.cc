@@ -7,8 +7,10 @@
 namespace duet {
 
 void OprfValues::Set(const std::uint32_t* bins, const Block* fingerprints, std::span<const Block> points) {
-  for (std::size_t i = 0; i < points.size(); ++i)
-    tweaks_[i] = LabelOf(fingerprints[i], label_words_) ^ Block { 0, bins[i] };
+  for (std::size_t i = 0; i < points.size(); ++i) {
+    tweaks_[i] = fingerprints[i];
+    tweaks_[i].high = Times(label_words_ - 1, fingerprints[i].high) ^ bins[i];
+  }
   points_ = points;
   part_.reset();
 }

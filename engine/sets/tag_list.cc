@@ -98,7 +98,7 @@ Tag TagListCode::TagIn(const Block& hash) const { return LowBitsOfTag(Tag{hash.h
 
 TagListWriter::TagListWriter(const TagListCode& code)
     : code_(code), rest_bits_(code.bits() - BucketBitsOf(code)), buckets_(std::size_t{1} << BucketBitsOf(code)) {
-  for (Bucket& bucket : buckets_) bucket.bytes.resize(BytesOfBucket(code));
+  for (Bucket& bucket : buckets_) bucket.bytes = SecretArray<std::uint8_t>(BytesOfBucket(code));
 }
 
 std::uint64_t TagListWriter::Memory(const TagListCode& code) {
@@ -113,15 +113,20 @@ Tag TagListWriter::Get(const Bucket& bucket, std::size_t index) const {
 
 void TagListWriter::Append(Bucket& bucket, Tag rest) const {
   const std::size_t at = bucket.tags++ * StrideOf(rest_bits_);
-  if (at + sizeof(rest) > bucket.bytes.size()) [[unlikely]]
-    bucket.bytes.resize(2 * bucket.bytes.size());
+  if (at + sizeof(rest) > bucket.bytes.size()) [[unlikely]] {
+    SecretArray<std::uint8_t> larger(2 * bucket.bytes.size());
+    std::copy_n(bucket.bytes.data(), at, larger.data());
+    bucket.bytes = std::move(larger);
+  }
   std::memcpy(&bucket.bytes[at], &rest, sizeof(rest));
 }
 
 void TagListWriter::Add(std::span<const Block> hashes) {
   for (const Block& hash : hashes) {
     const Tag tag = code_.TagIn(hash);
-    Append(buckets_[tag >> rest_bits_], tag);
+    Bucket& bucket = buckets_[tag >> rest_bits_];
+    Append(bucket, tag);
+    __builtin_prefetch(bucket.bytes.data() + std::min(bucket.bytes.size(), bucket.tags * StrideOf(rest_bits_) + 64));
   }
 }
 
@@ -183,7 +188,7 @@ void TagListReader::Set(std::span<const std::uint32_t> places, const Block* hash
 SharedRows TagListReader::Receive(Channel& peer, const std::function<void()>& tick) && {
   const std::size_t rows = records_.size();
   SortRecords(records_, 0, rows, tick);
-  SecretVector<std::uint8_t> found(rows + 1);
+  SecretArray<std::uint8_t> found(rows + 1);
   std::size_t ours = 0;
   const auto step = [&](Tag theirs, std::uint64_t is_real) {
     const Tag own = records_[std::min(ours, rows - 1)].value();
@@ -199,9 +204,9 @@ SharedRows TagListReader::Receive(Channel& peer, const std::function<void()>& ti
   });
   for (; steps_left > 0; --steps_left) step(~Tag{0}, 0);
 
-  SecretVector<std::uint8_t> by_label(rows);
+  SecretArray<std::uint8_t> by_label(rows);
   ForEachSetRow(rows, tick, [&](std::size_t i) { by_label[records_[i].label] = found[i]; });
-  records_ = SecretVector<SortRecord>();
+  records_ = SecretArray<SortRecord>(0);
   SharedRows flags = Shared(ClearRows::Zeros(1, rows));
   groups_.CopyToRows(groups_.ByPlace(by_label), *flags, 0);
   return flags;

@@ -46,7 +46,7 @@ class TagListWriter {
  private:
   // The tags that begin with the same bits, without those bits.
   struct Bucket {
-    SecretBytes bytes;
+    SecretArray<std::uint8_t> bytes{0};
     std::size_t tags = 0;
   };
 
@@ -76,7 +76,7 @@ class TagListReader {
  private:
   const TagListCode code_;
   const GroupedKeys& groups_;
-  SecretVector<SortRecord> records_;
+  SecretArray<SortRecord> records_;
 };
 
 }  // namespace duet
