@@ -77,7 +77,11 @@ duet_tests(engine_tests USES duet_frontend duet_planner duet_sets rapidcheck SOU
   engine/planner/tables_test.cc
   engine/planner/text_key_test.cc
   engine/runtime/operator_test.cc
+  engine/sets/altered_peer_test.cc
   engine/sets/answers_test.cc
+  engine/sets/failure_rates_test.cc
+  engine/sets/grouped_rows_test.cc
+  engine/sets/views_test.cc
   engine/values/bit_matrix_test.cc
   engine/values/column_test.cc
   engine/values/inputs_test.cc

@@ -42,7 +42,8 @@ class LowPartWriter {
     }
     writer_->Put(tag, std::min(64U, code_.low_bits()));
     if (code_.low_bits() > 64) writer_->Put(tag >> 64, code_.low_bits() - 64);
-    if (++done_ % kTagsPerMessage != 0 && done_ < code_.tags()) return;
+    ++done_;
+    if (done_ % kTagsPerMessage != 0 && done_ < code_.tags()) return;
     writer_.reset();
     peer_.Send(message_.bytes());
   }
@@ -144,7 +145,8 @@ void TagListWriter::Sort(Bucket& bucket) {
     const Tag rest = Get(bucket, i);
     sorted_[counts_[rest >> shift]++] = rest;
   }
-  is_even ? SortByInsertion(sorted_, 0, sorted_.size()) : std::sort(sorted_.begin(), sorted_.end());
+  if (!is_even) std::ranges::sort(sorted_);
+  SortByInsertion(sorted_, 0, sorted_.size());
   bucket.tags = 0;
   for (const Tag rest : sorted_) Append(bucket, rest);
 }
