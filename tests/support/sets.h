@@ -37,14 +37,14 @@ class DealtVoles final : public Supply {
     coins_.Fill(vectors);
     coins_.Fill(draws);
     if (kind == Kind::kVoleSend) return SenderVoles{Secret(dealing_.delta), std::move(vectors)};
-    if (kind == Kind::kCheckedVoleSend) return Checked<SenderVoles>{{Secret(dealing_.delta), std::move(vectors)}};
+    if (kind == Kind::kCheckedVoleSend) return duet::Checked<SenderVoles>{{Secret(dealing_.delta), std::move(vectors)}};
     if (dealing_.has_zero_factors) std::ranges::fill(draws, Block{});
     SecretArray<std::uint64_t> factors(dealing_.block);
     std::memcpy(factors.data(), draws.data(), 8 * factors.size());
     AddScaled(vectors, factors, dealing_.delta);
     ReceiverVoles voles{std::move(factors), std::move(vectors)};
     if (kind == Kind::kVoleReceive) return voles;
-    return Checked<ReceiverVoles>{std::move(voles)};
+    return duet::Checked<ReceiverVoles>{std::move(voles)};
   }
 
   std::map<Kind, std::uint64_t> taken;
