@@ -223,6 +223,24 @@ TEST_F(Guarding, AFerretIsContinuedOnlyOnce) {
   EXPECT_FALSE(answer_.has_generator_state());
 }
 
+// This side extends other keys than those of its base VOLEs.
+TEST_F(Guarding, WrongTreesForVolesEndTheEpochAndStoreNothing) {
+  ConnectWithKeys();
+  MakeKeys(KeyDomain::kCutAndChoose);
+  ASSERT_TRUE(Order(RefillOrder(Kind::kCheckedVoleSend, 1, OtSource::kFerret)));
+  StreamIds streams(LastTask());
+  const TaskKeys task_keys{*keys_, true, guard_};
+  OtTask task{*lane_, task_keys, streams, {.ot = OtSource::kFerret, .ferret = FerretSize::kLarge}};
+  SenderVoles base = MakeSenderVoles(task, keys_->cut_and_choose(), VoleExtension::kBase);
+  base.keys[VoleExtension::kSet.rows].high ^= 1;
+  task_keys.generators->vole_sender().emplace(Block{}, base);
+  task.options.extends_voles = true;
+  ASSERT_NE(PoolsOf(1)->keyring(KeyDomain::kCutAndChoose).epoch(), nullptr);
+  MakeSenderVoles(task, keys_->cut_and_choose(), 1);
+  EXPECT_TRUE(Eventually([&] { return !PoolsOf(1)->keyring(KeyDomain::kCutAndChoose).epoch(); }));
+  EXPECT_EQ(Level(1, Kind::kCheckedVoleReceive), 0U);
+}
+
 // This side's Ferret starts from other rows than those of its base OTs.
 TEST_F(Guarding, WrongTreesForFerretEndTheEpochAndStoreNothing) {
   ConnectWithPool();
