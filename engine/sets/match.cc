@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "engine/base/errors.h"
 #include "engine/crypto/aes.h"
 #include "engine/sets/cuckoo.h"
 #include "engine/sets/grouped_rows.h"

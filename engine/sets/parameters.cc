@@ -10,14 +10,12 @@
 namespace duet {
 namespace {
 
-// The parts of a shape's chance of failure. A figure in bits is a share of 2 to the minus that. Coincidences among
-// 128-bit values take the last 1/32.
+// The parts of a shape's chance of failure. A figure in bits is a share of 2 to the minus that. Labels and tags divide
+// their sixteenths between them, and coincidences among 128-bit values take the last 1/32.
 constexpr std::uint32_t kCuckooShareBits = 5;
 constexpr std::uint32_t kBandShareBits = 4;
-constexpr std::uint32_t kMatchTagShareBits = 2;
-constexpr std::uint32_t kMatchLabelEighths = 5;
-constexpr std::uint32_t kIntersectionTagShareBits = 4;
-constexpr std::uint32_t kIntersectionLabelEighths = 7;
+constexpr std::uint32_t kMatchSixteenths = 14;
+constexpr std::uint32_t kIntersectionSixteenths = 15;
 
 // A segment of so many entries is solved within a core's second cache.
 constexpr std::uint64_t kEntriesPerSegment = 1 << 14;
@@ -41,9 +39,21 @@ std::uint64_t PairsInOneBin(std::uint64_t rows, std::uint64_t bins) {
   return std::min(pairs, DivideRoundingUp(pairs * kBinsPerKey * kBinsPerKey, bins));
 }
 
-// One word serves if the chance that one of these pairs has equal labels is within its share.
-std::uint32_t LabelWordsFor(std::uint64_t pairs, std::uint32_t eighths, const SetShape& shape) {
-  return __uint128_t{8 * pairs} << shape.statistical_bits <= __uint128_t{eighths} << 64 ? 1 : 2;
+struct Comparisons {
+  std::uint64_t of_labels;  // How many pairs must differ.
+  std::uint64_t of_tags;
+  std::uint32_t sixteenths;  // The share of the two together.
+};
+
+// Labels have one word if that leaves a sixteenth, and tags are as short as what is left allows. The chances here are
+// in units of 2^-64 of the shape's whole.
+BinParameters ParametersFor(const SetShape& shape, std::uint32_t bins, const Comparisons& comparisons) {
+  constexpr __uint128_t kSixteenth = __uint128_t{1} << 60;
+  const __uint128_t of_one_word = __uint128_t{comparisons.of_labels} << shape.statistical_bits;
+  const bool is_one_word = of_one_word <= (comparisons.sixteenths - 1) * kSixteenth;
+  const __uint128_t left = comparisons.sixteenths * kSixteenth - (is_one_word ? of_one_word : (of_one_word >> 64) + 1);
+  const std::uint64_t values = (__uint128_t{comparisons.of_tags} << 64) / left + 1;
+  return {.bins = bins, .label_words = is_one_word ? 1U : 2U, .tag_bits = shape.statistical_bits + BitsToCount(values)};
 }
 
 std::uint32_t BinsOfShape(const SetShape& shape) {
@@ -81,9 +91,9 @@ BandLayout BandLayoutFor(std::uint64_t entries, std::uint32_t failure_bits) {
 
 BinParameters ParametersOfMatch(const SetShape& shape) {
   const std::uint32_t bins = BinsOfShape(shape);
-  return {.bins = bins,
-          .label_words = LabelWordsFor(PairsInOneBin(shape.table_rows, bins), kMatchLabelEighths, shape),
-          .tag_bits = shape.statistical_bits + kMatchTagShareBits + BitsToCount(bins)};
+  return ParametersFor(
+      shape, bins,
+      {.of_labels = PairsInOneBin(shape.table_rows, bins), .of_tags = bins, .sixteenths = kMatchSixteenths});
 }
 
 BandLayout LayoutOfMatch(const SetShape& shape) {
@@ -95,10 +105,10 @@ BandLayout LayoutOfMatch(const SetShape& shape) {
 BinParameters ParametersOfIntersection(const SetShape& shape) {
   const std::uint32_t bins = BinsOfShape(shape);
   const std::uint64_t entries = kBinsPerKey * shape.table_rows;
-  return {
-      .bins = bins,
-      .label_words = LabelWordsFor(PairsInOneBin(shape.table_rows, bins) + entries, kIntersectionLabelEighths, shape),
-      .tag_bits = shape.statistical_bits + kIntersectionTagShareBits + BitsToCount(shape.keys * entries)};
+  return ParametersFor(shape, bins,
+                       {.of_labels = PairsInOneBin(shape.table_rows, bins) + entries,
+                        .of_tags = shape.keys * entries,
+                        .sixteenths = kIntersectionSixteenths});
 }
 
 BandLayout LayoutOfCheckedIntersection(const SetShape& shape) {

@@ -43,7 +43,7 @@ struct SetPrice {
 inline constexpr std::size_t kSetBatch = 512;
 
 // More than all the buffers whose sizes do not follow the rows.
-inline constexpr std::uint64_t kSetScratchBytes = 4 * kMiB;
+inline constexpr std::uint64_t kSetScratchBytes = 6 * kMiB;
 
 // Calls `work(first, count)` for each batch of the rows, and ticks now and then.
 void ForEachSetBatch(std::size_t rows, const std::function<void()>& tick, const auto& work) {

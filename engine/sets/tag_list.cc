@@ -4,8 +4,10 @@
 #include <bit>
 #include <cstring>
 #include <numeric>
+#include <optional>
 
 #include "engine/base/bit_stream.h"
+#include "engine/base/errors.h"
 #include "engine/crypto/bits.h"
 
 namespace duet {

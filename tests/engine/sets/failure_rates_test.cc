@@ -236,6 +236,17 @@ TEST(SetParameters, AllWaysToFailAddUpToLessThanTheShapeAllows) {
   }
 }
 
+TEST(SetParameters, TheyAreThoseOfTheManual) {
+  const auto of = [](std::uint64_t rows) {
+    const BinParameters parameters = ParametersOfMatch({rows, rows});
+    return std::array{parameters.bins, 64 * parameters.label_words, parameters.tag_bits};
+  };
+  EXPECT_THAT(of(1), testing::ElementsAre(3, 64, 42));
+  EXPECT_THAT(of(1000), testing::ElementsAre(1345, 64, 51));
+  EXPECT_THAT(of(1'000'000), testing::ElementsAre(1'300'045, 64, 61));
+  EXPECT_THAT(of(10'000'000), testing::ElementsAre(13'000'045, 128, 64));
+}
+
 TEST(SetParameters, NoStoreHoldsMoreLabelsThanTheAnswersAllow) {
   for (const std::uint64_t keys : SizesOfSets()) {
     const double too_many = AnswersOfCheckedIntersection({keys, 1}) + 1;

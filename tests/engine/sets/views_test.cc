@@ -60,7 +60,7 @@ TEST(SetViews, MessagesAndSharesAreUniformEvenIfAllKeysAreEqual) {
     std::vector<std::uint32_t> low(tags.begin(), tags.end());
     EXPECT_TRUE(LooksUniform(AsBytes(low)));
     // A payload's share must not give the tag away.
-    std::ranges::transform(low, NumbersIn(*shares.payloads), low.begin(), std::bit_xor<std::uint32_t>());
+    std::ranges::transform(low, NumbersIn(*shares.payloads), low.begin(), std::bit_xor());
     EXPECT_TRUE(LooksUniform(AsBytes(low)));
   }
   for (const std::size_t i : {1, 2}) {
