@@ -96,7 +96,9 @@ NodeId Graph::HeldBy(NodeId value, Party party) {
                  .owner = OwnerOf(party),
                  .is_array = from.is_array,
                  .rows = from.rows};
-  view.attribute = ViewAttribute{.pieces = Pieces(value, 0, from.rows), .is_held = true};
+  std::vector<ViewPiece> pieces = Pieces(value, 0, from.rows);
+  for (std::uint64_t start = 0; ViewPiece & piece : pieces) piece.start = std::exchange(start, start + piece.count);
+  view.attribute = ViewAttribute{.pieces = std::move(pieces), .is_held = true};
   return Add(std::move(view));
 }
 

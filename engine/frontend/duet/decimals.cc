@@ -39,7 +39,8 @@ Value Decimals::Amount(const Expression& call, const Arguments& arguments, std::
   if (!types_.TypeOf(value).is_integer())
     errors_.Fail(place,
                  fmt::format("{} needs an integer or a decimal, and this is {}", call.text, types_.Describe(value)));
-  return value;
+  // The steps of rounding never wrap, so an exact operand is reduced before them.
+  return graph_.is_wrapping() ? Changed(value, graph_.Wrap(value.node), value.scale) : value;
 }
 
 Value Decimals::Changed(Value from, NodeId node, Scale scale) {
@@ -84,13 +85,14 @@ Value Decimals::Mean(const Expression& call, const Arguments& arguments) {
     return Typed(graph_.Apply(Op::kDivide, {graph_.Reduce(Op::kSum, array), graph_.Cast(count, type)}), arguments);
   }
 
-  const Scale own = Amount(call, arguments, 0).scale;
+  const Value amounts = Amount(call, arguments, 0);
+  const Scale own = amounts.scale;
   if (arguments.size() > 1) scales_.NeedNoTimestamp(arguments[0], place, "a number of places");
   if (arguments.size() == 1 && own.places == 0 && !own.fits_any)
     errors_.Fail(call.place, "the mean of whole numbers needs its places, like mean(a, 2)");
   const Scale scale = arguments.size() > 1 ? Scale{.places = Places(call, arguments)} : own;
   const WrappingScope checked(graph_, false);
-  const NodeId total = graph_.Reduce(Op::kSum, graph_.Cast(array, {type.kind, type.width + WidthOf(rows) + 1}));
+  const NodeId total = graph_.Reduce(Op::kSum, graph_.Cast(amounts.node, {type.kind, type.width + WidthOf(rows) + 1}));
   const int digits = DigitsBetween(own.places, scale.places);
   return Scaled(
       Typed(RoundedQuotient(graph_, total, count, digits, TypeOfQuotient(type, type), call.place.line), arguments),

@@ -144,6 +144,9 @@ TEST(Checks, WrapCoversWhatIsWrittenWithinItAndNothingElse) {
   EXPECT_EQ(Checked("wrap(s)", "let s = x + y"), "[44,8,7]");
   EXPECT_EQ(Checked("wrap(half(x + y))", "fn half(v) { return (v + 0) / 2 }"), "[22,4,3]");
   EXPECT_EQ(Checked("wrap(s) + s", "let s = x + y"), "OVERFLOW");
+  EXPECT_EQ(Checked("to_units(wrap(round(s, 1)))", "let s = x + y"), "[184,80,70]");
+  EXPECT_EQ(Checked("wrap(round(round(x, 1), 0))"), "[21,3,7]");
+  EXPECT_EQ(Checked("wrap(mean(s, 0))", "let s = x + y"), "20");
   const std::string untyped = "let u = select(x > 9, 200, 1) + 100";
   EXPECT_EQ(Checked("wrap(u + y) + 0 * (u + y) / 1", untyped), "[144,106,101]");
   EXPECT_EQ(Checked("wrap(u & y) + (u & y)", untyped), "OVERFLOW");
