@@ -73,9 +73,9 @@ duet_library(runtime SOURCES backend.cc batches.cc circuit_use.cc clear_register
                              sliced_machine.cc
              USES duet_compiler duet_correlations)
 
-duet_library(operators SOURCES arithmetic.cc local.cc map.cc network.cc open.cc plan_builder.cc prefix_sum.cc reduce.cc
-                               route.cc wavefront.cc
-             USES duet_runtime)
+duet_library(operators SOURCES arithmetic.cc groups.cc local.cc map.cc match.cc network.cc open.cc permute.cc
+                               plan_builder.cc prefix_sum.cc reduce.cc route.cc switches.cc wavefront.cc
+             USES duet_runtime duet_sets)
 
 duet_library(backends SOURCES additive/additive.cc additive/exchange.cc additive/words.cc authenticated/authenticated.cc
                               authenticated/labels.cc authenticated/masks.cc backends.cc cut_and_choose/copy.cc
@@ -86,6 +86,7 @@ duet_library(backends SOURCES additive/additive.cc additive/exchange.cc additive
              USES duet_operators)
 duet_kernels(duet_backends backends/yao/half_gates_x86.cc aesni vaes256 vaes512)
 
-duet_library(planner SOURCES arithmetise.cc binding.cc choice.cc flatten.cc joint_work.cc local_work.cc lookup.cc
-                             method.cc ordering.cc phases.cc planner.cc ring_widths.cc simplify.cc tables.cc
+duet_library(planner SOURCES arithmetise.cc binding.cc choice.cc factored_sums.cc flatten.cc joint_work.cc link_time.cc
+                             local_work.cc lookup.cc matches.cc messages.cc method.cc ordering.cc phases.cc planner.cc
+                             ring_widths.cc simplify.cc sums_by_bin.cc tables.cc
              USES duet_backends)

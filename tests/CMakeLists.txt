@@ -64,6 +64,7 @@ duet_tests(engine_tests USES duet_frontend duet_planner duet_sets rapidcheck SOU
   engine/ir/word_kernels_test.cc
   engine/marks/checks_test.cc
   engine/operators/labelled_rows_test.cc
+  engine/operators/switches_test.cc
   engine/ot/base_ot_test.cc
   engine/ot/extension_test.cc
   engine/ot/ferret_test.cc
@@ -73,6 +74,7 @@ duet_tests(engine_tests USES duet_frontend duet_planner duet_sets rapidcheck SOU
   engine/ot/soft_spoken_test.cc
   engine/ot/vole_extension_test.cc
   engine/planner/binding_test.cc
+  engine/planner/matches_test.cc
   engine/planner/plan_test.cc
   engine/planner/tables_test.cc
   engine/planner/text_key_test.cc

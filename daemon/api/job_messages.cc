@@ -52,7 +52,7 @@ void WriteSummary(const JobView& job, v1::Job& message) {
     error.set_message(record.error->what());
     error.set_peer_may_have_output(record.peer_may_have_output);
   }
-  if (record.state == JobState::kSucceeded) {
+  if (record.state == JobState::kSucceeded || IsMarked(record)) {
     v1::JobStats& stats = *message.mutable_stats();
     stats.set_and_gates(record.stats.and_gates);
     stats.set_bytes_sent(record.stats.bytes_sent);

@@ -81,6 +81,13 @@ Inspection Inspect(const LoadedProgram& loaded, const Values& given, const std::
           inspection.refusals.emplace_back(protocol->name(), error.what());
       }
     }
+    for (const Choice& choice : inspection.choices) {
+      for (const Party party : {Party::k0, Party::k1}) {
+        std::optional<std::uint64_t>& bits = inspection.leak_bits.at(IndexOf(party));
+        const std::uint64_t extra = choice.plan.computation->extra_answers.at(IndexOf(party));
+        bits = std::max(bits.value_or(0), LeakBoundBits(planner.source(), party) + extra);
+      }
+    }
     if (inspection.choices.empty()) throw BadInput("{}", inspection.refusals.at(0).second);
   } catch (const Undecided& error) {
     inspection.why_unpriced = error.what();

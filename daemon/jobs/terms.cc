@@ -196,6 +196,7 @@ wire::Terms TermsOf(const Submission& submission) {
     *terms.mutable_audiences() += static_cast<char>(port.audience);
   SetMethod(submission.method, terms);
   terms.set_context(submission.context);
+  terms.set_bounds_rows(submission.max_rows < kMaxRows);
   for (const std::optional<std::uint64_t>& length : shape.lengths) terms.add_lengths(length ? *length + 1 : 0);
   AddPublicValues(submission, terms);
   return terms;
@@ -251,11 +252,16 @@ Agreed Agree(const Submission& ours, const wire::Terms& terms, const wire::Terms
     if (ours.max_rows < kMaxRows && rows > ours.max_rows)
       throw Refused("the job would have {} rows, and max_rows allows at most {}", rows.value_or(0), ours.max_rows);
   }
-  return {std::move(method), std::move(shape), AgreeOnNetwork(NetworkIn(terms), NetworkIn(theirs))};
+  const bool is_bounded = terms.bounds_rows() || theirs.bounds_rows() || terms.from_offer() || theirs.from_offer();
+  return {.method = std::move(method),
+          .shape = std::move(shape),
+          .network = AgreeOnNetwork(NetworkIn(terms), NetworkIn(theirs)),
+          .extra_answers = is_bounded ? ExtraAnswers::kRuledOut : ExtraAnswers::kAllowed};
 }
 
 Choice PlanJob(const Submission& ours, const Agreed& agreed, CircuitCache& circuits) {
-  Planner planner(ours.program->Unroll(ours.signature, agreed.shape, *ours.AllInputs()), circuits);
+  Planner planner(ours.program->Unroll(ours.signature, agreed.shape, *ours.AllInputs()), circuits,
+                  agreed.extra_answers);
   const std::uint64_t peer_bits = LeakBoundBits(planner.source(), Other(ours.party));
   if (ours.max_peer_bits && peer_bits > *ours.max_peer_bits) {
     throw Refused("the job would give the peer {} bits of output, and the offer's bounds allow {}", peer_bits,

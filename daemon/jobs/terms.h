@@ -66,6 +66,7 @@ struct Agreed {
   Method method;
   Shape shape;
   Network network;
+  ExtraAnswers extra_answers = ExtraAnswers::kAllowed;
 };
 
 // Throws TermsMismatch, naming the first term that differs. `terms` are those of `ours`.

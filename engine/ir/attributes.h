@@ -27,6 +27,10 @@ constexpr Owner OwnerOf(std::optional<Party> party) {
   return party ? static_cast<Owner>(1 + IndexOf(*party)) : Owner::kPublic;
 }
 
+// Of a value that one party has alone.
+constexpr bool IsOneParty(Owner owner) { return owner == Owner::kParty0 || owner == Owner::kParty1; }
+constexpr Owner OtherParty(Owner owner) { return owner == Owner::kParty0 ? Owner::kParty1 : Owner::kParty0; }
+
 using NodeId = std::uint32_t;
 
 // `count` rows of a node that is no view: row `first`, and then every `step`-th, which is from -1 to 2.
@@ -98,8 +102,12 @@ struct LookupAttribute {
   bool marks_repeats = false;
 };
 
+struct SetAttribute {
+  std::uint32_t statistical_bits;  // The operation fails or errs with a chance of at most one in two to this power.
+};
+
 using Attribute = std::variant<NoAttribute, InputAttribute, ConstantAttribute, ViewAttribute, FieldAttribute,
                                CallAttribute, ResultAttribute, NetworkAttribute, ToRingAttribute, ShareAttribute,
-                               HoldersAttribute, TypeAttribute, LookupAttribute>;
+                               HoldersAttribute, TypeAttribute, LookupAttribute, SetAttribute>;
 
 }  // namespace duet

@@ -7,6 +7,7 @@ Computation Computation::WithoutGraph() const {
                     .shape = shape,
                     .has_verdict = has_verdict,
                     .keys_texts = keys_texts,
+                    .extra_answers = extra_answers,
                     .literals = literals};
   empty.graph.RaiseLimits();
   return empty;

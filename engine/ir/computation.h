@@ -1,6 +1,7 @@
 // A graph with its ports: what a front end makes of a program, and what the planner takes.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <vector>
 
@@ -20,6 +21,8 @@ struct Computation {
   // A lookup cuts its keys short, so every text is multiplied by the job's text key as it enters. See
   // runtime/clear_registers.h.
   bool keys_texts = false;
+  // By party: how many more keys than it has an altered daemon could ask about, in a plain intersection.
+  std::array<std::uint64_t, 2> extra_answers{};
   std::vector<Column> literals;  // The program's own texts, which are then public inputs.
 
   // The same ports and settings, with an empty graph and no outputs, for a pass that rebuilds the graph.

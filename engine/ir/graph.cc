@@ -83,6 +83,10 @@ Type ResultTypeOf(const Graph& graph, Op op, std::span<const NodeId> operands) {
   throw InternalError("the type of {} does not follow from its operands", InfoOf(op).name);
 }
 
+bool IsReceived(const Graph& graph, const GraphNode& node) {
+  return node.op == Op::kResult && ClassOf(graph[node.operands[0]].op) == OpClass::kMessages;
+}
+
 std::vector<bool> Ancestors(const Graph& graph, std::span<const NodeId> roots) {
   std::vector<bool> live(graph.size());
   for (const NodeId root : roots) live[root] = true;
@@ -111,7 +115,7 @@ NodeId Graph::Add(GraphNode node) {
          (node.op == Op::kConstant ? mpz_size(node.number().get_mpz_t()) : 0));
   for (const NodeId operand : node.operands) {
     CheckUse(node, nodes_[operand].type);
-    node.owner = node.owner | nodes_[operand].owner;
+    if (!IsReceived(*this, node)) node.owner = node.owner | nodes_[operand].owner;
   }
   node.wraps = is_wrapping_ && node.op != Op::kView;
   if (node.statement == 0) node.statement = statement_;
@@ -221,7 +225,7 @@ std::vector<NodeId> Graph::AppendWithResults(GraphNode node) {
   const NodeId all = is_row_by_row ? AddRowByRow(std::move(node)) : Add(std::move(node));
   std::vector<NodeId> values;
   for (std::uint32_t index = 0, first_bit = 0; index < results.size(); first_bit += results[index++].type.width) {
-    const auto& [type, bits, rows] = results[index];
+    const auto& [type, bits, rows, owner] = results[index];
     if (nodes_[all].op == Op::kConstant) {
       values.push_back(Field(all, first_bit, type));
       continue;
@@ -229,6 +233,7 @@ std::vector<NodeId> Graph::AppendWithResults(GraphNode node) {
     values.push_back(Append({.op = is_row_by_row ? Op::kCallResult : Op::kResult,
                              .type = type,
                              .bits = bits,
+                             .owner = owner,
                              .is_array = nodes_[all].is_array,
                              .rows = rows,
                              .operands = {all},

@@ -23,7 +23,7 @@ inline constexpr std::uint64_t kRebuiltGraphFactor = 4;
 // Of the two arrays of an edit distance together.
 inline constexpr std::uint64_t kMaxEditRows = 1 << 20;
 // Of an array that is sorted or shuffled, and of a lookup's keys and table together.
-inline constexpr std::uint64_t kMaxTableRows = 1 << 24;
+inline constexpr std::uint64_t kMaxTableRows = 1 << 25;
 
 // A graph cannot take an operation. The front end adds the place.
 class TypeError : public BadInput {
@@ -158,6 +158,9 @@ NodeId Showable(Graph& graph, NodeId value);
 
 // The type of an operation's result, for one whose row in the table says how that follows from its operands.
 Type ResultTypeOf(const Graph& graph, Op op, std::span<const NodeId> operands);
+
+// Whether the node is a result of an operation that sends messages, which one party gets in the clear.
+bool IsReceived(const Graph& graph, const GraphNode& node);
 
 // Which nodes those of `roots` come from, themselves included.
 std::vector<bool> Ancestors(const Graph& graph, std::span<const NodeId> roots);

@@ -84,7 +84,8 @@ class Interpreter {
         return OnTables(node);
       case OpClass::kRowByRow:
       case OpClass::kReduction:
-      case OpClass::kRoute:
+      case OpClass::kAlone:
+      case OpClass::kMessages:
         break;
     }
     throw InternalError("{} has no value in the clear", InfoOf(node.op).name);

@@ -5,7 +5,7 @@
 namespace duet {
 
 std::uint64_t LeakBoundBits(const Computation& computation, Party party) {
-  std::uint64_t bits = 0;
+  std::uint64_t bits = computation.extra_answers.at(IndexOf(party));
   for (std::size_t i = 0; const OutputPort& port : computation.signature.outputs) {
     const std::uint64_t rows = computation.graph[computation.outputs[i++]].rows;
     if (Includes(port.audience, party)) bits += port.type.width * rows;

@@ -15,6 +15,7 @@ struct NodeResult {
   Type type;
   std::uint32_t bits;
   std::uint64_t rows;
+  Owner owner = Owner::kPublic;  // Only of an operation that sends messages: the party that gets the result.
 };
 
 struct GraphNode {

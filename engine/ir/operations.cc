@@ -114,8 +114,30 @@ constexpr auto kOperations = std::to_array<OpInfo>({
    .has_attribute = Holds<LookupAttribute>, .takes = kAllButFields, .result = ResultType::kGiven},
 
   // The swaps with which a permuter sorts the operand, stably, or shuffles if there is none.
-  {.op = Op::kRoute, .name = "route", .op_class = OpClass::kRoute, .least_operands = 0, .most_operands = 1,
+  {.op = Op::kRoute, .name = "route", .op_class = OpClass::kAlone, .least_operands = 0, .most_operands = 1,
    .has_attribute = Holds<NetworkAttribute>, .result = ResultType::kOneBool},
+  // Of a match's order and ends, and a column of the querier's: for each bin, the total of its rows, or its first row.
+  {.op = Op::kGroupTotals, .name = "group_totals", .op_class = OpClass::kAlone, .least_operands = 3,
+   .result = ResultType::kGiven},
+  {.op = Op::kGroupFirsts, .name = "group_firsts", .op_class = OpClass::kAlone, .least_operands = 3,
+   .result = ResultType::kGiven},
+  // Of keys and a column: for each row, the total of the rows with its key.
+  {.op = Op::kKeyTotals, .name = "key_totals", .op_class = OpClass::kAlone, .least_operands = 2,
+   .result = ResultType::kOfSecondOperand},
+
+  // Of the querier's keys, the table's keys, and perhaps its payload. operators/match.h lists the results.
+  {.op = Op::kMatch, .name = "match", .op_class = OpClass::kMessages, .least_operands = 2, .most_operands = 3,
+   .has_attribute = Holds<SetAttribute>, .result = ResultType::kGiven},
+  // Of the same keys. The querier learns whether the table has each of its own.
+  {.op = Op::kIntersect, .name = "intersect", .op_class = OpClass::kMessages, .least_operands = 2,
+   .has_attribute = Holds<SetAttribute>, .result = ResultType::kGiven},
+  // Of one party's swaps and an array. The results are that party's share of the permuted array, and the other's.
+  {.op = Op::kPermute, .name = "permute", .op_class = OpClass::kMessages, .least_operands = 2,
+   .has_attribute = Holds<NetworkAttribute>, .result = ResultType::kGiven},
+  // Of a match's order and ends, and an array by bin. The results are the two shares of each row's bin's value.
+  {.op = Op::kSpread, .name = "spread", .op_class = OpClass::kMessages, .least_operands = 3,
+   .result = ResultType::kGiven},
+
   // A pair is put in the order of its keys. The results are the columns, and then the swaps that were made.
   {.op = Op::kCompareRows, .name = "compare_rows", .op_class = OpClass::kNetwork, .most_operands = kMany,
    .has_attribute = Holds<NetworkAttribute>, .result = ResultType::kGiven},

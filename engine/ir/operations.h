@@ -66,6 +66,13 @@ enum class Op : std::uint8_t {
   kShuffle,
   kLookup,
   kRoute,
+  kGroupTotals,
+  kGroupFirsts,
+  kKeyTotals,
+  kMatch,
+  kIntersect,
+  kPermute,
+  kSpread,
   kCompareRows,
   kSwitchRows,
   kCarryRows,
@@ -81,7 +88,8 @@ enum class OpClass : std::uint8_t {
   kScan,       // Each row becomes the combination of the rows up to it. It runs as a network with one result.
   kWavefront,  // A table of cells, by anti-diagonals.
   kTable,      // On the columns of a table. The planner replaces it once it knows the protocol.
-  kRoute,      // One party finds a permuter's swaps in the clear.
+  kAlone,      // One party's work on whole arrays, in a time that does not show its keys.
+  kMessages,   // A protocol of its own. Each of its results is one party's, though the node is joint.
   kNetwork,    // Layers of pairs of rows, in place on copies that nothing else reads.
 };
 

@@ -31,6 +31,7 @@ struct AttributeText {
   std::string operator()(const LookupAttribute& lookup) const {
     return lookup.keys > 1 ? fmt::format(" by {} columns", lookup.keys) : "";
   }
+  std::string operator()(const SetAttribute& set) const { return fmt::format(" at {} bits", set.statistical_bits); }
   std::string operator()(const ToRingAttribute& ring) const { return ring.is_whole ? " whole" : ""; }
   std::string operator()(const ShareAttribute& share) const {
     return fmt::format(" party {} of", IndexOf(share.party));

@@ -19,7 +19,8 @@ class GraphVerifier {
     const bool picks = node_.op == Op::kResult || node_.op == Op::kCallResult;
     ForEachRead(node_, [&](NodeId read) {
       Require(read < id_, "reads a later node");
-      Require((node_.owner | graph_[read].owner) == node_.owner, "has an owner who could not know what it reads");
+      Require((node_.owner | graph_[read].owner) == node_.owner || IsReceived(graph_, node_),
+              "has an owner who could not know what it reads");
       Require(graph_[read].results.empty() != picks,
               "takes a node with several results for one with one, or the reverse");
     });
@@ -47,6 +48,7 @@ class GraphVerifier {
     const std::vector<NodeResult>& results = graph_[node_.operands[0]].results;
     const std::uint32_t index = node_.Get<ResultAttribute>().index;
     Require(index < results.size() && results[index].type == node_.type, "is no result of its operand");
+    Require(!IsReceived(graph_, node_) || node_.owner == results[index].owner, "is received by another party");
   }
 
   void CheckView() const {

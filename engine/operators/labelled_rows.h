@@ -19,6 +19,13 @@
 
 namespace duet {
 
+// `bit` is hidden from the compiler, which could otherwise make a branch of it.
+inline RowLabel Chosen(RowLabel bit, RowLabel if_set, RowLabel if_clear) {
+  asm("" : "+r"(bit));
+  return if_clear ^ ((if_set ^ if_clear) & -bit);
+}
+inline RowLabel Differ(RowLabel a, RowLabel b) { return (std::uint64_t{0} - (a ^ b)) >> 63; }
+
 // Of a key with its row's number below it, which makes all keys distinct and the sort stable.
 constexpr std::size_t WordsOfSortKey(std::size_t key_bytes) {
   return DivideRoundingUp(sizeof(std::uint32_t) + key_bytes, sizeof(std::uint64_t));
@@ -103,14 +110,6 @@ class PermuterRouter {
 
   // The mate of a row that has no pair.
   RowLabel nobody() const { return rows_; }
-
-  // Hidden from the compiler, which could otherwise make a branch of it.
-  static RowLabel Chosen(RowLabel bit, RowLabel if_set, RowLabel if_clear) {
-    asm("" : "+r"(bit));
-    return if_clear ^ ((if_set ^ if_clear) & -bit);
-  }
-
-  static RowLabel Differ(RowLabel a, RowLabel b) { return (std::uint64_t{0} - (a ^ b)) >> 63; }
 
   static RowLabel LowerRowOf(const Layer& layer, std::uint64_t pair) { return pair + (pair & ~(layer.distance - 1)); }
 

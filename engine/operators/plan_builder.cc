@@ -22,7 +22,7 @@ RegisterId PlanBuilder::NewRegister(const Register& wanted) {
 
 PlanBuilder::Result PlanBuilder::HomeOf(NodeId id, std::uint32_t result) const {
   const GraphNode& node = graph_[id];
-  if (node.owner != Owner::kJoint) return {id, 0};
+  if (node.owner != Owner::kJoint && !IsReceived(graph_, node)) return {id, 0};
   if (node.op == Op::kResult) return HomeOf(node.operands[0], node.Get<ResultAttribute>().index);
   // These work in place.
   if (node.op == Op::kWavefront) return {node.operands.back(), 0};
@@ -44,8 +44,18 @@ RegisterId PlanBuilder::RegisterOf(NodeId id, std::uint32_t result) {
   } else if (!node.results.empty() && !IsRowByRow(node.op)) {
     made.bits = node.results.at(index).bits;
     made.rows = node.results.at(index).rows;
+    if (ClassOf(node.op) == OpClass::kMessages) {
+      made.owner = node.results.at(index).owner;
+      made.representation = Representation::kWords;
+    }
   }
   return found->second = NewRegister(made);
+}
+
+RegisterId PlanBuilder::WordsOf(NodeId id) {
+  const RegisterId wanted = RegisterOf(id);
+  if (graph_[id].owner == Owner::kJoint) registers_[wanted].representation = Representation::kShares;
+  return wanted;
 }
 
 std::optional<RegisterId> PlanBuilder::OutputOf(NodeId id) const {

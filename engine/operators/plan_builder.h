@@ -31,6 +31,8 @@ class PlanBuilder {
   RegisterId NewRegister(const Register& wanted);
   // Of a node's value, or of one of its several results.
   RegisterId RegisterOf(NodeId id, std::uint32_t result = 0);
+  // For an operator that is no circuit: a value in the clear, or a joint copy that nothing else reads, as shares.
+  RegisterId WordsOf(NodeId id);
   bool IsWanted(NodeId id, std::uint32_t result = 0) const { return wanted_.contains(HomeOf(id, result)); }
   // The register of its shares, if the node is an output.
   std::optional<RegisterId> OutputOf(NodeId id) const;

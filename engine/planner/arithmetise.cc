@@ -226,7 +226,8 @@ class Arithmetiser {
     while (IsRewiring(from_[x]) && forms_[x].is_whole) x = from_[x].operands[0];
     const GraphNode& node = from_[x];
     if (node.op == Op::kConstant && node.number() == 0) return Owner::kPublic;
-    if (node.owner == Owner::kParty1) return node.op == Op::kInput ? Owner::kParty1 : Owner::kJoint;
+    const bool is_given_whole = !IsRowByRow(node.op) && node.op != Op::kView;
+    if (node.owner == Owner::kParty1) return is_given_whole ? Owner::kParty1 : Owner::kJoint;
     return node.owner | Owner::kParty0;
   }
 

@@ -7,22 +7,11 @@
 #include <string_view>
 #include <vector>
 
+#include "engine/planner/link_time.h"
 #include "engine/planner/method.h"
 #include "engine/planner/planner.h"
 
 namespace duet {
-
-// The link between two peers as their configurations describe it. Zero stands for a figure that is not given.
-struct Network {
-  std::uint32_t round_trip_ms = 0;
-  std::uint64_t bits_per_second = 0;  // In each direction.
-  GeneratorPreferences generators;
-  OtChecks checks = OtChecks::kOn;
-};
-
-// Both sides get the same network: the worse of the two descriptions' figures, and a default for one that neither
-// gives.
-Network AgreeOnNetwork(const Network& ours, const Network& theirs);
 
 struct Choice {
   const Backend* protocol;

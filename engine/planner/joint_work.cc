@@ -4,7 +4,9 @@
 #include <utility>
 
 #include "engine/operators/map.h"
+#include "engine/operators/match.h"
 #include "engine/operators/network.h"
+#include "engine/operators/permute.h"
 #include "engine/operators/prefix_sum.h"
 #include "engine/operators/reduce.h"
 #include "engine/operators/wavefront.h"
@@ -46,7 +48,8 @@ class JointWorkPlanner {
     for (std::uint32_t result = 0; result < results; ++result) {
       if (builder_.IsWanted(id, result)) return true;
     }
-    return builder_.OutputOf(id).has_value();
+    // Work in the clear, which is planned later, may be all that reads what a party receives.
+    return builder_.OutputOf(id).has_value() || ClassOf(graph_[id].op) == OpClass::kMessages;
   }
 
   // Null if no later operator reads anything of the group's.
@@ -64,7 +67,22 @@ class JointWorkPlanner {
         if (graph_[first].type.is_ring()) return std::make_shared<PrefixSumOperator>(builder_, first);
         return std::make_shared<NetworkOperator>(builder_, first);
       default:
-        throw InternalError("no operator runs {}", InfoOf(graph_[first].op).name);
+        return MessagesOf(first);
+    }
+  }
+
+  SharedOperator MessagesOf(NodeId id) {
+    switch (graph_[id].op) {
+      case Op::kMatch:
+        return std::make_shared<MatchOperator>(builder_, id);
+      case Op::kIntersect:
+        return std::make_shared<IntersectOperator>(builder_, id);
+      case Op::kPermute:
+        return std::make_shared<PermuteOperator>(builder_, id);
+      case Op::kSpread:
+        return std::make_shared<SpreadOperator>(builder_, id);
+      default:
+        throw InternalError("no operator runs {}", InfoOf(graph_[id].op).name);
     }
   }
 

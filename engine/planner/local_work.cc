@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "engine/ir/gates.h"
+#include "engine/operators/groups.h"
 #include "engine/operators/local.h"
 #include "engine/operators/route.h"
 
@@ -56,7 +57,7 @@ class LocalWorkPlanner {
         for (const NodeId id : ids) all.back()->NoteLineOf(graph_[id]);
         continue;
       }
-      for (const NodeId id : ids) all.emplace_back(RouteOperatorOf(id))->NoteLineOf(graph_[id]);
+      for (const NodeId id : ids) all.emplace_back(OwnOperatorOf(id))->NoteLineOf(graph_[id]);
     }
     while (left > 0) all.push_back(joint_[--left]);
     std::ranges::reverse(all);
@@ -67,7 +68,7 @@ class LocalWorkPlanner {
   // Nodes with the same key are one operator's, and keys are in an order in which those can run.
   struct PartKey {
     std::size_t before = kNotRead;  // The first joint operator that needs the node.
-    std::uint32_t level = 0;        // Odd for a route. A node that reads a route has the next even level.
+    std::uint32_t level = 0;        // Odd for a node with an operator of its own. Its readers have the next even one.
     Owner owner = Owner::kPublic;
 
     auto operator<=>(const PartKey&) const = default;
@@ -90,6 +91,7 @@ class LocalWorkPlanner {
 
   void AssignParts() {
     for (NodeId id = graph_.size(); id-- > 0;) {
+      if (IsReceived(graph_, graph_[id])) continue;  // A joint operator writes it, and it takes that one's part.
       ForEachRead(graph_[id],
                   [&](NodeId read) { parts_[read].before = std::min(parts_[read].before, parts_[id].before); });
     }
@@ -103,7 +105,7 @@ class LocalWorkPlanner {
       part.owner = node.owner;
       ForEachRead(node,
                   [&](NodeId read) { part.level = std::max(part.level, parts_[read].level + parts_[read].level % 2); });
-      if (node.op == Op::kRoute) ++part.level;
+      if (ClassOf(node.op) == OpClass::kAlone) ++part.level;
     }
   }
 
@@ -123,13 +125,12 @@ class LocalWorkPlanner {
     });
   }
 
-  SharedOperator RouteOperatorOf(NodeId id) {
+  SharedOperator OwnOperatorOf(NodeId id) {
     const GraphNode& node = graph_[id];
+    held_.insert(node.operands.begin(), node.operands.end());
+    if (node.op != Op::kRoute) return std::make_shared<GroupOperator>(builder_, id);
     std::optional<RegisterId> keys;
-    for (const NodeId operand : node.operands) {
-      held_.insert(operand);
-      keys = builder_.RegisterOf(operand);
-    }
+    if (!node.operands.empty()) keys = builder_.RegisterOf(node.operands[0]);
     const RegisterId swaps = builder_.RegisterOf(id);
     return std::make_shared<RouteOperator>(builder_.registers(), node.Get<NetworkAttribute>().network.rows, keys,
                                            swaps);

@@ -10,6 +10,11 @@ constexpr std::uint64_t kMostCellsScanned = 1024;
 constexpr const char* kFoundColumn = "found";
 constexpr const char* kSpareColumn = "is spare";
 
+std::uint32_t BitsOfKey(const Graph& graph, NodeId key, NodeId table_key, std::uint32_t text_bits) {
+  const std::uint32_t bits = std::max({graph[key].bits, graph[table_key].bits, 1U});
+  return graph[key].type.is_text() ? std::min(bits, text_bits) : bits;
+}
+
 class LookupExpander {
  public:
   LookupExpander(Ordering& ordering, NodeId keys, NodeId table, const ColumnTable& columns, Type key_type)
@@ -134,22 +139,42 @@ std::uint32_t CutKeyBits(const Graph& graph, const GraphNode& lookup, const mpz_
   return kStatisticalKeyBits + (most > 0 ? mpz_sizeinbase(most.get_mpz_t(), 2) : 0);
 }
 
+std::array<NodeId, 2> PackedKeys(Graph& graph, std::span<const NodeId> keys, std::span<const NodeId> table_keys,
+                                 std::uint32_t text_bits) {
+  const auto packed = [&](std::span<const NodeId> side) {
+    std::vector<NodeId> parts;
+    for (std::size_t i = 0; i < side.size(); ++i) {
+      const Type type = Unsigned(BitsOfKey(graph, keys[i], table_keys[i], text_bits));
+      parts.push_back(graph.Field(side[i], 0, type));
+    }
+    return parts.size() == 1 ? parts[0] : graph.Pack(std::move(parts));
+  };
+  return {packed(keys), packed(table_keys)};
+}
+
+std::uint64_t EstimateLookupGates(const Graph& graph, const GraphNode& lookup) {
+  const std::size_t columns = lookup.Get<LookupAttribute>().keys;
+  const std::uint64_t keys = graph[lookup.operands.front()].rows;
+  const std::uint64_t table = graph[lookup.operands.back()].rows;
+  std::uint64_t key_bits = 0;
+  std::uint64_t result_bits = 1;
+  for (std::size_t i = 0; i < columns; ++i)
+    key_bits += BitsOfKey(graph, lookup.operands[i], lookup.operands[columns + i],
+                          kStatisticalKeyBits + std::bit_width(keys * table));
+  for (const NodeId column : std::span(lookup.operands).subspan(2 * columns)) result_bits += graph[column].bits;
+  const std::uint64_t pairs = RowNetwork{RowNetwork::Kind::kMerger, keys + table, table}.Pairs();
+  const std::uint64_t merge = (2 * pairs + keys + table) * (key_bits + result_bits);
+  return std::min(keys, table) <= kMostRowsScanned ? std::min(merge, keys * table * (key_bits + result_bits)) : merge;
+}
+
 ColumnTable ExpandLookup(Ordering& ordering, std::span<const NodeId> keys, std::span<const NodeId> table_keys,
                          const ColumnTable& columns, std::uint32_t text_bits) {
   Graph& graph = ordering.graph();
-  const auto bits_of = [&](std::size_t i) {
-    const std::uint32_t bits = std::max({graph[keys[i]].bits, graph[table_keys[i]].bits, 1U});
-    return graph[keys[i]].type.is_text() ? std::min(bits, text_bits) : bits;
-  };
-  if (keys.size() == 1) return LookupExpander(ordering, keys[0], table_keys[0], columns, Unsigned(bits_of(0))).Run();
-  const auto packed = [&](std::span<const NodeId> side) {
-    std::vector<NodeId> parts;
-    parts.reserve(side.size());
-    for (const NodeId column : side) parts.push_back(graph.Field(column, 0, Unsigned(bits_of(parts.size()))));
-    return graph.Pack(std::move(parts));
-  };
-  const NodeId whole = packed(keys);
-  const NodeId table = packed(table_keys);
+  if (keys.size() == 1) {
+    const Type type = Unsigned(BitsOfKey(graph, keys[0], table_keys[0], text_bits));
+    return LookupExpander(ordering, keys[0], table_keys[0], columns, type).Run();
+  }
+  const auto [whole, table] = PackedKeys(graph, keys, table_keys, text_bits);
   return LookupExpander(ordering, whole, table, columns, graph[whole].type).Run();
 }
 

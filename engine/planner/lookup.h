@@ -5,6 +5,10 @@
 // the run of equal keys, and then the merge and the sort of the keys are undone, so that no row's place is ever seen.
 #pragma once
 
+#include <array>
+#include <cstdint>
+#include <span>
+
 #include "engine/planner/ordering.h"
 
 namespace duet {
@@ -16,6 +20,13 @@ std::uint64_t RowsWithCutKeys(const Graph& graph, const GraphNode& lookup);
 // The bits that a lookup keeps of such keys. A result is wrong only if a key matches a row by chance. The lookups of a
 // job, in all its parts, have `all_rows` such rows, and share a chance of 2^-40 in proportion to theirs.
 std::uint32_t CutKeyBits(const Graph& graph, const GraphNode& lookup, const mpz_class& all_rows);
+
+// The keys, and the table's, each as one number of the same width. Of a text, only the lowest `text_bits` are kept.
+std::array<NodeId, 2> PackedKeys(Graph& graph, std::span<const NodeId> keys, std::span<const NodeId> table_keys,
+                                 std::uint32_t text_bits);
+
+// About what ExpandLookup's circuits take, if each side sorts its own keys.
+std::uint64_t EstimateLookupGates(const Graph& graph, const GraphNode& lookup);
 
 // Whether each key is found, and then the table's columns at its row. No array is empty. Of a key's text, only the
 // lowest `text_bits` are compared.

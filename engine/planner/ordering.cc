@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "engine/planner/messages.h"
+
 namespace duet {
 
 NodeId Ordering::Gather(NodeId array, const std::vector<RowRange>& ranges) {
@@ -73,6 +75,17 @@ ColumnTable Ordering::Follow(const Moves& moves, const ColumnTable& rows) {
     by_owner[graph_[rows.columns()[i]].owner | router].Add(rows.names()[i], rows.columns()[i]);
   ColumnTable moved;
   for (const auto& [owner, columns] : by_owner) {
+    if (owner == Owner::kJoint && IsOneParty(router) && moves.network.kind == RowNetwork::Kind::kPermuter &&
+        own_rows_ == OwnRows::kPermutedByOts) {
+      const NodeId route = graph_[*moves.swaps].operands[0];
+      moved.Add(columns.With(MovedByOts(graph_,
+                                        {.op = Op::kPermute,
+                                         .rows = moves.network.rows,
+                                         .operands = {route},
+                                         .attribute = NetworkAttribute{moves.network}},
+                                        columns.columns())));
+      continue;
+    }
     const auto [swaps, is_new] = handed_over_.try_emplace({*moves.swaps, owner}, *moves.swaps);
     if (is_new && owner != router) swaps->second = graph_.Copy(*moves.swaps, owner);
     moved.Add(columns.With(RunNetwork(Op::kSwitchRows, moves.network, columns, 0, swaps->second)));

@@ -26,27 +26,41 @@ std::shared_ptr<const Computation> Simplified(const Computation& expanded) {
   return computation;
 }
 
-std::shared_ptr<const Computation> ForTrustedPeer(const Computation& computation) {
-  const bool has_tables = std::ranges::any_of(computation.graph.nodes(), IsOnTables, &GraphNode::op);
-  return has_tables ? Simplified(ExpandTables(computation, OwnRows::kTrusted)) : Simplified(computation);
+bool HasTables(const Computation& computation) {
+  return std::ranges::any_of(computation.graph.nodes(), IsOnTables, &GraphNode::op);
+}
+
+std::shared_ptr<const Computation> ForTrustedPeer(const Computation& computation, PlanTarget::Tables tables) {
+  const OwnRows own_rows = tables == PlanTarget::Tables::kByMessages ? OwnRows::kPermutedByOts : OwnRows::kTrusted;
+  return HasTables(computation) ? Simplified(ExpandTables(computation, own_rows)) : Simplified(computation);
 }
 
 }  // namespace
 
-Planner::Planner(Computation source, CircuitCache& cache) : source_(std::move(source)), cache_(cache) {
+Planner::Planner(Computation source, CircuitCache& cache, ExtraAnswers extra_answers)
+    : source_(std::move(source)), cache_(cache), extra_answers_(extra_answers), has_tables_(HasTables(source_)) {
   Verify(source_);
 }
 
 const Plan& Planner::PlanFor(PlanTarget target) {
+  if (!has_tables_) target.tables = PlanTarget::Tables::kByNetworks;
   if (const auto found = plans_.find(target); found != plans_.end()) return found->second;
   return plans_.emplace(target, Make(target)).first->second;
 }
 
+const Computation& Planner::SourceFor(PlanTarget::Tables tables) {
+  if (tables == PlanTarget::Tables::kByNetworks) return source_;
+  if (!matched_) matched_ = ExpandMatches(source_, extra_answers_);
+  return matched_.value();
+}
+
 Plan Planner::Make(PlanTarget target) {
   switch (target.kind) {
-    case PlanTarget::Kind::kBits:
-      if (!on_bits_) on_bits_ = ForTrustedPeer(source_);
-      return MakeOfCircuits(on_bits_, target);
+    case PlanTarget::Kind::kBits: {
+      std::shared_ptr<const Computation>& on_bits = on_bits_[target.tables];
+      if (!on_bits) on_bits = ForTrustedPeer(SourceFor(target.tables), target.tables);
+      return MakeOfCircuits(on_bits, target);
+    }
     case PlanTarget::Kind::kBound:
       return MakeOfCircuits(Simplified(WithSecretsJoint(ExpandTables(source_, OwnRows::kVerified))), target);
     case PlanTarget::Kind::kFields:
@@ -55,10 +69,10 @@ Plan Planner::Make(PlanTarget target) {
     case PlanTarget::Kind::kRings:
       break;
   }
-  const PlanTarget bits{PlanTarget::Kind::kBits, target.family};
+  const PlanTarget bits{PlanTarget::Kind::kBits, target.family, target.tables};
   try {
-    const std::optional<Computation> additive = Arithmetise(source_);
-    if (additive) return MakeOfCircuits(ForTrustedPeer(*additive), target);
+    const std::optional<Computation> additive = Arithmetise(SourceFor(target.tables));
+    if (additive) return MakeOfCircuits(ForTrustedPeer(*additive, target.tables), target);
   } catch (const BadInput&) {
     return PlanFor(bits);  // The conversions took it past a limit that bits alone may stay within.
   }

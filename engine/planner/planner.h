@@ -3,7 +3,9 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 
+#include "engine/planner/matches.h"
 #include "engine/runtime/backend.h"
 
 namespace duet {
@@ -11,7 +13,7 @@ namespace duet {
 class Planner {
  public:
   // The cache outlives it.
-  Planner(Computation source, CircuitCache& cache);
+  Planner(Computation source, CircuitCache& cache, ExtraAnswers extra_answers = ExtraAnswers::kAllowed);
 
   // As the front end made it.
   const Computation& source() const { return source_; }
@@ -20,12 +22,17 @@ class Planner {
 
  private:
   Plan Make(PlanTarget target);
+  // The source, with its lookups replaced by matches if the target takes those.
+  const Computation& SourceFor(PlanTarget::Tables tables);
   // From a simplified graph with no operation on tables.
   Plan MakeOfCircuits(const std::shared_ptr<const Computation>& computation, PlanTarget target);
 
   const Computation source_;
   CircuitCache& cache_;
-  std::shared_ptr<const Computation> on_bits_;  // For both families.
+  const ExtraAnswers extra_answers_;
+  const bool has_tables_;
+  std::optional<Computation> matched_;
+  std::map<PlanTarget::Tables, std::shared_ptr<const Computation>> on_bits_;  // For both families.
   std::map<PlanTarget, Plan> plans_;
 };
 

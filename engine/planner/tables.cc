@@ -86,12 +86,18 @@ std::map<NodeId, std::uint32_t> KeyBitsOfLookups(const Computation& computation,
   const Graph& graph = computation.graph;
   std::map<NodeId, std::uint32_t> key_bits;
   mpz_class all_rows;
+  std::uint64_t matches = 0;
   for (NodeId id = 0; id < live.size(); ++id) {
+    if (live[id] && std::holds_alternative<SetAttribute>(graph[id].attribute)) ++matches;
     const std::uint64_t rows = live[id] && graph[id].op == Op::kLookup ? RowsWithCutKeys(graph, graph[id]) : 0;
     if (rows > 0) key_bits[id] = 0;
     all_rows += rows;
   }
-  for (auto& [id, bits] : key_bits) bits = CutKeyBits(graph, graph[id], all_rows * computation.shape.parts);
+  // Each match has taken a lookup's equal part of the chance of an error.
+  for (auto& [id, bits] : key_bits) {
+    const std::uint64_t parts = computation.shape.parts * (1 + DivideRoundingUp(matches, key_bits.size()));
+    bits = CutKeyBits(graph, graph[id], all_rows * parts);
+  }
   return key_bits;
 }
 
@@ -114,7 +120,8 @@ Computation ExpandTables(const Computation& computation, OwnRows own_rows) {
   Ordering ordering(expanded.graph, own_rows);
   const std::vector<bool> live = Ancestors(computation.graph, computation.outputs);
   std::map<NodeId, std::uint32_t> key_bits;
-  if (own_rows == OwnRows::kTrusted) key_bits = KeyBitsOfLookups(computation, live);
+  if (own_rows == OwnRows::kTrusted || own_rows == OwnRows::kPermutedByOts)
+    key_bits = KeyBitsOfLookups(computation, live);
   expanded.keys_texts = !key_bits.empty();
   const std::size_t first_literal = computation.signature.inputs.size() + computation.signature.outputs.size();
   std::map<NodeId, std::vector<NodeId>> results;

@@ -9,9 +9,10 @@ namespace duet {
 
 // What becomes of rows whose keys one party has in the clear.
 enum class OwnRows : std::uint8_t {
-  kTrusted,   // It sorts them itself, and a text is keyed and cut to the bits that 40-bit statistical security needs.
-  kVerified,  // It gives the swaps that sort them, and a check of the order becomes the computation's verdict.
-  kInCircuit  // They go through a sorting network like any others. There is then no shuffle.
+  kTrusted,  // It sorts them itself, and a text is keyed and cut to the bits that 40-bit statistical security needs.
+  kPermutedByOts,  // The same, and a party's order moves shared rows by OTs, in an operator that sends messages.
+  kVerified,       // It gives the swaps that sort them, and a check of the order becomes the computation's verdict.
+  kInCircuit       // They go through a sorting network like any others. There is then no shuffle.
 };
 
 // With no operation on tables left.

@@ -25,8 +25,12 @@ struct PlanTarget {
     kFields,  // Arithmetic in a field, and no circuits.
   };
 
+  // How rows are matched and moved. The second is for machines whose secret bits are XOR shares.
+  enum class Tables : std::uint8_t { kByNetworks, kByMessages };
+
   Kind kind;
   Family family = Family::kSize;
+  Tables tables = Tables::kByNetworks;
 
   auto operator<=>(const PlanTarget&) const = default;
 };

@@ -34,6 +34,8 @@ class ClearRegisters {
 
   // A value that is held whole. Null if this side does not have it.
   SharedRows Find(const Source& source);
+  // Of a register that this side holds whole.
+  const ClearRows& At(RegisterId id) const { return *held_.at(id); }
   // A value that may be streamed. The result has the run's rows, and the run is made to refer to it.
   const ClearRows* FindRows(const Source& source, RowRun& run);
 

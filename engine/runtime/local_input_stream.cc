@@ -34,14 +34,18 @@ void LocalInputStream::Take(std::uint64_t* to, std::uint64_t at, std::uint64_t c
 void LocalInputStream::CatchUpTo(std::size_t index) {
   while (begun_ < index) BeginNextOperator();
   batches_ = {};
+  ReleaseLastBegun();
+}
+
+void LocalInputStream::ReleaseLastBegun() {
+  if (begun_ == 0) return;
+  for (const RegisterId id : plan_.operators[begun_ - 1].releases) clear_.Release(id);
 }
 
 void LocalInputStream::BeginNextOperator() {
   if (begun_ == plan_.operators.size() || (plan_.operators[begun_].op->sends_messages() && begun_ >= ended_))
     throw InternalError("input bits were asked for before they can be known");
-  if (begun_ > 0) {
-    for (const RegisterId id : plan_.operators[begun_ - 1].releases) clear_.Release(id);
-  }
+  ReleaseLastBegun();
   const PlannedOperator& planned = plan_.operators[begun_++];
   if (clear_.Knows(planned.op->description().owner)) planned.op->RunAhead(clear_);
   batches_ = Feeds(planned) ? BatchesOf(*planned.op, batching_) : Sequence<Batch>();

@@ -28,6 +28,7 @@ class LocalInputStream {
 
  private:
   void BeginNextOperator();
+  void ReleaseLastBegun();
   bool Feeds(const PlannedOperator& planned) const;
   void RunClearCircuit(const Batch& batch);
   void QueueBits(const Batch& batch);

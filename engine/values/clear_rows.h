@@ -51,6 +51,7 @@ class ClearRows {
   // Where the lanes from that row on can be written in place, or null if they are not stored as lanes.
   std::uint8_t* LanesAt(std::uint64_t row);
   std::uint64_t* packed_words() { return packed_.data(); }
+  const std::uint64_t* packed_words() const { return packed_.data(); }
 
   // A copy that can be written.
   ClearRows Writable() const;

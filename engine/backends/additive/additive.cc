@@ -91,7 +91,9 @@ class MixedMachine final : public SlicedMachine {
 
 // Always the shallow circuits, so that no operation takes more rounds than in the thesis.
 std::span<const PlanTarget> Additive::targets() const {
-  static constexpr std::array kTargets = {PlanTarget{PlanTarget::Kind::kRings, Family::kDepth}};
+  static constexpr std::array kTargets = {
+      PlanTarget{PlanTarget::Kind::kRings, Family::kDepth},
+      PlanTarget{PlanTarget::Kind::kRings, Family::kDepth, PlanTarget::Tables::kByMessages}};
   return kTargets;
 }
 

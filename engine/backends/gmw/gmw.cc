@@ -40,8 +40,11 @@ LocalInputStream InputStreamOfShares(const Plan& plan, const Values& inputs, con
 
 // Shallow circuits save rounds, but with many rows their extra gates cost more than those.
 std::span<const PlanTarget> Gmw::targets() const {
-  static constexpr std::array kTargets = {PlanTarget{PlanTarget::Kind::kBits, Family::kDepth},
-                                          PlanTarget{PlanTarget::Kind::kBits, Family::kSize}};
+  constexpr auto kBits = PlanTarget::Kind::kBits;
+  constexpr auto kByMessages = PlanTarget::Tables::kByMessages;
+  static constexpr std::array kTargets = {PlanTarget{kBits, Family::kDepth}, PlanTarget{kBits, Family::kSize},
+                                          PlanTarget{kBits, Family::kDepth, kByMessages},
+                                          PlanTarget{kBits, Family::kSize, kByMessages}};
   return kTargets;
 }
 

@@ -344,7 +344,8 @@ TEST(Additive, RingSharesStayInWordsBetweenOperators) {
 
 TEST(Additive, ATrivialStepAmongViewsOrBeforeAReductionKeepsItsValue) {
   for (const auto& [value, expected] :
-       {std::pair("abs(reverse(a.x * b.y))[0]", "32"), std::pair("max((a.x * b.y) & 0)", "0")}) {
+       {std::pair("abs(reverse(a.x * b.y))[0]", "32"), std::pair("max((a.x * b.y) & 0)", "0"),
+        std::pair("wrap(a.x * b.y * [1 as u32, 3, 0, 2])", "[5,36,0,64]")}) {
     const SharedProgram program =
         ProgramOf(fmt::format("input a.x: u32[n]; input b.y: u32[n]; output r = {} to a", value));
     const Values inputs = InputsOf(*program, {{"x", "[1,2,3,4]"}, {"y", "[5,6,7,8]"}});
