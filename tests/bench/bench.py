@@ -11,6 +11,7 @@ from arithmetic_bench import report_online, report_triples
 from clear_bench import report_clear
 from client_bench import report_client, report_parts
 from garbling_bench import report_garbling
+from join_bench import report_joins
 from offer_bench import report_offers
 from pool_bench import measure_pools, report_slow_link
 from program_bench import report_programs
@@ -27,6 +28,7 @@ PARTS = (
     "sources",
     "programs",
     "tables",
+    "joins",
     "clear",
     "offers",
     "client",
@@ -102,7 +104,7 @@ def main():
     parser.add_argument(
         "--aes", type=Path, default=PUBLIC_CIRCUITS / "bristol-fashion/aes_128.txt", help="the public aes_128.txt"
     )
-    parser.add_argument("--rows", type=int, default=10_000, help="of the batch")
+    parser.add_argument("--rows", type=int, default=10_000, help="of the batch; the joins have a hundred times as many")
     parser.add_argument("--rounds", type=int, default=5, help="each figure is the median of this many")
     parser.add_argument("--only", choices=PARTS, help="one part of the benchmark")
     arguments = parser.parse_args()
@@ -119,6 +121,8 @@ def main():
         report_sources(arguments.aes, arguments.rounds)
     if "tables" in parts:
         report_tables(arguments.rounds)
+    if "joins" in parts:
+        report_joins(arguments.rounds, 100 * arguments.rows)
     if "clear" in parts:
         report_clear(arguments.rounds)
     if "offers" in parts:

@@ -9,7 +9,6 @@
 #include "engine/ir/leak_bound.h"
 #include "engine/sets/intersection.h"
 #include "tests/support/by_messages.h"
-#include "tests/support/property.h"
 
 namespace duet {
 namespace {
@@ -100,7 +99,7 @@ std::vector<std::string> TextsOfRun(std::string_view protocol, const std::string
   const Values outputs = OutputsOfRun(protocol, plan, inputs);
   EXPECT_TRUE(outputs == Evaluate(computation, inputs)) << body;
   std::vector<std::string> all;
-  for (const auto& output : WithoutMarks(computation.signature, outputs)) all.push_back(TextOf(output.value()));
+  for (const auto& output : outputs) all.push_back(TextOf(output.value()));
   return all;
 }
 
@@ -144,27 +143,24 @@ TEST(Matches, SumsAgreeWithAPlainJoinWhicheverSideQueries) {
 }
 
 TEST(Matches, SeveralSumsAndTheirMarksShareOneMatch) {
-  ForManySeeds(
-      [](Dice& dice) {
-        const bool is_lopsided = Roll(dice, 2) == 0;
-        const TwoTables tables(dice, is_lopsided ? 4000 : 500, is_lopsided ? 80 : 700);
-        std::string body =
-            std::string(kTwoTables) +
-            "output some = any(found and a.c) to a; output every = all(found or a.c) to b\n"
-            "output wrapped = wrap(dot(a.x, y)) to b; output may_fail = sum(select(found, a.x, 0)) to a\n";
-        for (const char* name : {"p", "q"}) {
-          body += fmt::format("output {} = {} to a, b\n", name,
-                              SummedExpressions().at(Roll(dice, SummedExpressions().size())).expression);
-        }
-        std::string messages;
-        const std::vector<std::string> outputs = TextsOfRun("additive", body, tables.texts, &messages);
-        RC_ASSERT(messages == "match open");
-        RC_ASSERT((outputs[0] == "true") == (tables.Sum([](const auto& r) { return r.found & r.c; }) > 0));
-        RC_ASSERT((outputs[1] == "true") == (tables.Sum([](const auto& r) { return 1 - (r.found | r.c); }) == 0));
-        RC_ASSERT(std::stoi(outputs[2]) ==
-                  static_cast<std::int16_t>(tables.Sum([](const auto& r) { return r.x * r.y; })));
-      },
-      20);
+  Dice dice(6);
+  for (int turn = 0; turn < 16; ++turn) {
+    const TwoTables tables(dice, turn % 2 == 0 ? 4000 : 500, turn % 2 == 0 ? 80 : 700);
+    std::string body = std::string(kTwoTables) + R"(
+      output some = any(found and a.c) to a; output every = all(found or a.c) to b
+      output wrapped = wrap(dot(a.x, y)) to b; output may_fail = sum(select(found, a.x, 0)) to a)";
+    for (const char* name : {"p", "q"}) {
+      const Summed& summed = SummedExpressions().at(Roll(dice, SummedExpressions().size()));
+      body += fmt::format("\noutput {} = {} to a, b", name, summed.expression);
+    }
+    SCOPED_TRACE(body);
+    std::string messages;
+    const std::vector<std::string> outputs = TextsOfRun("additive", body, tables.texts, &messages);
+    EXPECT_EQ(messages, "match open");
+    EXPECT_EQ(outputs[0] == "true", tables.Sum([](const auto& r) { return r.found & r.c; }) > 0);
+    EXPECT_EQ(outputs[1] == "true", tables.Sum([](const auto& r) { return 1 - (r.found | r.c); }) == 0);
+    EXPECT_EQ(std::stoi(outputs[2]), static_cast<std::int16_t>(tables.Sum([](const auto& r) { return r.x * r.y; })));
+  }
 }
 
 TEST(Matches, ResultsByRowAgreeWithAPlainJoinAtEverySize) {

@@ -216,7 +216,7 @@ TEST(Tables, RowsAndTheirWidthHaveLimits) {
   };
   EXPECT_EQ(error("output r = lookup(a.k, b.t) to a", kMaxTableRows - 100, 100), "no error");
   EXPECT_THAT(error("output r = lookup(a.k, b.t) to a", kMaxTableRows - 100, 101),
-              IsError("BAD_INPUT", "limit of 16777216"));
+              IsError("BAD_INPUT", "limit of 33554432"));
   EXPECT_THAT(error("output r = lookup(a.k + b.t[0], b.t) to a", 10'000'000, 1000),
               IsError("BAD_INPUT", "too many to look up"));
   EXPECT_THAT(error("let k, v = sort(a.k, a.k as u65529); output k to a", 2, 1),
