@@ -36,8 +36,9 @@ duet_library(values SOURCES bit_matrix.cc clear_rows.cc column.cc input_reader.c
                             shares.cc signature.cc spelling.cc text_checks.cc text_hash.cc timestamps.cc type.cc
              USES duet_circuit PkgConfig::gmp HIDES PkgConfig::utf8proc)
 
-duet_library(sets SOURCES band.cc checked_intersection.cc chosen_voles.cc cuckoo.cc intersection.cc key_groups.cc
-                          key_hash.cc match.cc match_store.cc oprf.cc parameters.cc row_words.cc tag_list.cc
+duet_library(sets SOURCES band.cc checked_intersection.cc chosen_voles.cc cuckoo.cc halved_match.cc intersection.cc
+                          key_groups.cc key_hash.cc match.cc match_store.cc oprf.cc parameters.cc row_words.cc
+                          tag_list.cc
              USES duet_correlations duet_values)
 duet_kernels(duet_sets sets/band_x86.cc avx2 avx512)
 

@@ -18,6 +18,8 @@ struct BitTriples {
   explicit BitTriples(std::size_t size)
       : count(size), a(2 * DivideRoundingUp(size, kBlockBits)), b(a.size()), c(a.size()) {}
 
+  std::size_t size() const { return count; }
+
   std::size_t count;
   SecretArray<std::uint64_t> a;
   SecretArray<std::uint64_t> b;

@@ -74,8 +74,6 @@ class Supply {
   // The keys that the correlations are made under.
   virtual const TaskKeys& task_keys() const = 0;
 
-  BitTriples TakeBitTriples() { return std::get<BitTriples>(Take(Kind::kBitTriples)); }
-
   // Hands out `wanted` items, a run of one block at a time: `use(block, its first item, items so far, count)`. What is
   // left of a block waits for the next call, since a job's demand has no spare items.
   template <typename Items>

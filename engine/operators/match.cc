@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "engine/base/text.h"
+#include "engine/sets/halved_match.h"
 #include "engine/sets/intersection.h"
-#include "engine/sets/match.h"
 
 namespace duet {
 namespace {
@@ -22,6 +22,8 @@ void AddSetPrice(const SetPrice& price, bool queries, Cost& cost) {
   cost.sent += queries ? price.from_querier : price.from_table;
   cost.received += queries ? price.from_table : price.from_querier;
   cost.flights += price.flights;
+  cost.and_gates += price.triples;
+  cost.Use(Kind::kBitTriples, price.triples);
   cost.Use(queries ? Kind::kVoleReceive : Kind::kVoleSend, price.voles);
 }
 
@@ -51,7 +53,7 @@ SetSession SetOperator::SessionOf(const Exchange& exchange) const {
           .tick = exchange.clear.tick()};
 }
 
-MatchOperator::MatchOperator(PlanBuilder& builder, NodeId id) : SetOperator(builder, id, PriceOfMatch) {
+MatchOperator::MatchOperator(PlanBuilder& builder, NodeId id) : SetOperator(builder, id, PriceOfHalvedMatch) {
   description_.work += fmt::format(", in {}", Counted(BinsOf(shape_), "bin"));
   if (shape_.payload_bits > 0) description_.work += fmt::format(", with {} each", Counted(shape_.payload_bits, "bit"));
 }
@@ -65,9 +67,10 @@ void MatchOperator::RunMessages(const Exchange& exchange) const {
   };
   if (!Queries(exchange.context.party)) {
     const ClearRows* const payloads = has_payload ? &clear.At(reads_[2]) : nullptr;
-    return keep(MatchAsTable(SessionOf(exchange), shape_, clear.At(reads_[1]), payloads), kTableTags, kTablePayloads);
+    return keep(HalvedMatchAsTable(SessionOf(exchange), shape_, clear.At(reads_[1]), payloads), kTableTags,
+                kTablePayloads);
   }
-  QuerierMatch match = MatchAsQuerier(SessionOf(exchange), shape_, clear.At(reads_[0]));
+  QuerierMatch match = HalvedMatchAsQuerier(SessionOf(exchange), shape_, clear.At(reads_[0]));
   clear.Set(writes_[kMatchOrder], std::move(match.rows.order));
   clear.Set(writes_[kMatchEnds], std::move(match.rows.ends));
   keep(std::move(match.shares), kQuerierTags, kQuerierPayloads);

@@ -9,8 +9,8 @@
 #include "engine/planner/link_time.h"
 #include "engine/planner/lookup.h"
 #include "engine/planner/sums_by_bin.h"
+#include "engine/sets/halved_match.h"
 #include "engine/sets/intersection.h"
-#include "engine/sets/match.h"
 
 namespace duet {
 namespace {
@@ -36,8 +36,8 @@ void AddAndGates(std::uint64_t gates, Cost& cost) {
 
 Cost CostOfMatch(const SetShape& shape) {
   Cost cost;
-  AddSetPrice(PriceOfMatch(shape), true, cost);
-  AddAndGates(BinsOf(shape) * (TagBitsOf(shape) + shape.payload_bits), cost);
+  AddSetPrice(PriceOfHalvedMatch(shape), true, cost);
+  AddAndGates(BinsOf(shape) * (HalvedTagBitsOf(shape) + shape.payload_bits), cost);
   return cost;
 }
 

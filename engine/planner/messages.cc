@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "engine/operators/match.h"
-#include "engine/sets/match.h"
+#include "engine/sets/halved_match.h"
 
 namespace duet {
 namespace {
@@ -91,7 +91,7 @@ MatchedBins Match(Graph& graph, NodeId keys, NodeId table_keys, std::span<const 
   GraphNode node = OnSets(graph, Op::kMatch, keys, table_keys, statistical_bits);
   AddResult(node, Unsigned(32), shape.keys, querier);
   AddResult(node, Unsigned(32), BinsOf(shape), querier);
-  AddShares(node, TagBitsOf(shape), BinsOf(shape), querier);
+  AddShares(node, HalvedTagBitsOf(shape), BinsOf(shape), querier);
   if (!payloads.empty()) {
     node.operands.push_back(graph.Copy(Packed(graph, payloads), OtherParty(querier)));
     AddShares(node, shape.payload_bits, BinsOf(shape), querier);

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "engine/sets/match.h"
-
 namespace duet {
 namespace {
 

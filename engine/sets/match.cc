@@ -42,11 +42,19 @@ void DecodeStore(const SetSession& session, const KeyHash& hash, MatchStore& sto
   }
 }
 
-// The tags and payload shares of the table's owner. It computes them wherever it needs them, and keeps only their key.
+// The tags and payload shares of the table's owner. It computes those that are not given wherever it needs them, and
+// keeps only their key.
 class RandomShares {
  public:
+  RandomShares(std::span<const std::uint64_t> given, std::uint64_t bins)
+      : given_(given), given_words_(given.size() / bins) {}
+
   // That word of the values, for up to one batch of bins.
   void Fill(const std::uint32_t* bins, std::uint32_t word, std::span<std::uint64_t> out) {
+    if (word < given_words_) {
+      for (std::size_t i = 0; i < out.size(); ++i) out[i] = given_[bins[i] * given_words_ + word];
+      return;
+    }
     for (std::size_t i = 0; i < out.size(); ++i) blocks_[i] = {bins[i], word};
     Aes().encrypt(*key_, blocks_.data(), blocks_.data(), out.size());
     for (std::size_t i = 0; i < out.size(); ++i) out[i] = blocks_[i].low;
@@ -70,6 +78,8 @@ class RandomShares {
   }
 
  private:
+  const std::span<const std::uint64_t> given_;  // The first words of every bin.
+  const std::size_t given_words_;
   const Secret<Block> key_{Random<Block>()};
   SecretArray<Block> blocks_{kSetBatch};
 };
@@ -233,14 +243,14 @@ QuerierMatch MatchAsQuerier(const SetSession& session, const SetShape& shape, co
 }
 
 MatchShares MatchAsTable(const SetSession& session, const SetShape& shape, const ClearRows& keys,
-                         const ClearRows* payloads) {
+                         const ClearRows* payloads, std::span<const std::uint64_t> tags) {
   MatchStore store(shape);
   RequireRows(keys, shape.table_rows);
   if ((payloads != nullptr ? payloads->width() : 0) != shape.payload_bits)
     throw InternalError("a table's payloads are not as wide as its shape says");
   if (payloads != nullptr) RequireRows(*payloads, shape.table_rows);
   const KeyHash hash(SetCoins(session).Toss());
-  RandomShares shares;
+  RandomShares shares(tags, store.parameters().bins);
   StoreEncoder(session, hash, store, DistinctRowsOf(keys, payloads, hash, session.tick)).Send(shares);
   return shares.OfEveryBin(store, session.tick);
 }

@@ -10,6 +10,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
 #include "engine/sets/key_groups.h"
 #include "engine/sets/session.h"
@@ -35,7 +36,8 @@ struct QuerierMatch {
 };
 
 QuerierMatch MatchAsQuerier(const SetSession& session, const SetShape& shape, const ClearRows& keys);
+// `tags` may give this side's tags, each in whole words. They must be uniformly random, and unknown to the querier.
 MatchShares MatchAsTable(const SetSession& session, const SetShape& shape, const ClearRows& keys,
-                         const ClearRows* payloads);
+                         const ClearRows* payloads, std::span<const std::uint64_t> tags = {});
 
 }  // namespace duet

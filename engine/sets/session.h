@@ -37,6 +37,7 @@ struct SetPrice {
   std::uint64_t voles;           // The querier receives them, and the table's owner sends them.
   std::uint64_t querier_memory;  // With the results, and without the inputs or the supply's blocks.
   std::uint64_t table_memory;
+  std::uint64_t triples = 0;  // Of bits, each for one AND gate.
 };
 
 // So many rows' temporary values stay in a core's first cache.

@@ -3,6 +3,8 @@
 
 #include <gtest/gtest.h>
 
+#include <bit>
+#include <cmath>
 #include <string>
 #include <vector>
 
@@ -48,6 +50,14 @@ inline Values OutputsOfRun(std::string_view protocol, const Plan& plan, const Va
 inline Values OutputsOfRun(std::string_view protocol, const Plan& plan, const Values& inputs) {
   ProtocolRun run;
   return OutputsOfRun(protocol, plan, inputs, run);
+}
+
+// How far the ones among some bytes' bits are from half, in standard deviations.
+inline double BiasOf(Bytes bytes) {
+  double ones = 0;
+  for (const std::uint8_t byte : bytes) ones += std::popcount(byte);
+  const auto bits = static_cast<double>(8 * bytes.size());
+  return std::abs(ones - bits / 2) / std::sqrt(bits / 4);
 }
 
 // With empty pools and default settings, both ways together.

@@ -47,19 +47,13 @@ void AndLevel::Unmask(BitMatrix& slots, std::span<const SlotGate> gates, std::ui
 }
 
 void AndLevel::TakeTriples() {
-  for (std::uint64_t taken = 0; taken < ands_;) {
-    if (used_ == block_.count) {
-      context_.observer.CheckStop();
-      block_ = context_.supply.TakeBitTriples();
-      used_ = 0;
-    }
-    const std::uint64_t now = std::min(ands_ - taken, block_.count - used_);
-    for (const auto part : {&BitTriples::a, &BitTriples::b, &BitTriples::c}) {
-      AppendBits((block_.*part).data(), used_, (level_.*part).data(), taken, now);
-    }
-    used_ += now;
-    taken += now;
-  }
+  context_.supply.Use<BitTriples>(
+      Kind::kBitTriples, ands_,
+      [&](const BitTriples& block, std::size_t first, std::uint64_t taken, std::uint64_t now) {
+        if (first == 0) context_.observer.CheckStop();
+        for (const auto part : {&BitTriples::a, &BitTriples::b, &BitTriples::c})
+          AppendBits((block.*part).data(), first, (level_.*part).data(), taken, now);
+      });
 }
 
 }  // namespace duet

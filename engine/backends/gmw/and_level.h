@@ -26,8 +26,6 @@ class AndLevel {
   void TakeTriples();
 
   const Context& context_;
-  BitTriples block_{0};
-  std::uint64_t used_ = 0;
   std::uint64_t ands_ = 0;
   BitTriples level_;
   SecretArray<std::uint64_t> ours_;

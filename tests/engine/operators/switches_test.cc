@@ -3,8 +3,6 @@
 
 #include <gmock/gmock.h>
 
-#include <bit>
-#include <cmath>
 #include <map>
 #include <numeric>
 #include <set>
@@ -22,14 +20,6 @@ std::vector<std::string> RowsAsText(const Column& column) {
 
 Column RandomArray(Dice& dice, std::uint32_t width, std::size_t rows) {
   return RandomColumn(dice, width, true, rows).As(Unsigned(width), {}, true);
-}
-
-// How far the ones among some bytes' bits are from half, in standard deviations.
-double BiasOf(Bytes bytes) {
-  double ones = 0;
-  for (const std::uint8_t byte : bytes) ones += std::popcount(byte);
-  const auto bits = static_cast<double>(8 * bytes.size());
-  return std::abs(ones - bits / 2) / std::sqrt(bits / 4);
 }
 
 TEST(Switches, ASortByOnePartysKeysMovesSharedAndPeersRowsOfAnyWidth) {

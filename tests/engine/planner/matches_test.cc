@@ -241,6 +241,26 @@ TEST(Matches, OneJobCanHaveLookupsOfEveryKind) {
   EXPECT_THAT(messages, testing::HasSubstr("match match match"));
 }
 
+// With every key equal and found, the two sides' tags are equal in one bin and the rest are empty.
+TEST(Matches, WhatEachSideSendsIsUniformAndAsLongWhateverTheKeys) {
+  const SharedProgram program = ProgramOf(std::string(kTwoTables) + "output r = count(found and y > a.x) to a");
+  std::set<std::array<std::size_t, 2>> lengths;
+  for (const std::uint64_t range : {1, 2000, 1'000'000}) {
+    Dice dice(7);
+    Texts texts = TwoTables(dice, 2000, 2000).texts;
+    texts["k"] = texts["t"] = Listed(CellsFrom(dice, 2000, 0, range));
+    const Values inputs = InputsOf(*program, texts);
+    ProtocolRun run;
+    OutputsOfRun("gmw", PlanByMessages("gmw", GraphOf(*program, inputs)), inputs, run);
+    for (const ProtocolRun::Side& side : run.sides) {
+      for (std::size_t at = 0; at + 256 <= side.online.size(); at += 256)
+        ASSERT_LT(BiasOf(Bytes(side.online).subspan(at, 256)), 7) << at;
+    }
+    lengths.insert({run.taps[0].sent.size(), run.taps[1].sent.size()});
+  }
+  EXPECT_EQ(lengths.size(), 1U);
+}
+
 TEST(Matches, APlainIntersectionIsOnlyForManyKeysWhoseOwnerLearnsThem) {
   const auto way = [](const std::string& outputs, std::uint64_t n, ExtraAnswers extra = ExtraAnswers::kAllowed) {
     return MessagesIn(PlanByMessages("gmw", GraphOfJoin(outputs, n, 10'000), extra));
