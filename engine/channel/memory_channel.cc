@@ -44,6 +44,7 @@ class MemoryChannel final : public Channel {
 
  private:
   void Write(Bytes bytes) override {
+    if (bytes.size() >= kPipeCapacity) return WriteAndRead(bytes, {});
     held_.insert(held_.end(), bytes.begin(), bytes.end());
     if (held_.size() >= kPipeCapacity) Flush();
   }

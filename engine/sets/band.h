@@ -28,6 +28,10 @@ struct BandLayout {
   std::uint32_t StartAt(std::uint64_t position) const { return (__uint128_t{position * segments} * starts) >> 64; }
 };
 
+// A segment takes a time that follows its entries. A peer that saw those times could compare them with how many of its
+// own keys fall in each segment, and so estimate the overlap. So this many are worked on between two messages.
+inline constexpr std::uint32_t kSegmentsPerBurst = 128;
+
 struct BandKernel {
   const char* name;
   // From the last cell to the first: cells[c] = what rows[c] selects from cells[c] on. Each row's bit 0 is set.

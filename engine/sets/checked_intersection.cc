@@ -113,31 +113,56 @@ class KeysInStore {
   SecretArray<Block> hashes_{2 * kSetBatch};
 };
 
+std::uint64_t BlocksOfBurst(const BandLayout& layout) {
+  return std::uint64_t{std::min(layout.segments, kSegmentsPerBurst)} * kLabelParts * layout.cells();
+}
+
+using CellStep = std::function<void(std::uint32_t segment, std::uint32_t part, std::span<Block> cells)>;
+
+// Each step goes over all the segments and parts of a burst before the next step begins.
+void InBursts(const BandLayout& layout, std::initializer_list<CellStep> steps) {
+  SecretArray<Block> burst(BlocksOfBurst(layout));
+  for (std::uint32_t first = 0; first < layout.segments; first += kSegmentsPerBurst) {
+    const std::size_t parts = std::size_t{std::min(kSegmentsPerBurst, layout.segments - first)} * kLabelParts;
+    for (const CellStep& step : steps) {
+      for (std::size_t i = 0; i < parts; ++i)
+        step(first + i / kLabelParts, i % kLabelParts, std::span(burst).subspan(i * layout.cells(), layout.cells()));
+    }
+  }
+}
+
 void SendStoreOfLabels(const SetSession& session, const BandLayout& layout, KeysInStore& keys) {
   const std::size_t room = layout.cells();
   SecretArray<Block> fingerprints(room);
   SecretArray<std::uint32_t> starts(room);
-  SecretArray<Block> blocks(room);  // The bands, and then the labels or the cells of one part.
+  SecretArray<Block> blocks(room);  // The bands, the labels of one part, or its macs.
   SecretArray<std::uint64_t> values(room);
-  SecretArray<Block> macs(room);
   BandSolver solver(layout);
-  BandCells cells(layout);
-  for (std::uint32_t segment = 0; segment < layout.segments; ++segment) {
+  BandCells solved(layout);
+  const auto encode = [&](std::uint32_t segment, std::uint32_t part, std::span<Block> cells) {
     const std::span<const std::uint32_t> places = keys.PlacesIn(segment);
-    if (places.size() > room) FailToPlaceKeys();
-    keys.Locate(places, fingerprints.data(), starts.data(), blocks.data());
-    if (!solver.Eliminate(std::span(starts).first(places.size()), blocks.data())) FailToPlaceKeys();
-    for (std::uint32_t part = 0; part < kLabelParts; ++part) {
-      keys.LabelParts(part, std::span(fingerprints).first(places.size()), blocks.data());
-      for (const auto half : kHalvesOfPart) {
-        for (std::size_t i = 0; i < places.size(); ++i) values[i] = blocks[i].*half;
-        solver.Encode(values.data(), cells);
-        for (std::size_t cell = 0; cell < room; ++cell) blocks[cell].*half = cells.words()[cell];
-      }
-      ChooseVoles(session, VoleChecks::kChecked, kWordsOfPart, blocks, macs);
-      keys.AddPart(segment, part, macs, nullptr);
+    if (part == 0) {
+      if (places.size() > room) FailToPlaceKeys();
+      keys.Locate(places, fingerprints.data(), starts.data(), blocks.data());
+      if (!solver.Eliminate(std::span(starts).first(places.size()), blocks.data())) FailToPlaceKeys();
+      session.tick();
     }
-  }
+    keys.LabelParts(part, std::span(fingerprints).first(places.size()), blocks.data());
+    for (const auto half : kHalvesOfPart) {
+      for (std::size_t i = 0; i < places.size(); ++i) values[i] = blocks[i].*half;
+      solver.Encode(values.data(), solved);
+      for (std::size_t cell = 0; cell < room; ++cell) cells[cell].*half = solved.words()[cell];
+    }
+  };
+  const auto send = [&](std::uint32_t /*segment*/, std::uint32_t /*part*/, std::span<Block> cells) {
+    ChooseVoles(session, VoleChecks::kChecked, kWordsOfPart, cells, blocks);
+    std::ranges::copy(blocks, cells.begin());
+  };
+  const auto decode = [&](std::uint32_t segment, std::uint32_t part, std::span<Block> macs) {
+    keys.AddPart(segment, part, macs, nullptr);
+    session.tick();
+  };
+  InBursts(layout, {encode, send, decode});
 }
 
 }  // namespace
@@ -147,14 +172,15 @@ SetPrice PriceOfCheckedIntersection(const SetShape& shape) {
   const TagListCode code = CodeOfCheckedIntersection(shape);
   // Each side holds its keys' tags and their places in the store.
   const std::uint64_t per_row = sizeof(Block) + 4;
+  const std::uint64_t scratch = sizeof(Block) * BlocksOfBurst(LayoutOfCheckedIntersection(shape)) + kSetScratchBytes;
   const std::uint64_t writing = per_row * shape.table_rows + TagListWriter::Memory(code);
   return {.from_querier = 2 * Commitments::kTossBytes + 8 * voles,
           .from_table = 2 * Commitments::kTossBytes + code.bytes(),
           .flights = 6,
           .voles = voles,
-          .querier_memory = (GroupedKeys::kBytesPerRow + per_row) * shape.keys +
-                            TagListReader::Memory(code, shape.keys) + kSetScratchBytes,
-          .table_memory = std::max(GroupedKeys::kMostBytesPerRow * shape.table_rows, writing) + kSetScratchBytes};
+          .querier_memory =
+              (GroupedKeys::kBytesPerRow + per_row) * shape.keys + TagListReader::Memory(code, shape.keys) + scratch,
+          .table_memory = std::max(GroupedKeys::kMostBytesPerRow * shape.table_rows, writing) + scratch};
 }
 
 // There are 2^(384 * cells) stores, and fewer than (2^128 * e / k)^k sets of k fingerprints. A store gives the labels
@@ -193,13 +219,14 @@ void CheckedIntersectAsTable(const SetSession& session, const SetShape& shape, c
   SecretArray<Block> fingerprints = GroupedKeys(keys, hash, kStrongGrouping, session.tick).TakeFingerprints();
   KeysInStore located(std::move(fingerprints), hash, layout, session.tick);
   ChosenVoleKeys voles(session, VoleChecks::kChecked, kWordsOfPart);
-  SecretArray<Block> cells(layout.cells());
-  for (std::uint32_t segment = 0; segment < layout.segments; ++segment) {
-    for (std::uint32_t part = 0; part < kLabelParts; ++part) {
-      voles.Receive(cells);
-      located.AddPart(segment, part, cells, &voles);
-    }
-  }
+  const auto receive = [&](std::uint32_t /*segment*/, std::uint32_t /*part*/, std::span<Block> cells) {
+    voles.Receive(cells);
+  };
+  const auto decode = [&](std::uint32_t segment, std::uint32_t part, std::span<Block> cells) {
+    located.AddPart(segment, part, cells, &voles);
+    session.tick();
+  };
+  InBursts(layout, {receive, decode});
 
   const Block salt = coins.Toss();
   releasing();

@@ -113,6 +113,8 @@ class StoreEncoder {
         oprf_(session, hash, store.parameters()) {}
 
   void Send(RandomShares& shares) {
+    std::vector<std::uint8_t> burst;
+    burst.reserve(store_.burst_bytes());
     for (std::uint32_t segment = 0; segment < store_.layout().segments; ++segment) {
       const std::span<const std::uint32_t> entries = entries_[segment];
       if (entries.size() > room_) FailToPlaceKeys();
@@ -121,11 +123,14 @@ class StoreEncoder {
       for (std::uint32_t word = 0; word < store_.words().size(); ++word) {
         if (word % kWordsAtOnce == 0) ComputeValues(entries, word, shares);
         solver_.Encode(&values_[word % kWordsAtOnce * room_], cells_);
-        store_.SendCells(session_.peer, store_.words()[word], cells_);
+        store_.AppendCells(store_.words()[word], cells_, burst);
         session_.tick();
       }
+      if (burst.size() < store_.burst_bytes() && segment + 1 < store_.layout().segments) continue;
+      session_.peer.Send(burst);
+      session_.peer.Flush();
+      burst.clear();
     }
-    session_.peer.Flush();
   }
 
  private:
@@ -204,7 +209,8 @@ SetPrice PriceOfMatch(const SetShape& shape) {
   const std::uint64_t decoding = 4 * shape.keys + (4 + 16) * bins + shares;
   // The table's owner, as it sorts its rows or its entries, and then with the OPRF's keys.
   const std::uint64_t sorting = std::max(GroupedKeys::kMostBytesPerRow, row + 6 * kBinsPerKey) * shape.table_rows;
-  const std::uint64_t encoding = (row + 4 * kBinsPerKey) * shape.table_rows + sizeof(Block) * bins;
+  const std::uint64_t encoding =
+      (row + 4 * kBinsPerKey) * shape.table_rows + sizeof(Block) * bins + store.burst_bytes();
   return {.from_querier = Commitments::kTossBytes + 8 * store.parameters().voles(),
           .from_table = Commitments::kTossBytes + store.bytes(),
           .flights = 4,

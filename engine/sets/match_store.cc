@@ -38,13 +38,13 @@ void MatchStore::Locate(const KeyHash& hash, const std::uint32_t* bins, std::spa
   hash.ToBands({bands, fingerprints.size()}, layout_.width);
 }
 
-void MatchStore::SendCells(Channel& peer, const ValueWord& word, BandCells& cells) {
+void MatchStore::AppendCells(const ValueWord& word, BandCells& cells, std::vector<std::uint8_t>& burst) {
   message_.Reset(layout_.cells() * word.bits);
   {
     BitStream::Writer writer(message_);
     for (const std::uint64_t cell : cells.words()) writer.Put(cell, word.bits);
   }
-  peer.Send(message_.bytes());
+  burst.insert(burst.end(), message_.bytes().begin(), message_.bytes().end());
 }
 
 void MatchStore::ReceiveCells(Channel& peer, const ValueWord& word, BandCells& cells) {

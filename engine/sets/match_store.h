@@ -3,6 +3,7 @@
 // A segment is one message for each word of the values, which has only that word's bits of each cell.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -28,6 +29,9 @@ class MatchStore {
   const BandLayout& layout() const { return layout_; }
   std::span<const ValueWord> words() const { return words_; }
   std::uint64_t bytes() const;
+  std::uint64_t burst_bytes() const {
+    return bytes() / layout_.segments * std::min(layout_.segments, kSegmentsPerBurst);
+  }
   MatchShares ZeroShares() const;
 
   // The entries lie in the order of their bins, so the querier reads each segment once, as it comes.
@@ -38,7 +42,7 @@ class MatchStore {
   void Locate(const KeyHash& hash, const std::uint32_t* bins, std::span<const Block> fingerprints,
               std::uint32_t* starts, Block* bands) const;
 
-  void SendCells(Channel& peer, const ValueWord& word, BandCells& cells);
+  void AppendCells(const ValueWord& word, BandCells& cells, std::vector<std::uint8_t>& burst);
   void ReceiveCells(Channel& peer, const ValueWord& word, BandCells& cells);
 
  private:

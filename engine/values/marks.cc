@@ -15,8 +15,9 @@ struct MarkInfo {
 const MarkInfo& InfoOf(Mark mark) {
   static constexpr std::array<MarkInfo, kMarks.size()> kInfo = {{
       {Code::kOverflow,
-       "comes from arithmetic whose result does not fit its type; give the operands a wider or a signed type, like "
-       "'x as i64', or write wrap(...) around arithmetic that is meant to wrap"},
+       "comes from arithmetic whose result does not fit its type; give the operands a wider or a signed type before "
+       "the arithmetic, like sum(x as i64) or x as i64 * y as i64, or write wrap(...) around a checksum or other "
+       "arithmetic that is meant to wrap"},
       {Code::kDivisionByZero,
        "comes from a division by zero; say what it is to be in that case, like select(y == 0, 0, x / y)"},
       {Code::kRepeatedKey,

@@ -150,7 +150,7 @@ EDITS = {
         ("round(x, 2)", "round(a.price * b.kilos, 2) : decimal(2)", "39.03"),
     ],
     "a.price * b.kilos / 1000 : decimal(2)": [
-        ("A division that only moved the point must then go", "round(a.price * b.kilos, 2) : decimal(2)", "39.03"),
+        ("remove that division", "round(a.price * b.kilos, 2) : decimal(2)", "39.03"),
     ],
     "a.price + b.kilos : decimal(3)": [("round(x, 3)", "round(a.price, 3) + b.kilos : decimal(3)", "15.615")],
     "a.price + b.boxes : decimal(2)": [
@@ -172,7 +172,7 @@ EDITS = {
         ("divide(a, b, K)", "divide(a.price, b.kilos, 4) : decimal(4)", "3.9968"),
         ("to_units(round(a, 3)) / to_units(b)", "to_units(round(a.price, 3)) / to_units(b.kilos)", "3"),
     ],
-    "a.price / 100": [("A division that only moved the point must then go", "round(a.price, 0)", "12")],
+    "a.price / 100": [("remove that division", "round(a.price, 0)", "12")],
     "a.price & 1": [("to_units(x)", "to_units(a.price) & 1", "1")],
     "sum(a.sizes) / n : decimal(2)": [("divide(a, b, 2)", "divide(sum(a.sizes), n, 2) : decimal(2)", "1.50")],
     "b.rate as i64 : decimal(2)": [("round(f, 2)", "round(b.rate, 2) : decimal(2)", "0.38")],

@@ -37,10 +37,10 @@ Value Arrays::Join(const Expression& where, const Arguments& parts) {
 bool Arrays::IsSecretIndex(const Expression& index, const Value& row) {
   const Place place = index.operands[1].place;
   if (types_.RowsOf(row)) {
-    errors_.Fail(
-        place,
-        "an index is a single value, and this is an array; to keep some rows write select(c, a, 0), to take a run of "
-        "them a[i:j], and to look each up use a loop");
+    errors_.Fail(place,
+                 "an index is a single value, and this is an array; to keep some rows for a sum or a mean write "
+                 "only_if(c, a), to take a run of "
+                 "them a[i:j], and to look each up use a loop");
   }
   return !row.exact && graph_[conversions_.Settled(row, place)].owner != Owner::kPublic;
 }

@@ -53,6 +53,7 @@ std::span<const Builtins::Definition> Builtins::Definitions() {
          Op::kLookup},
         {"wrap(x)", 1, 1, &Builtins::Wrap},
         {"present(x)", 1, 1, &Builtins::Present},
+        {"only_if(condition, x)", 2, 2, &Builtins::OnlyIf, Op::kSelect},
         {"round(x, places)", 2, 2, &Decimals::Round},
         {"divide(a, b, places)", 3, 3, &Decimals::Divide},
         {"mean(array) or mean(array, places)", 1, 2, &Decimals::Mean},
@@ -119,6 +120,21 @@ Value Builtins::Select(const Expression& call, const Arguments& arguments, Op op
   // Another job's public values may make the other choice, which may have another owner.
   chosen.owner_varies = chosen.owner_varies || arguments[0].owner_varies || graph_[condition].owner == Owner::kPublic;
   return pass_.Varying(std::move(chosen));
+}
+
+Value Builtins::OnlyIf(const Expression& call, const Arguments& arguments, Op op) {
+  const NodeId condition = types_.NeedBool(arguments[0], call.operands[0].place, "only_if's condition");
+  types_.NeedType(arguments[1], call.operands[1].place, call.text);
+  types_.CommonRows(arguments, call.place);
+  const auto or_zero = [&](NodeId node) {
+    return graph_.Apply(op, {condition, node, graph_.Constant(graph_[node].type, 0)});
+  };
+  Value kept = arguments[1];
+  kept.present = graph_.Apply(Op::kAnd, {condition, conversions_.PresenceOf(kept)});
+  kept.node = or_zero(kept.node);
+  if (kept.spelling) kept.spelling = or_zero(*kept.spelling);
+  kept.owner_varies = kept.owner_varies || arguments[0].owner_varies || graph_[condition].owner == Owner::kPublic;
+  return pass_.Varying(std::move(kept));
 }
 
 Value Builtins::Length(const Expression& call, const Arguments& arguments, Op /*op*/) {

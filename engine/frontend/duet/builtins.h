@@ -64,6 +64,7 @@ class Builtins {
   template <Repeats kRepeats>
   Arguments Lookup(const Expression& call, const Arguments& arguments, Op op);
   Value Wrap(const Expression& call, const Arguments& arguments, Op op);
+  Value OnlyIf(const Expression& call, const Arguments& arguments, Op op);
   Value Present(const Expression& call, const Arguments& arguments, Op op);
   Value EditDistance(const Expression& call, const Arguments& arguments, Op op);
   Value Cipher(const Expression& call, const Arguments& arguments, Op op);

@@ -114,10 +114,11 @@ void ScaleRules::NeedFormat(const Value& value, Format format, Place place) cons
                                     "divide(a, b, {1}), and for a float round(f, {1})",
                                     start, format.places));
   }
-  errors_.Fail(place, fmt::format("{}; write 'format {}', or round(x, {}) to change its places{}. A division that only "
-                                  "moved the point must then go",
-                                  start, FormatOf(own).name(), format.places,
-                                  format.places == 0 ? "; to_units(x) is its digits without the point" : ""));
+  errors_.Fail(place,
+               fmt::format("{}; write 'format {}', or round(x, {}) to change its places{}. If you divide only to "
+                           "move the point, as in x * y / 100, remove that division",
+                           start, FormatOf(own).name(), format.places,
+                           format.places == 0 ? "; to_units(x) is its digits without the point" : ""));
 }
 
 }  // namespace duet::language

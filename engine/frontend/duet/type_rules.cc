@@ -30,8 +30,12 @@ std::optional<Type> TypeRules::CommonType(const Arguments& values, Place place, 
     const Type type = TypeOf(value);
     if (common.value_or(type) != type) {
       if (type.is_text() || common->is_text()) FailMixingText(*common, type, place);
-      errors_.Fail(place, fmt::format("{} needs values of one type, and these are {} and {}; convert them with 'as {}'",
-                                      user, common->name(), type.name(), TypeForBoth(*common, type).name()));
+      const bool has_time = std::ranges::any_of(values, [](const Value& each) { return each.scale.is_timestamp(); });
+      errors_.Fail(
+          place, fmt::format("{} needs values of one type, and these are {} and {}; {}convert them with 'as {}'", user,
+                             common->name(), type.name(),
+                             has_time ? "to compare a timestamp with a date write to_date(t), and otherwise " : "",
+                             TypeForBoth(*common, type).name()));
     }
     common = type;
   }

@@ -123,6 +123,18 @@ TEST(Checks, ADivisionByZeroIsReportedBeforeAnOverflowOfItsDividend) {
   EXPECT_EQ(Checked("divide(-(x as i64), y + 1, 1)[1:3] == [-0.5, -7.0]"), "[true,true]");
 }
 
+TEST(Checks, OnlyIfLeavesRowsOutOfAMeanWithTheirMarks) {
+  EXPECT_EQ(Checked("to_units(mean(only_if(x < 100, x), 1))"), "50");
+  EXPECT_EQ(Checked("present(only_if(x > 5, only_if(y > 0, x)))"), "[true,false,false]");
+  EXPECT_EQ(Checked("only_if(y > 0, x / y)"), "[2,0,0]");
+  EXPECT_EQ(Checked("present(only_if(y[2] > 0, x))"), "[false,false,false]");
+  EXPECT_EQ(Checked("mean(only_if(x == 1, x), 0)"), "DIVISION_BY_ZERO");
+  EXPECT_EQ(Evaluated("input a.t: text(3)[n]; input b.c: bool[n]; let t = only_if(b.c, a.t)\n"
+                      "output t to a; output same = t == t to a",
+                      {{"t", "[ab,cd]"}, {"c", "[false,true]"}}),
+            "[,cd] [false,true]");
+}
+
 TEST(Checks, TheMostNegativeDecimalCanBeWritten) {
   EXPECT_EQ(Evaluated("input a.x: i8 format decimal(1); output r = a.x == -12.8 to a", {{"x", "-12.8"}}), "true");
   EXPECT_EQ(Evaluated("input a.x: i8 format decimal(1); output r = a.x == - -1.5 to a", {{"x", "1.5"}}), "true");
@@ -134,7 +146,7 @@ TEST(Checks, TheEditThatAnErrorAboutPlacesNamesGivesTheRightNumber) {
   EXPECT_THAT(error("a.p / b.q to a"), IsError("BAD_INPUT", "to_units(round(a, 3)) / to_units(b)"));
   EXPECT_EQ(Evaluated(inputs + "to_units(round(a.p, 3)) / to_units(b.q) to a", {{"p", "19.99"}, {"q", "2.5"}}), "7");
   EXPECT_THAT(error("to_units(a.p) / 2 to a format decimal(2)"), IsError("BAD_INPUT", "divide(a, b, 2)"));
-  EXPECT_THAT(error("a.p / 100 to a"), IsError("BAD_INPUT", "only moved the point must then go"));
+  EXPECT_THAT(error("a.p / 100 to a"), IsError("BAD_INPUT", "remove that division"));
   EXPECT_THAT(error("(a.p & 1) == 0 to a"), IsError("BAD_INPUT", "to_units(x)"));
 }
 

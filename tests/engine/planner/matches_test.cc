@@ -296,6 +296,17 @@ TEST(Matches, APlainIntersectionAgreesWithAPlainJoinAndCountsEveryBinInTheLeakBo
   EXPECT_LT(run.sides[1].released_at.value() + 5000 * 3 * 8, run.taps[1].sent.size());
 }
 
+TEST(Matches, ATablesOwnerWhoseKeysAreLostSendsNoTags) {
+  Dice dice(8);
+  const SharedProgram program = ProgramOf(std::string(kTwoTables) + "output found to a");
+  const Values inputs = InputsOf(*program, TwoTables(dice, 2000, 2000).texts);
+  const Plan plan = PlanByMessages("gmw", GraphOf(*program, inputs));
+  ProtocolRun run;
+  run.sides[1].guard.has_lost_keys = true;
+  EXPECT_THROW(run.Run(BackendNamed("gmw"), plan, inputs), Error);
+  EXPECT_LT(run.taps[1].sent.size(), 2000 * 3 * 4);
+}
+
 TEST(Matches, AJobsLookupsAndPartsShareTheChanceOfAnError) {
   const auto bits = [](const std::string& outputs, std::uint64_t parts) {
     Computation computation = GraphOfJoin(outputs, 5000, 5000);

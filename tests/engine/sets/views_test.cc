@@ -163,5 +163,25 @@ TEST(SetViews, LabelsOfTwoWordsLieInAField) {
   EXPECT_EQ(trace, 1U);
 }
 
+TEST(SetViews, TheTablesOwnerSendsNothingBetweenTheSegmentsOfABurst) {
+  const SetShape shape{.keys = 1000, .table_rows = 100'000};
+  const ClearRows keys = RowsOfNumbers(KeysFrom(0, shape.keys), 64);
+  const ClearRows table = RowsOfNumbers(KeysFrom(0, shape.table_rows), 64);
+  SetRun run;
+  std::size_t ticks = 0;
+  std::size_t most_sent = 0;
+  run.Run([&](const SetSession& session) { MatchAsQuerier(session, shape, keys); },
+          [&](SetSession session) {
+            session.tick = [&] {
+              if (run.taps[1].sent.size() == PriceOfMatch(shape).from_table) return;
+              most_sent = std::max(most_sent, run.taps[1].sent.size());
+              ++ticks;
+            };
+            MatchAsTable(session, shape, table, nullptr);
+          });
+  EXPECT_GT(ticks, 18U);
+  EXPECT_LE(most_sent, Commitments::kTossBytes);
+}
+
 }  // namespace
 }  // namespace duet
