@@ -58,7 +58,9 @@ def overlap_spend(n, m):
 def which_keys(n, m):
     ours, theirs, found = two_sets(n, m)
     files = {"a": {"key": emails(ours)}, "b": {"key": emails(theirs)}}
-    return Case(KEYS + "output has = lookup(a.key, b.key) to a", files, lambda outputs: outputs["has"] == found.tolist())
+    return Case(
+        KEYS + "output has = lookup(a.key, b.key) to a", files, lambda outputs: outputs["has"] == found.tolist()
+    )
 
 
 def which_keys_malicious(n, m):

@@ -163,6 +163,64 @@ TEST(Matches, SeveralSumsAndTheirMarksShareOneMatch) {
   }
 }
 
+// Writes arrays of a lookup's results and the keys' owner's columns, which may wrap, overflow or divide by zero.
+class RandomTerms {
+ public:
+  explicit RandomTerms(Dice& dice) : dice_(dice) {}
+
+  std::string Output() {
+    const std::string type = OneOf({"i8", "u8", "i16", "u20", "i32", "i64", "u64", "i100"});
+    const std::string total = Roll(dice_, 4) == 0 ? fmt::format("{}({})", OneOf({"count", "any", "all"}), Bool(3))
+                                                  : fmt::format("sum({})", Number(type, 3));
+    return Roll(dice_, 2) == 0 ? "wrap(" + total + ")" : total;
+  }
+
+ private:
+  std::string OneOf(std::initializer_list<const char*> choices) { return choices.begin()[Roll(dice_, choices.size())]; }
+
+  std::string Bool(int depth) {
+    if (depth == 0 || Roll(dice_, 3) == 0)
+      return OneOf({"found", "found", "a.c", "(y > 100)", "(a.x < a.s)", "(y < b.s)", "(not found)", "(y % 3 == 0)"});
+    const std::string first = Bool(depth - 1);
+    if (Roll(dice_, 5) == 0) return "(not " + first + ")";
+    const std::string second = Bool(depth - 1);
+    if (Roll(dice_, 5) == 0) return fmt::format("select({}, {}, {})", Bool(0), first, second);
+    return fmt::format("({} {} {})", first, OneOf({"and", "or", "^"}), second);
+  }
+
+  std::string Number(const std::string& type, int depth) {
+    if (depth == 0 || Roll(dice_, 5) == 0)
+      return fmt::format("({} as {})",
+                         OneOf({"y", "y", "a.x", "a.x", "found", "a.c", "(y >> 9)", "(a.x & 7)", "(7 / y)"}), type);
+    const std::uint64_t choice = Roll(dice_, 8);
+    if (choice == 0) return fmt::format("({} as {})", Number(OneOf({"i12", "u16", "i40"}), depth - 1), type);
+    const std::string first = Number(type, depth - 1);
+    const std::string second = Roll(dice_, 3) == 0
+                                   ? fmt::format("({} as {})", OneOf({"0", "1", "5", "a.s", "b.s"}), type)
+                                   : Number(type, depth - 1);
+    if (choice <= 3) return fmt::format("select({}, {}, {})", Bool(1), first, second);
+    return fmt::format("({} {} {})", first, OneOf({"+", "-", "*"}), second);
+  }
+
+  Dice& dice_;
+};
+
+TEST(Matches, RandomSumsAgreeWithTheInterpreterMarksIncluded) {
+  const std::uint64_t programs =
+      std::getenv("DUET_TABLE_TRIALS") != nullptr ? 3000 : 150;  // NOLINT(concurrency-mt-unsafe)
+  std::map<std::string, std::uint64_t> ways;
+  for (std::uint64_t seed = 0; seed < programs; ++seed) {
+    Dice dice(seed);
+    const TwoTables tables(dice, seed % 2 == 0 ? 3000 : 300, seed % 2 == 0 ? 70 : 400);
+    std::string body = fmt::format("{}output r = {} to a", kTwoTables, RandomTerms(dice).Output());
+    std::string messages;
+    TextsOfRun("additive", seed % 3 == 0 ? SwappedParties(body) : body, tables.texts, &messages);
+    ++ways[messages];
+  }
+  EXPECT_GT(ways["match open"], programs / 3);
+  EXPECT_GT(ways["match spread open"], programs / 30);
+}
+
 TEST(Matches, ResultsByRowAgreeWithAPlainJoinAtEverySize) {
   Dice dice(2);
   std::size_t matched = 0;
