@@ -46,6 +46,9 @@ duet_library(csv SOURCES binary_formats.cc cell_reader.cc csv_inputs.cc currenci
                          header.cc labels.cc records.cc row_reader.cc row_shape.cc spellings.cc split_numbers.cc summary_rows.cc
                          text_stream.cc
              USES duet_ir)
+if(NOT DUET_SANITIZE)
+  target_compile_options(duet_csv PRIVATE $<$<CONFIG:Release>:-O3>)
+endif()
 
 duet_library(messages SOURCES values.cc USES duet_api_proto duet_ir)
 

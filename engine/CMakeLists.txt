@@ -5,12 +5,13 @@ endif()
 duet_library(base SOURCES decoder.cc errors.cc printable.cc secret.cc text.cc USES fmt::fmt HIDES PkgConfig::sodium)
 
 duet_library(crypto SOURCES aes.cc field.cc field_kernels.cc hash.cc portable_aes.cc prime_field.cc random.cc
-                            short_sha.cc stream.cc subfield.cc transpose.cc
+                            short_blake.cc short_sha.cc stream.cc subfield.cc transpose.cc
              USES duet_base PkgConfig::sodium HIDES OpenSSL::Crypto)
 # For SHA256_Transform. EVP allocates for each digest, which takes longer than one compression.
 target_compile_definitions(duet_crypto PRIVATE OPENSSL_SUPPRESS_DEPRECATED)
 duet_kernels(duet_crypto crypto/aes_x86.cc aesni vaes256 vaes512)
 duet_kernels(duet_crypto crypto/field_x86.cc pclmul vpclmul256 vpclmul512)
+duet_kernels(duet_crypto crypto/short_blake_x86.cc avx2 avx512)
 duet_kernels(duet_crypto crypto/subfield_x86.cc pclmul vpclmul256 vpclmul512)
 duet_kernels(duet_crypto crypto/transpose_x86.cc sse2 avx2 gfni512)
 
@@ -33,7 +34,8 @@ duet_library(circuit SOURCES adder.cc bit_heap.cc bitwise.cc bristol_reader.cc b
              USES duet_crypto HIDES PkgConfig::gmp)
 
 duet_library(values SOURCES bit_matrix.cc clear_rows.cc column.cc input_reader.cc inputs.cc marks.cc notations.cc
-                            shares.cc signature.cc spelling.cc text_checks.cc text_hash.cc timestamps.cc type.cc
+                            shares.cc signature.cc spelling.cc text_checks.cc text_hash.cc text_hasher.cc text_rows.cc
+                            timestamps.cc type.cc
              USES duet_circuit PkgConfig::gmp HIDES PkgConfig::utf8proc)
 
 duet_library(sets SOURCES band.cc checked_intersection.cc chosen_voles.cc cuckoo.cc halved_match.cc intersection.cc

@@ -88,7 +88,8 @@ duet_tests(engine_tests USES duet_frontend duet_planner duet_sets rapidcheck SOU
   engine/values/column_test.cc
   engine/values/inputs_test.cc
   engine/values/marked_shares_test.cc
-  engine/values/notations_test.cc)
+  engine/values/notations_test.cc
+  engine/values/quick_paths_test.cc)
 
 # Refills give way to every other thread on the machine, so other tests would starve those that wait for one.
 duet_tests(daemon_tests ALONE Pooling.* USES duet_jobs OpenSSL::SSL SOURCES

@@ -1,6 +1,7 @@
 // From a client's JobSpec, and any rows that follow it, to its half of a job.
 #pragma once
 
+#include <google/protobuf/arena.h>
 #include <grpcpp/support/sync_stream.h>
 
 #include <memory>
@@ -34,9 +35,15 @@ class JobRequest {
   // The rest of an upload.
   template <typename Part>
   void ReadRows(grpc::ServerReader<Part>& reader) {
-    Part part;
-    for (; reader.Read(&part) && part.has_rows(); part.Clear()) AddRows(part.rows());
-    if (!part.finish()) throw BadInput("after its spec, an upload has only rows, and ends with finish");
+    for (;;) {
+      google::protobuf::Arena arena;  // It saves an allocation for each text.
+      Part& part = *google::protobuf::Arena::CreateMessage<Part>(&arena);
+      const bool has_come = reader.Read(&part);
+      if (part.finish()) return;
+      if (!has_come || !part.has_rows())
+        throw BadInput("after its spec, an upload has only rows, and ends with finish");
+      AddRows(part.rows());
+    }
   }
 
   // The inputs count as an upload for as long as this object lives.

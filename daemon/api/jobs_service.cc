@@ -6,6 +6,7 @@
 #include "daemon/api/services.h"
 #include "engine/base/text.h"
 #include "engine/values/input_reader.h"
+#include "engine/values/text_hasher.h"
 
 namespace duet {
 namespace {
@@ -34,9 +35,10 @@ std::string HashesOf(const v1::HashTextsRequest& request) {
                        .is_optional = request.is_optional()};
   const InputReader reader(port, nulls, request.as_written());
   Column hashes(port.type, {}, false);
-  for (std::uint64_t index = request.first_index(); const std::string& text : request.texts()) {
+  std::uint64_t index = request.first_index();
+  for (TextHasher hasher(hashes); const std::string& text : request.texts()) {
     try {
-      reader.Append(text, hashes);
+      reader.Append(text, hashes, &hasher);
     } catch (const BadInput& error) {
       throw BadInput("input {} at index {} {}", port.name, index, error.what());
     }

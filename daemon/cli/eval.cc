@@ -25,9 +25,8 @@ void EvalCommand(const Globals& globals, const ProgramOptions& program, const st
   NamedColumns outputs;
   for (std::size_t i = 0; i < values.size(); ++i)
     outputs.emplace_back(signature.outputs[i].name, std::move(values[i]).value());
-  Json json = Json::object();
+  const Json json = Json::object();
   DeliverOutputs(outputs, output_file, globals.json ? &json : nullptr, kept);
-  if (globals.json) PrintJson(json);
 }
 
 }  // namespace duet

@@ -124,10 +124,10 @@ void ShowJobCommand(const Globals& globals, const JobsOptions& options, const st
   CheckOutputFile(output_file);
   const Client client(globals);
   const v1::Job job = client.Call(&v1::Jobs::Stub::GetJob, RequestFor<v1::GetJobRequest>(options));
-  Json json = JobJson(job);
+  const Json json = JobJson(job);
   if (!globals.json) PrintJob(job);
   if (job.state() == v1::Job::SUCCEEDED || !output_file.empty())
-    DeliverOutputs(FetchOutputs(client, job), output_file, globals.json ? &json : nullptr);
+    return DeliverOutputs(FetchOutputs(client, job), output_file, globals.json ? &json : nullptr);
   if (globals.json) PrintJson(json);
 }
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "daemon/system/files.h"
+#include "engine/base/ascii.h"
 #include "engine/base/errors.h"
 #include "engine/base/text.h"
 #include "engine/values/text_hash.h"
@@ -29,9 +30,11 @@ std::string WithControlsEscaped(std::string_view text) {
 }
 
 // Such characters can only be within its strings, where the escapes are JSON's own.
-std::string JsonLine(const Json& json) {
-  return WithControlsEscaped(json.dump(-1, ' ', false, Json::error_handler_t::replace)) + "\n";
+std::string JsonText(const Json& json) {
+  return WithControlsEscaped(json.dump(-1, ' ', false, Json::error_handler_t::replace));
 }
+
+std::string JsonLine(const Json& json) { return JsonText(json) + "\n"; }
 
 void PrintJson(const Json& json) { fmt::print("{}", JsonLine(json)); }
 
@@ -56,10 +59,23 @@ std::string FormatTable(const Table& rows) {
 
 void PrintTable(const Table& rows) { fmt::print("{}", FormatTable(rows)); }
 
+void AppendCsvText(std::string_view text, std::string& line) {
+  const bool is_quoted = ascii::HasAny(text, ',', ';', '"', '\t', '\r', '\n');
+  if (is_quoted) line += '"';
+  if (text.starts_with('\t') || text.starts_with('\r') || ascii::HasAny(Trim(text).substr(0, 1), '=', '+', '-', '@'))
+    line += '\'';
+  if (!is_quoted) {
+    line += text;
+    return;
+  }
+  for (const char c : text) line.append(c == '"' ? 2 : 1, c);
+  line += '"';
+}
+
 std::string CsvText(std::string_view text) {
-  std::string cell = text.find_first_of("\t\r") == 0 || Trim(text).find_first_of("=+-@") == 0 ? "'" : "";
-  for (const char c : text) cell.append(c == '"' ? 2 : 1, c);
-  return cell.find_first_of(",;\"\t\r\n") == std::string::npos ? cell : '"' + cell + '"';
+  std::string cell;
+  AppendCsvText(text, cell);
+  return cell;
 }
 
 void Listing::Add(Json item, std::vector<std::string> row) {

@@ -14,6 +14,8 @@ using Json = nlohmann::ordered_json;
 
 using Table = std::vector<std::vector<std::string>>;
 
+// On one line, with the escapes of WithControlsEscaped. The second ends the line.
+std::string JsonText(const Json& json);
 std::string JsonLine(const Json& json);
 // UTF-8 with an escape like \u001b for each character that would steer a terminal, or change the order of what follows.
 std::string WithControlsEscaped(std::string_view text);
@@ -24,6 +26,7 @@ std::string FormatTable(const Table& rows);
 void PrintTable(const Table& rows);
 // A cell that a spreadsheet shows as this text, and never takes for a formula.
 std::string CsvText(std::string_view text);
+void AppendCsvText(std::string_view text, std::string& line);
 
 // The newest of something, up to a limit, as a table or as JSON.
 class Listing {

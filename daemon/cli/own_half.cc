@@ -65,14 +65,18 @@ bool UploadPacked(grpc::ClientWriter<Part>& writer, Part part, const Column& col
 template <typename Part>
 bool UploadTexts(grpc::ClientWriter<Part>& writer, const std::string& name, const TextRows& texts) {
   constexpr std::size_t kFramingBytes = 4;
+  // Each piece reuses the strings of the one before, and is small enough for the caches at both ends.
+  constexpr std::size_t kTextPieceBytes = 128 * kKiB;
+  Part part;
+  part.mutable_rows()->set_name(name);
+  v1::TextArray& piece = *part.mutable_rows()->mutable_texts();
   std::size_t row = 0;
   do {
-    Part part;
-    part.mutable_rows()->set_name(name);
-    v1::TextArray& piece = *part.mutable_rows()->mutable_texts();
-    for (std::size_t bytes = 0; row < texts.size() && bytes < kUploadPieceBytes; ++row) {
-      piece.add_values(std::string(texts[row]));
-      bytes += kFramingBytes + texts[row].size();
+    piece.clear_values();
+    for (std::size_t bytes = 0; row < texts.size() && bytes < kTextPieceBytes; ++row) {
+      const std::string_view text = texts[row];
+      piece.add_values()->append(text);
+      bytes += kFramingBytes + text.size();
     }
     if (!writer.Write(part)) return false;
   } while (row < texts.size());

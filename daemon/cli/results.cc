@@ -5,6 +5,7 @@
 #include "daemon/cli/share_files.h"
 #include "daemon/csv/spellings.h"
 #include "daemon/system/files.h"
+#include "engine/base/ascii.h"
 #include "engine/base/text.h"
 
 namespace duet {
@@ -22,59 +23,132 @@ Outputs Extract(Outputs& outputs, const auto& test) {
   return taken;
 }
 
-Json OutputsJson(const Outputs& outputs) {
-  Json object = Json::object();
+// Gathers text, and passes it on in large pieces.
+class PieceWriter {
+ public:
+  explicit PieceWriter(TextSink write) : write_(std::move(write)) {}
+
+  std::string& text() { return text_; }
+  void FlushIfFull() {
+    if (text_.size() > 64 * kKiB) Flush();
+  }
+  void Flush() {
+    write_(text_);
+    text_.clear();
+  }
+
+ private:
+  TextSink write_;
+  std::string text_;
+};
+
+void WriteToStandardOutput(std::string_view text) { fmt::print("{}", text); }
+
+void WriteEachRow(const Column& column, std::string_view separator, const auto& append_row, PieceWriter& out) {
+  if (column.is_array()) out.text() += '[';
+  for (std::size_t row = 0, rows = column.rows(); row < rows; ++row) {
+    if (row > 0) out.text() += separator;
+    append_row(column, row, out.text());
+    out.FlushIfFull();
+  }
+  if (column.is_array()) out.text() += ']';
+}
+
+void AppendJsonRow(const Column& column, std::size_t row, std::string& json) {
+  const std::string text = column.Text(row);
+  if (column.type().is_bool()) {
+    json += text;
+  } else if (column.type().is_spelling() && (!ascii::IsPrintable(text) || ascii::HasAny(text, '"', '\\'))) {
+    json += JsonText(text);
+  } else {
+    ((json += '"') += text) += '"';
+  }
+}
+
+// A Json value for each row would take several times as long.
+void WriteJson(const Outputs& outputs, PieceWriter& out) {
+  out.text() += '{';
   for (const auto* output : outputs) {
     const auto& [name, column] = *output;
+    out.text() += fmt::format("{}{}:", output == outputs.front() ? "" : ",", JsonText(name));
     if (column.share()) {
-      object[name] = ShareJson(column);
-      continue;
+      out.text() += JsonText(ShareJson(column));
+    } else {
+      WriteEachRow(column, ",", AppendJsonRow, out);
     }
-    Json rows = Json::array();
-    for (std::size_t row = 0; row < column.rows(); ++row) {
-      rows.push_back(column.type().is_bool() ? Json(column.Bit(row, 0) == 1) : Json(column.Text(row)));
-    }
-    object[name] = column.is_array() ? std::move(rows) : std::move(rows.at(0));
   }
-  return object;
+  out.text() += '}';
+}
+
+void WriteJsonFile(const Outputs& outputs, const Path& file) {
+  StreamFileAtomically(file, kPrivateFile, [&](const TextSink& write) {
+    PieceWriter out(write);
+    WriteJson(outputs, out);
+    out.text() += '\n';
+    out.Flush();
+  });
+}
+
+void PrintJsonWith(const Json& object, const Outputs& outputs) {
+  PieceWriter out(WriteToStandardOutput);
+  out.text() = JsonText(object);
+  out.text().pop_back();
+  out.text() += object.empty() ? R"("outputs":)" : R"(,"outputs":)";
+  WriteJson(outputs, out);
+  out.text() += "}\n";
+  out.Flush();
 }
 
 Path SharesApartFrom(const std::string& file) { return Path(file).replace_extension(".shares.json"); }
 
 // A negative number starts as a formula does, and is none.
-std::string CsvCell(std::string_view text) {
-  const bool is_negative = text.starts_with('-') &&
-                           text.find_first_not_of("0123456789.e+-") == std::string_view::npos && PlainNumber(text, '.');
-  return is_negative ? std::string(text) : CsvText(text);
+void AppendCsvCell(std::string_view text, std::string& line) {
+  if (text.starts_with('-') && text.find_first_not_of("0123456789.e+-") == std::string_view::npos &&
+      PlainNumber(text, '.')) {
+    line += text;
+  } else {
+    AppendCsvText(text, line);
+  }
 }
 
-// A count of days or seconds may be negative too.
-std::string CsvCell(const Column& column, std::size_t row) {
-  const bool is_time = column.format() == kDate || column.format().is_timestamp();
-  return is_time ? column.Text(row) : CsvCell(column.Text(row));
+// An integer, a decimal or a count of days or seconds is never a formula, even if it is negative.
+void AppendCsvCell(const Column& column, std::size_t row, std::string& line) {
+  if (column.type().is_bool() || (column.type().is_integer() && column.format() != kHex)) {
+    line += column.Text(row);
+  } else {
+    AppendCsvCell(column.Text(row), line);
+  }
 }
 
 // A shorter column ends in blanks.
 void WriteCsv(const Outputs& outputs, const std::vector<KeptColumn>& kept, const std::string& file) {
-  std::size_t rows = 0;
-  std::string text;
-  for (const KeptColumn& own : kept) text += CsvText(own.header) + ',';
-  for (const auto* output : outputs) {
-    text += CsvText(output->first) + ',';
-    rows = std::max(rows, output->second.rows());
-  }
   StreamFileAtomically(file, kPrivateFile, [&](const TextSink& write) {
-    for (std::size_t row = 0; !text.empty(); ++row) {
-      text.back() = '\n';
-      if (row == rows || text.size() > kMiB) write(std::exchange(text, {}));
-      if (row == rows) return;
+    std::size_t rows = 0;
+    PieceWriter out(write);
+    std::string& text = out.text();
+    for (const KeptColumn& own : kept) text += CsvText(own.header) + ',';
+    for (const auto* output : outputs) {
+      text += CsvText(output->first) + ',';
+      rows = std::max(rows, output->second.rows());
+    }
+    if (text.empty()) return;
+    text.back() = '\n';
+    for (std::size_t row = 0; row < rows; ++row) {
       const std::size_t start = text.size();
-      for (const KeptColumn& own : kept) text += (row < own.cells.size() ? CsvCell(own.cells[row]) : "") + ',';
-      for (const auto* output : outputs)
-        text += (row < output->second.rows() ? CsvCell(output->second, row) : "") + ',';
+      for (const KeptColumn& own : kept) {
+        if (row < own.cells.size()) AppendCsvCell(own.cells[row], text);
+        text += ',';
+      }
+      for (const auto* output : outputs) {
+        if (row < output->second.rows()) AppendCsvCell(output->second, row, text);
+        text += ',';
+      }
       // An empty line would be no row.
       if (text.size() == start + 1) text.insert(start, "\"\"");
+      text.back() = '\n';
+      out.FlushIfFull();
     }
+    out.Flush();
   });
 }
 
@@ -85,31 +159,36 @@ void WriteOutputs(Outputs& own, const std::vector<KeptColumn>& kept, const std::
     const Outputs arrays = Extract(own, [](const Column& column) { return column.is_array(); });
     WriteCsv(arrays.empty() ? std::exchange(own, {}) : arrays, kept, file);
   } else {
-    WriteFileAtomically(file, JsonLine(OutputsJson(std::exchange(own.empty() ? shares : own, {}))), kPrivateFile);
+    WriteJsonFile(std::exchange(own.empty() ? shares : own, {}), file);
   }
   const Path apart = SharesApartFrom(file);
   if (shares.empty()) {
     std::filesystem::remove(apart);  // It would be an earlier job's.
     return;
   }
-  WriteFileAtomically(apart, JsonLine(OutputsJson(shares)), kPrivateFile);
+  WriteJsonFile(shares, apart);
   fmt::print(stderr, "The shares are in {}, apart from this party's own outputs.\n", apart.string());
 }
 
 // A partner may have chosen the characters of a text.
-std::string PrintedRow(const Column& column, std::size_t row) {
-  std::string text = column.Text(row);
-  if (!column.type().is_spelling()) return text;
-  return WithControlsEscaped(column.is_array() ? Json(text).dump() : text);
+void AppendPrintedRow(const Column& column, std::size_t row, std::string& line) {
+  if (!column.type().is_spelling()) {
+    line += column.Text(row);
+  } else if (column.is_array()) {
+    AppendJsonRow(column, row, line);
+  } else {
+    line += WithControlsEscaped(column.Text(row));
+  }
 }
 
 void PrintOutput(const std::string& name, const Column& column) {
   if (column.share())
     return fmt::print("{} is a share; save it with --output FILE.json, for `duet combine` or another job\n", name);
-  fmt::print("{} = {}", name, column.is_array() ? "[" : "");
-  for (std::size_t row = 0; row < column.rows(); ++row)
-    fmt::print("{}{}", row > 0 ? ", " : "", PrintedRow(column, row));
-  fmt::print("{}\n", column.is_array() ? "]" : "");
+  PieceWriter out(WriteToStandardOutput);
+  out.text() = name + " = ";
+  WriteEachRow(column, ", ", AppendPrintedRow, out);
+  out.text() += '\n';
+  out.Flush();
 }
 
 }  // namespace
@@ -127,7 +206,7 @@ void CheckKeep(const CsvOptions& options, const std::string& file) {
     throw BadInput("--keep copies a column into the results; add --output FILE.csv");
 }
 
-void DeliverOutputs(const NamedColumns& outputs, const std::string& file, Json* json,
+void DeliverOutputs(const NamedColumns& outputs, const std::string& file, const Json* json,
                     const std::vector<KeptColumn>& kept) {
   Outputs rest;
   for (const auto& output : outputs) rest.push_back(&output);
@@ -135,7 +214,9 @@ void DeliverOutputs(const NamedColumns& outputs, const std::string& file, Json* 
   if (json == nullptr) {
     for (const auto* output : rest) PrintOutput(output->first, output->second);
   } else if (file.empty() || !rest.empty()) {
-    (*json)["outputs"] = OutputsJson(rest);
+    PrintJsonWith(*json, rest);
+  } else {
+    PrintJson(*json);
   }
 }
 

@@ -21,8 +21,8 @@ void CheckOutputFile(const std::string& file, const std::vector<std::string>& in
 void CheckKeep(const CsvOptions& options, const std::string& file);
 
 // Writes the outputs to `file` if one is named, though a CSV file takes only the arrays if there are any. The others go
-// into `json`, or without it to standard output.
-void DeliverOutputs(const NamedColumns& outputs, const std::string& file, Json* json,
+// to standard output: as text, or if there is a `json` object, as its last member. That is printed in any case.
+void DeliverOutputs(const NamedColumns& outputs, const std::string& file, const Json* json,
                     const std::vector<KeptColumn>& kept = {});
 
 }  // namespace duet

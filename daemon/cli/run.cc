@@ -36,13 +36,10 @@ v1::Job WatchToEnd(const Client& client, const std::string& name) {
 
 void PrintResult(const Client& client, const v1::Job& job, bool repeated, bool as_json, const std::string& output_file,
                  const std::vector<KeptColumn>& kept) {
-  Json json = JobJson(job);
+  const Json json = JobJson(job);
   const NamedColumns outputs = FetchOutputs(client, job);
   DeliverOutputs(outputs, output_file, as_json ? &json : nullptr, kept);
-  if (as_json) {
-    PrintJson(json);
-    return;
-  }
+  if (as_json) return;
   static_cast<void>(std::fflush(stdout));
   if (outputs.empty()) fmt::print(stderr, "This party learns none of the outputs.\n");
   fmt::print(stderr, "job {} ({}, {}){}: {}\n", job.job_id(), job.protocol(), job.security(),

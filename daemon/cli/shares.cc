@@ -91,9 +91,8 @@ void CombineCommand(const Globals& globals, const std::vector<std::string>& file
       throw BadInput("the two files have shares of different outputs, so they are not from the same job");
     value.second = Reading(value.first, [&] { return JoinShares(value.second, other->second, value.first); });
   }
-  Json json = Json::object();
+  const Json json = Json::object();
   DeliverOutputs(values, output_file, globals.json ? &json : nullptr);
-  if (globals.json) PrintJson(json);
 }
 
 }  // namespace duet

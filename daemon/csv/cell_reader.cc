@@ -5,6 +5,7 @@
 
 #include "daemon/csv/currencies.h"
 #include "daemon/csv/spellings.h"
+#include "engine/base/ascii.h"
 #include "engine/base/errors.h"
 #include "engine/base/text.h"
 #include "engine/values/notations.h"
@@ -27,12 +28,11 @@ bool IsInfiniteOrNan(std::string_view cell) {
 // Without the zeros that go past the format's places, as in "12.0" for an integer.
 std::string Fitted(std::string number, std::uint32_t places) {
   if (std::ranges::all_of(number, [](char c) { return c >= '0' && c <= '9'; })) return number;
-  if (number.find_first_of("xX") != std::string::npos) return number;
+  if (ascii::HasAny(number, 'x', 'X')) return number;
   number = WithoutExponent(number);
   const std::size_t point = number.find('.');
   const std::size_t digits = std::min(point, number.size()) - (number.starts_with('-') ? 1 : 0);
-  if (number.find_first_of("eE") != std::string::npos ||
-      (places == 0 && point != std::string::npos && digits >= kDigitsOfAFloat))
+  if (ascii::HasAny(number, 'e', 'E') || (places == 0 && point != std::string::npos && digits >= kDigitsOfAFloat))
     throw BadInput("has been rounded by a spreadsheet, as 1.23E+15 is; export the column with all its digits");
   if (point == std::string::npos) return number;
   number.resize(std::max(number.find_last_not_of('0') + 1, std::min(number.size(), point + 1 + places)));
@@ -124,13 +124,33 @@ void CellReader::CheckCurrency(const std::string& currency, std::uint64_t line) 
                                               : "another currency than the lines above it"));
 }
 
-void CellReader::Add(std::string cell, std::uint64_t line) {
+bool CellReader::AddShortNumber(std::string_view cell, std::uint64_t line) {
+  if (!currency_ || !currency_->empty() || !attempts_[kPoint].misfit.empty() || !attempts_[kComma].misfit.empty())
+    return false;
+  const std::optional<Way> only = way();
+  const std::optional<char> mark = only ? std::optional(*only == kPoint ? '.' : ',') : std::nullopt;
+  // With no mark, both columns take the cell or neither does.
+  for (Attempt& attempt : attempts_) {
+    if (!attempt.column) continue;
+    if (!attempt.column->AppendShortNumber(cell, mark)) return false;
+    CheckSize(*attempt.column, line);
+  }
+  return true;
+}
+
+void CellReader::Add(std::string_view cell, std::uint64_t line) {
+  if (!AddShortNumber(cell, line)) AddInEachWay(std::string(cell), line);
+}
+
+void CellReader::AddInEachWay(std::string cell, std::uint64_t line) {
   const std::string currency = has_dates() || type_.is_bool() ? "" : TakeCurrency(cell);
   std::array<std::optional<std::string>, 2> texts;
   if (attempts_[kPoint].column) texts[kPoint] = Plain(cell, kPoint, line);
   if (attempts_[kComma].column) {
-    const bool reads_alike = has_dates() ? cell.find_first_not_of("0123456789") == kDigitsOfAYear
-                                         : std::ranges::none_of(cell, [](char c) { return c == '.' || c == ','; });
+    const bool reads_alike = has_dates()
+                                 ? cell.size() > kDigitsOfAYear &&
+                                       std::ranges::find_if_not(cell, ascii::IsDigit) == cell.begin() + kDigitsOfAYear
+                                 : std::ranges::none_of(cell, [](char c) { return c == '.' || c == ','; });
     texts[kComma] = reads_alike && attempts_[kPoint].column ? texts[kPoint] : Plain(cell, kComma, line);
   }
   if (!texts[0] && !texts[1]) FailUnreadable(cell, line);

@@ -24,7 +24,7 @@ class CellReader {
   CellReader(Type type, Format format, std::string name, const CsvOptions& options);
 
   // These throw BadInput, which names a cell and never holds its value.
-  void Add(std::string cell, std::uint64_t line);
+  void Add(std::string_view cell, std::uint64_t line);
   void AddMissing(std::uint64_t line);
   // `otherwise` is the way to take if no cell has settled it.
   const Column& Finish(std::optional<Way> otherwise) const;
@@ -42,6 +42,9 @@ class CellReader {
     std::string misfit;  // The error of the first value that its type does not hold.
   };
 
+  // Returns false, with nothing changed, unless the cell is a short number that can settle nothing and raise no doubt.
+  bool AddShortNumber(std::string_view cell, std::uint64_t line);
+  void AddInEachWay(std::string cell, std::uint64_t line);
   std::optional<std::string> Plain(const std::string& cell, Way way, std::uint64_t line) const;
   std::optional<std::string> PlainTime(const std::string& cell, Way way, std::uint64_t line) const;
   std::optional<std::string> PlainDate(std::string_view cell, Way way, std::uint64_t line) const;

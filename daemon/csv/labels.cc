@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "daemon/csv/currencies.h"
+#include "engine/base/ascii.h"
 #include "engine/base/text.h"
 
 namespace duet {
@@ -67,7 +68,8 @@ std::vector<std::string_view> WordsOf(std::string_view cell) {
 }
 
 TotalLabel LabelOfWord(std::string_view word) {
-  if (word.empty() || (kSizesByEnds[HashOfEnds(word)] >> word.size() & 1) == 0) return TotalLabel::kNone;
+  if (word.empty() || ascii::IsDigit(word.front()) || (kSizesByEnds[HashOfEnds(word)] >> word.size() & 1) == 0)
+    return TotalLabel::kNone;
   const std::string lower = Lowercase(word);
   if (IsAmong(kTotalWords, lower)) return TotalLabel::kPlain;
   return IsAmong(kWeakWords, lower) ? TotalLabel::kPossible : TotalLabel::kNone;
@@ -86,8 +88,11 @@ TotalLabel LabelOfTotal(std::string_view cell) {
   if (cell.size() > kLongestLabel) return TotalLabel::kNone;
   if (IsCountOfRows(cell)) return TotalLabel::kPlain;
   const std::string_view text = WithoutPunctuation(cell);
-  const TotalLabel label = std::max(LabelOfWord(WithoutPunctuation(text.substr(0, text.find(' ')))),
-                                    LabelOfWord(WithoutPunctuation(text.substr(text.rfind(' ') + 1))));
+  const std::size_t space = ascii::FindAny(text, 0, ' ');
+  const TotalLabel label = space == text.size()
+                               ? LabelOfWord(text)
+                               : std::max(LabelOfWord(WithoutPunctuation(text.substr(0, space))),
+                                          LabelOfWord(WithoutPunctuation(text.substr(text.rfind(' ') + 1))));
   if (label == TotalLabel::kNone) return label;
   const std::vector<std::string_view> words = WordsOf(cell);
   if (IsAmong(kLegalForms, Lowercase(words.back()))) return TotalLabel::kNone;

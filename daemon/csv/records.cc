@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/base/ascii.h"
 #include "engine/base/errors.h"
 #include "engine/base/text.h"
 
@@ -25,9 +26,18 @@ std::size_t ReadQuoted(std::string_view text, std::size_t at, Record& record) {
 
 std::uint64_t LineEndsIn(std::string_view text) {
   std::uint64_t ends = 0;
-  for (std::size_t at = 0; at < text.size(); ++at)
-    ends += text[at] == '\n' || (text[at] == '\r' && !text.substr(at).starts_with("\r\n")) ? 1 : 0;
+  for (std::size_t at = 0; (at = ascii::FindAny(text, at, '\n', '\r')) < text.size(); ++at)
+    ends += text.substr(at).starts_with("\r\n") ? 0 : 1;
   return ends;
+}
+
+// Of the line end with which `rest` starts. 0 if there is none, or if it may go on in text that has not come yet.
+std::size_t LineEndBytes(std::string_view rest, bool is_all) {
+  // Some programs on Windows end a line with two returns and a feed.
+  constexpr std::string_view kLongestEnd = "\r\r\n";
+  if (rest.empty() || (!is_all && rest.size() < kLongestEnd.size())) return 0;
+  if (rest.front() == '\n') return 1;
+  return rest.starts_with("\r\n") ? 2 : rest.starts_with(kLongestEnd) ? 3 : 1;
 }
 
 // `after` lies between the last cell's closing quote and its separator.
@@ -45,20 +55,15 @@ bool Record::IsBlank() const {
 }
 
 std::size_t LineBytes(std::string_view text, bool is_all) {
-  // Some programs on Windows end a line with two returns and a feed.
-  constexpr std::string_view kLongestEnd = "\r\r\n";
-  const std::size_t at = std::ranges::find_if(text, [](char c) { return c == '\n' || c == '\r'; }) - text.begin();
-  const std::string_view rest = text.substr(at);
-  if (!is_all && rest.size() < kLongestEnd.size()) return 0;
-  return at + (rest.starts_with(kLongestEnd) ? 3 : rest.starts_with("\r\n") ? 2 : rest.empty() ? 0 : 1);
+  const std::size_t at = ascii::FindAny(text, 0, '\n', '\r');
+  const std::size_t end = LineEndBytes(text.substr(at), is_all);
+  return end == 0 && !is_all ? 0 : at + end;
 }
 
 bool ReadRecord(std::string_view text, bool is_all, char delimiter, Record& record) {
-  std::array<bool, 256> is_special{};
-  for (const unsigned char c : {delimiter, '\n', '\r', '"'}) is_special[c] = true;
   const auto end_of_cell = [&](std::size_t at) {
     for (;; ++at) {
-      while (at < text.size() && !is_special[static_cast<unsigned char>(text[at])]) ++at;
+      at = ascii::FindAny(text, at, delimiter, '\n', '\r', '"');
       if (at == text.size() || text[at] != '"') return at;
       record.has_bare_quote = true;
     }
@@ -69,7 +74,8 @@ bool ReadRecord(std::string_view text, bool is_all, char delimiter, Record& reco
   record.lines = 1;
   std::size_t at = 0;
   for (bool has_more = !text.empty(); has_more;) {
-    const std::size_t start = std::min(text.find_first_not_of(' ', at), text.size());
+    std::size_t start = at;
+    while (start < text.size() && text[start] == ' ') ++start;
     const bool is_quoted = start < text.size() && text[start] == '"';
     if (is_quoted) at = ReadQuoted(text, start + 1, record);
     if (at == std::string_view::npos && is_all)
@@ -85,7 +91,7 @@ bool ReadRecord(std::string_view text, bool is_all, char delimiter, Record& reco
     has_more = at < text.size() && text[at] == delimiter && delimiter != kNoDelimiter;
     if (has_more) ++at;
   }
-  const std::size_t end = LineBytes(text.substr(at), is_all);
+  const std::size_t end = LineEndBytes(text.substr(at), is_all);
   if (text.empty() || (!is_all && end == 0)) return false;
   record.bytes = at + end;
   return true;

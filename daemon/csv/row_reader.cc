@@ -57,7 +57,7 @@ void RowReader::AddValue(Target& target, std::string_view cell) {
     const bool is_missing = IsMissing(target, cell);
     if (target.is_optional) target.presence.push_back(is_missing ? 0 : 1);
     if (is_missing) return target.reader->AddMissing(rows_.line());
-    target.reader->Add(std::string(cell), rows_.line());
+    target.reader->Add(cell, rows_.line());
   } catch (const BadInput& error) {
     const bool is_unit = rows_.is_first() && IsUnit(cell) && cell.find_first_of("0123456789") == std::string_view::npos;
     if (is_unit) throw BadInput("line {} {}; add {} to leave it out", rows_.line(), kUnitsRow, rows_.SkipOption());

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <span>
+#include <tuple>
 
+#include "engine/base/ascii.h"
 #include "engine/base/text.h"
 
 namespace duet {
@@ -15,6 +17,8 @@ std::string_view NameIn(std::string_view cell) {
   cell = Trim(cell.substr(kMark.size()));
   return cell.size() > 1 && cell.starts_with('"') && cell.ends_with('"') ? cell.substr(1, cell.size() - 2) : cell;
 }
+
+std::uint8_t InitialOf(std::string_view name) { return ascii::Lower(name.front()); }
 
 std::size_t SeparatorsIn(std::string_view line, char separator, bool may_precede_space) {
   std::size_t count = 0;
@@ -41,7 +45,10 @@ bool HasQuotesAcrossCells(const Record& row) {
 
 RowShape::RowShape(const Header& header) : header_(header), named_(header.cells.size()) {
   while (header.cells[named_ - 1].empty()) --named_;
-  for (const std::string& name : header.cells) names_[name.size()].insert(Lowercase(name));
+  for (const std::string& name : header.cells) {
+    names_[name.size()].insert(Lowercase(name));
+    if (!name.empty()) initials_.set(InitialOf(name));
+  }
 }
 
 bool RowShape::RepeatsHeader(const Record& row) const {
@@ -49,6 +56,7 @@ bool RowShape::RepeatsHeader(const Record& row) const {
 }
 
 bool RowShape::HasOnlyNames(const Record& row) const {
+  if (const std::string_view first = NameIn(row.cells[0]); !first.empty() && !initials_[InitialOf(first)]) return false;
   std::set<std::string> seen;
   return std::ranges::all_of(row.cells, [&](std::string_view cell) {
     const std::string_view name = NameIn(cell);
@@ -94,6 +102,7 @@ std::string_view RowShape::Doubt(const Record& row) {
 }
 
 bool CouldBeSeveralCells(std::string_view line) {
+  if (!std::apply([&](auto... separators) { return ascii::HasAny(line, separators...); }, kDelimiters)) return false;
   return !Trim(line).starts_with('"') && std::ranges::any_of(kDelimiters, [&](char separator) {
     return SeparatorsIn(Trim(line), separator, false) > 0;
   });

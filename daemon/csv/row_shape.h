@@ -1,6 +1,7 @@
 // Finds the rows whose cells may not be under their names: a separator was lost or added, or a quote has joined rows.
 #pragma once
 
+#include <bitset>
 #include <cstddef>
 #include <map>
 #include <set>
@@ -30,6 +31,7 @@ class RowShape {
   const Header& header_;
   std::size_t named_;
   std::map<std::size_t, std::set<std::string>> names_;  // In lower case, by their size.
+  std::bitset<256> initials_;                           // Their first bytes.
   std::size_t first_width_ = 0;
 };
 

@@ -6,13 +6,13 @@
 #include <utility>
 #include <vector>
 
+#include "engine/base/ascii.h"
 #include "engine/base/errors.h"
 #include "engine/base/text.h"
 
 namespace duet {
 namespace {
 
-constexpr std::string_view kDigits = "0123456789";
 constexpr std::string_view kLetters = "abcdefghijklmnopqrstuvwxyz";
 constexpr auto kMinusSigns = std::to_array<std::string_view>({"-", "\u2212"});
 constexpr auto kGroupMarks =
@@ -78,8 +78,8 @@ bool TakeWholePart(std::string_view& text, char mark, std::string& digits) {
   digits += group;
   std::string_view separator;
   std::size_t middle = 0;
-  for (std::string_view next; !text.starts_with(mark) && !(next = TakeOneOf(text, kGroupMarks)).empty();
-       separator = next) {
+  for (std::string_view next;
+       !text.empty() && !text.starts_with(mark) && !(next = TakeOneOf(text, kGroupMarks)).empty(); separator = next) {
     if (separator.empty() && (group.empty() || group.size() > 3 || group.starts_with('0'))) return false;
     if (!separator.empty() && middle == 0) middle = group.size() == 2 ? 2 : 3;
     if (!separator.empty() && (next != separator || group.size() != middle)) return false;
@@ -117,7 +117,7 @@ std::optional<std::string> PlainNumber(std::string_view cell, char mark) {
     cell.remove_prefix(1);
     number.append(".").append(TakeDigits(cell));
   }
-  if (number.find_first_of(kDigits) == std::string::npos) return std::nullopt;
+  if (std::ranges::none_of(number, ascii::IsDigit)) return std::nullopt;
   if (cell.empty()) return number;
   number += cell;
   if (TakeRun(cell, "eE").size() != 1 || TakeRun(cell, "+-").size() > 1 || TakeDigits(cell).empty() || !cell.empty())
@@ -126,8 +126,8 @@ std::optional<std::string> PlainNumber(std::string_view cell, char mark) {
 }
 
 std::string WithoutExponent(const std::string& number) {
-  const std::size_t mark = number.find_first_of("eE");
-  if (mark == std::string::npos) return number;
+  const std::size_t mark = ascii::FindAny(number, 0, 'e', 'E');
+  if (mark == number.size()) return number;
   const std::size_t start = number.starts_with('-') ? 1 : 0;
   std::string digits = number.substr(start, mark - start);
   const auto whole = static_cast<std::int64_t>(std::min(digits.find('.'), digits.size()));

@@ -2,20 +2,21 @@
 
 #include <algorithm>
 
+#include "engine/base/ascii.h"
+
 namespace duet {
 namespace {
 
-constexpr std::string_view kDigitCharacters = "0123456789";
-
 // Like 250.00.
 bool CouldEndNumber(std::string_view cell) {
-  return cell.size() > 4 && cell[3] == '.' && cell.find_first_not_of(kDigitCharacters) == 3;
+  return cell.size() > 4 && cell[3] == '.' && std::ranges::all_of(cell.substr(0, 3), ascii::IsDigit);
 }
 
 // Like 1, -12 or $123.
 bool CouldStartNumber(std::string_view cell) {
-  const std::size_t digits = cell.size() - (cell.find_last_not_of(kDigitCharacters) + 1);
-  return digits >= 1 && digits <= 3 && cell.find_first_of("0123456789.") == cell.size() - digits;
+  std::size_t digits = 0;
+  for (; !cell.empty() && ascii::IsDigit(cell.back()); cell.remove_suffix(1)) ++digits;
+  return digits >= 1 && digits <= 3 && std::ranges::none_of(cell, [](char c) { return c == '.' || ascii::IsDigit(c); });
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 
 #include "daemon/csv/currencies.h"
 #include "daemon/csv/labels.h"
+#include "engine/base/ascii.h"
 #include "engine/base/text.h"
 
 namespace duet {
@@ -23,7 +24,6 @@ constexpr auto kUnitOfPlaces = [] {
 }();
 
 bool IsLetter(char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; }
-bool IsDigit(char c) { return c >= '0' && c <= '9'; }
 
 std::string_view FirstFilledCell(SummaryRows::Row row) {
   for (const std::string_view cell : row) {
@@ -40,8 +40,9 @@ bool IsRule(SummaryRows::Row row) {
 // Whether it has three capitals at one end, as an amount with a currency's code has.
 bool MayHaveCode(std::string_view cell) {
   const auto is_capital = [](char c) { return c >= 'A' && c <= 'Z'; };
-  return cell.size() > 4 && ((std::ranges::all_of(cell.substr(0, 3), is_capital) && cell[3] == ' ') ||
-                             (std::ranges::all_of(cell.substr(cell.size() - 3), is_capital) && IsDigit(cell[0])));
+  return cell.size() > 4 &&
+         ((std::ranges::all_of(cell.substr(0, 3), is_capital) && cell[3] == ' ') ||
+          (std::ranges::all_of(cell.substr(cell.size() - 3), is_capital) && ascii::IsDigit(cell[0])));
 }
 
 }  // namespace
@@ -71,7 +72,7 @@ inline bool SummaryRows::ReadAmount(std::string_view cell, Tally& tally) {
   int before_comma = kMostDigits;
   bool is_negative = false;
   for (const char& c : cell) {
-    if (IsDigit(c)) {
+    if (ascii::IsDigit(c)) {
       if (++digits > kMostDigits) return false;
       number = 10 * number + (c - '0');
     } else if (c == '.') {

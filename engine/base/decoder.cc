@@ -9,6 +9,21 @@
 #include "engine/base/printable.h"
 
 namespace duet {
+namespace {
+
+// With a count that fits in a byte, the compiler takes a whole vector of bytes at once.
+std::uint64_t CountOf(char wanted, std::string_view text) {
+  constexpr std::size_t kRun = 240;
+  std::uint64_t count = 0;
+  for (std::size_t at = 0; at < text.size(); at += kRun) {
+    std::uint8_t in_run = 0;
+    for (const char c : text.substr(at, kRun)) in_run += c == wanted ? 1 : 0;
+    count += in_run;
+  }
+  return count;
+}
+
+}  // namespace
 
 std::optional<std::string> TakeByteOrderMark(std::string_view& bytes) {
   // The mark of UTF-32LE starts with that of UTF-16LE.
@@ -47,8 +62,8 @@ int Decoder::Run(char** in, std::size_t& left, std::string& to) {
     error = iconv(state_.get(), in, &left, &out, &room) == static_cast<std::size_t>(-1) ? errno : 0;
     to.resize(to.size() - room);
     const std::string_view added = std::string_view(to).substr(start);
-    for (std::size_t at = 0; (at = added.find('\n', at)) != std::string_view::npos; ++at) ++feeds_;
-    if (feeds_ == 0) returns_ += std::ranges::count(added, '\r');
+    feeds_ += CountOf('\n', added);
+    if (feeds_ == 0) returns_ += CountOf('\r', added);
   }
   return error;
 }

@@ -17,7 +17,12 @@ namespace duet {
 // ends of another system.
 std::string DecodeText(std::string bytes);
 
-std::string_view Trim(std::string_view text);
+inline std::string_view Trim(std::string_view text) {
+  const auto is_space = [](char c) { return c <= ' ' && (c == ' ' || c == '\t' || c == '\r' || c == '\n'); };
+  while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
+  return text;
+}
 // Of ASCII letters alone.
 std::string Lowercase(std::string_view text);
 std::vector<std::string_view> Split(std::string_view text, char separator);

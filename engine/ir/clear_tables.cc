@@ -1,6 +1,7 @@
 #include "engine/ir/clear_tables.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstring>
 #include <numeric>
@@ -19,42 +20,90 @@ std::string_view RowOf(const Column& column, std::size_t row) {
   return AsText(column.bytes().subspan(row * column.stride(), column.stride()));
 }
 
-// Each row has those of the columns side by side, in whole bytes.
-Column SideBySideRows(std::span<const SharedRows> columns) {
-  if (columns.size() == 1) return AsBitsColumn(*columns[0]);
-  std::uint32_t bytes = 0;
-  for (const SharedRows& column : columns) bytes += StrideOf(column->width());
-  Column all(8 * bytes, true, columns[0]->rows());
-  for (std::size_t at = 0; const SharedRows& rows : columns) {
-    const Column column = AsBitsColumn(*rows);
-    for (std::size_t row = 0, count = column.rows(); row < count; ++row)
-      std::ranges::copy(RowOf(column, row), &all.bytes()[row * bytes + at]);
-    at += column.stride();
-  }
-  return all;
-}
-
-// The first row that has each key, in a hash table with linear probing.
-class FirstRows {
+// The rows of some columns, each as a string of bytes.
+class RowBytes {
  public:
-  explicit FirstRows(const Column& keys) : keys_(keys), slots_(std::bit_ceil(2 * keys.rows() + 1), kNoRow) {}
-
-  // Returns the first row that has this row's key.
-  std::uint32_t Add(std::uint32_t row) {
-    std::uint32_t& first = SlotOf(RowOf(keys_, row));
-    if (first == kNoRow) first = row;
-    return first;
-  }
-  // It holds kNoRow if no row has the key.
-  std::uint32_t& SlotOf(std::string_view key) {
-    for (std::size_t slot = std::hash<std::string_view>()(key);; ++slot) {
-      std::uint32_t& row = slots_[slot & (slots_.size() - 1)];
-      if (row == kNoRow || RowOf(keys_, row) == key) return row;
+  explicit RowBytes(std::span<const SharedRows> columns) : rows_(columns[0]->rows()) {
+    const RowRun all{.first = 0, .step = 1, .count = rows_};
+    if (columns.size() == 1 && columns[0]->lane_bytes() == StrideOf(columns[0]->width())) {
+      stride_ = columns[0]->lane_bytes();
+      bytes_ = columns[0]->Read(all, buffer_).data();
+      return;
+    }
+    for (const SharedRows& column : columns) stride_ += StrideOf(column->width());
+    std::uint8_t* place = buffer_.Reserve(rows_ * stride_);
+    bytes_ = place;
+    for (const SharedRows& rows : columns) {
+      const Column column = AsBitsColumn(*rows);
+      for (std::size_t row = 0; row < rows_; ++row) std::ranges::copy(RowOf(column, row), place + row * stride_);
+      place += rows_ > 0 ? column.stride() : 0;
     }
   }
 
+  std::uint32_t rows() const { return rows_; }
+  std::string_view operator[](std::size_t row) const { return AsText({bytes_ + row * stride_, stride_}); }
+
  private:
-  const Column& keys_;
+  std::uint32_t rows_;
+  std::size_t stride_ = 0;
+  LaneBuffer buffer_;
+  const std::uint8_t* bytes_ = nullptr;
+};
+
+// The first row that has each key, in a hash table with linear probing. Above its row, a slot has some bits of the
+// key's hash, so that few other keys are read.
+class FirstRows {
+ public:
+  explicit FirstRows(const RowBytes& keys)
+      : keys_(keys),
+        row_mask_(std::bit_ceil(keys.rows() + 1) - 1),
+        slots_(std::bit_ceil(2 * std::size_t{keys.rows()} + 1), kNoRow) {}
+
+  // Adds the rows in order, for as long as `go_on(row, first row that has its key)` is true.
+  void AddAll(const auto& go_on) {
+    ForEachHash(keys_, [&](std::uint32_t row, std::size_t hash) {
+      std::uint32_t& slot = SlotOf(keys_[row], hash);
+      if (slot == kNoRow) slot = TagOf(hash) | row;
+      return go_on(row, slot & row_mask_);
+    });
+  }
+
+  // For each of the wanted keys its first row, or kNoRow.
+  std::vector<std::uint32_t> Find(const RowBytes& wanted) {
+    std::vector<std::uint32_t> found(wanted.rows());
+    ForEachHash(wanted, [&](std::uint32_t row, std::size_t hash) {
+      const std::uint32_t slot = SlotOf(wanted[row], hash);
+      found[row] = slot == kNoRow ? kNoRow : slot & row_mask_;
+      return true;
+    });
+    return found;
+  }
+
+ private:
+  // Each slot is fetched some rows before it is needed.
+  void ForEachHash(const RowBytes& keys, const auto& visit) const {
+    std::array<std::size_t, 32> hashes{};
+    for (std::size_t row = 0; row < keys.rows() + hashes.size(); ++row) {
+      std::size_t& hash = hashes[row % hashes.size()];
+      if (row >= hashes.size() && !visit(row - hashes.size(), hash)) return;
+      if (row >= keys.rows()) continue;
+      hash = std::hash<std::string_view>()(keys[row]);
+      __builtin_prefetch(&slots_[hash & (slots_.size() - 1)]);
+    }
+  }
+
+  std::uint32_t TagOf(std::size_t hash) const { return static_cast<std::uint32_t>(hash >> 32) & ~row_mask_; }
+
+  // It holds kNoRow if no row has the key.
+  std::uint32_t& SlotOf(std::string_view key, std::size_t hash) {
+    for (std::size_t place = hash;; ++place) {
+      std::uint32_t& slot = slots_[place & (slots_.size() - 1)];
+      if (slot == kNoRow || ((slot & ~row_mask_) == TagOf(hash) && keys_[slot & row_mask_] == key)) return slot;
+    }
+  }
+
+  const RowBytes& keys_;
+  std::uint32_t row_mask_;  // No row has all these bits, so no slot that is in use is kNoRow.
   SecretVector<std::uint32_t> slots_;
 };
 
@@ -109,30 +158,26 @@ std::vector<SharedRows> ShuffleRows(std::span<const SharedRows> columns) {
 }
 
 std::vector<SharedRows> LookUpRows(std::span<const SharedRows> operands, std::size_t key_columns) {
-  const Column keys = SideBySideRows(operands.first(key_columns));
-  const Column table = SideBySideRows(operands.subspan(key_columns, key_columns));
+  const RowBytes table(operands.subspan(key_columns, key_columns));
   FirstRows first_rows(table);
-  for (std::uint32_t row = 0, rows = table.rows(); row < rows; ++row) first_rows.Add(row);
-  std::vector<std::uint32_t> order(keys.rows());
+  first_rows.AddAll([](std::uint32_t /*row*/, std::uint32_t /*first*/) { return true; });
+  const std::vector<std::uint32_t> order = first_rows.Find(RowBytes(operands.first(key_columns)));
   std::vector<SharedRows> results = {Shared(ClearRows::Zeros(1, order.size()))};
-  for (std::size_t row = 0; row < order.size(); ++row) {
-    order[row] = first_rows.SlotOf(RowOf(keys, row));
-    *results[0]->LanesAt(row) = order[row] == kNoRow ? 0 : 1;
-  }
+  for (std::size_t row = 0; row < order.size(); ++row) *results[0]->LanesAt(row) = order[row] == kNoRow ? 0 : 1;
   AddGathered(operands.subspan(2 * key_columns), order, results);
   return results;
 }
 
 std::optional<std::pair<std::uint32_t, std::uint32_t>> FindRepeatedRows(std::span<const SharedRows> table,
                                                                         std::size_t key_columns) {
-  const Column keys = SideBySideRows(table.first(key_columns));
-  const Column values = SideBySideRows(table.subspan(key_columns));
-  FirstRows first_rows(keys);
-  for (std::uint32_t row = 0, rows = keys.rows(); row < rows; ++row) {
-    const std::uint32_t first = first_rows.Add(row);
-    if (RowOf(values, first) != RowOf(values, row)) return std::pair(first, row);
-  }
-  return std::nullopt;
+  const RowBytes keys(table.first(key_columns));
+  const RowBytes values(table.subspan(key_columns));
+  std::optional<std::pair<std::uint32_t, std::uint32_t>> repeat;
+  FirstRows(keys).AddAll([&](std::uint32_t row, std::uint32_t first) {
+    if (first != row && values[first] != values[row]) repeat = {first, row};
+    return !repeat;
+  });
+  return repeat;
 }
 
 }  // namespace duet

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <utility>
 
+#include "engine/base/ascii.h"
 #include "engine/base/errors.h"
 #include "engine/base/text.h"
 #include "engine/crypto/field.h"
@@ -49,7 +50,38 @@ SecretBytes Column::Scaled(std::string_view text) const {
   return digits;
 }
 
+bool Column::AppendShortNumber(std::string_view text, std::optional<char> mark) {
+  constexpr std::size_t kMostDigits = 19;
+  if (!type_.is_integer() || width() == 0 || format_ == kDate || format_.is_timestamp()) return false;
+  const bool negative = text.starts_with('-');
+  if (negative) text.remove_prefix(1);
+  std::uint64_t size = 0;
+  std::size_t at = 0;
+  const auto take_digits = [&] {
+    const std::size_t start = at;
+    for (; at < text.size() && ascii::IsDigit(text[at]); ++at) size = 10 * size + (text[at] - '0');
+    return at - start;
+  };
+  const std::size_t whole = take_digits();
+  std::size_t places = 0;
+  if (at + 1 < text.size() && text[at] == mark) {
+    ++at;
+    places = take_digits();
+  }
+  if (at < text.size() || whole == 0 || places > format_.places || whole + format_.places > kMostDigits) return false;
+  for (; places < format_.places; ++places) size *= 10;
+  if (negative && (size == 0 || !type_.is_signed())) return false;
+  const std::uint32_t bits = std::bit_width(negative ? size - 1 : size) + (type_.is_signed() ? 1 : 0);
+  if (bits > std::min(width(), 64U)) return false;
+  std::uint64_t rest = negative ? -size : size;
+  const std::uint64_t fill = negative ? std::uint64_t{0xff} << 56 : 0;
+  for (std::size_t left = stride(); left > 0; --left, rest = rest >> 8 | fill) data_.push_back(rest & 0xff);
+  data_.back() &= TopByteMask();
+  return true;
+}
+
 void Column::AppendText(std::string_view text) {
+  if (AppendShortNumber(text, '.')) return;
   if (type_.is_spelling()) return AppendSpelling(text);
   if (format_ == kDate) return AppendDate(Trim(text));
   if (format_.is_timestamp()) return AppendTimestamp(Trim(text));
@@ -228,7 +260,23 @@ std::string Column::Text(std::size_t row) const {
   return FormatDate(days).value_or(number.append(kDaysSuffix));
 }
 
+std::string Column::ShortIntegerText(std::size_t row) const {
+  std::uint64_t size = 0;
+  for (std::size_t i = stride(); i-- > 0;) size = size << 8 | data_[row * stride() + i];
+  const bool negative = type_.is_signed() && Bit(row, width() - 1) == 1;
+  if (negative) size = -size & ~std::uint64_t{0} >> (64 - width());
+  std::array<char, kMaxDecimalPlaces + sizeof("-18446744073709551615.")> text;
+  char* start = text.data() + text.size();
+  for (std::uint32_t digits = 0; size > 0 || digits <= format_.places; ++digits, size /= 10) {
+    if (digits == format_.places && digits > 0) *--start = '.';
+    *--start = static_cast<char>('0' + size % 10);
+  }
+  if (negative) *--start = '-';
+  return {start, text.data() + text.size()};
+}
+
 std::string Column::IntegerText(std::size_t row) const {
+  if (width() <= 64 && format_ != kHex && format_.places <= kMaxDecimalPlaces) return ShortIntegerText(row);
   const int base = format_.notation == Format::Notation::kHex ? 16 : 10;
   const bool negative = type_.is_signed() && Bit(row, width() - 1) == 1;
   SecretVector<mp_limb_t> limbs(DivideRoundingUp(stride(), sizeof(mp_limb_t)) + 1);
@@ -253,7 +301,7 @@ std::string Column::IntegerText(std::size_t row) const {
 
 std::string Column::Packed(std::size_t first, std::size_t rows) const {
   std::string elements(AsText(bytes().subspan(first * stride(), rows * stride())));
-  if (!type_.is_signed()) return elements;
+  if (!type_.is_signed() || width() % 8 == 0) return elements;
   for (std::size_t row = 0; row < rows; ++row) {
     AsMutableBytes(elements)[(row + 1) * stride() - 1] |= -Bit(first + row, width() - 1) & ~TopByteMask();
   }

@@ -72,6 +72,9 @@ class Column {
   // width.
   void AppendText(std::string_view text);
   void AppendPacked(Bytes elements, std::size_t element_size, bool is_signed);
+  // A quick way to the row that AppendText gives, for an integer or a decimal like -12.5, with `mark` for its point.
+  // Returns false, and appends nothing, for any text that takes more care, or that AppendText refuses.
+  bool AppendShortNumber(std::string_view text, std::optional<char> mark);
   // Returns the new rows' bytes.
   MutableBytes AppendZeros(std::size_t rows) {
     data_.resize(data_.size() + rows * stride());
@@ -102,6 +105,8 @@ class Column {
   void AppendSpelling(std::string_view text);
   void AppendFloats(Bytes elements, std::size_t element_size);
   std::string IntegerText(std::size_t row) const;
+  // Of a type of up to 64 bits, in decimal digits.
+  std::string ShortIntegerText(std::size_t row) const;
   // The digits of the integer that a decimal stands for.
   SecretBytes Scaled(std::string_view text) const;
   bool AreCanonical(Bytes rows) const;

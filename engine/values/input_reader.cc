@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <array>
 
+#include "engine/base/ascii.h"
 #include "engine/base/errors.h"
 #include "engine/base/text.h"
 #include "engine/values/text_checks.h"
 #include "engine/values/text_hash.h"
+#include "engine/values/text_hasher.h"
 
 namespace duet {
 namespace {
@@ -22,9 +24,17 @@ constexpr std::size_t kLongestUsualNullWord = std::ranges::max(kUsualNullWords, 
 constexpr std::string_view kIsBlank = "is blank";
 constexpr std::string_view kIsNamed = "is missing, as --null says";
 
-constexpr std::uint8_t Lower(std::uint8_t c) { return c >= 'A' && c <= 'Z' ? c | 0x20 : c; }
+constexpr std::size_t kLongestPlainText = 256;
 
-bool EqualInAnyCase(std::string_view a, std::string_view b) { return std::ranges::equal(a, b, {}, Lower, Lower); }
+// Such a text is its own normal form, but for its case, and every version of Unicode knows its characters.
+bool IsPlainText(std::string_view text) {
+  return !text.empty() && text.size() <= kLongestPlainText && text.front() != ' ' && text.back() != ' ' &&
+         ascii::IsPrintable(text);
+}
+
+bool EqualInAnyCase(std::string_view a, std::string_view b) {
+  return std::ranges::equal(a, b, {}, ascii::Lower, ascii::Lower);
+}
 
 bool IsUsualNullWord(std::string_view word, bool in_any_case) {
   if (word.size() > kLongestUsualNullWord) return false;
@@ -92,7 +102,7 @@ void InputReader::NeedOptional(std::string_view what) const {
 
 bool InputReader::IsMissing(std::string_view word, bool is_nan_in_doubt) const {
   // No usual word ends in a digit, and most cells do.
-  if (null_words_.empty() && !word.empty() && word.back() >= '0' && word.back() <= '9') return false;
+  if (null_words_.empty() && !word.empty() && ascii::IsDigit(word.back())) return false;
   const SecretBytes narrow = Narrowed(word);
   if (!narrow.empty()) word = AsText(narrow);
   if (word.empty() || null_words_.contains(word)) {
@@ -109,29 +119,39 @@ bool InputReader::IsMissing(std::string_view word, bool is_nan_in_doubt) const {
       may_be_data ? fmt::format(", and if it is data, add --null {}=", Printable(port_.name)) : "");
 }
 
-bool InputReader::AppendHash(std::string_view text, Column& column) const {
+bool InputReader::AppendHash(std::string_view text, TextHasher* hasher) const {
   const bool caseless = port_.type == kCaselessText;
-  const SecretBytes normal = NormalText(text, caseless);
-  if (IsMissing(AsText(normal), false)) return false;
+  const bool is_plain = IsPlainText(text);
+  std::array<char, kLongestPlainText> lower;
+  SecretBytes general;
+  std::string_view normal = text;
+  if (!is_plain) {
+    general = NormalText(text, caseless);
+    normal = AsText(general);
+  } else if (caseless) {
+    ascii::CopyInLowerCase(text, lower.data());
+    normal = {lower.data(), text.size()};
+  }
+  if (IsMissing(normal, false)) return false;
   if (!as_written_) CheckTextIsMeant(text, caseless, port_.name);
-  CheckCharactersAreKnown(text);
-  TextHash hash = HashNormalText(normal);
-  std::ranges::copy(hash, column.AppendZeros(1).begin());
-  Wipe(hash.data(), hash.size());
+  if (!is_plain) CheckCharactersAreKnown(text);
+  if (hasher != nullptr) hasher->Append(normal);
   return true;
 }
 
-bool InputReader::Append(std::string_view text, Column& column) const {
-  const std::size_t row = column.rows();
-  const bool is_present = AtRow(column, row, [&] {
-    return port_.type.is_text() ? AppendHash(text, column) : !IsMissing(TrimWhiteSpace(text), port_.is_optional);
-  });
-  if (!is_present) column.AppendZeros(1);
+bool InputReader::Append(std::string_view text, Column& column, TextHasher* hasher) const {
+  bool is_present = false;
+  try {
+    is_present = port_.type.is_text() ? AppendHash(text, hasher) : !IsMissing(TrimWhiteSpace(text), port_.is_optional);
+  } catch (const BadInput& error) {
+    column.FailAt(column.rows(), error.what());
+  }
+  if (!is_present || (port_.type.is_text() && hasher == nullptr)) column.AppendZeros(1);
   if (!is_present || port_.type.is_text()) return is_present;
   column.AppendText(text);
   const MutableBytes value = column.bytes().last(column.stride());
   if (!IsNullValue(value)) return true;
-  AtRow(column, row, [&] { NeedOptional(kIsNamed); });
+  AtRow(column, column.rows() - 1, [&] { NeedOptional(kIsNamed); });
   std::ranges::fill(value, 0);
   return false;
 }

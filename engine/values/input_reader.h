@@ -13,6 +13,8 @@
 
 namespace duet {
 
+class TextHasher;
+
 // Of the words that one request names as missing.
 inline constexpr std::size_t kMaxNullWords = 256;
 inline constexpr std::size_t kMaxNullWordBytes = 256;
@@ -24,8 +26,9 @@ class InputReader {
   // which also stops the checks of text_checks.h.
   InputReader(const InputPort& port, std::span<const std::string> null_words, bool as_written);
 
-  // Appends a row, of zeros if the value is missing. Returns whether it is present.
-  bool Append(std::string_view text, Column& column) const;
+  // Appends a row, of zeros if the value is missing. Returns whether it is present. The row of a text comes from
+  // `hasher`, which is that column's. With none, the text is only checked, and its row is zero.
+  bool Append(std::string_view text, Column& column, TextHasher* hasher) const;
   // Appends elements as Column::AppendPacked does. `present` is empty, or has a bit for each. Appends a bool for each
   // to `presence`, which is null unless the input is optional.
   void AppendPacked(Bytes elements, std::size_t element_size, bool is_signed, Bytes present, Column& column,
@@ -34,10 +37,11 @@ class InputReader {
   bool IsMissingCell(std::string_view cell) const { return IsMissing(cell, true); }
 
  private:
-  bool AppendHash(std::string_view text, Column& column) const;
+  // Unless the text is missing.
+  bool AppendHash(std::string_view text, TextHasher* hasher) const;
   // `word` is trimmed, and in its normal form if the input is text.
   bool IsMissing(std::string_view word, bool is_nan_in_doubt) const;
-  bool IsNullValue(Bytes row) const { return null_values_.contains(AsText(row)); }
+  bool IsNullValue(Bytes row) const { return !null_values_.empty() && null_values_.contains(AsText(row)); }
   void NeedOptional(std::string_view what) const;
 
   const InputPort& port_;

@@ -9,6 +9,7 @@
 #include "engine/base/text.h"
 #include "engine/values/shares.h"
 #include "engine/values/text_checks.h"
+#include "engine/values/text_hasher.h"
 
 namespace duet {
 namespace {
@@ -161,7 +162,7 @@ void InputCollector::Start(std::size_t index, bool is_array) {
       index, OpenInput{.reader = InputReader(port, nulls, as_written_.contains(index)),
                        .presence = port.is_optional ? StartCompanion(index, InputPort::Part::kPresence) : nullptr,
                        .spelling = port.characters > 0 ? StartCompanion(index, InputPort::Part::kSpelling) : nullptr});
-  if (texts_ != nullptr && port.type.is_text()) (*texts_)[index] = {};
+  if (texts_ != nullptr && port.type.is_text()) open_.at(index).texts = &((*texts_)[index] = {});
 }
 
 // With zeros for the rows that the input has so far.
@@ -256,33 +257,13 @@ std::size_t InputCollector::Continue(std::string_view name) {
   return value && value->is_array() ? index : Open(name, true);
 }
 
-void InputCollector::AddTexts(std::size_t index, std::span<const std::string_view> texts) {
-  const auto append = [&](OpenInput& open, Column& column) {
-    for (const std::string_view text : texts) {
-      const bool is_present = open.reader.Append(text, column);
-      if (open.presence != nullptr) open.presence->AppendZeros(1)[0] = is_present ? 1 : 0;
-      if (open.spelling != nullptr) AppendSpellingOf(text, is_present, *open.spelling);
-      if (texts_ != nullptr && column.type().is_text()) (*texts_)[index].Add(is_present ? text : "");
-    }
-  };
-  Add(index, texts.size(), std::cref(append));
-}
-
-void InputCollector::AddPacked(std::size_t index, Bytes elements, std::size_t element_size, bool is_signed,
-                               Bytes present) {
-  Add(index, elements.size() / std::max<std::size_t>(element_size, 1), [&](OpenInput& open, Column& column) {
-    open.reader.AppendPacked(elements, element_size, is_signed, present, column, open.presence);
-  });
-}
-
 void InputCollector::Charge(std::uint64_t bytes) {
   bytes_ += bytes;
   if (bytes_ > kMaxValueBytes) throw BadInput("the inputs are larger than the limit of {}", FormatSize(kMaxValueBytes));
   if (reserve_) reserve_(bytes);
 }
 
-void InputCollector::Add(std::size_t index, std::uint64_t rows,
-                         const std::function<void(OpenInput&, Column&)>& append) {
+void InputCollector::Add(std::size_t index, std::uint64_t rows, const auto& append) {
   Column& column = values_.at(index).value();
   OpenInput& open = open_.at(index);
   std::uint64_t row_bytes = 0;
@@ -296,6 +277,27 @@ void InputCollector::Add(std::size_t index, std::uint64_t rows,
   }
   if (open.marks != nullptr)
     std::ranges::fill(open.marks->AppendZeros(rows), open.shares.back().label.mark.value_or(0));
+}
+
+void InputCollector::AddTexts(std::size_t index, std::span<const std::string_view> texts) {
+  Add(index, texts.size(), [&](OpenInput& open, Column& column) {
+    TextHasher hasher(column);
+    // A public input that both parties give is compared by its hashes.
+    const bool is_hashed = open.texts == nullptr || signature_.inputs[index].is_public();
+    for (const std::string_view text : texts) {
+      const bool is_present = open.reader.Append(text, column, is_hashed ? &hasher : nullptr);
+      if (open.presence != nullptr) open.presence->AppendZeros(1)[0] = is_present ? 1 : 0;
+      if (open.spelling != nullptr) AppendSpellingOf(text, is_present, *open.spelling);
+      if (open.texts != nullptr) open.texts->Add(is_present ? text : "");
+    }
+  });
+}
+
+void InputCollector::AddPacked(std::size_t index, Bytes elements, std::size_t element_size, bool is_signed,
+                               Bytes present) {
+  Add(index, elements.size() / std::max<std::size_t>(element_size, 1), [&](OpenInput& open, Column& column) {
+    open.reader.AppendPacked(elements, element_size, is_signed, present, column, open.presence);
+  });
 }
 
 Values InputCollector::Finish() && {

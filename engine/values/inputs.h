@@ -74,7 +74,8 @@ class InputCollector {
   bool MayGive(const InputPort& port, std::optional<Party> giver) const {
     return !port.owner || (giver.value_or(*port.owner) == port.owner && party_.value_or(*port.owner) == port.owner);
   }
-  // From now on, adds what text inputs are given as to `texts` too, by their index.
+  // From now on, adds what text inputs are given as to `texts`, by their index, for a daemon to hash. Their rows here
+  // are then zero, unless they are public.
   void KeepTexts(std::map<std::size_t, TextRows>& texts) { texts_ = &texts; }
   // The index of an array to add rows to, started now if it is new.
   std::size_t Continue(std::string_view name);
@@ -103,6 +104,7 @@ class InputCollector {
     Column* presence = nullptr;
     Column* spelling = nullptr;
     Column* marks = nullptr;
+    TextRows* texts = nullptr;
     std::vector<ShareStart> shares;
   };
 
@@ -112,7 +114,7 @@ class InputCollector {
   Column* StartCompanion(std::size_t index, InputPort::Part part);
   void Charge(std::uint64_t bytes);
   std::size_t Find(std::string_view name, std::optional<Party> giver) const;
-  void Add(std::size_t index, std::uint64_t rows, const std::function<void(OpenInput&, Column&)>& append);
+  void Add(std::size_t index, std::uint64_t rows, const auto& append);
 
   const Signature& signature_;
   std::optional<Party> party_;

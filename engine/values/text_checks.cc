@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/base/ascii.h"
 #include "engine/base/errors.h"
 #include "engine/base/text.h"
 #include "engine/values/text_hash.h"
@@ -51,7 +52,7 @@ bool IsPartOfSpelling(std::int32_t point, std::int32_t before) {
 }
 
 bool HasInvisibleCharacter(std::string_view text, bool caseless) {
-  if (std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; })) return false;
+  if (ascii::IsPrintable(text)) return false;
   for (std::int32_t before = 0, point = 0; (point = TakeCharacter(text)) >= 0; before = point) {
     // Line breaks can be seen, and so can the wide space of Chinese and Japanese.
     if (point == ' ' || point == '\n' || point == '\r' || point == 0x2028 || point == 0x2029 || point == 0x3000)

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <span>
 
+#include "engine/base/ascii.h"
 #include "engine/base/bytes.h"
 #include "engine/base/errors.h"
 #include "engine/base/secret.h"
@@ -112,9 +113,9 @@ SecretBytes Normalised(Bytes bytes, int flags) {
 SecretBytes NormalForm(std::string_view text, bool caseless) {
   if (text.size() > kMaxTextBytes) throw BadInput("is longer than the limit of {} bytes", kMaxTextBytes);
   if (IsAsciiText(text)) {
-    SecretBytes ascii(text.begin(), text.end());
-    for (std::uint8_t& c : ascii) c |= static_cast<int>(caseless && static_cast<std::uint8_t>(c - 'A') < 26) << 5;
-    return ascii;
+    SecretBytes bytes(text.begin(), text.end());
+    for (std::uint8_t& c : bytes) c |= static_cast<int>(caseless && static_cast<std::uint8_t>(c - 'A') < 26) << 5;
+    return bytes;
   }
   if (!caseless) {
     CheckMarks(text);
@@ -141,6 +142,7 @@ bool IsWhiteSpace(std::int32_t point) { return (point <= ' ' || point > '~') && 
 bool IsIgnorable(std::int32_t point) { return IsWithin(kIgnorable, point); }
 
 std::string_view TrimWhiteSpace(std::string_view text) {
+  if (text.empty() || (ascii::IsVisible(text.front()) && ascii::IsVisible(text.back()))) return text;
   for (std::string_view rest = text; IsWhiteSpace(TakeCharacter(rest));) text = rest;
   while (!text.empty()) {
     std::size_t last = text.size() - 1;

@@ -16,22 +16,21 @@ inline constexpr std::uint64_t kMaxTextColumnBytes = kGiB;
 
 class TextRows {
  public:
-  void Add(std::string_view text) {
-    if (bytes_.size() + text.size() + sizeof(std::uint32_t) * ends_.size() > kMaxTextColumnBytes)
-      throw BadInput("a column of text is larger than the limit of {}", FormatSize(kMaxTextColumnBytes));
-    bytes_.insert(bytes_.end(), text.begin(), text.end());
-    ends_.push_back(static_cast<std::uint32_t>(bytes_.size()));
-  }
+  // Throws BadInput past the limit.
+  void Add(std::string_view text);
 
   std::size_t size() const { return ends_.size(); }
-  std::string_view operator[](std::size_t row) const {
-    const std::size_t start = row == 0 ? 0 : ends_[row - 1];
-    return AsText(Bytes(bytes_).subspan(start, ends_[row] - start));
-  }
+  std::string_view operator[](std::size_t row) const;
 
  private:
-  SecretBytes bytes_;
-  std::vector<std::uint32_t> ends_;
+  // Whole texts, one after another. With pieces, none is copied as the column grows.
+  struct Piece {
+    std::size_t start;  // The bytes of all texts before it.
+    SecretArray<char> bytes;
+  };
+
+  std::vector<Piece> pieces_;
+  std::vector<std::uint32_t> ends_;  // The bytes of all texts up to each.
 };
 
 }  // namespace duet
