@@ -18,7 +18,7 @@ duet_kernels(duet_crypto crypto/transpose_x86.cc sse2 avx2 gfni512)
 duet_library(channel SOURCES channel.cc memory_channel.cc USES duet_base)
 
 duet_library(ot SOURCES base_ot.cc checked_extension.cc ferret.cc kernels.cc lpn.cc matrix.cc one_of_n.cc ot_hash.cc
-                        soft_spoken.cc transfer.cc vole_extension.cc
+                        pads.cc soft_spoken.cc transfer.cc vole_extension.cc
              USES duet_channel duet_crypto)
 duet_kernels(duet_ot ot/kernels_x86.cc aesni vaes256 vaes512)
 
@@ -30,7 +30,7 @@ duet_library(correlations SOURCES and_triples.cc bit_triples.cc commitments.cc c
 duet_library(circuit SOURCES adder.cc bit_heap.cc bitwise.cc bristol_reader.cc bristol_writer.cc builder.cc
                              ciphers.cc circuit.cc comparator.cc compiler.cc cut_set.cc cuts.cc divider.cc
                              fields.cc float_parts.cc floats.cc multiplier.cc optimiser.cc sboxes.cc simplifier.cc
-                             words.cc
+                             wide_ands.cc words.cc
              USES duet_crypto HIDES PkgConfig::gmp)
 
 duet_library(values SOURCES bit_matrix.cc clear_rows.cc column.cc input_reader.cc inputs.cc marks.cc notations.cc
@@ -84,8 +84,9 @@ duet_library(backends SOURCES additive/additive.cc additive/exchange.cc additive
                               authenticated/labels.cc authenticated/masks.cc backends.cc cut_and_choose/copy.cc
                               cut_and_choose/cut_and_choose.cc cut_and_choose/encoding.cc cut_and_choose/evaluator.cc
                               cut_and_choose/garbler.cc cut_and_choose/output_mac.cc gmw/and_level.cc gmw/gmw.cc
-                              spdz/player.cc spdz/rounds.cc spdz/spdz.cc yao/block_machine.cc yao/bound_garbling.cc
-                              yao/garbling.cc yao/grr3.cc yao/half_gates.cc yao/input_labels.cc yao/prf_ss.cc yao/yao.cc
+                              gmw/wide_choice.cc gmw/wide_level.cc spdz/player.cc spdz/rounds.cc spdz/spdz.cc
+                              yao/block_machine.cc yao/bound_garbling.cc yao/garbling.cc yao/grr3.cc yao/half_gates.cc
+                              yao/input_labels.cc yao/prf_ss.cc yao/yao.cc
              USES duet_operators)
 duet_kernels(duet_backends backends/yao/half_gates_x86.cc aesni vaes256 vaes512)
 

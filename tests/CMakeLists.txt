@@ -31,6 +31,7 @@ duet_tests(engine_tests USES duet_frontend duet_planner duet_sets rapidcheck SOU
   engine/backends/protocol_test.cc
   engine/backends/schemes_test.cc
   engine/backends/spdz_test.cc
+  engine/backends/wide_ands_test.cc
   engine/backends/yao_test.cc
   engine/base/cache_test.cc
   engine/base/secret_test.cc

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "engine/circuit/slot_allocator.h"
+#include "engine/circuit/wide_ands.h"
 
 namespace duet {
 namespace {
@@ -28,8 +29,8 @@ std::vector<std::uint32_t> WireLevels(const Circuit& circuit, std::size_t window
   return levels;
 }
 
-// Returns the gates' indices in running order, and fills in the levels.
-std::vector<std::uint32_t> SortIntoLevels(const Circuit& circuit, CompiledCircuit& compiled) {
+// Returns the gates' wires in running order, and fills in the levels.
+std::vector<Wire> SortIntoLevels(const Circuit& circuit, CompiledCircuit& compiled) {
   const std::vector<std::uint32_t> levels = WireLevels(circuit, kWindowGates);
   const Wire first = circuit.first_gate_wire();
   const auto run_of = [&](std::size_t i) {
@@ -43,18 +44,24 @@ std::vector<std::uint32_t> SortIntoLevels(const Circuit& circuit, CompiledCircui
     compiled.widest = std::max(compiled.widest, runs[run + 1]);
   }
   std::exclusive_scan(runs.begin(), runs.end(), runs.begin(), std::uint32_t{0});
-  std::vector<std::uint32_t> order(circuit.gates.size());
-  for (std::uint32_t i = 0; i < order.size(); ++i) order[runs[run_of(i)]++] = i;
+  std::vector<Wire> order(circuit.gates.size());
+  for (std::uint32_t i = 0; i < order.size(); ++i) order[runs[run_of(i)]++] = first + i;
   return order;
 }
 
-void AllocateSlots(const Circuit& circuit, std::span<const std::uint32_t> order, CompiledCircuit& compiled) {
+void AllocateSlots(const Circuit& circuit, std::span<const Wire> order, CompiledCircuit& compiled) {
   const Wire first = circuit.first_gate_wire();
   SlotAllocator slots(first + circuit.gates.size());
   slots.CountReads(circuit);
   slots.PlaceInputs(first);
   compiled.gates.reserve(order.size());
-  for (const std::uint32_t index : order) compiled.gates.push_back(slots.Run(circuit.gates[index], first + index));
+  WideAndGatherer gatherer(circuit);
+  for (const auto [xors, ands] : compiled.levels) {
+    for (const Wire wire : order.first(xors)) compiled.gates.push_back(slots.Run(circuit.gates[wire - first], wire));
+    for (const auto& [gate, out] : gatherer.Gather(order.subspan(xors, ands)))
+      compiled.gates.push_back(slots.Run(gate, out));
+    order = order.subspan(xors + ands);
+  }
   for (const Wire wire : circuit.outputs) compiled.outputs.push_back(slots[wire]);
   compiled.slots = slots.slots();
 }

@@ -11,7 +11,7 @@
 
 namespace duet {
 
-// XORs, which may read one another, and then ANDs, which may not.
+// XORs, which may read one another, and then ANDs, which may not. The wide ANDs (wide_ands.h) come last.
 struct Level {
   std::uint32_t xors;
   std::uint32_t ands;

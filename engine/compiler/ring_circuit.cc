@@ -5,6 +5,7 @@
 
 #include "engine/arithmetic/schedule.h"
 #include "engine/circuit/slot_allocator.h"
+#include "engine/circuit/wide_ands.h"
 #include "engine/crypto/ring_word.h"
 
 namespace duet {
@@ -52,12 +53,12 @@ class SlotPlacer {
       Read(instruction);
       Write(instruction);
     }
-    AddGates(xors);
+    for (const Wire wire : xors) compiled_.gates.push_back(wires_.Run(circuit_.gates[wire - first_gate_], wire));
     // An exchanged instruction reads its operands again after the exchange, so its result takes none of their slots.
     const std::span<Instruction> exchanged = TakePhase(rest_, phase + 1);
     for (Instruction& instruction : exchanged) Write(instruction);
     for (Instruction& instruction : exchanged) Read(instruction);
-    AddGates(ands);
+    for (const auto& [gate, out] : gatherer_.Gather(ands)) compiled_.gates.push_back(wires_.Run(gate, out));
     compiled_.levels.push_back({size(xors), size(ands)});
     compiled_.and_gates += size(ands);
     compiled_.widest = std::max(compiled_.widest, size(ands));
@@ -71,10 +72,6 @@ class SlotPlacer {
   }
 
  private:
-  void AddGates(const std::vector<Wire>& gates) {
-    for (const Wire wire : gates) compiled_.gates.push_back(wires_.Run(circuit_.gates[wire - first_gate_], wire));
-  }
-
   void Read(Instruction& instruction) {
     for (const Term& term : instruction.terms) vectors_.Read(term.spot);
     for (WireTerm& term : instruction.wires)
@@ -89,6 +86,7 @@ class SlotPlacer {
   const Wire first_gate_;
   const std::span<Instruction> all_;
   std::span<Instruction> rest_;  // The instructions of the levels that are still to be added.
+  WideAndGatherer gatherer_{circuit_};
   SlotAllocator wires_;
   SlotAllocator vectors_;
   CompiledCircuit compiled_;

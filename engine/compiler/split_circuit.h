@@ -21,7 +21,7 @@
 namespace duet {
 
 // Part of the key of every stored circuit. It goes up whenever a fragment would compile differently.
-inline constexpr std::uint32_t kCompilerVersion = 4;
+inline constexpr std::uint32_t kCompilerVersion = 5;
 
 // In the order in which they run.
 enum CircuitPartIndex : std::uint8_t { kClearOnce, kJointOnce, kClearRows, kJointRows, kCircuitParts };

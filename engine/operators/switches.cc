@@ -6,7 +6,7 @@
 #include <type_traits>
 
 #include "engine/base/bit_stream.h"
-#include "engine/crypto/aes.h"
+#include "engine/ot/pads.h"
 #include "engine/values/bit_matrix.h"
 #include "engine/values/bit_string.h"
 
@@ -22,28 +22,6 @@ std::uint64_t SwitchesPerPiece(std::uint32_t bits) {
   return std::bit_floor(std::max<std::uint64_t>(kWordsPerPiece / WordsFor(bits), 8));
 }
 std::uint64_t SwitchesPerChunk(std::uint32_t bits) { return kPiecesPerChunk * SwitchesPerPiece(bits); }
-
-// A message of an OT is its own pad. A longer pad is AES in counter mode under it.
-void PadsFrom(std::span<const Block> messages, std::size_t words, std::uint64_t* pads) {
-  if (words == 1) {
-    std::ranges::transform(messages, pads, &Block::low);
-  } else if (words == 2) {
-    std::memcpy(pads, messages.data(), messages.size_bytes());
-  }
-  constexpr std::size_t kAtOnce = 512;
-  constexpr std::size_t kWordsPerCall = 4;
-  for (std::size_t first = 0; words > 2 && first < messages.size(); first += kAtOnce) {
-    const std::size_t count = std::min(kAtOnce, messages.size() - first);
-    SecretArray<Block> counters(count);
-    SecretArray<Block> blocks(2 * count);
-    for (std::size_t word = 0; word < words; word += kWordsPerCall) {
-      std::ranges::fill(counters, Block{0, word});
-      Aes().twice_under_each(&messages[first], counters.data(), blocks.data(), count);
-      for (std::size_t i = 0; i < count; ++i)
-        std::memcpy(&pads[(first + i) * words + word], &blocks[2 * i], 8 * std::min(kWordsPerCall, words - word));
-    }
-  }
-}
 
 // Calls `work` with the words of a row, as a constant where that is the usual one.
 void WithWordsOf(std::uint32_t bits, const auto& work) {

@@ -1,7 +1,6 @@
 #include "engine/backends/additive/additive.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "engine/backends/additive/exchange.h"
 #include "engine/backends/gmw/and_level.h"
@@ -24,11 +23,11 @@ struct RingUnit {
 
 class MixedMachine final : public SlicedMachine {
  public:
-  MixedMachine(const Plan& plan, LocalInputStream& local_inputs, const Context& context)
+  MixedMachine(const Plan& plan, LocalInputStream& local_inputs, const Context& context, WideAndsByOts when)
       : SlicedMachine(plan, local_inputs, context.party == Party::k0),
         plan_(plan),
         context_(context),
-        ands_(plan, context),
+        ands_(plan, context, when),
         ring_registers_(plan.registers.size()),
         narrow_(context, ring_registers_),
         wide_(context, ring_registers_) {}
@@ -68,11 +67,10 @@ class MixedMachine final : public SlicedMachine {
   template <typename Word>
   void ExchangeLevel(RingExchange<Word>& exchange, const MixedLevel& level) {
     const ExchangeCost cost(level.exchanged);
-    std::array out = {ands_.Mask(slots(), level.ands, rows()), exchange.Mask(level.exchanged, cost, slots())};
-    std::array in = {ands_.incoming(), exchange.incoming()};
-    const auto next = [](auto& parts) { return std::exchange(parts.at(parts[0].empty() ? 1 : 0), {}); };
-    context_.peer.Stream([&] { return next(out); }, [&] { return next(in); });
-    ands_.Unmask(slots(), level.ands, rows());
+    ands_.Mask(slots(), part(), level.ands, rows());
+    const Bytes message = exchange.Mask(level.exchanged, cost, slots());
+    ands_.Exchange(message, exchange.incoming());
+    ands_.Unmask(slots());
     exchange.Unmask(level.exchanged);
     work_done_ += (level.ands.size() + cost.work) * rows();
   }
@@ -98,7 +96,7 @@ std::span<const PlanTarget> Additive::targets() const {
 }
 
 Cost Additive::Price(const Plan& plan, Party party) const {
-  Cost cost = Gmw().Price(plan, party);
+  Cost cost = Gmw(when_).Price(plan, party);
   ByKind<std::uint64_t> items;
   std::array<std::uint64_t, 2> ots{};
   std::array<std::uint64_t, 2> most_words{};  // In narrow circuits, and in wide ones.
@@ -119,14 +117,13 @@ Cost Additive::Price(const Plan& plan, Party party) const {
   });
   cost.memory += 2 * (most_words[0] + most_words[1]) * sizeof(std::uint64_t);  // The buffers grow at different times.
   for (const KindInfo& kind : Kinds()) cost.Use(kind.kind, items[kind.kind]);
-  for (const std::size_t sender : {0, 1})
-    cost.Use(sender == IndexOf(party) ? Kind::kOtSend : Kind::kOtReceive, ots.at(sender));
+  UseOts(ots, party, cost);
   return cost;
 }
 
 Values Additive::Run(const Plan& plan, const Values& inputs, const Context& context) const {
   LocalInputStream local_inputs = InputStreamOfShares(plan, inputs, context);
-  MixedMachine machine(plan, local_inputs, context);
+  MixedMachine machine(plan, local_inputs, context, when_);
   return RunOperators(plan, kSlicedBatching, machine, local_inputs, context);
 }
 

@@ -17,12 +17,15 @@
 #include <span>
 #include <string_view>
 
+#include "engine/backends/gmw/wide_choice.h"
 #include "engine/runtime/backend.h"
 
 namespace duet {
 
 class Additive final : public Backend {
  public:
+  explicit Additive(WideAndsByOts when = WideAndsByOts::kWhereCheaper) : when_(when) {}
+
   std::string_view name() const override { return "additive"; }
   Security security() const override { return Security::kSemiHonest; }
 
@@ -30,6 +33,9 @@ class Additive final : public Backend {
 
   Cost Price(const Plan& plan, Party party) const override;
   Values Run(const Plan& plan, const Values& inputs, const Context& context) const override;
+
+ private:
+  WideAndsByOts when_;
 };
 
 }  // namespace duet

@@ -1,38 +1,90 @@
 #include "engine/backends/gmw/and_level.h"
 
 #include <algorithm>
+#include <array>
 #include <functional>
+#include <utility>
 
 #include "engine/runtime/batches.h"
 #include "engine/values/bit_string.h"
 
 namespace duet {
 
-AndLevel::AndLevel(const Plan& plan, const Context& context)
+AndLevel::AndLevel(const Plan& plan, const Context& context, WideAndsByOts when)
     : context_(context),
+      choice_(plan, when),
+      wide_(context),
       level_(WidestLevel(plan, kSlicedBatching)),
       ours_(2 * WordsFor(level_.count)),
       theirs_(ours_.size()),
       e_(WordsFor(level_.count)) {}
 
-Bytes AndLevel::Mask(const BitMatrix& slots, std::span<const SlotGate> gates, std::uint64_t rows) {
-  ands_ = gates.size() * rows;
-  if (ands_ == 0) return {};
+void AndLevel::Price(const Plan& plan, Party party, WideAndsByOts when, Cost& cost) {
+  const WideChoice choice(plan, when);
+  std::uint64_t triples = 0;
+  std::array<std::uint64_t, 2> ots{};
+  WideLevel::Memory wide_memory;
+  ForEachJointBatch(plan, kSlicedBatching, [&](const WiredCircuit& part, std::uint64_t rows, std::uint64_t times) {
+    ForEachLevel(*part.circuit, {}, [&](const MixedLevel& level) {
+      const std::span<const WideAnd> wides = choice.At(part, level.ands);
+      const WideCost wide(wides);
+      const std::uint64_t ands = (level.ands.size() - wide.gates) * rows;
+      const auto bytes_from = [&](Party side) {
+        return MessageBytes(ands) + DivideRoundingUp(wide.bits.at(IndexOf(side)) * rows, 8);
+      };
+      cost.sent += times * bytes_from(party);
+      cost.received += times * bytes_from(Other(party));
+      if (!level.ands.empty()) cost.flights += times;
+      triples += times * ands;
+      for (const std::size_t sender : {0, 1}) ots.at(sender) += times * wide.ots.at(sender) * rows;
+      wide_memory.Fit(wides, rows);
+    });
+  });
+  cost.memory += kBitsPerOpenAnd * WidestLevel(plan, kSlicedBatching) / 8 + wide_memory.bytes();
+  cost.Use(Kind::kBitTriples, triples);
+  UseOts(ots, party, cost);
+}
+
+void AndLevel::Mask(const BitMatrix& slots, const WiredCircuit& part, std::span<const SlotGate> gates,
+                    std::uint64_t rows) {
+  const std::span<const WideAnd> wides = choice_.At(part, gates);
+  gates_ = gates.first(gates.size() - WideCost(wides).gates);
+  rows_ = rows;
+  ands_ = gates_.size() * rows;
+  if (ands_ > 0) MaskWithTriples(slots);
+  wide_message_ = wide_.Mask(slots, wides, gates.subspan(gates_.size()), rows);
+}
+
+void AndLevel::Exchange(Bytes more_out, MutableBytes more_in) {
+  std::array out = {AsBytes(ours_).first(MessageBytes(ands_)), wide_message_, more_out};
+  std::array in = {AsMutableBytes(theirs_).first(MessageBytes(ands_)), wide_.incoming(), more_in};
+  const auto next = [](auto& parts) {
+    const auto is_left = [](const auto& part) { return !part.empty(); };
+    return std::exchange(*std::find_if(parts.begin(), parts.end() - 1, is_left), {});
+  };
+  context_.peer.Stream([&] { return next(out); }, [&] { return next(in); });
+}
+
+void AndLevel::Unmask(BitMatrix& slots) {
+  UnmaskWithTriples(slots);
+  wide_.Unmask(slots);
+}
+
+void AndLevel::MaskWithTriples(const BitMatrix& slots) {
   TakeTriples();
   std::uint64_t* const d = ours_.data();
   std::uint64_t* const e = e_.data();
-  for (std::size_t i = 0; i < gates.size(); ++i) {
-    AppendBits(slots[gates[i].left], 0, d, i * rows, rows);
-    AppendBits(slots[gates[i].right], 0, e, i * rows, rows);
+  for (std::size_t i = 0; i < gates_.size(); ++i) {
+    AppendBits(slots[gates_[i].left], 0, d, i * rows_, rows_);
+    AppendBits(slots[gates_[i].right], 0, e, i * rows_, rows_);
   }
   std::transform(d, d + WordsFor(ands_), level_.a.data(), d, std::bit_xor());
   std::transform(e, e + WordsFor(ands_), level_.b.data(), e, std::bit_xor());
   AppendBits(e, 0, d, ands_, ands_);
   theirs_[WordsFor(2 * ands_) - 1] = 0;
-  return AsBytes(ours_).first(MessageBytes(ands_));
 }
 
-void AndLevel::Unmask(BitMatrix& slots, std::span<const SlotGate> gates, std::uint64_t rows) {
+void AndLevel::UnmaskWithTriples(BitMatrix& slots) {
   std::uint64_t* const d = ours_.data();
   std::uint64_t* const e = e_.data();
   std::transform(d, d + WordsFor(2 * ands_), theirs_.data(), d, std::bit_xor());
@@ -43,7 +95,7 @@ void AndLevel::Unmask(BitMatrix& slots, std::span<const SlotGate> gates, std::ui
   const std::uint64_t ones_for_party_0 = context_.party == Party::k0 ? ~std::uint64_t{0} : 0;
   for (std::size_t i = 0, words = WordsFor(ands_); i < words; ++i)
     c[i] ^= (d[i] & b[i]) ^ (e[i] & a[i]) ^ (d[i] & e[i] & ones_for_party_0);
-  for (std::size_t i = 0; i < gates.size(); ++i) AppendBits(c, i * rows, slots[gates[i].out], 0, rows);
+  for (std::size_t i = 0; i < gates_.size(); ++i) AppendBits(c, i * rows_, slots[gates_[i].out], 0, rows_);
 }
 
 void AndLevel::TakeTriples() {

@@ -12,15 +12,15 @@ namespace {
 
 class SharedGates final : public SlicedMachine {
  public:
-  SharedGates(const Plan& plan, LocalInputStream& local_inputs, const Context& context)
-      : SlicedMachine(plan, local_inputs, context.party == Party::k0), context_(context), level_(plan, context) {}
+  SharedGates(const Plan& plan, LocalInputStream& local_inputs, const Context& context, WideAndsByOts when)
+      : SlicedMachine(plan, local_inputs, context.party == Party::k0), context_(context), level_(plan, context, when) {}
 
   void And(std::span<const SlotGate> gates) override {
     context_.observer.Progress(ands_done_);
     if (gates.empty()) return;
-    const Bytes message = level_.Mask(slots(), gates, rows());
-    context_.peer.Exchange(message, level_.incoming());
-    level_.Unmask(slots(), gates, rows());
+    level_.Mask(slots(), part(), gates, rows());
+    level_.Exchange();
+    level_.Unmask(slots());
     ands_done_ += gates.size() * rows();
   }
 
@@ -50,24 +50,15 @@ std::span<const PlanTarget> Gmw::targets() const {
 
 Cost Gmw::Price(const Plan& plan, Party party) const {
   const Footprint bits = FootprintOf(plan, kSlicedBatching);
-  Cost cost{.and_gates = plan.and_gates,
-            .work = plan.and_gates,
-            .memory = (bits.sliced_joint + bits.clear + kBitsPerOpenAnd * WidestLevel(plan, kSlicedBatching)) / 8};
-  ForEachJointBatch(plan, kSlicedBatching, [&](const WiredCircuit& part, std::uint64_t rows, std::uint64_t times) {
-    for (const Level& level : part.circuit->levels) {
-      cost.sent += times * AndLevel::MessageBytes(level.ands * rows);
-      if (level.ands > 0) cost.flights += times;
-    }
-  });
-  cost.received = cost.sent;
-  cost.Use(Kind::kBitTriples, cost.and_gates);
+  Cost cost{.and_gates = plan.and_gates, .work = plan.and_gates, .memory = (bits.sliced_joint + bits.clear) / 8};
+  AndLevel::Price(plan, party, when_, cost);
   PriceMessages(plan, party, cost);
   return cost;
 }
 
 Values Gmw::Run(const Plan& plan, const Values& inputs, const Context& context) const {
   LocalInputStream local_inputs = InputStreamOfShares(plan, inputs, context);
-  SharedGates gates(plan, local_inputs, context);
+  SharedGates gates(plan, local_inputs, context, when_);
   return RunOperators(plan, kSlicedBatching, gates, local_inputs, context);
 }
 
