@@ -46,6 +46,7 @@ duet_library(csv SOURCES binary_formats.cc cell_reader.cc csv_inputs.cc currenci
                          header.cc labels.cc records.cc row_reader.cc row_shape.cc spellings.cc split_numbers.cc summary_rows.cc
                          text_stream.cc
              USES duet_ir)
+# It sees every cell of a file.
 if(NOT DUET_SANITIZE)
   target_compile_options(duet_csv PRIVATE $<$<CONFIG:Release>:-O3>)
 endif()

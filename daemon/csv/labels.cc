@@ -67,9 +67,12 @@ std::vector<std::string_view> WordsOf(std::string_view cell) {
   return words;
 }
 
+bool MayBeWordOfTotals(std::string_view word) {
+  return !word.empty() && !ascii::IsDigit(word.front()) && (kSizesByEnds[HashOfEnds(word)] >> word.size() & 1) == 1;
+}
+
 TotalLabel LabelOfWord(std::string_view word) {
-  if (word.empty() || ascii::IsDigit(word.front()) || (kSizesByEnds[HashOfEnds(word)] >> word.size() & 1) == 0)
-    return TotalLabel::kNone;
+  if (!MayBeWordOfTotals(word)) return TotalLabel::kNone;
   const std::string lower = Lowercase(word);
   if (IsAmong(kTotalWords, lower)) return TotalLabel::kPlain;
   return IsAmong(kWeakWords, lower) ? TotalLabel::kPossible : TotalLabel::kNone;
@@ -86,13 +89,17 @@ bool IsCountOfRows(std::string_view cell) {
 
 TotalLabel LabelOfTotal(std::string_view cell) {
   if (cell.size() > kLongestLabel) return TotalLabel::kNone;
+  // Most cells are a number or a single word.
+  const auto is_letter_or_digit = [](char c) {
+    return ascii::IsDigit(c) || (ascii::Lower(c) >= 'a' && ascii::Lower(c) <= 'z');
+  };
+  if (!cell.empty() && is_letter_or_digit(cell.front()) && is_letter_or_digit(cell.back()) &&
+      !ascii::HasAny(cell, ' ') && !MayBeWordOfTotals(cell))
+    return TotalLabel::kNone;
   if (IsCountOfRows(cell)) return TotalLabel::kPlain;
   const std::string_view text = WithoutPunctuation(cell);
-  const std::size_t space = ascii::FindAny(text, 0, ' ');
-  const TotalLabel label = space == text.size()
-                               ? LabelOfWord(text)
-                               : std::max(LabelOfWord(WithoutPunctuation(text.substr(0, space))),
-                                          LabelOfWord(WithoutPunctuation(text.substr(text.rfind(' ') + 1))));
+  const TotalLabel label = std::max(LabelOfWord(WithoutPunctuation(text.substr(0, text.find(' ')))),
+                                    LabelOfWord(WithoutPunctuation(text.substr(text.rfind(' ') + 1))));
   if (label == TotalLabel::kNone) return label;
   const std::vector<std::string_view> words = WordsOf(cell);
   if (IsAmong(kLegalForms, Lowercase(words.back()))) return TotalLabel::kNone;

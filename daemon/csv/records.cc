@@ -60,7 +60,7 @@ std::size_t LineBytes(std::string_view text, bool is_all) {
   return end == 0 && !is_all ? 0 : at + end;
 }
 
-bool ReadRecord(std::string_view text, bool is_all, char delimiter, Record& record) {
+[[gnu::flatten]] bool ReadRecord(std::string_view text, bool is_all, char delimiter, Record& record) {
   const auto end_of_cell = [&](std::size_t at) {
     for (;; ++at) {
       at = ascii::FindAny(text, at, delimiter, '\n', '\r', '"');

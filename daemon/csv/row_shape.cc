@@ -101,7 +101,7 @@ std::string_view RowShape::Doubt(const Record& row) {
   return HasOnlyNames(row) ? "looks like another header" : "";
 }
 
-bool CouldBeSeveralCells(std::string_view line) {
+[[gnu::flatten]] bool CouldBeSeveralCells(std::string_view line) {
   if (!std::apply([&](auto... separators) { return ascii::HasAny(line, separators...); }, kDelimiters)) return false;
   return !Trim(line).starts_with('"') && std::ranges::any_of(kDelimiters, [&](char separator) {
     return SeparatorsIn(Trim(line), separator, false) > 0;

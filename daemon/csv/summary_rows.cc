@@ -151,8 +151,9 @@ std::optional<SummaryRow> SummaryRows::Add(Row row, std::uint64_t line, bool is_
   const TotalLabel label = is_data ? TotalLabel::kNone : LabelOfTotal(FirstFilledCell(row));
   // A total can follow an empty line too, so the group that has just ended still counts for this row.
   const bool has_groups = before_group_[0].numbers + before_group_[0].words + before_group_[0].blanks > 0;
-  Total total = is_data ? Total::kNo : AsTotal(row, cells_, {});
-  if (!is_data && has_groups) total = std::max(total, AsTotal(row, cells_, before_group_));
+  const bool may_be_sum = !is_data && std::ranges::any_of(cells_, &Tally::numbers);
+  Total total = may_be_sum ? AsTotal(row, cells_, {}) : Total::kNo;
+  if (may_be_sum && has_groups) total = std::max(total, AsTotal(row, cells_, before_group_));
   if (label == TotalLabel::kPlain || total == Total::kYes) return SummaryRow{line, kTotalsRow};
   total_if_last_ = total == Total::kIfFirstOrLast ? line : 0;
   if (std::exchange(is_new_group_, false)) before_group_ = all_;

@@ -132,8 +132,10 @@ bool InputReader::AppendHash(std::string_view text, TextHasher* hasher) const {
     ascii::CopyInLowerCase(text, lower.data());
     normal = {lower.data(), text.size()};
   }
-  if (IsMissing(normal, false)) return false;
-  if (!as_written_) CheckTextIsMeant(text, caseless, port_.name);
+  const bool may_be_missing = !is_plain || text.size() <= kLongestUsualNullWord || !null_words_.empty();
+  if (may_be_missing && IsMissing(normal, false)) return false;
+  // A plain text has no invisible character, so it is in doubt only if it looks like a number.
+  if (!as_written_ && (!is_plain || ascii::IsDigit(text.front()))) CheckTextIsMeant(text, caseless, port_.name);
   if (!is_plain) CheckCharactersAreKnown(text);
   if (hasher != nullptr) hasher->Append(normal);
   return true;
