@@ -60,8 +60,8 @@ std::vector<WideAndGatherer::Placed> WideAndGatherer::Gather(std::span<const Wir
 std::vector<std::uint32_t> WideAndWidths(std::span<const SlotGate> ands) {
   std::vector<std::uint32_t> widths;
   while (ands.size() >= kLeastWideAnd) {
-    const auto is_other = [&](const SlotGate& gate) { return gate.left != ands.back().left; };
-    const auto width = static_cast<std::uint32_t>(std::find_if(ands.rbegin(), ands.rend(), is_other) - ands.rbegin());
+    std::uint32_t width = 1;
+    while (width < ands.size() && ands[ands.size() - 1 - width].left == ands.back().left) ++width;
     if (width < kLeastWideAnd) break;
     widths.push_back(width);
     ands = ands.first(ands.size() - width);
