@@ -59,8 +59,8 @@ duet_library(api SOURCES audit_service.cc caller.cc client_server.cc client_tls.
              USES duet_jobs HIDES duet_messages duet_health_proto gRPC::grpc++_reflection OpenSSL::SSL)
 
 duet_library(cli SOURCES arguments.cc audit.cc backup.cc client.cc config_edit.cc eval.cc export.cc grammar.cc
-                         identity.cc inputs.cc inspect.cc inspect_forms.cc jobs.cc json_inputs.cc kept_columns.cc main.cc manual.cc
-                         offers.cc output.cc own_half.cc
+                         identity.cc inputs.cc inspect.cc inspect_forms.cc inspect_keys.cc jobs.cc json_inputs.cc
+                         kept_columns.cc main.cc manual.cc offers.cc output.cc own_half.cc
                          pool_bars.cc pools.cc programs.cc progress.cc results.cc run.cc setup.cc share_files.cc shares.cc status.cc
              HIDES duet_csv duet_messages duet_link duet_store CLI11::CLI11 nlohmann_json::nlohmann_json OpenSSL::Crypto)
 

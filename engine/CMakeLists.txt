@@ -76,21 +76,23 @@ duet_library(runtime SOURCES backend.cc batches.cc circuit_use.cc clear_register
                              sliced_machine.cc
              USES duet_compiler duet_correlations)
 
-duet_library(operators SOURCES arithmetic.cc groups.cc local.cc map.cc match.cc network.cc open.cc permute.cc
-                               plan_builder.cc prefix_sum.cc reduce.cc route.cc switches.cc wavefront.cc
+duet_library(operators SOURCES arithmetic.cc checked_intersect.cc groups.cc local.cc map.cc match.cc network.cc open.cc
+                               permute.cc plan_builder.cc prefix_sum.cc reduce.cc route.cc switches.cc wavefront.cc
              USES duet_runtime duet_sets)
 
 duet_library(backends SOURCES additive/additive.cc additive/exchange.cc additive/words.cc authenticated/authenticated.cc
                               authenticated/labels.cc authenticated/masks.cc backends.cc cut_and_choose/copy.cc
                               cut_and_choose/cut_and_choose.cc cut_and_choose/encoding.cc cut_and_choose/evaluator.cc
                               cut_and_choose/garbler.cc cut_and_choose/output_mac.cc gmw/and_level.cc gmw/gmw.cc
-                              gmw/wide_choice.cc gmw/wide_level.cc spdz/player.cc spdz/rounds.cc spdz/spdz.cc
+                              gmw/wide_choice.cc gmw/wide_level.cc intersection/intersection.cc
+                              intersection/plain_lookup.cc spdz/player.cc spdz/rounds.cc spdz/spdz.cc
                               yao/block_machine.cc yao/bound_garbling.cc yao/garbling.cc yao/grr3.cc yao/half_gates.cc
                               yao/input_labels.cc yao/prf_ss.cc yao/yao.cc
              USES duet_operators)
 duet_kernels(duet_backends backends/yao/half_gates_x86.cc aesni vaes256 vaes512)
 
-duet_library(planner SOURCES arithmetise.cc binding.cc choice.cc factored_sums.cc flatten.cc joint_work.cc link_time.cc
+duet_library(planner SOURCES answer_bounds.cc
+                             arithmetise.cc binding.cc choice.cc factored_sums.cc flatten.cc joint_work.cc link_time.cc
                              local_work.cc lookup.cc matches.cc messages.cc method.cc ordering.cc phases.cc planner.cc
-                             ring_widths.cc simplify.cc sums_by_bin.cc tables.cc
+                             ring_widths.cc simplify.cc sums_by_bin.cc tables.cc whole_intersection.cc
              USES duet_backends)

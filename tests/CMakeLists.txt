@@ -25,6 +25,7 @@ duet_tests(engine_tests USES duet_frontend duet_planner duet_sets rapidcheck SOU
   engine/arithmetic/translation_test.cc
   engine/backends/additive_test.cc
   engine/backends/authenticated_test.cc
+  engine/backends/intersection_test.cc
   engine/backends/cut_and_choose_test.cc
   engine/backends/gmw_test.cc
   engine/backends/half_gates_test.cc
@@ -97,6 +98,7 @@ duet_tests(daemon_tests ALONE Pooling.* USES duet_jobs OpenSSL::SSL SOURCES
   daemon/config/config_test.cc
   daemon/config/yaml_test.cc
   daemon/jobs/agreement_test.cc
+  daemon/jobs/answer_bounds_test.cc
   daemon/jobs/negotiation_test.cc
   daemon/jobs/offer_test.cc
   daemon/jobs/table_checker_test.cc

@@ -6,6 +6,7 @@
 #include "daemon/cli/arguments.h"
 #include "daemon/cli/inputs.h"
 #include "daemon/cli/inspect_forms.h"
+#include "daemon/cli/inspect_keys.h"
 #include "daemon/cli/output.h"
 #include "engine/base/text.h"
 #include "engine/ir/leak_bound.h"
@@ -28,6 +29,8 @@ struct Inspection {
   std::string_view chosen;
   std::string why_unpriced;
   std::array<std::optional<std::uint64_t>, 2> leak_bits;  // By party, unless the size of its outputs is not known.
+  std::vector<ExtraKeys> extra_keys;
+  std::optional<Saving> saving;
   std::vector<bool> can_fail;  // By output: whether this job can mark it, or, if that is not known, any job.
 
   bool IsArray(const OutputPort& port) const {
@@ -65,9 +68,9 @@ Inspection Inspect(const LoadedProgram& loaded, const Values& given, const std::
     for (const OutputPort& port : planner.source().signature.outputs) {
       if (port.mark_of) inspection.can_fail.at(*port.mark_of) = true;
     }
-    const auto choose = [&](const Method& each) {
-      return Choose(each, planner, AgreeOnNetwork({.generators = {.ot = ot}}, {}));
-    };
+    const Network network = AgreeOnNetwork({.generators = {.ot = ot}}, {});
+    const auto choose = [&](const Method& each) { return Choose(each, planner, network); };
+    inspection.saving = SavingOfAllowance(method, planner, circuits, network);
     inspection.chosen = choose({method.security, std::string(kAuto), method.garbling}).protocol->name();
     for (const Backend* protocol : Backends()) {
       if (protocol->garbling() != method.garbling || (method.protocol != kAuto && protocol->name() != method.protocol))
@@ -81,18 +84,16 @@ Inspection Inspect(const LoadedProgram& loaded, const Values& given, const std::
           inspection.refusals.emplace_back(protocol->name(), error.what());
       }
     }
-    for (const Choice& choice : inspection.choices) {
-      for (const Party party : {Party::k0, Party::k1}) {
-        std::optional<std::uint64_t>& bits = inspection.leak_bits.at(IndexOf(party));
-        const std::uint64_t extra = choice.plan.computation->extra_answers.at(IndexOf(party));
-        bits = std::max(bits.value_or(0), LeakBoundBits(planner.source(), party) + extra);
-      }
+    inspection.extra_keys = ExtraKeysUnder(method, inspection.choices);
+    for (const ExtraKeys& keys : inspection.extra_keys) {
+      std::optional<std::uint64_t>& bits = inspection.leak_bits.at(IndexOf(keys.querier));
+      bits = std::max(bits.value_or(0), LeakBoundBits(planner.source(), keys.querier) + keys.answers - keys.declared);
     }
     if (inspection.choices.empty()) throw BadInput("{}", inspection.refusals.at(0).second);
   } catch (const Undecided& error) {
     inspection.why_unpriced = error.what();
   } catch (const Error& error) {
-    if (inspection.assumed.empty()) throw;
+    if (inspection.assumed.empty() && !inspection.saving) throw;
     inspection.why_unpriced = error.what();
   }
   return inspection;
@@ -142,6 +143,8 @@ Json InspectionJson(const Inspection& inspection) {
   }
   for (std::size_t i = 0; const std::optional<std::uint64_t>& bits : inspection.leak_bits)
     json["leak_bound_bits"][signature.parties.at(i++)] = bits ? Json(*bits) : Json();
+  for (const ExtraKeys& keys : inspection.extra_keys) json["extra_keys"].push_back(ExtraKeysJson(keys, signature));
+  if (inspection.saving) json["with_allow_extra_keys"] = SavingJson(*inspection.saving, signature);
   if (inspection.choices.empty()) {
     for (const char* figure : {"and_gates", "xor_gates", "depth", "working_set"}) json[figure] = nullptr;
     json["unpriced"] = inspection.why_unpriced;
@@ -228,6 +231,9 @@ void PrintLeakBound(const Inspection& inspection) {
     const std::optional<std::uint64_t>& bits = inspection.leak_bits.at(IndexOf(party));
     fmt::print("With an altered daemon, {} learns at most {} about {}'s inputs in one job.\n", signature.NameOf(party),
                bits ? Counted(*bits, "bit") : "as many bits as its outputs hold", signature.NameOf(Other(party)));
+    for (const ExtraKeys& keys : inspection.extra_keys) {
+      if (keys.querier == party) fmt::print("{}\n", DescribeExtraKeys(keys, signature));
+    }
   }
   if (inspection.method.security == Security::kSemiHonest) {
     fmt::print(
@@ -313,6 +319,7 @@ void InspectCommand(const Globals& globals, const ProgramOptions& program, const
   PrintLeakBound(inspection);
   fmt::print("\n");
   PrintCost(inspection);
+  if (inspection.saving) fmt::print("\n{}\n", DescribeSaving(*inspection.saving, inspection.signature));
 }
 
 }  // namespace duet

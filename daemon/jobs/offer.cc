@@ -160,6 +160,7 @@ std::pair<Submission, wire::Terms> Complete(const Offer& offer, const wire::Term
   job.method = MethodFor(offer, theirs);
   terms.set_from_offer(true);
   SetMethod(job.method, terms);
+  SetBounds(job, offer.max_lengths, terms);
   SettlePublicInputs(job, terms, theirs);
   try {
     const std::string passed = PassedLength(offer, Agree(job, terms, theirs).shape);

@@ -166,7 +166,11 @@ std::uint64_t SecretBitsOf(const Submission& job) {
 }
 
 std::string_view WhichBits(const Offer& offer) {
-  if (offer.job.method.security == Security::kMalicious) return "They are the program's true outputs.";
+  if (offer.job.method.security == Security::kMalicious) {
+    return offer.job.program->sketch().allows_extra_keys
+               ? "They are the program's true outputs, and answers about the extra keys that the program allows."
+               : "They are the program's true outputs.";
+  }
   if (offer.job.method.security == Security::kCovert)
     return "That holds unless it cheats and is not caught, which happens at most 18 times in 100.";
   if (HasChosenGarbler(offer.protocol))

@@ -142,6 +142,23 @@ void AddPublicValues(const Submission& submission, wire::Terms& terms) {
   }
 }
 
+// A plan gives extra answers only to a party that learns, as an output, which of its keys are found.
+bool PeerMayGetExtraAnswers(const Submission& submission) {
+  const Computation& sketch = submission.program->sketch();
+  if (submission.method.security > Security::kSemiHonest && !sketch.allows_extra_keys) return false;
+  return std::ranges::count(sketch.graph.nodes(), Op::kLookup, &GraphNode::op) > 0 &&
+         std::ranges::any_of(submission.signature.outputs, [&](const OutputPort& port) {
+           return port.type.is_bool() && (port.is_array || sketch.allows_extra_keys) && !port.is_shared &&
+                  Includes(port.audience, Other(submission.party));
+         });
+}
+
+QuerierBounds BoundsIn(const wire::Terms& terms) {
+  return {.rows = terms.has_most_rows() ? std::optional(terms.most_rows()) : std::nullopt,
+          .lengths = {terms.most_lengths().begin(), terms.most_lengths().end()},
+          .bits = terms.has_most_bits() ? std::optional(terms.most_bits()) : std::nullopt};
+}
+
 }  // namespace
 
 std::shared_ptr<const Values> Submission::AllInputs() const {
@@ -180,6 +197,15 @@ void SetMethod(const Method& method, wire::Terms& terms) {
   terms.set_garbling(method.garbling);
 }
 
+void SetBounds(const Submission& submission, const std::map<std::size_t, std::uint64_t>& max_lengths,
+               wire::Terms& terms) {
+  if (submission.max_rows >= kMaxRows && max_lengths.empty() && !submission.max_peer_bits) return;
+  if (!PeerMayGetExtraAnswers(submission)) return terms.set_most_rows(0);
+  if (submission.max_rows < kMaxRows) terms.set_most_rows(submission.max_rows);
+  for (const auto& [index, most] : max_lengths) (*terms.mutable_most_lengths())[index] = most;
+  if (submission.max_peer_bits) terms.set_most_bits(*submission.max_peer_bits);
+}
+
 wire::Terms TermsOf(const Submission& submission) {
   wire::Terms terms;
   terms.set_program_digest(submission.program->digest());
@@ -196,7 +222,7 @@ wire::Terms TermsOf(const Submission& submission) {
     *terms.mutable_audiences() += static_cast<char>(port.audience);
   SetMethod(submission.method, terms);
   terms.set_context(submission.context);
-  terms.set_bounds_rows(submission.max_rows < kMaxRows);
+  SetBounds(submission, {}, terms);
   for (const std::optional<std::uint64_t>& length : shape.lengths) terms.add_lengths(length ? *length + 1 : 0);
   AddPublicValues(submission, terms);
   return terms;
@@ -252,16 +278,18 @@ Agreed Agree(const Submission& ours, const wire::Terms& terms, const wire::Terms
     if (ours.max_rows < kMaxRows && rows > ours.max_rows)
       throw Refused("the job would have {} rows, and max_rows allows at most {}", rows.value_or(0), ours.max_rows);
   }
-  const bool is_bounded = terms.bounds_rows() || theirs.bounds_rows() || terms.from_offer() || theirs.from_offer();
+  AnswerBounds bounds;
+  bounds.at(IndexOf(ours.party)) = BoundsIn(theirs);
+  bounds.at(IndexOf(Other(ours.party))) = BoundsIn(terms);
   return {.method = std::move(method),
           .shape = std::move(shape),
           .network = AgreeOnNetwork(NetworkIn(terms), NetworkIn(theirs)),
-          .extra_answers = is_bounded ? ExtraAnswers::kRuledOut : ExtraAnswers::kAllowed};
+          .answer_bounds = std::move(bounds)};
 }
 
 Choice PlanJob(const Submission& ours, const Agreed& agreed, CircuitCache& circuits) {
   Planner planner(ours.program->Unroll(ours.signature, agreed.shape, *ours.AllInputs()), circuits,
-                  agreed.extra_answers);
+                  agreed.answer_bounds);
   const std::uint64_t peer_bits = LeakBoundBits(planner.source(), Other(ours.party));
   if (ours.max_peer_bits && peer_bits > *ours.max_peer_bits) {
     throw Refused("the job would give the peer {} bits of output, and the offer's bounds allow {}", peer_bits,

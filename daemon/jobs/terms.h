@@ -54,6 +54,9 @@ std::vector<std::size_t> CompanionsOf(const Signature& signature, std::size_t in
 // the two halves, whose tag tells whether they have marks.
 std::string PublicTerm(const Signature& signature, const Values& inputs, std::size_t input, Party party);
 void SetMethod(const Method& method, wire::Terms& terms);
+// Tells the peer this side's bounds on it, if the plan can depend on them. `max_lengths` are an offer's.
+void SetBounds(const Submission& submission, const std::map<std::size_t, std::uint64_t>& max_lengths,
+               wire::Terms& terms);
 
 // Equal for two submissions of one id that ask for the same computation on the same inputs, however long each would
 // wait.
@@ -66,7 +69,7 @@ struct Agreed {
   Method method;
   Shape shape;
   Network network;
-  ExtraAnswers extra_answers = ExtraAnswers::kAllowed;
+  AnswerBounds answer_bounds;
 };
 
 // Throws TermsMismatch, naming the first term that differs. `terms` are those of `ours`.

@@ -7,6 +7,7 @@
 #include "engine/backends/authenticated/authenticated.h"
 #include "engine/backends/cut_and_choose/cut_and_choose.h"
 #include "engine/backends/gmw/gmw.h"
+#include "engine/backends/intersection/intersection.h"
 #include "engine/backends/spdz/spdz.h"
 #include "engine/backends/yao/yao.h"
 
@@ -20,9 +21,10 @@ std::span<const Backend* const> Backends() {
                                      CutAndChoose(kMaliciousOdds), CutAndChoose(kMaliciousOdds, kGrr3)};
   static const Authenticated kAuthenticated;
   static const Spdz kSpdz;
+  static const Intersection kIntersection;
   static const auto kBackends =
       std::to_array<const Backend*>({&kYao[0], &kYao[1], &kYao[2], &kGmw, &kAdditive, &kCopies[0], &kCopies[1],
-                                     &kCopies[2], &kCopies[3], &kAuthenticated, &kSpdz});
+                                     &kCopies[2], &kCopies[3], &kAuthenticated, &kSpdz, &kIntersection});
   return kBackends;
 }
 

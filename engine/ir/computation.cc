@@ -7,6 +7,7 @@ Computation Computation::WithoutGraph() const {
                     .shape = shape,
                     .has_verdict = has_verdict,
                     .keys_texts = keys_texts,
+                    .allows_extra_keys = allows_extra_keys,
                     .extra_answers = extra_answers,
                     .literals = literals};
   empty.graph.RaiseLimits();

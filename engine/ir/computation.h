@@ -21,6 +21,8 @@ struct Computation {
   // A lookup cuts its keys short, so every text is multiplied by the job's text key as it enters. See
   // runtime/clear_registers.h.
   bool keys_texts = false;
+  // The program says `allow extra_keys`, so even a malicious job may run as a plain intersection.
+  bool allows_extra_keys = false;
   // By party: how many more keys than it has an altered daemon could ask about, in a plain intersection.
   std::array<std::uint64_t, 2> extra_answers{};
   std::vector<Column> literals;  // The program's own texts, which are then public inputs.

@@ -2,12 +2,18 @@
 
 #include <fmt/format.h>
 
+#include <bit>
+
 #include "engine/base/text.h"
 #include "engine/sets/halved_match.h"
 #include "engine/sets/intersection.h"
 
 namespace duet {
-namespace {
+
+std::uint32_t StatisticalBitsOfLookups(std::uint64_t lookups, const Shape& shape) {
+  constexpr std::uint32_t kStatisticalBitsOfJob = 40;
+  return kStatisticalBitsOfJob + std::bit_width(std::max<std::uint64_t>(lookups * shape.parts, 1) - 1);
+}
 
 SetShape ShapeOfSets(const Graph& graph, const GraphNode& node) {
   return {.keys = graph[node.operands[0]].rows,
@@ -16,15 +22,30 @@ SetShape ShapeOfSets(const Graph& graph, const GraphNode& node) {
           .statistical_bits = node.Get<SetAttribute>().statistical_bits};
 }
 
-}  // namespace
+SetSession SessionOfSets(const Exchange& exchange, std::uint64_t number) {
+  const Context& context = exchange.context;
+  return {.peer = context.peer,
+          .supply = context.supply,
+          .task = context.task,
+          .number = number,
+          .tick = exchange.clear.tick()};
+}
 
-void AddSetPrice(const SetPrice& price, bool queries, Cost& cost) {
+void ReleaseTags(const Context& context) {
+  context.supply.task_keys().guard.RequireKeys();  // The peer may have been caught on another lane.
+  context.observer.Releasing();
+}
+
+void AddSetPrice(const SetPrice& price, bool queries, Cost& cost, VoleChecks checks) {
   cost.sent += queries ? price.from_querier : price.from_table;
   cost.received += queries ? price.from_table : price.from_querier;
   cost.flights += price.flights;
   cost.and_gates += price.triples;
   cost.Use(Kind::kBitTriples, price.triples);
-  cost.Use(queries ? Kind::kVoleReceive : Kind::kVoleSend, price.voles);
+  const bool is_checked = checks == VoleChecks::kChecked;
+  const Kind received = is_checked ? Kind::kCheckedVoleReceive : Kind::kVoleReceive;
+  const Kind sent = is_checked ? Kind::kCheckedVoleSend : Kind::kVoleSend;
+  cost.Use(queries ? received : sent, price.voles);
 }
 
 SetOperator::SetOperator(PlanBuilder& builder, NodeId id, SetPrice (*price_of)(const SetShape&))
@@ -42,15 +63,6 @@ SetOperator::SetOperator(PlanBuilder& builder, NodeId id, SetPrice (*price_of)(c
 
 void SetOperator::AddToHash(Hasher& hasher) const {
   hasher.Add(shape_.payload_bits).Add(shape_.statistical_bits).Add(static_cast<std::uint64_t>(querier_)).Add(number_);
-}
-
-SetSession SetOperator::SessionOf(const Exchange& exchange) const {
-  const Context& context = exchange.context;
-  return {.peer = context.peer,
-          .supply = context.supply,
-          .task = context.task,
-          .number = number_,
-          .tick = exchange.clear.tick()};
 }
 
 MatchOperator::MatchOperator(PlanBuilder& builder, NodeId id) : SetOperator(builder, id, PriceOfHalvedMatch) {
@@ -83,10 +95,7 @@ void IntersectOperator::RunMessages(const Exchange& exchange) const {
   if (Queries(context.party))
     return exchange.clear.Set(writes_[0],
                               IntersectAsQuerier(SessionOf(exchange), shape_, exchange.clear.At(reads_[0])));
-  IntersectAsTable(SessionOf(exchange), shape_, exchange.clear.At(reads_[1]), [&] {
-    context.supply.task_keys().guard.RequireKeys();  // The peer may have been caught on another lane.
-    context.observer.Releasing();
-  });
+  IntersectAsTable(SessionOf(exchange), shape_, exchange.clear.At(reads_[1]), [&] { ReleaseTags(context); });
 }
 
 }  // namespace duet

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "engine/operators/plan_builder.h"
+#include "engine/sets/chosen_voles.h"
 #include "engine/sets/session.h"
 
 namespace duet {
@@ -11,7 +12,17 @@ namespace duet {
 enum MatchResult : std::uint8_t { kMatchOrder, kMatchEnds, kQuerierTags, kTableTags, kQuerierPayloads, kTablePayloads };
 
 // Adds a protocol's price to one side's cost.
-void AddSetPrice(const SetPrice& price, bool queries, Cost& cost);
+void AddSetPrice(const SetPrice& price, bool queries, Cost& cost, VoleChecks checks = VoleChecks::kAsTheKeysSay);
+
+// For each of a job's lookups, which share the chance of an error equally, in all the job's parts.
+std::uint32_t StatisticalBitsOfLookups(std::uint64_t lookups, const Shape& shape);
+
+// Of a match or an intersection.
+SetShape ShapeOfSets(const Graph& graph, const GraphNode& node);
+// `number` differs for each operator of the job.
+SetSession SessionOfSets(const Exchange& exchange, std::uint64_t number);
+// What the table's owner does before it sends the tags of an intersection.
+void ReleaseTags(const Context& context);
 
 class SetOperator : public Operator {
  public:
@@ -23,7 +34,7 @@ class SetOperator : public Operator {
  protected:
   SetOperator(PlanBuilder& builder, NodeId id, SetPrice (*price_of)(const SetShape&));
   bool Queries(Party party) const { return OwnerOf(party) == querier_; }
-  SetSession SessionOf(const Exchange& exchange) const;
+  SetSession SessionOf(const Exchange& exchange) const { return SessionOfSets(exchange, number_); }
 
   const SetShape shape_;
 

@@ -32,6 +32,7 @@ Choice Choose(const Method& method, Planner& planner, const Network& agreed) {
     if (!Allows(method, *protocol) || !protocol->WhyUnsupported(planner.source()).empty()) continue;
     std::set<const Plan*> priced;  // Targets that make no difference to a job give the same plan.
     for (const PlanTarget target : protocol->targets()) {
+      if (!planner.Admits(target)) continue;
       try {
         const Backend* const candidate = WithGarbler(protocol, method.garbler);
         const Plan& plan = planner.PlanFor(target);
@@ -46,6 +47,9 @@ Choice Choose(const Method& method, Planner& planner, const Network& agreed) {
       }
     }
   }
+  if (best == nullptr && !past_limit && method.protocol != kAuto)
+    return Choose({.security = method.security, .protocol = std::string(kAuto), .garbling = method.garbling}, planner,
+                  agreed);
   if (best == nullptr) throw BadInput(past_limit.value());
   return {.protocol = best, .plan = *best_plan, .options = options};
 }
@@ -59,7 +63,7 @@ std::string ChooseForOffer(Method method, Party party, const Computation& sketch
   if (!CanRun(garbled, sketch)) return method.protocol;
   if (!largest) return garbled.protocol;
   try {
-    Planner planner(*std::move(largest), circuits, ExtraAnswers::kRuledOut);
+    Planner planner(*std::move(largest), circuits, NoExtraAnswers());
     const Network agreed = AgreeOnNetwork(network, {});
     if (Choose(garbled, planner, agreed).Price(party).unpooled_bytes() <= kMostBytesToGarble) return garbled.protocol;
     const Backend& fastest = *Choose(method, planner, agreed).protocol;

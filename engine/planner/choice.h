@@ -24,7 +24,8 @@ struct Choice {
 // Of the protocols that the method allows and that can run the job, and of their targets, the one that would end first
 // on the agreed network if the pools were empty. A semi-honest job takes a stronger protocol only if it must, and a
 // named protocol runs at the security that was asked for. The two sides must choose alike, so their pools, which may
-// differ for a moment, play no part.
+// differ for a moment, play no part. A named protocol that would pass the bounds on answers gives way to another that
+// is as secure.
 Choice Choose(const Method& method, Planner& planner, const Network& agreed);
 
 // The protocol under which `party` answers jobs unattended, or "auto". Where the method leaves a semi-honest protocol

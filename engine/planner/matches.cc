@@ -1,9 +1,9 @@
 #include "engine/planner/matches.h"
 
 #include <algorithm>
-#include <bit>
 #include <map>
 
+#include "engine/backends/intersection/plain_lookup.h"
 #include "engine/operators/match.h"
 #include "engine/operators/permute.h"
 #include "engine/planner/link_time.h"
@@ -14,8 +14,6 @@
 
 namespace duet {
 namespace {
-
-constexpr std::uint32_t kStatisticalBitsOfJob = 40;
 
 // The owner of the keys, if one party has them and the other has the table. Either may take public values for its own.
 std::optional<Owner> OwnerOfKeys(const Graph& graph, const GraphNode& lookup) {
@@ -50,10 +48,10 @@ __uint128_t TimeWithoutFlights(Cost cost) {
 
 class MatchExpander {
  public:
-  MatchExpander(const Computation& computation, ExtraAnswers extra_answers)
+  MatchExpander(const Computation& computation, const AnswerBounds& answer_bounds)
       : source_(computation),
         from_(computation.graph),
-        extra_answers_(extra_answers),
+        answer_bounds_(answer_bounds),
         live_(Ancestors(from_, computation.outputs)),
         bounds_(BoundsOfValues(from_)),
         expanded_(computation.WithoutGraph()),
@@ -67,9 +65,7 @@ class MatchExpander {
       if (const std::optional<Owner> owner = OwnerOfKeys(from_, from_[id]))
         lookups[id] = {.querier = *owner, .needs_rows = !from_[id].is_array};
     }
-    // The job's lookups, in all its parts, share the chance of an error equally.
-    statistical_bits_ =
-        kStatisticalBitsOfJob + std::bit_width(std::max<std::uint64_t>(joint * source_.shape.parts, 1) - 1);
+    statistical_bits_ = StatisticalBitsOfLookups(joint, source_.shape);
     if (statistical_bits_ > kMaxSetStatisticalBits) lookups.clear();
     factored_ = FactorSums(computation, bounds_, std::move(lookups));
   }
@@ -173,16 +169,12 @@ class MatchExpander {
   // The querier must be one who learns every row's `found` anyway. An altered one gets an answer for each bin, which
   // for a few keys would be many times too many.
   bool MayIntersectPlainly(NodeId id, const SetShape& shape) const {
-    if (extra_answers_ == ExtraAnswers::kRuledOut || shape.payload_bits > 0) return false;
+    if (shape.payload_bits > 0) return false;
     if (2 * AnswersOfIntersection(shape) > 3 * shape.keys) return false;
     const Party querier = factored_.lookups.at(id).querier == Owner::kParty0 ? Party::k0 : Party::k1;
-    for (std::size_t i = 0; const OutputPort& port : source_.signature.outputs) {
-      NodeId value = from_[source_.outputs[i++]].operands[0];
-      if (from_[value].op == Op::kNot) value = from_[value].operands[0];
-      const bool is_found = from_[value].op == Op::kResult && from_[value].operands[0] == id;
-      if (is_found && !port.is_shared && Includes(port.audience, querier)) return true;
-    }
-    return false;
+    return LearnsWhichAreFound(source_, id, querier) &&
+           AdmitsExtraAnswers(answer_bounds_, source_, id, querier, AnswersOfIntersection(shape) - shape.keys,
+                              expanded_.extra_answers.at(IndexOf(querier)));
   }
 
   std::vector<NodeId> AddIntersection(const MatchOperands& operands, const SetShape& shape) {
@@ -200,7 +192,7 @@ class MatchExpander {
 
   const Computation& source_;
   const Graph& from_;
-  const ExtraAnswers extra_answers_;
+  const AnswerBounds& answer_bounds_;
   const std::vector<bool> live_;
   const std::vector<Bounds> bounds_;
   Computation expanded_;
@@ -215,8 +207,8 @@ class MatchExpander {
 
 }  // namespace
 
-Computation ExpandMatches(const Computation& computation, ExtraAnswers extra_answers) {
-  return MatchExpander(computation, extra_answers).Run();
+Computation ExpandMatches(const Computation& computation, const AnswerBounds& answer_bounds) {
+  return MatchExpander(computation, answer_bounds).Run();
 }
 
 }  // namespace duet

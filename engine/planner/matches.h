@@ -6,16 +6,10 @@
 //   anything else                            a match, and a spread of its bins to the keys' rows
 #pragma once
 
-#include <cstdint>
-
-#include "engine/ir/computation.h"
+#include "engine/planner/answer_bounds.h"
 
 namespace duet {
 
-// Whether a plan may let an altered querier ask about more keys than it declared, as a plain intersection does. A side
-// that bounds the other's rows rules that out.
-enum class ExtraAnswers : std::uint8_t { kAllowed, kRuledOut };
-
-Computation ExpandMatches(const Computation& computation, ExtraAnswers extra_answers);
+Computation ExpandMatches(const Computation& computation, const AnswerBounds& answer_bounds);
 
 }  // namespace duet

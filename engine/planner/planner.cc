@@ -13,6 +13,7 @@
 #include "engine/planner/local_work.h"
 #include "engine/planner/simplify.h"
 #include "engine/planner/tables.h"
+#include "engine/planner/whole_intersection.h"
 
 namespace duet {
 namespace {
@@ -37,9 +38,13 @@ std::shared_ptr<const Computation> ForTrustedPeer(const Computation& computation
 
 }  // namespace
 
-Planner::Planner(Computation source, CircuitCache& cache, ExtraAnswers extra_answers)
-    : source_(std::move(source)), cache_(cache), extra_answers_(extra_answers), has_tables_(HasTables(source_)) {
+Planner::Planner(Computation source, CircuitCache& cache, AnswerBounds bounds)
+    : source_(std::move(source)), cache_(cache), bounds_(std::move(bounds)), has_tables_(HasTables(source_)) {
   Verify(source_);
+}
+
+bool Planner::Admits(PlanTarget target) const {
+  return target.kind != PlanTarget::Kind::kIntersection || AdmitsWholeIntersection(bounds_, source_);
 }
 
 const Plan& Planner::PlanFor(PlanTarget target) {
@@ -50,7 +55,7 @@ const Plan& Planner::PlanFor(PlanTarget target) {
 
 const Computation& Planner::SourceFor(PlanTarget::Tables tables) {
   if (tables == PlanTarget::Tables::kByNetworks) return source_;
-  if (!matched_) matched_ = ExpandMatches(source_, extra_answers_);
+  if (!matched_) matched_ = ExpandMatches(source_, bounds_);
   return matched_.value();
 }
 
@@ -66,6 +71,8 @@ Plan Planner::Make(PlanTarget target) {
     case PlanTarget::Kind::kFields:
       return AssemblePlan(std::make_shared<const Computation>(source_), {},
                           {std::make_shared<ArithmeticOperator>(TranslateToTape(source_))});
+    case PlanTarget::Kind::kIntersection:
+      return PlanWholeIntersection(source_);
     case PlanTarget::Kind::kRings:
       break;
   }

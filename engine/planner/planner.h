@@ -13,11 +13,15 @@ namespace duet {
 class Planner {
  public:
   // The cache outlives it.
-  Planner(Computation source, CircuitCache& cache, ExtraAnswers extra_answers = ExtraAnswers::kAllowed);
+  Planner(Computation source, CircuitCache& cache, AnswerBounds bounds = {});
 
   // As the front end made it.
   const Computation& source() const { return source_; }
-  // For a back end that supports the computation. Throws BadInput if the job would pass a limit.
+  // These are for a back end that supports the computation.
+
+  // False if the target's plan would give an altered querier more answers than the bounds allow.
+  bool Admits(PlanTarget target) const;
+  // Throws BadInput if the job would pass a limit.
   const Plan& PlanFor(PlanTarget target);
 
  private:
@@ -29,7 +33,7 @@ class Planner {
 
   const Computation source_;
   CircuitCache& cache_;
-  const ExtraAnswers extra_answers_;
+  const AnswerBounds bounds_;
   const bool has_tables_;
   std::optional<Computation> matched_;
   std::map<PlanTarget::Tables, std::shared_ptr<const Computation>> on_bits_;  // For both families.

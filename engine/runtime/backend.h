@@ -19,10 +19,11 @@ Security ParseSecurity(std::string_view name);
 // What a back end asks of the planner.
 struct PlanTarget {
   enum class Kind : std::uint8_t {
-    kBits,    // Circuits on secret bits, and each party's own work in the clear.
-    kRings,   // As kBits, with integer arithmetic on additive shares.
-    kBound,   // Only circuits, which a peer that cheats cannot bend. See planner/binding.h.
-    kFields,  // Arithmetic in a field, and no circuits.
+    kBits,          // Circuits on secret bits, and each party's own work in the clear.
+    kRings,         // As kBits, with integer arithmetic on additive shares.
+    kBound,         // Only circuits, which a peer that cheats cannot bend. See planner/binding.h.
+    kFields,        // Arithmetic in a field, and no circuits.
+    kIntersection,  // One checked intersection, and the querier's work in the clear.
   };
 
   // How rows are matched and moved. The second is for machines whose secret bits are XOR shares.

@@ -26,9 +26,11 @@ from stubs import pb
 CASES = json.loads((EXAMPLES / "cases.json").read_text())
 WAYS = (*PROTOCOLS, *GARBLINGS)
 # The examples that do not run in exactly those. Those with shares have tests of their own.
-PROTOCOLS_OF = {"survey.duet": (), "field_products.duet": ("spdz",)} | {
-    f"{name}.duet": (*WAYS, "spdz") for name in ("auction", "millionaires", "covariance")
-}
+PROTOCOLS_OF = {
+    "survey.duet": (),
+    "field_products.duet": ("spdz",),
+    "known_customers.duet": (*WAYS, "intersection"),
+} | {f"{name}.duet": (*WAYS, "spdz") for name in ("auction", "millionaires", "covariance")}
 LEDGER = """parties bank, broker
 input bank.value: i12[n] format decimal(2)
 input broker.value: i12[n] format decimal(2)

@@ -19,10 +19,9 @@ inline const Backend& BackendNamed(std::string_view name) {
 }
 
 // Whatever the networks would cost. `protocol` is gmw or additive.
-inline Plan PlanByMessages(std::string_view protocol, const Computation& computation,
-                           ExtraAnswers extra_answers = ExtraAnswers::kAllowed) {
+inline Plan PlanByMessages(std::string_view protocol, const Computation& computation, const AnswerBounds& bounds = {}) {
   CircuitCache circuits;
-  return Planner(computation, circuits, extra_answers).PlanFor(BackendNamed(protocol).targets().back());
+  return Planner(computation, circuits, bounds).PlanFor(BackendNamed(protocol).targets().back());
 }
 
 // The names of the operators that send messages, with spaces between.

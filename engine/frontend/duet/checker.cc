@@ -63,7 +63,7 @@ class Checker final : public Pass {
 }  // namespace
 
 Computation CheckProgram(const Syntax& syntax) {
-  Computation computation{syntax.signature};
+  Computation computation{.signature = syntax.signature, .allows_extra_keys = syntax.allows_extra_keys};
   computation.shape.lengths.assign(syntax.signature.lengths.size(), 1);
   ErrorReporter errors(syntax.source);
   Checker checker(computation.graph);

@@ -21,6 +21,8 @@ void Parser::ParseProgram() {
       ParseFunction();
     } else if (Is("import")) {
       ParseImport();
+    } else if (IsAllowance()) {
+      ParseAllowance();
     } else {
       syntax_.statements.push_back(ParseStatement());
     }
@@ -49,6 +51,15 @@ void Parser::ParseParties() {
   if (second.text == parties[0]) Fail(second.place, "the two parties need different names");
   parties[1] = second.text;
   if (Is(",")) Fail(Peek().place, "a program has exactly two parties");
+}
+
+// `allow` is not reserved. Where it is a name, an assignment starts with it, and no word comes next.
+bool Parser::IsAllowance() const { return Is("allow") && Peek(1).kind == Token::Kind::kWord; }
+
+void Parser::ParseAllowance() {
+  Take();
+  Expect("extra_keys", "after 'allow'");
+  syntax_.allows_extra_keys = true;
 }
 
 Party Parser::ParsePartyName() {
@@ -268,7 +279,7 @@ Statement Parser::ParseStatement() {
   if (Is("return"))
     Fail(first.place, "'return' comes only at the very end of a function; assign a var here, and return that");
   if (Is("parties")) Fail(first.place, "the parties are named once, first");
-  if (Is("input") || Is("output") || Is("fn") || Is("import"))
+  if (Is("input") || Is("output") || Is("fn") || Is("import") || IsAllowance())
     Fail(first.place, fmt::format("'{}' belongs at the top level, outside every block", first.text));
   if (!Accept("require")) return ParseAssignment();
   Statement statement{.kind = Statement::Kind::kRequire, .place = first.place, .value = ParseExpression()};

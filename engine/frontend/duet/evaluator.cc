@@ -115,7 +115,7 @@ class Evaluator final : public Pass {
 
 Computation UnrollProgram(const Syntax& syntax, const Signature& signature, const Shape& shape, const Values& inputs,
                           Requirements requirements) {
-  Computation computation{signature, shape};
+  Computation computation{.signature = signature, .shape = shape, .allows_extra_keys = syntax.allows_extra_keys};
   ErrorReporter errors(syntax.source);
   Evaluator evaluator(syntax.source, computation, errors, inputs, requirements);
   Walker(syntax, computation, errors, evaluator).Run();

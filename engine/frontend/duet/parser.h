@@ -69,6 +69,8 @@ class Parser {
   std::vector<Expression> ParseBounds();
 
   void ParseParties();
+  bool IsAllowance() const;
+  void ParseAllowance();
   void ParseInput();
   std::size_t ParseLength();
   Format ParseFormatFor(std::optional<Type> type);

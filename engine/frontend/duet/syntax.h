@@ -105,6 +105,7 @@ struct Syntax {
   std::vector<Function> functions;
   std::vector<std::shared_ptr<const NamedCircuit>> imports;
   std::size_t variables = 0;
+  bool allows_extra_keys = false;
 };
 
 // Gives the bytes of a file that a program imports, by the name that the program uses.

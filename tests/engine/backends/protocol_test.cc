@@ -46,7 +46,10 @@ class EveryProtocol : public testing::TestWithParam<const Backend*> {
 
 std::vector<const Backend*> CircuitProtocols() {
   std::vector<const Backend*> all(Backends().begin(), Backends().end());
-  std::erase_if(all, [](const Backend* protocol) { return protocol->targets()[0].kind == PlanTarget::Kind::kFields; });
+  std::erase_if(all, [](const Backend* protocol) {
+    const PlanTarget::Kind kind = protocol->targets()[0].kind;
+    return kind == PlanTarget::Kind::kFields || kind == PlanTarget::Kind::kIntersection;
+  });
   return all;
 }
 

@@ -226,6 +226,7 @@ TEST(Checks, AFailedOutputIsOpenedAsZeroAndItsMarkOnlyToItsAudience) {
       ProgramOf("input a.x: u8[n]; input b.y: u8[n]; output s = a.x + b.y to a; output d = a.x - b.y to b");
   const Values inputs = InputsOf(*program, {{"x", "[200,9]"}, {"y", "[100,2]"}});
   for (const Backend* protocol : Backends()) {
+    if (protocol->name() == "intersection") continue;
     SCOPED_TRACE(protocol->name());
     CircuitCache circuits;
     const Plan plan = Planner(GraphOf(*program, inputs), circuits).PlanFor(protocol->targets()[0]);

@@ -320,7 +320,7 @@ TEST(Matches, WhatEachSideSendsIsUniformAndAsLongWhateverTheKeys) {
 }
 
 TEST(Matches, APlainIntersectionIsOnlyForManyKeysWhoseOwnerLearnsThem) {
-  const auto way = [](const std::string& outputs, std::uint64_t n, ExtraAnswers extra = ExtraAnswers::kAllowed) {
+  const auto way = [](const std::string& outputs, std::uint64_t n, const AnswerBounds& extra = {}) {
     return MessagesIn(PlanByMessages("gmw", GraphOfJoin(outputs, n, 10'000), extra));
   };
   EXPECT_EQ(way("output found to a", 10'000), "intersect open");
@@ -331,7 +331,7 @@ TEST(Matches, APlainIntersectionIsOnlyForManyKeysWhoseOwnerLearnsThem) {
         "output found to a; output y to b", "output r = found[1:n] to a", "output r = lookup(a.k + 1, b.t) to a"})
     EXPECT_EQ(way(outputs, 10'000), "match spread open") << outputs;
   EXPECT_EQ(way("output found to a", 100), "match spread open");
-  EXPECT_EQ(way("output found to a", 10'000, ExtraAnswers::kRuledOut), "match spread open");
+  EXPECT_EQ(way("output found to a", 10'000, NoExtraAnswers()), "match spread open");
 }
 
 TEST(Matches, APlainIntersectionAgreesWithAPlainJoinAndCountsEveryBinInTheLeakBound) {
@@ -369,7 +369,7 @@ TEST(Matches, AJobsLookupsAndPartsShareTheChanceOfAnError) {
   const auto bits = [](const std::string& outputs, std::uint64_t parts) {
     Computation computation = GraphOfJoin(outputs, 5000, 5000);
     computation.shape.parts = parts;
-    const Computation matched = ExpandMatches(computation, ExtraAnswers::kAllowed);
+    const Computation matched = ExpandMatches(computation, {});
     return std::ranges::find(matched.graph.nodes(), Op::kMatch, &GraphNode::op)->Get<SetAttribute>().statistical_bits;
   };
   EXPECT_EQ(bits("output r = count(found) to a", 1), 40U);

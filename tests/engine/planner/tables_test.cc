@@ -156,7 +156,8 @@ TEST(Tables, EveryProtocolAgreesWithClearAtItsPrice) {
   const Computation computation = GraphOf(*program, inputs);
   const Values clear = RunInClear(PlanOf(computation), inputs);
   for (const Backend* protocol : Backends()) {
-    if (protocol->garbling() != kDefaultGarbling || protocol->name() == "spdz") continue;
+    if (protocol->garbling() != kDefaultGarbling || protocol->name() == "spdz" || protocol->name() == "intersection")
+      continue;
     SCOPED_TRACE(protocol->name());
     const Plan plan = PlanUnder(protocol->name(), computation);
     ProtocolRun run;
