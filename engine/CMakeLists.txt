@@ -94,5 +94,5 @@ duet_kernels(duet_backends backends/yao/half_gates_x86.cc aesni vaes256 vaes512)
 duet_library(planner SOURCES answer_bounds.cc
                              arithmetise.cc binding.cc choice.cc factored_sums.cc flatten.cc joint_work.cc link_time.cc
                              local_work.cc lookup.cc matches.cc messages.cc method.cc ordering.cc phases.cc planner.cc
-                             ring_widths.cc simplify.cc sums_by_bin.cc tables.cc whole_intersection.cc
+                             ring_widths.cc selection.cc simplify.cc sums_by_bin.cc tables.cc whole_intersection.cc
              USES duet_backends)

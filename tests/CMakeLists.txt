@@ -78,6 +78,7 @@ duet_tests(engine_tests USES duet_frontend duet_planner duet_sets rapidcheck SOU
   engine/planner/binding_test.cc
   engine/planner/matches_test.cc
   engine/planner/plan_test.cc
+  engine/planner/selection_test.cc
   engine/planner/tables_test.cc
   engine/planner/text_key_test.cc
   engine/runtime/operator_test.cc

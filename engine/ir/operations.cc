@@ -113,9 +113,17 @@ constexpr auto kOperations = std::to_array<OpInfo>({
   {.op = Op::kLookup, .name = "lookup", .op_class = OpClass::kTable, .least_operands = 2, .most_operands = kMany,
    .has_attribute = Holds<LookupAttribute>, .takes = kAllButFields, .result = ResultType::kGiven},
 
-  // The swaps with which a permuter sorts the operand, stably, or shuffles if there is none.
-  {.op = Op::kRoute, .name = "route", .op_class = OpClass::kAlone, .least_operands = 0, .most_operands = 1,
-   .has_attribute = Holds<NetworkAttribute>, .result = ResultType::kOneBool},
+  // The order that sorts the operand, stably, or a random one if there is none. A row is a RowLabels.
+  {.op = Op::kOrder, .name = "order", .op_class = OpClass::kAlone, .least_operands = 0, .most_operands = 1,
+   .result = ResultType::kGiven},
+  // Of an order and a column: the column in that order, or as it was before it.
+  {.op = Op::kMove, .name = "move", .op_class = OpClass::kAlone, .least_operands = 2,
+   .result = ResultType::kOfSecondOperand},
+  {.op = Op::kMoveBack, .name = "move_back", .op_class = OpClass::kAlone, .least_operands = 2,
+   .result = ResultType::kOfSecondOperand},
+  // Of an order: the swaps with which a permuter gives it.
+  {.op = Op::kRoute, .name = "route", .op_class = OpClass::kAlone, .has_attribute = Holds<NetworkAttribute>,
+   .result = ResultType::kOneBool},
   // Of a match's order and ends, and a column of the querier's: for each bin, the total of its rows, or its first row.
   {.op = Op::kGroupTotals, .name = "group_totals", .op_class = OpClass::kAlone, .least_operands = 3,
    .result = ResultType::kGiven},

@@ -1,21 +1,22 @@
-// Sorting and routing in the clear, in a time that does not show the keys or their order.
+// Sorting and moving rows in the clear, in a time that does not show the keys or their order.
 //
 // Each row gets a random label, and all that is kept about it is kept at that label. Every pass visits the labels in an
 // order that is uniformly random whatever the rows hold, so rows that were already in order are no kinder to the caches
 // or to the branch predictor than any others.
 //
-// `Array` is a vector template. Tests give one that records what is touched.
+// `Array` is an array template. Tests give one that records what is touched.
 #pragma once
 
-#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <cstring>
 #include <functional>
-#include <vector>
+#include <span>
 
 #include "engine/crypto/random_labels.h"
-#include "engine/ir/network.h"
-#include "engine/values/column.h"
+#include "engine/sets/record_sort.h"
+#include "engine/sets/row_words.h"
+#include "engine/sets/session.h"
 
 namespace duet {
 
@@ -26,172 +27,110 @@ inline RowLabel Chosen(RowLabel bit, RowLabel if_set, RowLabel if_clear) {
 }
 inline RowLabel Differ(RowLabel a, RowLabel b) { return (std::uint64_t{0} - (a ^ b)) >> 63; }
 
-// Of a key with its row's number below it, which makes all keys distinct and the sort stable.
-constexpr std::size_t WordsOfSortKey(std::size_t key_bytes) {
-  return DivideRoundingUp(sizeof(std::uint32_t) + key_bytes, sizeof(std::uint64_t));
+// Between two passes whose orders are related. Otherwise the second is quicker if it starts where the first ended.
+void ReadInOrder(const auto& array, std::size_t size) {
+  constexpr std::size_t kFewestInALine = 8;
+  for (std::size_t index = 0; index < size; index += kFewestInALine) asm volatile("" : : "r"(array[index]));
 }
 
-// The rows' labels, in stable order of their keys. The sort starts from the order of the labels, so all that it sees is
-// distinct keys in a random order, and a comparison reads the whole of both.
+// An order of rows has these for each place: the label of the row that is there, and of the row that is to be there.
+struct RowLabels {
+  RowLabel entering;
+  RowLabel leaving;
+};
+
 template <template <typename> class Array>
-Array<RowLabel> LabelsByKey(const Column& keys, const Array<RowLabel>& labels) {
-  const std::size_t stride = keys.stride();
-  const std::size_t words = WordsOfSortKey(stride);
-  Array<std::uint64_t> sort_keys(labels.size() * words);
-  Array<RowLabel> sorted(labels.size());
-  for (std::uint32_t row = 0; row < labels.size(); ++row) {
-    const MutableBytes key = AsMutableBytes(std::span(&sort_keys[labels[row] * words], words));
-    std::memcpy(key.data(), &row, sizeof(row));
-    std::memcpy(&key[sizeof(row)], &keys.bytes()[row * stride], stride);
-    sorted[row] = row;
+void DrawLabels(std::span<RowLabels> order, RowLabel RowLabels::* which, Prg& coins,
+                const std::function<void()>& tick) {
+  const Array<RowLabel> labels = RandomLabels<Array>(order.size(), coins);
+  ForEachSetRow(order.size(), tick, [&](std::size_t row) { order[row].*which = labels[row]; });
+}
+
+// A sort key's lowest word has its row's number above its label, which makes all keys distinct and the sort stable.
+constexpr std::size_t WordsOfSortKey(std::uint32_t key_bits) { return 1 + WordsOfRow(key_bits); }
+
+// It reads the whole of both.
+inline bool IsSortKeyLess(const std::uint64_t* a, const std::uint64_t* b, std::size_t words) {
+  const auto lowest = [](const std::uint64_t* key) { return __uint128_t{key[1]} << 64 | key[0]; };
+  std::uint64_t borrow = lowest(a) < lowest(b) ? 1 : 0;
+  for (std::size_t word = 2; word < words; ++word) borrow = (__uint128_t{a[word]} - b[word] - borrow) >> 127;
+  return borrow != 0;
+}
+
+template <std::size_t kWords>
+struct ShortSortKey {
+  std::array<std::uint64_t, kWords> words;
+
+  bool operator<(const ShortSortKey& other) const { return IsSortKeyLess(words.data(), other.words.data(), kWords); }
+};
+
+// A key that is too long to be worth moving.
+struct LongSortKey {
+  std::span<std::uint64_t> words;
+
+  bool operator<(const LongSortKey& other) const {
+    return IsSortKeyLess(words.data(), other.words.data(), words.size());
   }
-  std::ranges::sort(sorted, [&](RowLabel a, RowLabel b) {
-    std::uint64_t borrow = 0;
-    for (std::size_t word = 0; word < words; ++word)
-      borrow = (__uint128_t{sort_keys[a * words + word]} - sort_keys[b * words + word] - borrow) >> 127;
-    return borrow != 0;
+};
+
+// The sort starts from the order of the labels, so all that it sees is distinct keys in a random order.
+void SortByLabel(const ClearRows& keys, auto& sort_keys, std::span<RowLabels> order,
+                 const std::function<void()>& tick) {
+  SecretArray<std::uint64_t> values(kSetBatch);
+  RowWords reader;
+  ForEachSetBatch(order.size(), tick, [&](std::size_t first, std::size_t count) {
+    for (std::uint64_t row = first; row < first + count; ++row)
+      sort_keys[order[row].entering].words[0] = row << 32 | order[row].entering;
+    for (std::uint32_t word = 0; word < WordsOfRow(keys.width()); ++word) {
+      reader.Read(keys, first, word, std::span(values).first(count));
+      for (std::size_t i = 0; i < count; ++i) sort_keys[order[first + i].entering].words[1 + word] = values[i];
+    }
   });
-  return sorted;
+  SortRecords(sort_keys, 0, order.size(), tick);
+  ForEachSetRow(order.size(), tick, [&](std::size_t place) { order[place].leaving = sort_keys[place].words[0]; });
 }
 
-// Finds a permuter's swaps by the looping algorithm (Waksman 1968), from the outer layers inward. The number of its
-// steps follows from the number of rows, and none of them branches on a label.
+// Given the entering labels, sets the leaving ones to the stable order of the keys.
 template <template <typename> class Array>
-class PermuterRouter {
- public:
-  static constexpr std::uint64_t kBytesPerRow = 6 * sizeof(RowLabel);
+void OrderByKey(const ClearRows& keys, std::span<RowLabels> order, const std::function<void()>& tick) {
+  const auto sort = [&](auto sort_keys) { SortByLabel(keys, sort_keys, order, tick); };
+  const std::size_t words = WordsOfSortKey(keys.width());
+  if (words == 2) return sort(Array<ShortSortKey<2>>(order.size()));
+  if (words == 3) return sort(Array<ShortSortKey<3>>(order.size()));
+  if (words == 4) return sort(Array<ShortSortKey<4>>(order.size()));
+  SecretArray<std::uint64_t> all(order.size() * words);
+  Array<LongSortKey> sort_keys(order.size());
+  for (std::size_t label = 0; label < order.size(); ++label) sort_keys[label] = {{&all[label * words], words}};
+  sort(std::move(sort_keys));
+}
 
-  // The labels by row, as they enter the network and as they are to leave it.
-  PermuterRouter(Array<RowLabel> entering, Array<RowLabel> leaving, Prg& coins)
-      : rows_(static_cast<RowLabel>(entering.size())),
-        in_{std::move(entering), Array<RowLabel>(rows_ + 1)},
-        out_{std::move(leaving), Array<RowLabel>(rows_ + 1)},
-        pairs_in_turn_(RandomLabels<Array>(rows_ / 2, coins)),
-        starts_(rows_ + 2 * kMostWalkers),
-        halves_(rows_ + 1) {
-    in_.mates[nobody()] = out_.mates[nobody()] = nobody();
-  }
+constexpr std::uint64_t BytesOfSortingARow(std::uint32_t key_bits) {
+  return sizeof(std::uint64_t) * WordsOfSortKey(key_bits) + (WordsOfSortKey(key_bits) > 4 ? sizeof(LongSortKey) : 0);
+}
 
-  // Sets the bit of `swaps`, which start as zeros, for each pair that must swap. `tick` is called between layers, and
-  // may throw.
-  void Route(std::uint64_t* swaps, const std::function<void()>& tick) && {
-    const std::vector<Layer> layers = RowNetwork{RowNetwork::Kind::kPermuter, rows_}.Layers();
-    for (std::size_t outer = 0; outer < layers.size() / 2; ++outer) {
-      FindMates(in_, layers[outer].distance);
-      FindMates(out_, layers[outer].distance);
-      ChooseHalves(layers[outer]);
-      Cross(in_, layers[outer], swaps);
-      Cross(out_, layers[layers.size() - 1 - outer], swaps);
-      tick();
-    }
-    if (layers.empty()) return;
-    SetSwaps(layers[layers.size() / 2], swaps, [&](RowLabel row) { return in_.labels[row] != out_.labels[row]; });
-  }
-
- private:
-  // The way into the layers that are still to be routed, or the way out of them.
-  struct End {
-    Array<RowLabel> labels;  // By row.
-    Array<RowLabel> mates;   // By label: the other of its pair in the outermost of those layers.
-  };
-
-  struct Walker {
-    RowLabel first = 0;  // The place of its starts in `starts_`.
-    RowLabel starts = 0;
-    RowLabel tried = 0;
-    RowLabel start = 0;  // Of the walk that it is on.
-    RowLabel label = 0;
-  };
-
-  // They take turns, so that their waits for memory overlap.
-  static constexpr RowLabel kMostWalkers = 16;
-  // A label's half of the inner network is 0 for the lower, 1 for the higher, or this.
-  static constexpr std::uint8_t kUndecided = 2;
-
-  // The mate of a row that has no pair.
-  RowLabel nobody() const { return rows_; }
-
-  static RowLabel LowerRowOf(const Layer& layer, std::uint64_t pair) { return pair + (pair & ~(layer.distance - 1)); }
-
-  static void SetSwaps(const Layer& layer, std::uint64_t* swaps, const auto& swaps_at) {
-    for (std::uint64_t pair = 0; pair < layer.pairs; ++pair) {
-      const std::uint64_t at = layer.before + pair;
-      swaps[at / 64] |= std::uint64_t{swaps_at(LowerRowOf(layer, pair))} << (at % 64);
-    }
-  }
-
-  void FindMates(End& end, RowLabel distance) {
-    for (RowLabel row = 0; row < rows_; ++row)
-      end.mates[end.labels[row]] = (row ^ distance) < rows_ ? end.labels[row ^ distance] : nobody();
-  }
-
-  // Rows that differ modulo the distance never meet, so each walker has its own. Its starts are one row of each pair,
-  // and before those each row without a pair, which must take the lower half.
-  SecretVector<Walker> ListStarts(const Layer& layer) {
-    const auto distance = static_cast<RowLabel>(layer.distance);
-    const RowLabel count = std::min(distance, kMostWalkers);
-    SecretVector<Walker> walkers(count);
-    for (RowLabel i = 0; i < count; ++i) walkers[i].first = i * ((rows_ + distance) / 2 / count + 2);
-    const auto add = [&](RowLabel row) {
-      Walker& walker = walkers[row & (count - 1)];
-      starts_[walker.first + walker.starts++] = in_.labels[row];
-    };
-    for (RowLabel row = rows_ - distance; row < rows_; ++row) {
-      if ((row ^ distance) >= rows_) add(row);
-    }
-    for (std::size_t index = 0; index < pairs_in_turn_.size(); ++index) {
-      if (pairs_in_turn_[index] < layer.pairs) add(LowerRowOf(layer, pairs_in_turn_[index]));
-    }
-    for (Walker& walker : walkers) walker.label = walker.start = starts_[walker.first];
-    return walkers;
-  }
-
-  // Mates take different halves, both on the way in and on the way out. A walk follows mates until it is back at its
-  // start, or at nobody. How long the walks are depends on the order, so the walkers take as many steps as any order
-  // could need: for each start, one that decides two mates, and one that finds them decided.
-  void ChooseHalves(const Layer& layer) {
-    std::ranges::fill(halves_, kUndecided);
-    SecretVector<Walker> walkers = ListStarts(layer);
-    const RowLabel most = std::ranges::max(walkers, {}, &Walker::starts).starts;
-    for (RowLabel step = 0; step < 2 * most; ++step) {
-      for (Walker& walker : walkers) {
-        if (step < 2 * walker.starts) Advance(walker);
-      }
-    }
-  }
-
-  // Mates that are decided already get the same halves again, so that both kinds of step do the same work.
-  void Advance(Walker& walker) {
-    const RowLabel rival = out_.mates[walker.label];
-    const RowLabel next = in_.mates[rival];
-    const std::uint8_t half = halves_[walker.label];
-    halves_[walker.label] = half % kUndecided;
-    halves_[rival] = 1 - half % kUndecided;
-    const RowLabel goes_on = half / kUndecided & Differ(next, walker.start) & Differ(next, nobody());
-    walker.tried += 1 - goes_on;
-    walker.tried = Chosen(Differ(walker.tried, walker.starts), walker.tried, 0);
-    walker.start = starts_[walker.first + walker.tried];
-    walker.label = Chosen(goes_on, next, walker.start);
-  }
-
-  // Moves the labels through the layer.
-  void Cross(End& end, const Layer& layer, std::uint64_t* swaps) {
-    SetSwaps(layer, swaps, [&](RowLabel row) {
-      const RowLabel low = end.labels[row];
-      const RowLabel high = end.labels[row + layer.distance];
-      const std::uint8_t half = halves_[low];
-      end.labels[row] = Chosen(half, high, low);
-      end.labels[row + layer.distance] = Chosen(half, low, high);
-      return half;
+// The rows in that order, or with `backward`, as they were before it.
+template <template <typename> class Array>
+SharedRows MovedRows(const ClearRows& rows, std::span<const RowLabels> order, bool backward,
+                     const std::function<void()>& tick) {
+  const auto from = backward ? &RowLabels::leaving : &RowLabels::entering;
+  const auto to = backward ? &RowLabels::entering : &RowLabels::leaving;
+  SharedRows moved = Shared(ClearRows::Zeros(rows.width(), order.size()));
+  Array<std::uint64_t> by_label(order.size());
+  SecretArray<std::uint64_t> values(kSetBatch);
+  RowWords words;
+  for (std::uint32_t word = 0; word < WordsOfRow(rows.width()); ++word) {
+    if (word > 0) ReadInOrder(by_label, order.size());
+    ForEachSetBatch(order.size(), tick, [&](std::size_t first, std::size_t count) {
+      words.Read(rows, first, word, std::span(values).first(count));
+      for (std::size_t i = 0; i < count; ++i) by_label[order[first + i].*from] = values[i];
+    });
+    ReadInOrder(by_label, order.size());
+    ForEachSetBatch(order.size(), tick, [&](std::size_t first, std::size_t count) {
+      for (std::size_t i = 0; i < count; ++i) values[i] = by_label[order[first + i].*to];
+      words.Add(*moved, first, word, std::span(values).first(count));
     });
   }
-
-  const RowLabel rows_;
-  End in_;
-  End out_;
-  const Array<RowLabel> pairs_in_turn_;  // Every pair that a layer can have, in a random order.
-  Array<RowLabel> starts_;
-  Array<std::uint8_t> halves_;
-};
+  return moved;
+}
 
 }  // namespace duet

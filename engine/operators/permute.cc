@@ -6,7 +6,7 @@
 
 #include "engine/base/text.h"
 #include "engine/operators/groups.h"
-#include "engine/operators/labelled_rows.h"
+#include "engine/operators/permuter_router.h"
 #include "engine/values/bit_matrix.h"
 #include "engine/values/bit_string.h"
 
@@ -20,12 +20,12 @@ RowNetwork PermuterOf(std::uint64_t rows) { return {RowNetwork::Kind::kPermuter,
 std::uint64_t AppendRoute(std::span<const std::uint32_t> places, const std::function<void()>& tick,
                           std::uint64_t* settings, std::uint64_t at) {
   Prg coins(Random<Block>());
-  SecretVector<RowLabel> leaving = RandomLabels<SecretVector>(places.size(), coins);
-  SecretVector<RowLabel> entering(places.size());
-  std::ranges::transform(places, entering.begin(), [&](std::uint32_t place) { return leaving[place]; });
+  SecretArray<RowLabels> order(places.size());
+  DrawLabels<SecretArray>(order, &RowLabels::leaving, coins, tick);
+  ForEachSetRow(places.size(), tick, [&](std::size_t row) { order[row].entering = order[places[row]].leaving; });
   const RowNetwork permuter = PermuterOf(places.size());
   SecretVector<std::uint64_t> swaps(WordsFor(permuter.Pairs()), 0);
-  PermuterRouter<SecretVector>(std::move(entering), std::move(leaving), coins).Route(swaps.data(), tick);
+  PermuterRouter<SecretArray>(order, coins, tick).Route(swaps.data());
   return AppendSettings(permuter, swaps.data(), settings, at);
 }
 
@@ -117,7 +117,8 @@ SpreadOperator::SpreadOperator(PlanBuilder& builder, NodeId id) : SwitchingOpera
 }
 
 std::uint64_t SpreadOperator::scratch_bytes() const {
-  const std::uint64_t routing = array_.rows * (PermuterRouter<SecretVector>::kBytesPerRow + 3 * sizeof(RowLabel));
+  const std::uint64_t routing =
+      PermuterRouter<SecretArray>::BytesFor(array_.rows) + array_.rows * (sizeof(RowLabels) + 2 * sizeof(RowLabel));
   return std::max(routing + network_.switches() / 4, SwitchingOperator::scratch_bytes());
 }
 

@@ -128,12 +128,13 @@ class LocalWorkPlanner {
   SharedOperator OwnOperatorOf(NodeId id) {
     const GraphNode& node = graph_[id];
     held_.insert(node.operands.begin(), node.operands.end());
-    if (node.op != Op::kRoute) return std::make_shared<GroupOperator>(builder_, id);
+    if (node.op == Op::kRoute) return std::make_shared<RouteOperator>(builder_, id);
+    if (node.op == Op::kMove || node.op == Op::kMoveBack) return std::make_shared<MoveOperator>(builder_, id);
+    if (node.op != Op::kOrder) return std::make_shared<GroupOperator>(builder_, id);
     std::optional<RegisterId> keys;
     if (!node.operands.empty()) keys = builder_.RegisterOf(node.operands[0]);
-    const RegisterId swaps = builder_.RegisterOf(id);
-    return std::make_shared<RouteOperator>(builder_.registers(), node.Get<NetworkAttribute>().network.rows, keys,
-                                           swaps);
+    const RegisterId order = builder_.RegisterOf(id);
+    return std::make_shared<OrderOperator>(builder_.registers(), keys, order);
   }
 
   PlanBuilder& builder_;

@@ -6,14 +6,29 @@
 
 namespace duet {
 
-NodeId Ordering::Gather(NodeId array, const std::vector<RowRange>& ranges) {
+NodeId Ordering::Gather(NodeId array, std::span<const RowRange> ranges) {
   std::vector<ViewPiece> pieces;
   for (const auto& [first, count] : ranges)
     std::ranges::copy(graph_.Pieces(array, first, count), std::back_inserter(pieces));
   return graph_.Array(graph_[array].type, pieces);
 }
 
-std::map<Owner, std::vector<Ordering::RowRange>> Ordering::RowsByOwner(NodeId array) {
+ColumnTable Ordering::Gather(const ColumnTable& rows, std::span<const RowRange> ranges) {
+  return rows.Map([&](NodeId column) { return Gather(column, ranges); });
+}
+
+ColumnTable Ordering::Concat(const ColumnTable& first, const ColumnTable& second) {
+  std::size_t place = 0;
+  return first.Map([&](NodeId column) { return graph_.Concat(column, second.columns()[place++]); });
+}
+
+Owner Ordering::OwnerOfAll(const ColumnTable& rows) const {
+  Owner owner = Owner::kPublic;
+  for (const NodeId column : rows.columns()) owner = owner | graph_[column].owner;
+  return owner;
+}
+
+std::map<Owner, std::vector<RowRange>> Ordering::RowsByOwner(NodeId array) {
   const GraphNode& node = graph_[array];
   if (node.op != Op::kView || node.owner != Owner::kJoint) return {{node.owner, {{0, node.rows}}}};
   std::map<Owner, std::vector<RowRange>> ranges;
@@ -28,8 +43,7 @@ NodeId Ordering::KeyOf(const ColumnTable& rows, std::size_t keys) {
 
 std::vector<NodeId> Ordering::RunNetwork(Op op, const RowNetwork& network, const ColumnTable& rows, std::size_t keys,
                                          std::optional<NodeId> swaps) {
-  Owner owner = swaps ? graph_[*swaps].owner : Owner::kPublic;
-  for (const NodeId column : rows.columns()) owner = owner | graph_[column].owner;
+  const Owner owner = OwnerOfAll(rows) | (swaps ? graph_[*swaps].owner : Owner::kPublic);
   GraphNode node{.op = op,
                  .is_array = true,
                  .rows = network.rows,
@@ -45,7 +59,7 @@ std::vector<NodeId> Ordering::RunNetwork(Op op, const RowNetwork& network, const
 Ordering::Ordered Ordering::Compared(const RowNetwork& network, const ColumnTable& rows, std::size_t keys) {
   if (network.rows < 2) return {rows};
   const std::vector<NodeId> results = RunNetwork(Op::kCompareRows, network, rows, keys);
-  return {rows.With(results), {network, results.back()}};
+  return {rows.With(results), {.network = network, .swaps = results.back()}};
 }
 
 // The swaps are copied once, and all else reads the copy, so a party cannot give different ones for different columns.
@@ -53,15 +67,33 @@ Ordering::Moves Ordering::Route(std::vector<NodeId> keys, Owner owner, std::uint
   if (rows < 2) return {};
   const RowNetwork network{RowNetwork::Kind::kPermuter, rows};
   for (NodeId& key : keys) key = graph_.Copy(key, owner);
+  const NodeId order = graph_.Append({.op = Op::kOrder,
+                                      .type = Unsigned(64),
+                                      .bits = 64,
+                                      .owner = owner,
+                                      .is_array = true,
+                                      .rows = rows,
+                                      .operands = std::move(keys)});
   const NodeId swaps = graph_.Append({.op = Op::kRoute,
                                       .type = kBool,
                                       .bits = 1,
                                       .owner = owner,
                                       .is_array = true,
                                       .rows = network.Pairs(),
-                                      .operands = std::move(keys),
+                                      .operands = {order},
                                       .attribute = NetworkAttribute{network}});
-  return {network, graph_.Copy(swaps, owner)};
+  return {.network = network, .swaps = graph_.Copy(swaps, owner), .order = order};
+}
+
+NodeId Ordering::MovedAlone(const Moves& moves, NodeId column) {
+  const Type type = graph_[column].type;
+  const NodeId copy = graph_.Copy(column, graph_[column].owner | graph_[moves.order.value()].owner);
+  return graph_.Append({.op = moves.network.backward ? Op::kMoveBack : Op::kMove,
+                        .type = type,
+                        .bits = type.width,
+                        .is_array = true,
+                        .rows = moves.network.rows,
+                        .operands = {*moves.order, copy}});
 }
 
 // A column that the swaps' owner knows is moved in the clear.
@@ -75,6 +107,10 @@ ColumnTable Ordering::Follow(const Moves& moves, const ColumnTable& rows) {
     by_owner[graph_[rows.columns()[i]].owner | router].Add(rows.names()[i], rows.columns()[i]);
   ColumnTable moved;
   for (const auto& [owner, columns] : by_owner) {
+    if (moves.order && IsDoneAlone(owner)) {
+      moved.Add(columns.Map([&](NodeId column) { return MovedAlone(moves, column); }));
+      continue;
+    }
     if (owner == Owner::kJoint && IsOneParty(router) && moves.network.kind == RowNetwork::Kind::kPermuter &&
         own_rows_ == OwnRows::kPermutedByOts) {
       const NodeId route = graph_[*moves.swaps].operands[0];
@@ -99,7 +135,7 @@ ColumnTable Ordering::Undo(Moves moves, const ColumnTable& rows) {
 }
 
 ColumnTable Ordering::CarryDown(const ColumnTable& rows) {
-  return rows.With(RunNetwork(Op::kCarryRows, {RowNetwork::Kind::kScanner, graph_[rows.columns()[0]].rows}, rows));
+  return rows.With(RunNetwork(Op::kCarryRows, {RowNetwork::Kind::kScanner, RowsOf(rows)}, rows));
 }
 
 Ordering::Ordered Ordering::InOrder(const ColumnTable& rows, std::size_t keys) {
@@ -119,11 +155,29 @@ Ordering::Ordered Ordering::InOrder(const ColumnTable& rows, std::size_t keys) {
 }
 
 Ordering::Ordered Ordering::Merged(const ColumnTable& first, const ColumnTable& second, std::size_t keys) {
-  const std::uint64_t split = graph_[first.columns()[0]].rows;
-  const RowNetwork network{RowNetwork::Kind::kMerger, split + graph_[second.columns()[0]].rows, split};
-  std::size_t place = 0;
-  return Compared(network, first.Map([&](NodeId column) { return graph_.Concat(column, second.columns()[place++]); }),
-                  keys);
+  const ColumnTable both = Concat(first, second);
+  if (IsDoneAlone(OwnerOfAll(both))) return InOrder(both, keys);
+  return Compared({RowNetwork::Kind::kMerger, RowsOf(both), RowsOf(first)}, both, keys);
+}
+
+ColumnTable Ordering::Searched(std::array<ColumnTable, 2> tables, std::size_t keys, RowRange wanted) {
+  const HalvingSearch search({RowsOf(tables[0]), RowsOf(tables[1])}, wanted);
+  for (const std::size_t side : {0, 1}) tables.at(side) = Gather(tables.at(side), {&search.candidates.at(side), 1});
+  for (const HalvingSearch::Step& step : search.steps) {
+    const auto probed = [&](std::size_t side) {
+      return KeyOf(tables.at(side).Map([&](NodeId column) { return graph_.Row(column, step.probes.at(side)); }), keys);
+    };
+    const NodeId second = probed(1);
+    const NodeId second_is_less = graph_.Apply(Op::kLess, {second, probed(0)});
+    for (const std::size_t side : {0, 1}) {
+      const std::uint64_t left = RowsOf(tables.at(side)) - step.dropped;
+      tables.at(side) = tables.at(side).Map([&](NodeId column) {
+        const std::array ends = {graph_.Slice(column, 0, left), graph_.Slice(column, step.dropped, left)};
+        return graph_.Apply(Op::kSelect, {second_is_less, ends.at(side), ends.at(1 - side)});
+      });
+    }
+  }
+  return Gather(Merged(tables[0], tables[1], keys).rows, {&search.among_left, 1});
 }
 
 std::uint64_t Ordering::CostOfOrdering(NodeId keys) const {
@@ -132,22 +186,31 @@ std::uint64_t Ordering::CostOfOrdering(NodeId keys) const {
   return MustVerify(keys) ? RowNetwork{RowNetwork::Kind::kPermuter, rows}.Pairs() + rows : 0;
 }
 
-ColumnTable Ordering::Sorted(NodeId keys, const Rank& rank, const ColumnTable& columns) {
+ColumnTable Ordering::Sorted(NodeId keys, const Rank& rank, const ColumnTable& columns,
+                             std::span<const RowRange> wanted) {
   // Only a party's own trusted sort is stable by itself. Elsewhere the row's number settles ties.
   const bool is_numbered = columns.size() > 0 && (!CanRoute(keys) || MustVerify(keys));
   const std::size_t deciding = is_numbered ? 2 : 1;
   ColumnTable carried = columns;
   if (is_numbered) carried.Add("row", graph_.Iota(graph_[keys].rows));
-  std::optional<ColumnTable> all;
+  std::vector<ColumnTable> parts;
   for (const auto& [owner, ranges] : RowsByOwner(keys)) {
     ColumnTable part = carried.Map([&](NodeId column) {
       const Type type = NarrowTypeOf(graph_[column]);
       return graph_.Field(Gather(column, ranges), 0, type);
     });
-    part = InOrder(part.Add(kKeyColumn, rank(Gather(keys, ranges))), deciding).rows;
-    all = all ? Merged(*all, part, deciding).rows : part;
+    parts.push_back(InOrder(part.Add(kKeyColumn, rank(Gather(keys, ranges))), deciding).rows);
   }
-  return all.value();
+  ColumnTable all = parts[0];
+  for (std::size_t i = 1; i < parts.size(); ++i) {
+    if (i + 1 == parts.size() && !wanted.empty() && SearchesAreCheaper({RowsOf(all), RowsOf(parts[i])}, wanted)) {
+      ColumnTable found = Searched({all, parts[i]}, deciding, wanted[0]);
+      for (const RowRange& range : wanted.subspan(1)) found = Concat(found, Searched({all, parts[i]}, deciding, range));
+      return found;
+    }
+    all = Merged(all, parts[i], deciding).rows;
+  }
+  return wanted.empty() ? all : Gather(all, wanted);
 }
 
 // The party that has the rows goes first, since its turn is then in the clear.

@@ -1,13 +1,16 @@
-// Puts the rows of a graph's tables in order, by networks. Columns come back unsigned, in NarrowTypeOf their originals.
+// Puts the rows of a graph's tables in order. Columns come back unsigned, in NarrowTypeOf their originals.
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <functional>
 #include <map>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "engine/ir/table.h"
+#include "engine/planner/selection.h"
 #include "engine/planner/tables.h"
 
 namespace duet {
@@ -27,6 +30,7 @@ class Ordering {
   struct Moves {
     RowNetwork network;
     std::optional<NodeId> swaps;
+    std::optional<NodeId> order;  // Of a permuter: what its swaps come from.
   };
   struct Ordered {
     ColumnTable rows;
@@ -40,8 +44,8 @@ class Ordering {
   const std::vector<NodeId>& checks() const { return checks_; }
 
   // The columns, and the ranks as kKeyColumn, in stable order of rank. Each party's rows are sorted apart, and then
-  // merged.
-  ColumnTable Sorted(NodeId keys, const Rank& rank, const ColumnTable& columns);
+  // merged. If some ranges are `wanted`, the result has only those, end to end.
+  ColumnTable Sorted(NodeId keys, const Rank& rank, const ColumnTable& columns, std::span<const RowRange> wanted = {});
   // Each party permutes the rows at random.
   ColumnTable Shuffled(const ColumnTable& columns);
 
@@ -60,15 +64,19 @@ class Ordering {
   NodeId Narrowed(NodeId value) { return graph_.Field(value, 0, NarrowTypeOf(graph_[value])); }
 
  private:
-  struct RowRange {
-    std::uint64_t first;
-    std::uint64_t count;
-  };
-
   bool CanRoute(NodeId keys) const { return own_rows_ != OwnRows::kInCircuit && graph_[keys].owner != Owner::kJoint; }
   bool MustVerify(NodeId keys) const { return own_rows_ == OwnRows::kVerified && graph_[keys].owner != Owner::kPublic; }
+  // Whether work on that owner's values is left to the owner.
+  bool IsDoneAlone(Owner owner) const {
+    return own_rows_ != OwnRows::kInCircuit && owner != Owner::kJoint &&
+           (own_rows_ != OwnRows::kVerified || owner == Owner::kPublic);
+  }
+  Owner OwnerOfAll(const ColumnTable& rows) const;
+  std::uint64_t RowsOf(const ColumnTable& rows) const { return graph_[rows.columns()[0]].rows; }
   std::map<Owner, std::vector<RowRange>> RowsByOwner(NodeId array);
-  NodeId Gather(NodeId array, const std::vector<RowRange>& ranges);
+  NodeId Gather(NodeId array, std::span<const RowRange> ranges);
+  ColumnTable Gather(const ColumnTable& rows, std::span<const RowRange> ranges);
+  ColumnTable Concat(const ColumnTable& first, const ColumnTable& second);
   // The deciding columns side by side, as one number.
   NodeId KeyOf(const ColumnTable& rows, std::size_t keys);
 
@@ -78,6 +86,9 @@ class Ordering {
   Ordered Compared(const RowNetwork& network, const ColumnTable& rows, std::size_t keys);
   Moves Route(std::vector<NodeId> keys, Owner owner, std::uint64_t rows);
   ColumnTable Follow(const Moves& moves, const ColumnTable& rows);
+  NodeId MovedAlone(const Moves& moves, NodeId column);
+  // Those rows of the merge of two tables, each of which is in order.
+  ColumnTable Searched(std::array<ColumnTable, 2> tables, std::size_t keys, RowRange wanted);
 
   Graph& graph_;
   const OwnRows own_rows_;

@@ -28,26 +28,26 @@ ColumnTable ColumnsFrom(const std::vector<NodeId>& operands, std::size_t first) 
   return columns;
 }
 
-ColumnTable SortedColumns(Ordering& ordering, const std::vector<NodeId>& operands) {
+ColumnTable SortedColumns(Ordering& ordering, const std::vector<NodeId>& operands, std::span<const RowRange> wanted) {
   Graph& graph = ordering.graph();
   const NodeId keys = operands[0];
   const Type type = graph[keys].type;
   if (type.is_float()) {
     // A float cannot be had back from its rank, so it travels beside it.
     const ColumnTable columns = ColumnsFrom(operands, 0);
-    return ordering.Sorted(keys, [&](NodeId key) { return RankOfFloat(graph, key); }, columns).Like(columns);
+    return ordering.Sorted(keys, [&](NodeId key) { return RankOfFloat(graph, key); }, columns, wanted).Like(columns);
   }
   const Type bits = NarrowTypeOf(graph[keys]);
   const NodeId sign = graph.Constant(bits, type.is_signed() ? mpz_class(1) << (type.width - 1) : mpz_class(0));
   const auto flipped = [&](NodeId key) { return graph.Apply(Op::kXor, {graph.Field(key, 0, bits), sign}); };
   const ColumnTable columns = ColumnsFrom(operands, 1);
-  const ColumnTable sorted = ordering.Sorted(keys, flipped, columns);
+  const ColumnTable sorted = ordering.Sorted(keys, flipped, columns, wanted);
   return ColumnTable(kKeyColumn, flipped(sorted[kKeyColumn])).Add(sorted.Like(columns));
 }
 
-// A node for each of the results.
+// A node for each of the results. A sort's have only the rows that are `wanted`, if any are.
 std::vector<NodeId> Expanded(Ordering& ordering, const GraphNode& node, const std::vector<NodeId>& operands,
-                             std::uint32_t key_bits) {
+                             std::uint32_t key_bits, std::span<const RowRange> wanted) {
   Graph& graph = ordering.graph();
   if (node.op != Op::kLookup && node.op != Op::kSort && node.op != Op::kShuffle)
     throw InternalError("{} has no networks", InfoOf(node.op).name);
@@ -56,7 +56,7 @@ std::vector<NodeId> Expanded(Ordering& ordering, const GraphNode& node, const st
     return ExpandLookup(ordering, all.first(keys), all.subspan(keys, keys), ColumnsFrom(operands, 2 * keys), key_bits);
   };
   const ColumnTable table = node.op == Op::kLookup ? look_up(node.Get<LookupAttribute>().keys)
-                            : node.op == Op::kSort ? SortedColumns(ordering, operands)
+                            : node.op == Op::kSort ? SortedColumns(ordering, operands, wanted)
                                                    : ordering.Shuffled(ColumnsFrom(operands, 0));
   std::vector<NodeId> results;
   results.reserve(node.results.size());
@@ -113,6 +113,17 @@ GraphNode UnderTextKey(GraphNode text, Computation& computation, std::uint32_t f
   return {.op = Op::kInput, .type = text.type, .bits = text.bits, .attribute = InputAttribute{index}};
 }
 
+// A view of a sort's results finds its rows among the few that those have.
+GraphNode AmongRowsRead(GraphNode node, const Graph& graph, const std::map<NodeId, std::vector<RowRange>>& rows_read) {
+  if (node.op != Op::kView) return node;
+  for (ViewPiece& piece : std::get<ViewAttribute>(node.attribute).pieces) {
+    const GraphNode& shown = graph[piece.node];
+    if (shown.op == Op::kResult && rows_read.contains(shown.operands[0]))
+      piece.first = PlaceAmong(rows_read.at(shown.operands[0]), piece.first);
+  }
+  return node;
+}
+
 }  // namespace
 
 Computation ExpandTables(const Computation& computation, OwnRows own_rows) {
@@ -124,6 +135,7 @@ Computation ExpandTables(const Computation& computation, OwnRows own_rows) {
     key_bits = KeyBitsOfLookups(computation, live);
   expanded.keys_texts = !key_bits.empty();
   const std::size_t first_literal = computation.signature.inputs.size() + computation.signature.outputs.size();
+  const std::map<NodeId, std::vector<RowRange>> rows_read = RowsReadOfSorts(computation.graph, live);
   std::map<NodeId, std::vector<NodeId>> results;
   Rebuild(computation, expanded, [&](NodeId id, std::span<const NodeId> places) {
     const GraphNode& node = computation.graph[id];
@@ -131,13 +143,15 @@ Computation ExpandTables(const Computation& computation, OwnRows own_rows) {
       return results.at(node.operands[0]).at(node.Get<ResultAttribute>().index);
     if (!IsOnTables(node.op)) {
       const bool is_keyed = expanded.keys_texts && node.type.is_text();
-      return expanded.graph.Adopt(is_keyed ? UnderTextKey(node, expanded, first_literal) : node, places);
+      const GraphNode moved = AmongRowsRead(node, computation.graph, rows_read);
+      return expanded.graph.Adopt(is_keyed ? UnderTextKey(moved, expanded, first_literal) : moved, places);
     }
     expanded.graph.NoteStatement(node.statement);
     std::vector<NodeId> operands = node.operands;
     for (NodeId& operand : operands) operand = places[operand];
-    return (results[id] =
-                Expanded(ordering, node, operands, key_bits.contains(id) ? key_bits.at(id) : kMaxIntegerBits))[0];
+    const auto wanted = rows_read.contains(id) ? std::span(rows_read.at(id)) : std::span<const RowRange>();
+    return (results[id] = Expanded(ordering, node, operands, key_bits.contains(id) ? key_bits.at(id) : kMaxIntegerBits,
+                                   wanted))[0];
   });
   if (!ordering.checks().empty()) AddVerdict(ordering.checks(), expanded);
   return expanded;

@@ -35,10 +35,10 @@ void SortByInsertion(auto& elements, std::size_t first, std::size_t end) {
 std::size_t PartitionRecords(auto& records, std::size_t first, std::size_t end) {
   SortByInsertion(records, first, first + 3);
   std::swap(records[first], records[first + 1]);
-  const SortRecord pivot = records[first];
+  const auto pivot = records[first];
   std::size_t boundary = first + 2;
   for (std::size_t next = first + 3; next < end; ++next) {
-    const SortRecord record = records[next];
+    const auto record = records[next];
     records[next] = records[boundary];
     records[boundary] = record;
     boundary += record < pivot ? 1 : 0;

@@ -4,7 +4,7 @@
 
 #include <numeric>
 
-#include "engine/operators/labelled_rows.h"
+#include "engine/operators/permuter_router.h"
 #include "tests/support/circuits.h"
 
 namespace duet {
@@ -84,10 +84,9 @@ TEST(RowNetwork, APermuterGivesAnyOrderAndUndoesIt) {
     RowNetwork network{Net::kPermuter, count};
     std::vector<std::uint64_t> swaps(network.Pairs() / 64 + 1);
     Prg coins({trial, 0});
-    const SecretVector<RowLabel> entering = RandomLabels<SecretVector>(count, coins);
-    SecretVector<RowLabel> leaving;
-    for (const std::uint32_t row : wanted) leaving.push_back(entering[row]);
-    PermuterRouter<SecretVector>(entering, leaving, coins).Route(swaps.data(), [] {});
+    std::vector<RowLabels> order;
+    for (RowLabel row = 0; row < count; ++row) order.push_back({row, wanted[row]});
+    PermuterRouter<SecretVector>(order, coins, [] {}).Route(swaps.data());
     const auto follow = [&](auto& low, auto& high, std::uint64_t pair) {
       if (((swaps[pair / 64] >> (pair % 64)) & 1) != 0) std::swap(low, high);
     };

@@ -3,6 +3,7 @@
 
 #include <numeric>
 
+#include "engine/operators/labelled_rows.h"
 #include "engine/operators/route.h"
 #include "engine/planner/flatten.h"
 #include "tests/support/errors.h"
@@ -174,9 +175,8 @@ TEST(Tables, EveryProtocolAgreesWithClearAtItsPrice) {
 Plan WithWrongOrder(Plan plan, Owner liar) {
   for (PlannedOperator& planned : plan.operators) {
     const Operator::Description& description = planned.op->description();
-    if (description.name == "route" && description.owner == liar)
-      planned.op =
-          std::make_shared<RouteOperator>(plan.registers, description.rows, std::nullopt, planned.op->writes()[0]);
+    if (description.name == "order" && description.owner == liar)
+      planned.op = std::make_shared<OrderOperator>(plan.registers, std::nullopt, planned.op->writes()[0]);
   }
   return plan;
 }
@@ -233,17 +233,17 @@ TEST(Tables, ACheatersSwapsEnterOnceAndNothingElseIsItsOwnWork) {
   EXPECT_EQ(plan.FedBits(Owner::kParty1), 34 * (128 + 16) + 2 * swaps(34) + swaps(37));
 }
 
-class NoSwaps final : public Operator {
+class SameOrder final : public Operator {
  public:
-  NoSwaps(const Plan& plan, const Operator& route)
-      : Operator(route.description()), pairs_(plan.registers[route.writes()[0]].rows) {
-    writes_ = route.writes();
+  explicit SameOrder(const Operator& order) : Operator(order.description()) { writes_ = order.writes(); }
+
+  void RunAhead(ClearRegisters& clear) const override {
+    std::vector<RowLabels> labels;
+    for (RowLabel row = 0; row < description_.rows; ++row) labels.push_back({row, row});
+    const SharedRows order = Shared(ClearRows::Zeros(8 * sizeof(RowLabels), labels.size()));
+    order->Write({.first = 0, .step = 1, .count = labels.size()}, AsBytes(labels).data());
+    clear.Set(writes_[0], order);
   }
-
-  void RunAhead(ClearRegisters& clear) const override { clear.Set(writes_[0], Shared(ClearRows::PackedZeros(pairs_))); }
-
- private:
-  std::uint64_t pairs_;
 };
 
 // With either party's turn left out, the order is still random.
@@ -257,8 +257,8 @@ TEST(Tables, AShuffleGivesEveryOrderAlikeAndNeitherPartyDecidesIt) {
       Plan plan = whole;
       for (PlannedOperator& planned : plan.operators) {
         const Operator::Description& description = planned.op->description();
-        if (description.name == "route" && description.owner == idle)
-          planned.op = std::make_shared<NoSwaps>(plan, *planned.op);
+        if (description.name == "order" && description.owner == idle)
+          planned.op = std::make_shared<SameOrder>(*planned.op);
       }
       std::map<std::string, int> seen;
       for (int trial = 0; trial < 1200; ++trial) ++seen[TextOf(*RunInClear(plan, inputs)[0])];
