@@ -91,12 +91,18 @@ std::array<std::uint64_t, 2> TrafficToMake(std::span<const Demand> demands) {
 
 std::uint64_t FlightsToMake(std::span<const Demand> demands) {
   std::uint64_t flights = UsesGeneratorState(demands) ? kFlightsToStartFerret : 0;
+  std::uint64_t of_ferret = 0;  // Its check serves every kind that takes nothing but its OTs.
   for (const Demand& demand : demands) {
+    const KindInfo& kind = Describe(demand.kind);
     const bool is_checked = demand.checks() == OtChecks::kOn;
-    if (is_checked) flights += Describe(demand.kind).flights;
+    if (is_checked && demand.uses_ferret() && kind.is_mostly_ferret) {
+      of_ferret = std::max(of_ferret, kind.flights);
+    } else if (is_checked) {
+      flights += kind.flights;
+    }
     if (demand.is_extended()) flights += VoleExtension::Rounds(demand.items) * (is_checked ? 3 : 1);
   }
-  return flights;
+  return flights + of_ferret;
 }
 
 }  // namespace duet

@@ -78,22 +78,27 @@ class Supply {
   // left of a block waits for the next call, since a job's demand has no spare items.
   template <typename Items>
   void Use(Kind kind, std::uint64_t wanted, const auto& use) {
-    auto& [block, used] = open_[kind];
+    auto& [block, used, handed_out] = open_[kind];
     for (std::uint64_t done = 0; done < wanted;) {
       if (!block) block = Take(kind);
       const Items& items = std::get<Items>(*block);
       const std::uint64_t count = std::min<std::uint64_t>(wanted - done, items.size() - used);
       use(items, used, done, count);
       done += count;
+      handed_out += count;
       used = (used + count) % items.size();
       if (used == 0) block.reset();
     }
   }
 
+  // By Use, before the run that it is now handing out. The peer has the same count of the counterpart kind.
+  std::uint64_t HandedOut(Kind kind) const { return open_[kind].handed_out; }
+
  private:
   struct OpenBlock {
     std::optional<Correlations> block;
     std::size_t used = 0;
+    std::uint64_t handed_out = 0;
   };
   ByKind<OpenBlock> open_;
 };

@@ -147,7 +147,7 @@ void Program::RefuseRepeatedKeys(const Computation& source, const Values& inputs
   throw BadInput(
       "{}: rows {} and {} of this lookup's table (indexes {} and {}) have the same key{}{} and different values; "
       "remove one, use a "
-      "key of several columns, or write lookup_first to take the first row",
+      "key of several columns, or write lookup_first to take the first row. A file's header is not counted as a row",
       Where(repeat->line), repeat->first_row + 1, repeat->second_row + 1, repeat->first_row, repeat->second_row,
       names.empty() ? "" : " in ", fmt::join(names, " and "));
 }

@@ -118,7 +118,8 @@ void SwitchNetwork::RunAsRouter(const Context& context, const std::uint64_t* set
     context.supply.Use<ReceiverOts>(
         Kind::kOtReceive, count, [&](const ReceiverOts& ots, std::size_t item, std::uint64_t done, std::uint64_t now) {
           context.observer.CheckStop();
-          PadsFrom({&ots.messages[item], now}, WordsFor(bits), &pads[done * WordsFor(bits)]);
+          PadsFrom({&ots.messages[item], now}, {context.task, context.supply.HandedOut(Kind::kOtReceive)},
+                   WordsFor(bits), &pads[done * WordsFor(bits)]);
           for (std::uint64_t i = 0; i < now; ++i) flips[(done + i) / 64] ^= ots.choices[item + i] << (done + i) % 64;
         });
     context.peer.Send(AsBytes(flips).first(DivideRoundingUp(count, 8)));
@@ -155,12 +156,13 @@ void SwitchNetwork::RunAsHolder(const Context& context, WordRows& rows) const {
   BitStream corrections;
   for (std::uint64_t first = 0; first < switches_; first += chunk) {
     const std::uint64_t count = std::min(chunk, switches_ - first);
-    context.supply.Use<SenderOts>(Kind::kOtSend, count,
-                                  [&](const SenderOts& ots, std::size_t item, std::uint64_t done, std::uint64_t now) {
-                                    context.observer.CheckStop();
-                                    PadsFrom({&ots.zero[item], now}, WordsFor(bits), &zero_pads[done * WordsFor(bits)]);
-                                    PadsFrom({&ots.one[item], now}, WordsFor(bits), &one_pads[done * WordsFor(bits)]);
-                                  });
+    context.supply.Use<SenderOts>(
+        Kind::kOtSend, count, [&](const SenderOts& ots, std::size_t item, std::uint64_t done, std::uint64_t now) {
+          context.observer.CheckStop();
+          const PadPlace place{context.task, context.supply.HandedOut(Kind::kOtSend)};
+          PadsFrom({&ots.zero[item], now}, place, WordsFor(bits), &zero_pads[done * WordsFor(bits)]);
+          PadsFrom({&ots.one[item], now}, place, WordsFor(bits), &one_pads[done * WordsFor(bits)]);
+        });
     context.peer.Receive(AsMutableBytes(flips).first(DivideRoundingUp(count, 8)));
     for (std::uint64_t done = 0; done < count; done += SwitchesPerPiece(bits)) {
       const std::uint64_t now = std::min(SwitchesPerPiece(bits), count - done);

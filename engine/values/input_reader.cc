@@ -97,7 +97,9 @@ InputReader::InputReader(const InputPort& port, std::span<const std::string> nul
 void InputReader::NeedOptional(std::string_view what) const {
   if (port_.is_optional) return;
   if (port_.type.kind == TypeKind::kBits || port_.is_shared) throw BadInput("{}; give it a value", what);
-  throw BadInput("{}; give it a value, or declare it optional by writing that word before its type", what);
+  throw BadInput(
+      "{}; give it a value, or declare it optional by writing that word before its type{}", what,
+      port_.type.is_text() ? "" : ". A missing value then reads as 0, so test present(x) where that matters");
 }
 
 bool InputReader::IsMissing(std::string_view word, bool is_nan_in_doubt) const {

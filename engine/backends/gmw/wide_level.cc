@@ -78,8 +78,9 @@ void WideLevel::TakeAsSender(const Chunk& chunk) {
   const std::size_t words = WordsFor(chunk.gates.size());
   context_.supply.Use<SenderOts>(Kind::kOtSend, chunk.rows,
                                  [&](const SenderOts& ots, std::size_t item, std::uint64_t done, std::uint64_t count) {
-                                   PadsFrom({&ots.zero[item], count}, words, pads_[kNewPads] + done * words);
-                                   PadsFrom({&ots.one[item], count}, words, pads_[kBothPads] + done * words);
+                                   const PadPlace place{context_.task, context_.supply.HandedOut(Kind::kOtSend)};
+                                   PadsFrom({&ots.zero[item], count}, place, words, pads_[kNewPads] + done * words);
+                                   PadsFrom({&ots.one[item], count}, place, words, pads_[kBothPads] + done * words);
                                  });
   for (const PadLine line : {kBothPads, kChosenPads}) XorInto(pads_[line], pads_[kNewPads], pads_.stride());
 }
@@ -89,7 +90,8 @@ void WideLevel::TakeAsReceiver(const Chunk& chunk) {
   context_.supply.Use<ReceiverOts>(
       Kind::kOtReceive, chunk.rows,
       [&](const ReceiverOts& ots, std::size_t item, std::uint64_t done, std::uint64_t count) {
-        PadsFrom({&ots.messages[item], count}, words, pads_[kNewPads] + done * words);
+        PadsFrom({&ots.messages[item], count}, {context_.task, context_.supply.HandedOut(Kind::kOtReceive)}, words,
+                 pads_[kNewPads] + done * words);
         AppendBits(reinterpret_cast<const std::uint64_t*>(ots.choices.blocks().data()), item, lines_[kChoices], done,
                    count);
       });

@@ -7,6 +7,7 @@
 #include <numeric>
 #include <set>
 
+#include "engine/ot/pads.h"
 #include "tests/support/by_messages.h"
 
 namespace duet {
@@ -83,6 +84,19 @@ TEST(Switches, EveryOrderOfAShuffleIsAsLikely) {
   for (int run = 0; run < 600; ++run) ++counts[TextOf(OutputsOfRun("gmw", plan, inputs)[0].value())];
   EXPECT_EQ(counts.size(), 6U);
   for (const auto& [order, count] : counts) EXPECT_NEAR(count, 100, 55) << order;
+}
+
+TEST(Switches, NoWordOfALongPadRepeatsEvenIfItsMessageDoes) {
+  constexpr std::size_t kWords = 11;
+  const std::vector<Block> messages(600, Random<Block>());
+  const std::array tasks = {NewTask(), NewTask()};
+  std::set<std::uint64_t> seen;
+  for (const PadPlace& place : {PadPlace{tasks[0], 0}, PadPlace{tasks[0], 600}, PadPlace{tasks[1], 0}}) {
+    std::vector<std::uint64_t> pads(messages.size() * kWords);
+    PadsFrom(messages, place, kWords, pads.data());
+    seen.insert(pads.begin(), pads.end());
+  }
+  EXPECT_EQ(seen.size(), 3 * messages.size() * kWords);
 }
 
 // Without its pad, either side's message here would be all zeros, or nearly so.
