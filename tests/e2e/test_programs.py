@@ -277,8 +277,7 @@ def test_inspect_prices_a_program_exactly(fresh, way):
     prices = inspect(program, "--length=n=3,m=2", *options_of(way))
     (price,) = (each for each in prices["protocols"] if each["security"] == job["security"])
     assert job["outputs"] == {"winner": "1", "price": "7"}
-    between_blocks = way == "spdz"  # Its triples come in two.
-    assert (price["and_gates"], price["bytes"] + between_blocks) == (
+    assert (price["and_gates"], price["bytes"]) == (
         job["stats"]["and_gates"],
         job["stats"]["bytes_sent"] + job["stats"]["bytes_received"],
     )
@@ -337,7 +336,7 @@ def test_inspect_explains_the_plan_at_its_price():
     options = [EXAMPLES / "overlap_spend.duet", "--length=n=300,m=200", "--protocol=gmw"]
     (price,) = inspect(*options)["protocols"]
     operators = inspect(*options, "--plan")["plan"]["operators"]
-    assert {(each["operator"], each["by"]) for each in operators} >= {("route", "shop"), ("network", "joint")}
+    assert {(each["operator"], each["by"]) for each in operators} >= {("match", "joint"), ("groups", "shop")}
     for figure in ("and_gates", "pooled_bytes"):
         assert sum(each["cost"][figure] for each in operators) == price[figure]
 
