@@ -50,6 +50,18 @@ Shape ShapeToInspect(const Signature& signature, const Values& given, const std:
   return shape;
 }
 
+// The real link may be one on which only bytes count, and a plain intersection then wins at smaller sizes.
+std::vector<Choice> WithThoseOfASlowLink(const std::vector<Choice>& choices, Planner& planner) {
+  std::vector<Choice> all = choices;
+  for (const Choice& choice : choices) {
+    const Backend& protocol = *choice.protocol;
+    if (protocol.targets().back().tables != PlanTarget::Tables::kByMessages) continue;
+    all.push_back(Choose(ResolveMethod("", protocol.name(), ""), planner,
+                         AgreeOnNetwork({.round_trip_ms = 1, .bits_per_second = 1}, {})));
+  }
+  return all;
+}
+
 // Who gives and learns what is worth showing even if the cost cannot be, for want of a length or a public input.
 Inspection Inspect(const LoadedProgram& loaded, const Values& given, const std::vector<std::string>& lengths,
                    const Method& method, OtSource ot) {
@@ -84,7 +96,7 @@ Inspection Inspect(const LoadedProgram& loaded, const Values& given, const std::
           inspection.refusals.emplace_back(protocol->name(), error.what());
       }
     }
-    inspection.extra_keys = ExtraKeysUnder(method, inspection.choices);
+    inspection.extra_keys = ExtraKeysUnder(method, WithThoseOfASlowLink(inspection.choices, planner));
     for (const ExtraKeys& keys : inspection.extra_keys) {
       std::optional<std::uint64_t>& bits = inspection.leak_bits.at(IndexOf(keys.querier));
       bits = std::max(bits.value_or(0), LeakBoundBits(planner.source(), keys.querier) + keys.answers - keys.declared);
@@ -183,7 +195,7 @@ void AddDisclosedLengths(const Inspection& inspection, std::vector<std::vector<s
   }
 }
 
-void PrintPorts(const Inspection& inspection) {
+Table RowsOfInputs(const Inspection& inspection) {
   const Signature& signature = inspection.signature;
   Table table;
   for (const Audience givers : {Audience::kParty0, Audience::kParty1, Audience::kBoth}) {
@@ -196,6 +208,12 @@ void PrintPorts(const Inspection& inspection) {
                              (port.is_optional ? ", optional: a value may be missing" : "")});
     }
   }
+  return table;
+}
+
+void PrintPorts(const Inspection& inspection) {
+  const Signature& signature = inspection.signature;
+  Table table = RowsOfInputs(inspection);
   for (const Party party : {Party::k0, Party::k1}) {
     const std::string who = signature.NameOf(party) + " learns";
     const std::size_t before = table.size();

@@ -28,7 +28,7 @@ Word SideBySide(std::span<const Word> words) {
 Wire Overflows(Builder& builder, Word value, bool is_signed, Type type) {
   value.resize(std::max<std::size_t>(value.size(), type.width) + 1, is_signed ? value.back() : kZeroWire);
   Word high(value.begin() + type.width, value.end());
-  high.erase(std::unique(high.begin(), high.end()), high.end());
+  high.erase(std::ranges::unique(high).begin(), high.end());
   return builder.Not(Equal(builder, high, Word(high.size(), type.is_signed() ? value[type.width - 1] : kZeroWire)));
 }
 

@@ -29,7 +29,8 @@ Type SumsByBin::TypeOfTotals(const Own& own) const {
 // Of the differences that being found makes to a product, summed over the table's rows.
 Type SumsByBin::TypeOfGaps(const Product& by_key, Type ring) const {
   const Bounds each = BoundsOfProduct(by_key, graphs_.bounds);
-  return TypeWithin(SumOf(each - each, graphs_.to[operands_.table_keys].rows), ring.width);
+  const mpz_class widest = each.high - each.low;
+  return TypeWithin(SumOf({-widest, widest}, graphs_.to[operands_.table_keys].rows), ring.width);
 }
 
 SumsByBin::Size SumsByBin::SizeWith(Querier querier) const {
