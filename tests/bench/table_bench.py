@@ -1,4 +1,4 @@
-"""Two analysts' jobs, from their CSV files to their results, with empty pools."""
+"""A reconciliation, from its CSV files to its results, with empty pools."""
 
 import datetime
 import json
@@ -32,18 +32,6 @@ def reconcile(rows):
     return files, ["--input=tolerance=0.05"], outputs
 
 
-def overlap_spend(rows):
-    readers = [DICE.randrange(3 * rows) for _ in range(rows)]
-    orders = [(DICE.randrange(3 * rows), DICE.randrange(100_000)) for _ in range(rows)]
-    seen = set(readers)
-    spent = [cents for buyer, cents in orders if buyer in seen]
-    files = {
-        "shop": "email,spend\n" + "".join(f"User{buyer}@example.org,{money(cents)}\n" for buyer, cents in orders),
-        "publisher": "email\n" + "".join(f"user{reader}@example.org\n" for reader in readers),
-    }
-    return files, [], {"purchases": str(len(spent)), "revenue": money(sum(spent))}
-
-
 def measure(pair, example, rows, protocol):
     files, options, outputs = example(rows)
     for party, text in files.items():
@@ -75,13 +63,11 @@ def report_tables(rounds):
     print(f"\n{'Tables, on loopback':46}{'AND gates':>14}{'seconds':>9}{'MB sent':>9}{'rounds':>8}{'peak MB':>9}")
     with Pair() as pair:
         pair.without_refills().start()
-        for example in (reconcile, overlap_spend):
-            for rows, protocol in ((ROWS // 10, "auto"), (ROWS, "auto"), (ROWS, "yao")):
-                report_case(pair, example, rows, protocol, rounds)
+        for rows, protocol in ((ROWS // 10, "auto"), (ROWS, "auto"), (ROWS, "yao")):
+            report_case(pair, reconcile, rows, protocol, rounds)
     print(f"Through a relay: {1e3 * ROUND_TRIP:.0f} ms round trip, {BITS_PER_SECOND / 1e9:.0f} Gbit/s each way")
     with Pair() as pair, Relay(pair.bob.link_address(), ROUND_TRIP, BITS_PER_SECOND) as relay:
         network = {"round_trip": "20ms", "bandwidth": "1Gbit"}
         pair.without_refills().alice.configure_peer(address=relay.address, network=network)
         pair.start()
-        for example in (reconcile, overlap_spend):
-            report_case(pair, example, ROWS, "auto", 1)
+        report_case(pair, reconcile, ROWS, "auto", 1)
