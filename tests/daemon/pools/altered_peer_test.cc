@@ -64,8 +64,8 @@ class AlteredPeer : public ScriptedLeader, public testing::WithParamInterface<st
         {"yao", victim_garbles_ ? "(a.x & 255) + b.y" : "(a.x & b.y) + a.z"},
         {"gmw", "(a.x ^ b.y) & (a.z ^ b.y)"},
         {"additive", "a.x * b.y + b.y * a.z"}};
-    const SharedProgram program = ProgramOf(
-        fmt::format("input a.x: u64; input a.z: u64; input b.y: u64; output r = {} to b", formulas.at(GetParam())));
+    const SharedProgram program = ProgramOf(fmt::format(
+        "input a.x: u64; input a.z: u64; input b.y: u64; output r = wrap({}) to b", formulas.at(GetParam())));
     std::array halves = {HalfOf("job", program, Party::k0, {{"x", "3"}, {"z", "5"}}),
                          HalfOf("job", program, Party::k1, {{"y", std::to_string(kVictimsSecret)}})};
     for (Submission& half : halves) half.method = ResolveMethod("", GetParam(), "");

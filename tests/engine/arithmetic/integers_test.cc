@@ -193,9 +193,8 @@ TEST(TapeIntegers, WideProductsAreAddedUpInGroupsThatFitTheField) {
   Dice dice(1);
   for (const std::uint32_t width : {38, 41, 64}) {
     const Values inputs(2, ColumnOfNumbers(Unsigned(width), std::vector<mpz_class>(600, -1)));
-    for (const char* value :
-         {"wrap(dot(a.x as u64, b.y as u33 as u64))", "wrap(dot(a.x[0:9], b.y[0:9]))", "dot(a.x, b.y)",
-          "sum(a.x * b.y + a.x)", "dot(a.x, b.y) > 0 and any(a.x * a.x < b.y)"}) {
+    for (const char* value : {"wrap(dot(a.x as u64, b.y as u33 as u64))", "wrap(dot(a.x[0:9], b.y[0:9]))",
+                              "dot(a.x, b.y)", "sum(a.x * b.y + a.x)", "dot(a.x, b.y) > 0 and any(a.x * a.x < b.y)"}) {
       SpdzJob job(OnTwoArrays(Unsigned(width), value), inputs);
       ShowEveryRow(job);
       ExpectTapeAsInClear(job, dice);

@@ -152,7 +152,7 @@ TEST(Selection, EveryProtocolFindsAMedianAndMovesOwnRowsAndFollowsPublicKeys) {
   const Computation computation = GraphOf(*program, inputs);
   const Values expected = Evaluate(computation, inputs);
   for (const Backend* protocol : Backends()) {
-    if (protocol->garbling() != kDefaultGarbling || protocol->name() == "spdz") continue;
+    if (protocol->garbling() != kDefaultGarbling || !protocol->WhyUnsupported(computation).empty()) continue;
     ProtocolRun run;
     const Plan plan = PlanUnder(protocol->name(), computation);
     EXPECT_FALSE(MergesAll(plan, 32)) << protocol->name();
