@@ -11,3 +11,5 @@ lint:
     - RPC_REQUEST_RESPONSE_UNIQUE
     - RPC_RESPONSE_STANDARD_NAME
     - SERVICE_SUFFIX
+    # CheckJob takes just what UploadJob does.
+    - RPC_REQUEST_STANDARD_NAME

@@ -50,7 +50,7 @@ Shape ShapeToInspect(const Signature& signature, const Values& given, const std:
   return shape;
 }
 
-// The real link may be one on which only bytes count, and a plain intersection then wins at smaller sizes.
+// The real link may be one on which only bytes count, and a plan with extra answers then wins at smaller sizes.
 std::vector<Choice> WithThoseOfASlowLink(const std::vector<Choice>& choices, Planner& planner) {
   std::vector<Choice> all = choices;
   for (const Choice& choice : choices) {

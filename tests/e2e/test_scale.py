@@ -24,7 +24,7 @@ def test_a_hundred_jobs_at_once_in_opposite_orders(pair, multiply):
 @pytest.mark.skipif(SANITIZED, reason="a sanitizer holds on to freed memory")
 @pytest.mark.parametrize(
     ("circuit", "size", "protocol", "fewer"),
-    [("multiply", 8, "yao", 2000), ("aes", 16, "yao", 2000), ("multiply", 8, "gmw", 6000)],
+    [("multiply", 8, "yao", 2000), ("aes", 16, "yao", 2000), ("multiply", 8, "gmw", 16_000)],
 )
 def test_ten_times_the_rows_need_no_more_working_memory(fresh, request, circuit, size, protocol, fewer):
     source = request.getfixturevalue(circuit)

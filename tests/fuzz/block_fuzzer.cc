@@ -79,11 +79,19 @@ void Harm(std::optional<std::string>& file, const KindInfo& kind, const std::str
   }
 }
 
+// Every unit of a sender's VOLEs starts with the one delta of its block.
+void RepeatDelta(const KindInfo& kind, MutableBytes units) {
+  for (std::size_t at = kind.unit_bytes; kind.vole_role == VoleRole::kSender && at < units.size();
+       at += kind.unit_bytes)
+    std::copy_n(units.begin(), sizeof(Block), &units[at]);
+}
+
 // The buffers are of exactly the units' size, so that a sanitizer sees any access past them.
 void UnpackAnything(const KindInfo& kind, std::string_view bytes, std::uint64_t items) {
   std::vector<std::uint8_t> units(kind.Units(items) * kind.unit_bytes);
   for (std::size_t at = 0; at < units.size() && !bytes.empty(); at += bytes.size())
     std::memcpy(&units[at], bytes.data(), std::min(bytes.size(), units.size() - at));
+  RepeatDelta(kind, units);
   kind.unpack(units, items);
   std::vector<std::uint8_t> again(units.size());
   kind.pack(kind.unpack(units, kind.Units(items) * kind.unit_items), again);
@@ -148,7 +156,8 @@ class BlockFuzzer final : public Fuzzer {
     std::filesystem::remove(path_);
     BlockFile(*vault_, path_, name, kind.kind, units).Write([&](std::size_t count) {
       const std::size_t size = kind.Units(count) * kind.unit_bytes;
-      const std::vector<Block> random = SeededBlocks(DivideRoundingUp(size, sizeof(Block)), ++steps_written_);
+      std::vector<Block> random = SeededBlocks(DivideRoundingUp(size, sizeof(Block)), ++steps_written_);
+      RepeatDelta(kind, AsMutableBytes(random).first(size));
       block.plain += AsText(AsBytes(random).first(size));
       return kind.unpack(AsBytes(random).first(size), count);
     });

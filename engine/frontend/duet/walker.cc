@@ -11,7 +11,10 @@ namespace duet::language {
 namespace {
 
 // A statement reads a name whose own statement has an error, so nothing can be said of it.
-class FollowsFromError : public std::exception {};
+class FollowsFromError : public Error {
+ public:
+  FollowsFromError() : Error(Code::kBadInput, "this follows from an earlier error") {}
+};
 
 // Another job's branches and loops may assign a var anything.
 constexpr Sources kSourcesOfVar{.parties = Owner::kJoint, .has_public_input = true, .has_checks = true};
