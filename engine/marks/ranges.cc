@@ -66,7 +66,7 @@ class RangeFinder {
 
   // An operand past this puts the result past its own reach, unless it is dropped or multiplied by zero.
   mpz_class ReachOfOperand(const GraphNode& node, const Range& range, std::size_t operand) const {
-    const mpz_class most = mpz_class(1) << (MostExactBits(node.type) + 2);
+    mpz_class most = mpz_class(1) << (MostExactBits(node.type) + 2);
     if (node.op == Op::kSum || node.op == Op::kCumulativeSum) return most;
     if (node.op != Op::kAdd && node.op != Op::kSubtract) return range.reach;
     return std::min<mpz_class>(range.reach + ranges_[node.operands[1 - operand]].bounds.size(), most);

@@ -47,7 +47,7 @@ Value Conversions::Cast(const Expression& cast, Value value) {
   return Scaled(value, scale);
 }
 
-Value Conversions::Declared(Value value, Type type, Place place) {
+Value Conversions::Declared(const Value& value, Type type, Place place) {
   const bool is_text = type.is_spelling() || type.is_text();
   // A declaration does not say whether text is caseless.
   const Type whole = !is_text                                             ? type

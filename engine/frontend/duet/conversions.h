@@ -31,7 +31,7 @@ class Conversions {
   // Likewise its scale, unless it is a zero or is made of decimal literals.
   NodeId Convert(const Value& value, Type type, Scale scale, Place place, std::string_view user);
   // In a declared type, which gives no places. A spelling's type stands for text(N).
-  Value Declared(Value value, Type type, Place place);
+  Value Declared(const Value& value, Type type, Place place);
   // The value in its own type, or in its natural type if it has none.
   NodeId Settled(const Value& value, Place place);
   // Gives the values one type and passes them to `make`: at once if one has a type, and else when the result gets one.

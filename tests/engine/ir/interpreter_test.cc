@@ -194,7 +194,7 @@ class WideArithmetic {
     }
     const Type type = AnyType(width_);
     const mpz_class constant = EdgeValue(dice_, type);
-    Note(graph.Constant(type, constant), [&](std::size_t /*row*/) { return constant; });
+    Note(graph.Constant(type, constant), [&](std::size_t /*row*/) { return mpz_class(constant); });
     for (int step = 0; step < 6; ++step) AddStep();
   }
 

@@ -84,8 +84,8 @@ TEST(RowNetwork, APermuterGivesAnyOrderAndUndoesIt) {
     RowNetwork network{Net::kPermuter, count};
     std::vector<std::uint64_t> swaps(network.Pairs() / 64 + 1);
     Prg coins({trial, 0});
-    std::vector<RowLabels> order;
-    for (RowLabel row = 0; row < count; ++row) order.push_back({row, wanted[row]});
+    std::vector<RowLabels> order(count);
+    for (RowLabel row = 0; row < count; ++row) order[row] = {row, wanted[row]};
     PermuterRouter<SecretVector>(order, coins, [] {}).Route(swaps.data());
     const auto follow = [&](auto& low, auto& high, std::uint64_t pair) {
       if (((swaps[pair / 64] >> (pair % 64)) & 1) != 0) std::swap(low, high);

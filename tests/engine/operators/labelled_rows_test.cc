@@ -89,7 +89,7 @@ TEST(LabelledRows, KeysOfEveryWidthAreSortedStablyAndMovedBack) {
       for (std::size_t row = 0; row < rows; ++row) {
         const bool is_greatest = Roll(dice, 4) == 0;
         for (std::size_t bit = 0; bit < width; ++bit)
-          keys.SetBit(row, bit, is_greatest || ((width - 1 - bit) % 60 == 0 && Roll(dice, 2) == 0));
+          keys.SetBit(row, bit, is_greatest || ((width - 1 - bit) % 60 == 0 && Roll(dice, 2) == 0) ? 1 : 0);
       }
       const std::array columns = {Shared(ClearRows::Borrowed(keys)), Shared(ClearRows::Numbers(rows))};
       const std::vector<SharedRows> expected = SortRows(Unsigned(width), columns);

@@ -344,6 +344,7 @@ TEST(Matches, APlainIntersectionAgreesWithAPlainJoinAndCountsEveryBinInTheLeakBo
   ProtocolRun run;
   const Values outputs = OutputsOfRun("additive", plan, inputs, run);
   std::vector<bool> found;
+  found.reserve(tables.rows.size());
   for (const TwoTables::Row& row : tables.rows) found.push_back(row.found != 0);
   EXPECT_EQ(TextOf(outputs[0].value()), Listed(found));
   EXPECT_EQ(TextOf(outputs[1].value()),

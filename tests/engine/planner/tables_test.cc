@@ -238,8 +238,8 @@ class SameOrder final : public Operator {
   explicit SameOrder(const Operator& order) : Operator(order.description()) { writes_ = order.writes(); }
 
   void RunAhead(ClearRegisters& clear) const override {
-    std::vector<RowLabels> labels;
-    for (RowLabel row = 0; row < description_.rows; ++row) labels.push_back({row, row});
+    std::vector<RowLabels> labels(description_.rows);
+    for (RowLabel row = 0; row < description_.rows; ++row) labels[row] = {row, row};
     const SharedRows order = Shared(ClearRows::Zeros(8 * sizeof(RowLabels), labels.size()));
     order->Write({.first = 0, .step = 1, .count = labels.size()}, AsBytes(labels).data());
     clear.Set(writes_[0], order);
