@@ -46,7 +46,7 @@ duet_kernels(duet_sets sets/band_x86.cc avx2 avx512)
 
 duet_library(ir SOURCES bounds.cc cells.cc clear_tables.cc computation.cc gates.cc graph.cc graph_arrays.cc
                         graph_tables.cc interpreter.cc kernels/kernel_set.cc kernels/limbs.cc leak_bound.cc lifetimes.cc
-                        network.cc operations.cc printer.cc reducer.cc rounding.cc row_program.cc subgraph.cc
+                        network.cc operations.cc printer.cc ranks.cc reducer.cc rounding.cc row_program.cc subgraph.cc
                         verifier.cc word_kernels.cc word_steps.cc
              USES duet_values)
 duet_kernels(duet_ir ir/kernels/kernel_set.cc fma256 avx512)
@@ -54,14 +54,22 @@ duet_kernels(duet_ir ir/kernels/kernel_set.cc fma256 avx512)
 set_source_files_properties(ir/kernels/kernel_set.cc PROPERTIES COMPILE_OPTIONS -fno-math-errno
                                                                 SKIP_UNITY_BUILD_INCLUSION ON)
 
-duet_library(marks SOURCES checks.cc exact_values.cc flags.cc origin.cc own_tables.cc ranges.cc USES duet_ir)
+duet_library(marks SOURCES checks.cc exact_values.cc flags.cc origin.cc outputs.cc own_tables.cc ranges.cc
+             USES duet_ir)
+
+duet_library(relational SOURCES
+             builder.cc
+             expression.cc
+             relation.cc
+             sql_type.cc
+             USES duet_marks)
 
 duet_library(frontend SOURCES bristol/call_on_rows.cc duet/arrays.cc duet/builtins.cc duet/checker.cc
                               duet/conversions.cc duet/decimals.cc duet/declarations.cc duet/error_reporter.cc
                               duet/evaluator.cc duet/lexer.cc duet/literals.cc duet/operators.cc duet/parser.cc
                               duet/ports.cc duet/public_numbers.cc duet/row_flow.cc duet/scale_rules.cc duet/tables.cc
                               duet/type_rules.cc duet/variable.cc duet/walker.cc program.cc
-             USES duet_marks)
+             USES duet_relational)
 
 duet_library(arithmetic SOURCES digits.cc encoding.cc integers.cc limbs.cc masks.cc recorder.cc schedule.cc tape.cc
                                 tape_printer.cc tape_verifier.cc translation.cc wrapping_product.cc

@@ -39,6 +39,7 @@ grpc::StatusCode CanonicalCode(Code code) {
     case Code::kOverflow:
     case Code::kDivisionByZero:
     case Code::kRepeatedKey:
+    case Code::kBoundExceeded:
       return grpc::OUT_OF_RANGE;
     case Code::kUnreachable:
       return grpc::UNAVAILABLE;

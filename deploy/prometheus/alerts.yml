@@ -87,10 +87,10 @@ groups:
       - alert: DuetJobsFailing
         expr: |
           (
-            (sum without (code) (increase(duet_job_errors_total{code!~"REFUSED|CANCELLED|OVERFLOW|DIVISION_BY_ZERO|REPEATED_KEY"}[15m])) > 2.5)
+            (sum without (code) (increase(duet_job_errors_total{code!~"REFUSED|CANCELLED|OVERFLOW|DIVISION_BY_ZERO|REPEATED_KEY|BOUND_EXCEEDED"}[15m])) > 2.5)
               > sum without (protocol, state) (increase(duet_jobs_total{state="succeeded"}[15m])) / 9
             or
-            sum without (code) (increase(duet_job_errors_total{code!~"REFUSED|CANCELLED|OVERFLOW|DIVISION_BY_ZERO|REPEATED_KEY"}[6h])) > 1.5
+            sum without (code) (increase(duet_job_errors_total{code!~"REFUSED|CANCELLED|OVERFLOW|DIVISION_BY_ZERO|REPEATED_KEY|BOUND_EXCEEDED"}[6h])) > 1.5
               and sum without (protocol, state) (increase(duet_jobs_total{state="succeeded"}[6h])) == 0
           )
           and duet_peer_up == 1

@@ -95,11 +95,16 @@ struct HoldersAttribute {
 struct TypeAttribute {
   Type type;
 };
+// How the values of some rows become one. A sum wraps. The least and the greatest are of bools and integers.
+enum class Combination : std::uint8_t { kSum, kLeast, kGreatest, kFirst };
+
 struct LookupAttribute {
   std::size_t keys = 1;  // The columns of a key.
   // What becomes of a table that has one key twice, with different values. If neither holds, its first such row counts.
   std::optional<Owner> refused_by;  // That party checks the table before the job, or both do if it is kPublic.
   bool marks_repeats = false;
+  // The caller knows that no two of the keys that are looked up are equal. That can make a lookup cheaper.
+  bool has_distinct_keys = false;
 };
 
 struct SetAttribute {

@@ -37,6 +37,11 @@ class TooLarge : public TypeError {
   using TypeError::TypeError;
 };
 
+struct CombinedColumn {
+  NodeId column;
+  Combination combination;
+};
+
 // The types and the lengths of operands must fit their operation. An operation on constants gives a constant.
 class Graph {
  public:
@@ -120,6 +125,21 @@ class Graph {
   std::vector<NodeId> Lookup(const std::vector<NodeId>& keys, const std::vector<NodeId>& table_keys,
                              const std::vector<NodeId>& columns, LookupAttribute attribute = {},
                              std::uint32_t line = 0);
+
+  // The next four carry no marks, so a front end that calls them moves its marks as columns. All columns are arrays of
+  // one length. A result's owner follows from its own column and from the first operand, as for kSort.
+  //
+  // Rows lie in runs, each of which begins at the first row or where `starts` is true. Each row becomes the combination
+  // of its run's rows up to it.
+  std::vector<NodeId> ScanRuns(NodeId starts, const std::vector<CombinedColumn>& columns);
+  // Each row becomes the combination of all the rows that have its key, which is unsigned.
+  std::vector<NodeId> CombineByKey(NodeId keys, const std::vector<CombinedColumn>& columns);
+  // The first `rows` of the rows where `keeps` is true, in order, and then zeros. The results are `keeps` itself, the
+  // columns, and a single bool that tells whether there were more. `rows` is at most the columns' length.
+  std::vector<NodeId> Compact(NodeId keeps, const std::vector<NodeId>& columns, std::uint64_t rows);
+  // Each row as many times as its unsigned count says, in order, cut or padded with anything to `rows`. The results are
+  // each copy's number among its row's, from 0, and the columns.
+  std::vector<NodeId> Repeat(NodeId counts, const std::vector<NodeId>& columns, std::uint64_t rows);
 
  private:
   std::vector<NodeId> AddOnTables(GraphNode node, std::uint64_t rows, const std::vector<Type>& results);

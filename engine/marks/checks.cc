@@ -7,6 +7,7 @@
 
 #include "engine/marks/exact_values.h"
 #include "engine/marks/flags.h"
+#include "engine/marks/outputs.h"
 
 namespace duet {
 namespace {
@@ -39,7 +40,7 @@ class CheckWriter {
         AddValue(id);
       }
     }
-    AddOutputs();
+    AddOutputs(OutputValues(), checked_);
     return std::move(checked_);
   }
 
@@ -221,7 +222,7 @@ class CheckWriter {
       table.push_back(plain_[column]);
       if (marks.empty()) continue;
       const NodeId is_marked = marks.Any(to_);
-      table.back() = to_.Pack({ZeroedIf(is_marked, plain_[column]), is_marked});
+      table.back() = to_.Pack({ZeroedIf(to_, is_marked, plain_[column]), is_marked});
     }
     table = to_.Reorder(Op::kSort, table);
     const std::uint64_t pairs = to_[table[0]].rows - 1;
@@ -232,41 +233,16 @@ class CheckWriter {
     return to_.Reduce(Op::kAny, to_.Apply(Op::kAnd, {stays(table[0]), differs}));
   }
 
-  NodeId ZeroedIf(NodeId condition, NodeId value) {
-    const Type type = to_[value].type;
-    if (type.is_field()) return to_.Apply(Op::kMultiply, {value, to_.Cast(to_.Apply(Op::kNot, {condition}), type)});
-    return to_.Apply(Op::kSelect, {condition, to_.Constant(type, 0), value});
-  }
-
-  void AddOutputs() {
-    std::vector<OutputPort>& ports = checked_.signature.outputs;
-    std::vector<NodeId> values(source_.outputs.size());
-    for (std::size_t i = 0; i < source_.outputs.size(); ++i) {
-      to_.NoteStatement(from_[source_.outputs[i]].statement);
-      const NodeId value = from_[source_.outputs[i]].operands[0];
-      const MarkFlags marks = MarksOf(value, true).OfAnyRow(to_, from_[value].rows);
-      values[i] = marks.empty() ? plain_[value] : ZeroedIf(marks.Any(to_), plain_[value]);
-      if (marks.empty()) continue;
-      values.push_back(marks.Number(to_));
-      ports.push_back({.name = ports[i].name + " (mark)",
-                       .type = kMarkType,
-                       .audience = ports[i].audience,
-                       .is_shared = ports[i].is_shared,
-                       .mark_of = i});
+  std::vector<MarkedValue> OutputValues() {
+    std::vector<MarkedValue> values;
+    for (const NodeId output : source_.outputs) {
+      to_.NoteStatement(from_[output].statement);
+      const NodeId value = from_[output].operands[0];
+      values.push_back({.node = plain_[value],
+                        .marks = MarksOf(value, true).OfAnyRow(to_, from_[value].rows),
+                        .statement = from_[output].statement});
     }
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      to_.NoteStatement(from_[source_.outputs[ports[i].mark_of.value_or(i)]].statement);
-      const bool is_masked = ports[i].is_shared && !checked_.signature.is_opened;
-      checked_.outputs.push_back(to_.Copy(is_masked ? Masked(values[i], i) : values[i], Owner::kJoint));
-    }
-  }
-
-  NodeId Masked(NodeId value, std::size_t output) {
-    const Type type = to_[value].type;
-    const auto index = static_cast<std::uint32_t>(checked_.signature.inputs.size() + output);
-    const auto rows = to_[value].is_array ? std::optional(to_[value].rows) : std::nullopt;
-    return to_.Apply(type.is_bool() ? Op::kXor : Op::kSubtract,
-                     {value, to_.Input(index, type, Owner::kParty0, rows, type.width)});
+    return values;
   }
 
   const Computation& source_;

@@ -1,5 +1,7 @@
 #include "engine/marks/flags.h"
 
+#include <algorithm>
+
 namespace duet {
 
 void MarkFlags::Add(Graph& graph, Mark mark, std::optional<NodeId> flag) {
@@ -48,17 +50,19 @@ NodeId MarkFlags::Any(Graph& graph) const {
 }
 
 NodeId MarkFlags::Number(Graph& graph) const {
-  NodeId number = graph.Constant(kMarkType, 0);
+  const auto is_of_query = [&](Mark mark) { return mark > kMarksOfShares.back() && (*this)[mark]; };
+  const Type type = std::ranges::any_of(kMarks, is_of_query) ? kWideMarkType : kMarkType;
+  NodeId number = graph.Constant(type, 0);
   for (const Mark mark : kMarks) {
     if (const std::optional<NodeId> flag = (*this)[mark])
-      number = graph.Apply(Op::kSelect, {*flag, graph.Constant(kMarkType, static_cast<int>(mark)), number});
+      number = graph.Apply(Op::kSelect, {*flag, graph.Constant(type, static_cast<int>(mark)), number});
   }
   return number;
 }
 
 MarkFlags MarkFlags::OfNumber(Graph& graph, NodeId number) {
   MarkFlags flags;
-  for (const Mark mark : kMarks)
+  for (const Mark mark : kMarksOfShares)
     flags.Add(graph, mark, graph.Apply(Op::kEqual, {number, graph.Constant(kMarkType, static_cast<int>(mark))}));
   return flags;
 }

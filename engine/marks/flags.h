@@ -31,7 +31,7 @@ class MarkFlags {
 
   // Whether the value has any mark. It must be able to.
   NodeId Any(Graph& graph) const;
-  // The number of its greatest mark, in kMarkType.
+  // The number of its greatest mark, in kMarkType unless that is too narrow.
   NodeId Number(Graph& graph) const;
   static MarkFlags OfNumber(Graph& graph, NodeId number);
 

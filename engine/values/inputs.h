@@ -29,6 +29,7 @@ struct Shape {
   std::vector<std::optional<std::uint64_t>> lengths;  // By the signature's lengths, where they are bound.
   std::uint64_t parts = 1;  // The jobs, with this one, that make one answer, and so share one chance of a wrong one.
   std::set<std::size_t> marked;  // The inputs whose shares carry marks. Both sides' shares tell the same.
+  bool is_verified = false;      // The job is covert or malicious, so a query trusts no party's work on its own rows.
 };
 
 // Throws BadInput if two arrays that share a length differ in it.

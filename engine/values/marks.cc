@@ -23,6 +23,15 @@ const MarkInfo& InfoOf(Mark mark) {
       {Code::kRepeatedKey,
        "comes from a lookup in a table that has one key twice, with different values; remove the repeats, use a key "
        "of several columns, or write lookup_first to take the first row"},
+      {Code::kRepeatedKey,
+       "has a subquery that stands for one value and gave more than one row; use an aggregate such as max, or "
+       "ORDER BY with LIMIT 1"},
+      {Code::kBoundExceeded,
+       "has more rows than duet.max_result_rows allows; raise it in the file, like SET duet.max_result_rows = 100000, "
+       "or add a LIMIT"},
+      {Code::kBoundExceeded,
+       "has a join that matches more pairs than duet.max_join_rows allows; raise it in the file, like "
+       "SET duet.max_join_rows = 1000000, or declare the PRIMARY KEY of one of its tables"},
   }};
   return kInfo.at(static_cast<std::size_t>(mark) - 1);
 }

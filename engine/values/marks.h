@@ -13,8 +13,22 @@
 namespace duet {
 
 // Shares are stored with these numbers, so they never change. Of several marks, the greatest is reported.
-enum class Mark : std::uint8_t { kNone = 0, kOverflow = 1, kDivisionByZero = 2, kRepeatedKey = 3 };
-inline constexpr std::array kMarks = {Mark::kOverflow, Mark::kDivisionByZero, Mark::kRepeatedKey};
+enum class Mark : std::uint8_t {
+  kNone = 0,
+  kOverflow = 1,
+  kDivisionByZero = 2,
+  kRepeatedKey = 3,
+  // Only a query raises these.
+  kSeveralRows = 4,  // A subquery that stands for one value has more than one row.
+  kResultBound = 5,
+  kJoinBound = 6,
+};
+
+inline constexpr std::array kMarksOfShares = {Mark::kOverflow, Mark::kDivisionByZero, Mark::kRepeatedKey};
+inline constexpr std::array kMarks = {Mark::kOverflow,    Mark::kDivisionByZero, Mark::kRepeatedKey,
+                                      Mark::kSeveralRows, Mark::kResultBound,    Mark::kJoinBound};
+// It holds the number of every mark.
+inline constexpr Type kWideMarkType = Unsigned(3);
 
 // Whether a job with this error ran to its end. The peer must not be able to tell it from one that succeeded.
 bool IsCodeOfMark(Code code);

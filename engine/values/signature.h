@@ -59,6 +59,15 @@ struct InputPort {
   Audience givers() const { return owner ? Only(*owner) : Audience::kBoth; }
 };
 
+struct ViewPart {
+  // A view is opened with a fixed number of rows. kRows tells which of them it has, and the others are all zeros.
+  enum class Kind : std::uint8_t { kRows, kValue, kPresence };
+
+  std::size_t view;
+  Kind kind;
+  std::size_t column = 0;
+};
+
 struct OutputPort {
   std::string name;
   Type type;
@@ -70,6 +79,42 @@ struct OutputPort {
   bool may_be_marked = false;
   // In a computation, the program's outputs are followed by one for the mark of each that the job may mark.
   std::optional<std::size_t> mark_of;
+  // In a query's computation: what the output has of which view.
+  std::optional<ViewPart> part_of_view;
+};
+
+// A table that a query declares. Table i has the signature's length i.
+struct TablePort {
+  struct Column {
+    std::string name;
+    std::string type;  // As SQL writes it.
+    bool is_not_null = false;
+    std::optional<std::size_t> input;  // None if no view reads it and no key has it.
+  };
+
+  std::string name;
+  std::optional<Party> owner;  // With none, both parties give it.
+  std::vector<Column> columns;
+  std::vector<std::vector<std::size_t>> keys;  // Each has places among the columns.
+};
+
+// One key of an ORDER BY, which is a column of its view.
+struct ShownOrder {
+  std::size_t column;
+  bool is_descending = false;
+  bool nulls_first = false;
+};
+
+// A view that a query grants.
+struct ViewPort {
+  struct Column {
+    std::string name;
+    std::string type;  // As SQL writes it.
+  };
+
+  std::string name;
+  Audience audience;
+  std::vector<Column> columns;
 };
 
 struct Signature {
@@ -77,9 +122,12 @@ struct Signature {
   std::vector<Length> lengths;
   std::vector<InputPort> inputs;  // The declared ones, and then their companions.
   std::vector<OutputPort> outputs;
+  std::vector<TablePort> tables;  // Only a query has these two.
+  std::vector<ViewPort> views;
   bool is_opened = false;  // Outsiders' values are given and shown as they are, and not as shares.
 
   bool is_bristol() const { return parties[0] == "0"; }
+  bool is_query() const { return !views.empty(); }
   bool has_shares() const;
   std::span<const InputPort> declared_inputs() const;
   // Adds the companions, once every input is declared.
