@@ -26,19 +26,66 @@ class QueryError : public BadInput {
   std::uint32_t line_;
 };
 
+// What stands for a text, or for something that is computed from one.
+struct Form {
+  enum class Kind : std::uint8_t {
+    kResult,    // The value of an expression that is no text.
+    kFailure,   // Whether computing the expression raises the mark in `number`.
+    kPresence,  // True, or NULL where the text is.
+    kHash,
+    kCode,       // Its place in the dictionary that `number` names.
+    kFirstCode,  // The same, but NULL if an earlier row has that text.
+    kSpelling,   // `number` characters of kBitsPerCharacter bits, the first one highest, and zeros after the last.
+  };
+
+  Kind kind = Kind::kResult;
+  std::uint32_t number = 0;
+
+  auto operator<=>(const Form&) const = default;
+};
+
+// An expression on the columns of one table. The numbers of its columns are their places there.
+struct Term {
+  std::size_t table;
+  Expression value;
+
+  auto operator<=>(const Term&) const = default;
+};
+
+// The distinct texts of some terms and constants, in the order of their code points. One with terms starts with the
+// empty text, so that code 0, which a padding row has, spells nothing.
+struct Dictionary {
+  std::optional<Party> owner;  // With none, its terms are on public tables.
+  std::vector<Term> terms;
+  std::vector<std::string> constants;  // In order.
+  bool is_shown = false;
+  std::optional<std::size_t> input;  // If it is shown and has terms: the signature's input that keeps its texts.
+};
+
+// How a column that the file does not declare is computed, before the job is announced.
+struct Derivation {
+  Expression value;  // As a Term's.
+  Form form;
+
+  auto operator<=>(const Derivation&) const = default;
+};
+
 struct TableColumn {
   std::string name;
   SqlType type;
   bool is_not_null = false;
   // The signature's input that has its rows. That input's companion tells which are present, if it is optional.
   std::optional<std::size_t> input;
+  // Such columns follow the declared ones. A Scan that reads a declared text reads its hash.
+  std::optional<Derivation> derivation;
 };
 
 struct Table {
   std::string name;            // Without its schema.
   std::optional<Party> owner;  // With none, it is in the schema public.
   std::vector<TableColumn> columns;
-  // By PRIMARY KEY and UNIQUE: places of columns in which no two rows are equal, unless one of them is NULL.
+  // By PRIMARY KEY and UNIQUE: places of columns in which no two rows are equal, unless one of them is NULL. Those
+  // with a derived column follow the others, and need no check.
   std::vector<std::vector<std::size_t>> keys;
   std::uint32_t line = 0;
 };
@@ -47,6 +94,8 @@ struct ViewColumn {
   std::string name;
   SqlType type;  // As the file gives it. It stays a text's when `value` becomes what stands for the text.
   Expression value;
+  Form form;  // Of a text: kCode, kSpelling, or kHash if its owner looks that up in dictionary `number`.
+  std::uint32_t sent_characters = 0;  // If not 0, only the dictionary's owner learns the code, and sends this many.
 };
 
 struct View {
@@ -70,6 +119,7 @@ struct Query {
   // Of columns that stand for a text, each of which tells every text from every other: a number that those of one text
   // have in common.
   std::map<ColumnId, ColumnId> text_of;
+  std::vector<Dictionary> dictionaries;
   ColumnId next_column = 0;
 
   Expression NewColumn(SqlType type, std::uint32_t line = 0) { return ColumnOf(next_column++, type, line); }

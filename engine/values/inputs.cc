@@ -51,7 +51,7 @@ Shape ShapeOf(const Signature& signature, const Values& inputs) {
     const InputPort& port = signature.inputs[i];
     shape.is_array.push_back(inputs[i] ? inputs[i]->is_array() : port.rows == InputPort::Rows::kArray);
     if (inputs[i] && port.part == InputPort::Part::kMark) shape.marked.insert(port.declared);
-    if (!inputs[i] || !inputs[i]->is_array()) continue;
+    if (!inputs[i] || !inputs[i]->is_array() || port.part == InputPort::Part::kDictionary) continue;
     const std::uint64_t rows = inputs[i]->rows();
     std::optional<std::uint64_t>& length = shape.lengths.at(port.length);
     const InputPort* binder = std::exchange(binders[port.length], &port);

@@ -32,6 +32,9 @@ const MarkInfo& InfoOf(Mark mark) {
       {Code::kBoundExceeded,
        "has a join that matches more pairs than duet.max_join_rows allows; raise it in the file, like "
        "SET duet.max_join_rows = 1000000, or declare the PRIMARY KEY of one of its tables"},
+      {Code::kOverflow,
+       "has a text that is not written as the type that it is cast to, a substring of negative length, or a LIKE "
+       "pattern that ends with its escape character; correct the data, or leave such rows out with WHERE or CASE"},
   }};
   return kInfo.at(static_cast<std::size_t>(mark) - 1);
 }

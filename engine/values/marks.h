@@ -22,11 +22,12 @@ enum class Mark : std::uint8_t {
   kSeveralRows = 4,  // A subquery that stands for one value has more than one row.
   kResultBound = 5,
   kJoinBound = 6,
+  kUnfitText = 7,  // A cast cannot read a text, or a text function has an operand that it does not take.
 };
 
 inline constexpr std::array kMarksOfShares = {Mark::kOverflow, Mark::kDivisionByZero, Mark::kRepeatedKey};
-inline constexpr std::array kMarks = {Mark::kOverflow,    Mark::kDivisionByZero, Mark::kRepeatedKey,
-                                      Mark::kSeveralRows, Mark::kResultBound,    Mark::kJoinBound};
+inline constexpr std::array kMarks = {Mark::kOverflow,    Mark::kDivisionByZero, Mark::kRepeatedKey, Mark::kSeveralRows,
+                                      Mark::kResultBound, Mark::kJoinBound,      Mark::kUnfitText};
 // It holds the number of every mark.
 inline constexpr Type kWideMarkType = Unsigned(3);
 

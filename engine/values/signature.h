@@ -39,7 +39,9 @@ struct InputPort {
   // A companion is a port that a program does not declare. It has, row for row, another part of a declared input:
   // whether an optional one is present, the spelling of a text(N), or the marks of shares. It has the rows and the
   // owner of that input.
-  enum class Part : std::uint8_t { kValue, kPresence, kSpelling, kMark };
+  // A query also has ports that its giver computes from a table's texts, and ones that keep a dictionary's bytes. The
+  // rows of those are secret, and bind no length. See relational/text_inputs.h.
+  enum class Part : std::uint8_t { kValue, kPresence, kSpelling, kMark, kDerived, kDictionary };
 
   std::string name;
   Type type;
@@ -68,6 +70,12 @@ struct ViewPart {
   std::size_t column = 0;
 };
 
+// An output of codes, which only the dictionary's owner learns. That party then sends the other one their spellings.
+struct SentTexts {
+  std::size_t dictionary;  // The input that keeps it.
+  std::uint32_t characters;
+};
+
 struct OutputPort {
   std::string name;
   Type type;
@@ -81,6 +89,7 @@ struct OutputPort {
   std::optional<std::size_t> mark_of;
   // In a query's computation: what the output has of which view.
   std::optional<ViewPart> part_of_view;
+  std::optional<SentTexts> sent_texts;
 };
 
 // A table that a query declares. Table i has the signature's length i.
