@@ -33,9 +33,9 @@ duet_library(circuit SOURCES adder.cc bit_heap.cc bitwise.cc bristol_reader.cc b
                              wide_ands.cc words.cc
              USES duet_crypto HIDES PkgConfig::gmp)
 
-duet_library(values SOURCES bit_matrix.cc clear_rows.cc column.cc input_reader.cc inputs.cc marks.cc notations.cc
-                            shares.cc signature.cc spelling.cc text_checks.cc text_hash.cc text_hasher.cc text_rows.cc
-                            timestamps.cc type.cc
+duet_library(values SOURCES bit_matrix.cc clear_rows.cc column.cc column_rules.cc input_reader.cc inputs.cc marks.cc
+                            notations.cc shares.cc signature.cc spelling.cc text_checks.cc text_hash.cc
+                            text_hasher.cc text_rows.cc timestamps.cc type.cc
              USES duet_circuit PkgConfig::gmp HIDES PkgConfig::utf8proc)
 
 duet_library(sets SOURCES band.cc checked_intersection.cc chosen_voles.cc cuckoo.cc halved_match.cc intersection.cc
@@ -60,8 +60,11 @@ duet_library(marks SOURCES checks.cc exact_values.cc flags.cc origin.cc outputs.
 duet_library(relational SOURCES
              builder.cc
              expression.cc
+             ports.cc
              relation.cc
+             sql_notations.cc
              sql_type.cc
+             view_rows.cc
              USES duet_marks)
 
 duet_library(frontend SOURCES bristol/call_on_rows.cc duet/arrays.cc duet/builtins.cc duet/checker.cc
@@ -69,6 +72,8 @@ duet_library(frontend SOURCES bristol/call_on_rows.cc duet/arrays.cc duet/builti
                               duet/evaluator.cc duet/lexer.cc duet/literals.cc duet/operators.cc duet/parser.cc
                               duet/ports.cc duet/public_numbers.cc duet/row_flow.cc duet/scale_rules.cc duet/tables.cc
                               duet/type_rules.cc duet/variable.cc duet/walker.cc program.cc
+                              bristol/front_end.cc
+                              duet/front_end.cc
              USES duet_relational)
 
 duet_library(arithmetic SOURCES digits.cc encoding.cc integers.cc limbs.cc masks.cc recorder.cc schedule.cc tape.cc

@@ -26,7 +26,7 @@ std::optional<Error> TakeMarks(const Signature& signature, Values& values) {
   for (std::size_t i = 0; std::optional<Column> & value : values) {
     if (signature.outputs[i++].mark_of && value && !value->share()) value->bytes()[0] = 0;
   }
-  return first ? std::optional(MarkedOutput(first->mark, signature.outputs[first->output].name)) : std::nullopt;
+  return first ? std::optional(MarkedOutput(signature, *first)) : std::nullopt;
 }
 
 }  // namespace

@@ -1,18 +1,13 @@
 #include "engine/frontend/program.h"
 
-#include <fmt/ranges.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>
 
 #include "engine/base/text.h"
 #include "engine/crypto/hash.h"
-#include "engine/frontend/bristol/call_on_rows.h"
-#include "engine/frontend/duet/checker.h"
-#include "engine/frontend/duet/row_flow.h"
-#include "engine/ir/interpreter.h"
-#include "engine/marks/checks.h"
-#include "engine/marks/origin.h"
+#include "engine/frontend/front_end.h"
 
 namespace duet {
 namespace {
@@ -22,6 +17,8 @@ using std::string_view_literals::operator""sv;
 // A stored program is this line, and then the file's name, its text, and each import's name and text, each after its
 // size and a line end.
 constexpr std::string_view kSourceHeader = "\0duet program 1\n"sv;
+// A query's has the same fields, and no imports.
+constexpr std::string_view kQueryHeader = "\0duet query 1\n"sv;
 
 void CheckInputSizes(const Signature& signature, const Shape& shape) {
   for (const std::optional<std::uint64_t>& length : shape.lengths) {
@@ -39,10 +36,21 @@ void CheckInputSizes(const Signature& signature, const Shape& shape) {
   }
 }
 
+std::shared_ptr<const FrontEnd> FrontEndOf(const ProgramSource& source) {
+  if (source.is_sql()) throw BadInput("this build cannot read SQL");
+  return DuetFrontEnd({source.file.empty() ? "program" : source.file, source.text}, [&](const std::string& name) {
+    const auto found = source.imports.find(name);
+    if (found == source.imports.end()) throw BadInput("it was not sent with the program");
+    return found->second;
+  });
+}
+
 }  // namespace
 
+bool ProgramSource::is_sql() const { return language ? language == Language::kSql : Lowercase(file).ends_with(".sql"); }
+
 std::string ProgramSource::Encode() const {
-  std::string stored(kSourceHeader);
+  std::string stored(is_sql() ? kQueryHeader : kSourceHeader);
   const auto add = [&](const std::string& field) { (stored += fmt::format("{}\n", field.size())) += field; };
   add(file);
   add(text);
@@ -57,8 +65,9 @@ std::string ProgramSource::digest() const { return ToHex(Hasher("duet source").A
 
 std::optional<ProgramSource> ProgramSource::Decode(std::string_view stored) {
   if (!stored.starts_with('\0')) return std::nullopt;
-  if (!stored.starts_with(kSourceHeader)) throw SystemError("a stored program is of a newer format");
-  stored.remove_prefix(kSourceHeader.size());
+  const bool is_query = stored.starts_with(kQueryHeader);
+  if (!is_query && !stored.starts_with(kSourceHeader)) throw SystemError("a stored program is of a newer format");
+  stored.remove_prefix((is_query ? kQueryHeader : kSourceHeader).size());
   const auto take = [&] {
     const std::size_t end = stored.find('\n');
     const auto size = end == std::string_view::npos ? std::nullopt : ParseUnsigned(stored.substr(0, end));
@@ -66,7 +75,7 @@ std::optional<ProgramSource> ProgramSource::Decode(std::string_view stored) {
       throw SystemError("a stored program is damaged; delete it and store it again");
     return std::string(std::exchange(stored, stored.substr(end + 1 + *size)).substr(end + 1, *size));
   };
-  ProgramSource source{take(), take()};
+  ProgramSource source{.file = take(), .text = take(), .language = is_query ? Language::kSql : Language::kDuet};
   while (!stored.empty()) {
     std::string name = take();
     source.imports[std::move(name)] = take();
@@ -74,39 +83,7 @@ std::optional<ProgramSource> ProgramSource::Decode(std::string_view stored) {
   return source;
 }
 
-Program::Program(Circuit circuit) : digest_(DigestOf(circuit)) {
-  bristol_ = std::make_shared<const NamedCircuit>(NamedCircuit{digest_, std::move(circuit)});
-  const Signature usual = BristolSignature(bristol_->circuit.widths, {}, {});
-  sketch_ = CallOnRows(bristol_, usual, {std::vector<bool>(usual.inputs.size())});
-}
-
-Program::Program(SourceText source, const ImportReader& read_import)
-    : syntax_(Parse({std::move(source.file), DecodeText(std::move(source.text))}, read_import)),
-      digest_(syntax_->digest),
-      sketch_(language::CheckProgram(*syntax_)) {}
-
-Program::Program(const ProgramSource& source)
-    : Program({source.file.empty() ? "program" : source.file, source.text}, [&](const std::string& name) {
-        const auto found = source.imports.find(name);
-        if (found == source.imports.end()) throw BadInput("it was not sent with the program");
-        return found->second;
-      }) {}
-
-std::uint64_t Program::memory() const {
-  constexpr std::uint64_t kBytesPerByteOfText = 64;
-  std::uint64_t bytes = syntax_ ? kBytesPerByteOfText * syntax_->source.text.size() : 0;
-  for (const auto& named : syntax_ ? syntax_->imports : std::vector{bristol_}) {
-    bytes += AsBytes(named->circuit.gates).size() + AsBytes(named->circuit.outputs).size();
-  }
-  return bytes + sizeof(InputPort) * (signature().inputs.size() + signature().outputs.size()) +
-         sketch_.graph.nodes().size_bytes();
-}
-
-Computation Program::Source(const Signature& signature, const Shape& shape, const Values& inputs,
-                            Requirements requirements) const {
-  CheckInputSizes(signature, shape);
-  Computation computation = syntax_ ? language::UnrollProgram(*syntax_, signature, shape, inputs, requirements)
-                                    : CallOnRows(bristol_, signature, shape);
+Computation WithinOutputLimit(Computation computation) {
   if (computation.OutputBytes() > kMaxValueBytes) {
     throw BadInput("the outputs would take {}, more than the limit of {}; split the job",
                    FormatSize(computation.OutputBytes()), FormatSize(kMaxValueBytes));
@@ -114,61 +91,60 @@ Computation Program::Source(const Signature& signature, const Shape& shape, cons
   return computation;
 }
 
+std::uint64_t CircuitMemory(const Circuit& circuit) {
+  return AsBytes(circuit.gates).size() + AsBytes(circuit.outputs).size();
+}
+
+Program::Program(Circuit circuit) : front_end_(BristolFrontEnd(std::move(circuit))) {}
+
+Program::Program(SourceText source, const ImportReader& read_import)
+    : front_end_(DuetFrontEnd(std::move(source), read_import)) {}
+
+Program::Program(const ProgramSource& source) : front_end_(FrontEndOf(source)) {}
+
+const std::string& Program::digest() const { return front_end_->digest(); }
+const Signature& Program::signature() const { return front_end_->signature(); }
+const Computation& Program::sketch(bool is_verified) const { return front_end_->sketch(is_verified); }
+const Circuit* Program::circuit() const { return front_end_->circuit(); }
+
+std::uint64_t Program::memory() const {
+  return front_end_->memory() + sizeof(InputPort) * (signature().inputs.size() + signature().outputs.size()) +
+         sketch().graph.nodes().size_bytes();
+}
+
+Values Program::Prepare(InputCollector&& collected, bool is_verified, const TableSearch& search) const {
+  return front_end_->Prepare(std::move(collected), is_verified, search);
+}
+
 Computation Program::Unroll(const Signature& signature, const Shape& shape, const Values& inputs,
                             Requirements requirements) const {
-  Computation source = Source(signature, shape, inputs, requirements);
-  return syntax_ ? WithChecks(source) : std::move(source);
+  CheckInputSizes(signature, shape);
+  return front_end_->Unroll(signature, shape, inputs, requirements);
 }
 
-bool Program::CheckOwnTables(const Signature& signature, Shape shape, const Values& inputs, std::optional<Party> party,
-                             const TableSearch& search) const {
-  if (!HasOwnTables(sketch_.graph, party)) return true;
-  // Arrays of the two sides that must have one length then do, and an index is most likely in range.
-  std::uint64_t guess = 1;
-  for (const std::optional<std::uint64_t>& length : shape.lengths) guess = std::max(guess, length.value_or(1));
-  for (std::optional<std::uint64_t>& length : shape.lengths) length = length.value_or(guess);
-  std::optional<Computation> source;
-  try {
-    source = language::UnrollProgram(syntax_.value(), signature, shape, inputs, Requirements::kIgnored);
-  } catch (const BadInput&) {
-    return false;
-  }
-  RefuseRepeatedKeys(*source, inputs, party, search);
-  return true;
-}
+RowFlow Program::TraceRows() const { return front_end_->TraceRows(); }
 
-void Program::RefuseRepeatedKeys(const Computation& source, const Values& inputs, std::optional<Party> party,
-                                 const TableSearch& search) const {
-  const std::optional<RepeatedKey> repeat = FindRepeatedKey(source, inputs, party, search);
-  if (!repeat) return;
-  std::vector<std::string> names;
-  for (const std::uint32_t input : repeat->key_inputs)
-    names.push_back(source.signature.NameOf(source.signature.inputs[input]));
-  throw BadInput(
-      "{}: rows {} and {} of this lookup's table (indexes {} and {}) have the same key{}{} and different values; "
-      "remove one, use a "
-      "key of several columns, or write lookup_first to take the first row. A file's header is not counted as a row",
-      Where(repeat->line), repeat->first_row + 1, repeat->second_row + 1, repeat->first_row, repeat->second_row,
-      names.empty() ? "" : " in ", fmt::join(names, " and "));
+bool Program::CheckOwnTables(const Signature& signature, const Shape& shape, const Values& inputs,
+                             std::optional<Party> party, const TableSearch& search) const {
+  return front_end_->CheckOwnTables(signature, shape, inputs, party, search);
 }
 
 Values Program::Evaluate(const Signature& signature, const Values& inputs) const {
-  const Computation source = Source(signature, ShapeOf(signature, inputs), inputs, Requirements::kChecked);
-  if (!syntax_) return duet::Evaluate(source, inputs);
-  RefuseRepeatedKeys(source, inputs, std::nullopt, {});
-  CheckedValues values = EvaluateChecked(source, inputs);
-  if (const std::optional<MarkOrigin>& failure = values.failure)
-    throw MarkedOutput(failure->mark, signature.outputs[failure->output].name, Where(failure->line));
-  return std::move(values.outputs);
+  const Shape shape = ShapeOf(signature, inputs);
+  CheckInputSizes(signature, shape);
+  return front_end_->Evaluate(signature, shape, inputs).outputs;
 }
 
-RowFlow Program::TraceRows() const {
-  if (syntax_) return duet::TraceRows(*syntax_);
-  return {.outputs = std::vector(signature().outputs.size(), LengthSet().set(0))};
+Views Program::EvaluateViews(const Values& inputs, bool is_verified) const {
+  Shape shape = ShapeOf(signature(), inputs);
+  shape.is_verified = is_verified;
+  CheckInputSizes(signature(), shape);
+  return front_end_->Evaluate(signature(), shape, inputs).views;
 }
 
-std::string Program::Where(std::uint32_t line) const {
-  return fmt::format("{}:{}", Printable(syntax_.value().source.file, 200), line);
+Views Program::ViewsOf(const Computation& computation, const Values& outputs, const Values& inputs,
+                       std::optional<Party> party) const {
+  return front_end_->ViewsOf(computation, outputs, inputs, party);
 }
 
 }  // namespace duet

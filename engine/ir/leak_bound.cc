@@ -14,6 +14,9 @@ std::uint64_t LeakBoundBits(const Computation& computation, Party party) {
 }
 
 std::optional<std::uint64_t> ConstantLeakBoundBits(const Computation& sketch, Party party) {
+  const auto is_its_view = [&](const ViewPort& view) { return Includes(view.audience, party); };
+  // Even a view of one row has sums whose widths follow the lengths.
+  if (std::ranges::any_of(sketch.signature.views, is_its_view)) return std::nullopt;
   const auto is_its_array = [&](const OutputPort& port) { return port.is_array && Includes(port.audience, party); };
   if (sketch.signature.is_bristol() || std::ranges::any_of(sketch.signature.outputs, is_its_array)) return std::nullopt;
   const auto is_its_and_marked = [&](const OutputPort& port) {

@@ -21,6 +21,10 @@ NodeId Builder::Once(Op op, std::vector<NodeId> operands, Type type, const mpz_c
   return made_[std::move(key)] = made;
 }
 
+NodeId Builder::Input(std::uint32_t index, Type type, Owner owner, std::uint64_t rows) {
+  return Once(Op::kInput, {}, type, index, [&] { return graph_.Input(index, type, owner, rows, type.width); });
+}
+
 NodeId Builder::Constant(Type type, const mpz_class& number) {
   return Once(Op::kConstant, {}, type, Wrapped(number, type), [&] { return graph_.Constant(type, number); });
 }

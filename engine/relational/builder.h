@@ -29,6 +29,8 @@ class Builder {
   Graph& graph() { return graph_; }
   const GraphNode& operator[](NodeId id) const { return graph_[id]; }
 
+  // An array.
+  NodeId Input(std::uint32_t index, Type type, Owner owner, std::uint64_t rows);
   NodeId Constant(Type type, const mpz_class& number);
   // In the narrowest type that holds it.
   NodeId Integer(const mpz_class& number) { return Constant(Bounds{number, number}.type(), number); }

@@ -52,7 +52,8 @@ SecretBytes Column::Scaled(std::string_view text) const {
 
 bool Column::AppendShortNumber(std::string_view text, std::optional<char> mark) {
   constexpr std::size_t kMostDigits = 19;
-  if (!type_.is_integer() || width() == 0 || format_ == kDate || format_.is_timestamp()) return false;
+  if (!type_.is_integer() || width() == 0 || format_ == kDate || format_.is_timestamp() || format_ == kUuid)
+    return false;
   const bool negative = text.starts_with('-');
   if (negative) text.remove_prefix(1);
   std::uint64_t size = 0;
@@ -83,6 +84,7 @@ bool Column::AppendShortNumber(std::string_view text, std::optional<char> mark) 
 void Column::AppendText(std::string_view text) {
   if (AppendShortNumber(text, '.')) return;
   if (type_.is_spelling()) return AppendSpelling(text);
+  if (format_ == kUuid) return AppendUuid(Trim(text));
   if (format_ == kDate) return AppendDate(Trim(text));
   if (format_.is_timestamp()) return AppendTimestamp(Trim(text));
   if (!type_.is_text() && !type_.is_float()) return AppendInteger(Trim(text));
@@ -110,6 +112,13 @@ void Column::AppendSpelling(std::string_view text) {
     Fail(error.what());
   }
   data_.insert(data_.end(), row.begin(), row.end());
+}
+
+void Column::AppendUuid(std::string_view text) {
+  std::optional<Uuid> uuid = ParseUuid(text);
+  if (!uuid) Fail("is not a uuid; write its 32 hex digits, like a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11");
+  AppendTwosComplement(*uuid, 0);
+  Wipe(uuid->data(), uuid->size());
 }
 
 void Column::AppendDate(std::string_view text) {
@@ -242,6 +251,7 @@ std::string Column::Text(std::size_t row) const {
   const Bytes value = bytes().subspan(row * stride(), stride());
   if (type_.is_text()) return ToHex(value);
   if (type_.is_spelling()) return ReadSpelling(value, type_);
+  if (format_ == kUuid && value.size() == sizeof(Uuid)) return FormatUuid(value);
   if (type_.is_float()) {
     std::uint64_t bits = 0;
     std::memcpy(&bits, value.data(), value.size());
@@ -322,7 +332,8 @@ void Column::FailTooWide(std::string_view hint) const {
       ends.SetBit(type_.is_signed() && bit + 1 == width() ? 0 : 1, bit, 1);
     range = fmt::format("{} to {} as {}", ends.Text(0), ends.Text(1), format_.name());
   }
-  Fail(fmt::format("is out of range: {} holds {}{}", type_.name(), range, hint));
+  throw OutOfRange("{}is out of range: {} holds {}{}", is_array_ ? fmt::format("at index {} ", rows()) : "",
+                   type_.name(), range, hint);
 }
 
 }  // namespace duet

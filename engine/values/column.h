@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "engine/base/bytes.h"
+#include "engine/base/errors.h"
 #include "engine/base/secret.h"
 #include "engine/values/type.h"
 
@@ -31,6 +32,12 @@ struct ShareLabel {
   std::optional<std::uint8_t> mark = std::nullopt;
 
   bool operator==(const ShareLabel&) const = default;
+};
+
+// A value that is well written, and that its column's type does not hold.
+class OutOfRange : public BadInput {
+ public:
+  using BadInput::BadInput;
 };
 
 class Column {
@@ -102,6 +109,7 @@ class Column {
   void AppendInteger(std::string_view text);
   void AppendDate(std::string_view text);
   void AppendTimestamp(std::string_view text);
+  void AppendUuid(std::string_view text);
   void AppendSpelling(std::string_view text);
   void AppendFloats(Bytes elements, std::size_t element_size);
   std::string IntegerText(std::size_t row) const;

@@ -6,9 +6,11 @@
 #include "engine/base/ascii.h"
 #include "engine/base/errors.h"
 #include "engine/base/text.h"
+#include "engine/values/column_rules.h"
 #include "engine/values/text_checks.h"
 #include "engine/values/text_hash.h"
 #include "engine/values/text_hasher.h"
+#include "engine/values/text_rows.h"
 
 namespace duet {
 namespace {
@@ -96,6 +98,7 @@ InputReader::InputReader(const InputPort& port, std::span<const std::string> nul
 
 void InputReader::NeedOptional(std::string_view what) const {
   if (port_.is_optional) return;
+  if (port_.rules) throw BadInput("{}, and its column is NOT NULL; give it a value, or leave the row out", what);
   if (port_.type.kind == TypeKind::kBits || port_.is_shared) throw BadInput("{}; give it a value", what);
   throw BadInput(
       "{}; give it a value, or declare it optional by writing that word before its type{}", what,
@@ -117,11 +120,13 @@ bool InputReader::IsMissing(std::string_view word, bool is_nan_in_doubt) const {
   if (may_be_data && (other_words_are_data_ || (is_nan && !is_nan_in_doubt))) return false;
   throw BadInput(
       "looks like the mark of a missing value; if it is one, {}name that word with --null WORD{} (in the API, nulls)",
-      port_.is_optional ? "" : "declare the input optional and ",
+      port_.is_optional ? ""
+      : port_.rules     ? "let the column be NULL and "
+                        : "declare the input optional and ",
       may_be_data ? fmt::format(", and if it is data, add --null {}=", Printable(port_.name)) : "");
 }
 
-bool InputReader::AppendHash(std::string_view text, TextHasher* hasher) const {
+bool InputReader::AppendHash(std::string_view text, TextHasher* hasher, TextRows* kept) const {
   const bool caseless = port_.type == kCaselessText;
   const bool is_plain = IsPlainText(text);
   std::array<char, kLongestPlainText> lower;
@@ -139,20 +144,24 @@ bool InputReader::AppendHash(std::string_view text, TextHasher* hasher) const {
   // A plain text has no invisible character, so it is in doubt only if it looks like a number.
   if (!as_written_ && (!is_plain || ascii::IsDigit(text.front()))) CheckTextIsMeant(text, caseless, port_.name);
   if (!is_plain) CheckCharactersAreKnown(text);
+  if (port_.rules) CheckTextFits(*port_.rules, normal);
   if (hasher != nullptr) hasher->Append(normal);
+  if (kept != nullptr) kept->Add(normal);
   return true;
 }
 
-bool InputReader::Append(std::string_view text, Column& column, TextHasher* hasher) const {
+bool InputReader::Append(std::string_view text, Column& column, TextHasher* hasher, TextRows* kept) const {
   bool is_present = false;
   try {
-    is_present = port_.type.is_text() ? AppendHash(text, hasher) : !IsMissing(TrimWhiteSpace(text), port_.is_optional);
+    is_present =
+        port_.type.is_text() ? AppendHash(text, hasher, kept) : !IsMissing(TrimWhiteSpace(text), port_.is_optional);
   } catch (const BadInput& error) {
     column.FailAt(column.rows(), error.what());
   }
   if (!is_present || (port_.type.is_text() && hasher == nullptr)) column.AppendZeros(1);
+  if (!is_present && kept != nullptr) kept->Add("");
   if (!is_present || port_.type.is_text()) return is_present;
-  column.AppendText(text);
+  AppendByRules(port_.rules, column, [&] { column.AppendText(port_.rules ? SqlSpelling(text, column) : text); });
   const MutableBytes value = column.bytes().last(column.stride());
   if (!IsNullValue(value)) return true;
   AtRow(column, column.rows() - 1, [&] { NeedOptional(kIsNamed); });
@@ -174,7 +183,8 @@ void InputReader::AppendPacked(Bytes elements, std::size_t element_size, bool is
   for (std::size_t row = 0; row < rows && !present.empty(); ++row) {
     if (!is_given(row)) std::fill_n(&cleared[row * element_size], element_size, 0);
   }
-  column.AppendPacked(present.empty() ? elements : Bytes(cleared), element_size, is_signed);
+  AppendByRules(port_.rules, column,
+                [&] { column.AppendPacked(present.empty() ? elements : Bytes(cleared), element_size, is_signed); });
   const MutableBytes flags = presence != nullptr ? presence->AppendZeros(rows) : MutableBytes();
   std::ranges::fill(flags, 1);
   if (present.empty() && null_values_.empty()) return;

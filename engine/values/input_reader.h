@@ -14,6 +14,7 @@
 namespace duet {
 
 class TextHasher;
+class TextRows;
 
 // Of the words that one request names as missing.
 inline constexpr std::size_t kMaxNullWords = 256;
@@ -27,8 +28,9 @@ class InputReader {
   InputReader(const InputPort& port, std::span<const std::string> null_words, bool as_written);
 
   // Appends a row, of zeros if the value is missing. Returns whether it is present. The row of a text comes from
-  // `hasher`, which is that column's. With none, the text is only checked, and its row is zero.
-  bool Append(std::string_view text, Column& column, TextHasher* hasher) const;
+  // `hasher`, which is that column's. With none, the text is only checked, and its row is zero. Its normal form is
+  // added to `kept`, if there is one.
+  bool Append(std::string_view text, Column& column, TextHasher* hasher, TextRows* kept = nullptr) const;
   // Appends elements as Column::AppendPacked does. `present` is empty, or has a bit for each. Appends a bool for each
   // to `presence`, which is null unless the input is optional.
   void AppendPacked(Bytes elements, std::size_t element_size, bool is_signed, Bytes present, Column& column,
@@ -38,7 +40,7 @@ class InputReader {
 
  private:
   // Unless the text is missing.
-  bool AppendHash(std::string_view text, TextHasher* hasher) const;
+  bool AppendHash(std::string_view text, TextHasher* hasher, TextRows* kept) const;
   // `word` is trimmed, and in its normal form if the input is text.
   bool IsMissing(std::string_view word, bool is_nan_in_doubt) const;
   bool IsNullValue(Bytes row) const { return !null_values_.empty() && null_values_.contains(AsText(row)); }

@@ -85,7 +85,20 @@ InputCollector::InputCollector(const Signature& signature, std::optional<Party> 
                                std::function<void(std::uint64_t)> reserve)
     : signature_(signature), party_(party), reserve_(std::move(reserve)), values_(signature.inputs.size()) {}
 
+std::size_t InputCollector::FindColumn(std::string_view name, std::optional<Party> giver) const {
+  std::vector<std::size_t> found = AllCalled(name);
+  if (found.empty()) FailUnknown(name);
+  const auto name_of = [&](std::size_t input) { return Printable(signature_.NameOf(signature_.inputs[input])); };
+  const std::size_t first = found.front();
+  std::erase_if(found, [&](std::size_t input) { return !MayGive(signature_.inputs[input], giver); });
+  if (found.empty()) throw BadInput("column {} is the other party's", name_of(first));
+  if (found.size() > 1)
+    throw BadInput("'{}' could be {} or {}; write one of those", Printable(name), name_of(found[0]), name_of(found[1]));
+  return found.front();
+}
+
 std::size_t InputCollector::Find(std::string_view name, std::optional<Party> giver) const {
+  if (signature_.is_query()) return FindColumn(name, giver);
   const std::size_t dot = name.find('.');
   const std::string_view prefix = dot == std::string_view::npos ? "" : name.substr(0, dot);
   const bool is_both = (prefix == "public" || prefix == "shares") && !signature_.is_bristol();
@@ -121,6 +134,8 @@ void InputCollector::FailUnknown(std::string_view name) const {
   for (const InputPort& port : signature_.declared_inputs()) names.push_back(signature_.NameOf(port));
   const bool as_range = names.size() > (signature_.is_bristol() ? 1 : kMostListed);
   const std::string list = as_range ? names.front() + " to " + names.back() : fmt::to_string(fmt::join(names, ", "));
+  if (signature_.is_query())
+    throw BadInput("the query reads no column '{}'; it reads {}", Printable(name), Printable(list, 1000));
   throw BadInput("there is no input '{}'; the {} has {}", Printable(name),
                  signature_.is_bristol() ? "circuit" : "program", names.empty() ? "none" : list);
 }
@@ -163,6 +178,8 @@ void InputCollector::Start(std::size_t index, bool is_array) {
                        .presence = port.is_optional ? StartCompanion(index, InputPort::Part::kPresence) : nullptr,
                        .spelling = port.characters > 0 ? StartCompanion(index, InputPort::Part::kSpelling) : nullptr});
   if (texts_ != nullptr && port.type.is_text()) open_.at(index).texts = &((*texts_)[index] = {});
+  if (texts_ == nullptr && port.rules && port.rules->keeps_texts)
+    open_.at(index).normal_texts = &(kept_texts_[index] = {});
 }
 
 // With zeros for the rows that the input has so far.
@@ -220,6 +237,12 @@ std::vector<std::size_t> InputCollector::AllCalled(std::string_view name) const 
   for (const InputPort& port : signature_.declared_inputs()) {
     if (port.name == name || signature_.NameOf(port) == name) found.push_back(&port - signature_.inputs.data());
   }
+  if (!found.empty()) return found;
+  for (const TablePort& table : signature_.tables) {
+    for (const TablePort::Column& column : table.columns) {
+      if (column.input && (column.name == name || QuotedName(column.name) == name)) found.push_back(*column.input);
+    }
+  }
   return found;
 }
 
@@ -273,19 +296,26 @@ void InputCollector::Add(std::size_t index, std::uint64_t rows, const auto& appe
   try {
     append(open, column);
   } catch (const BadInput& error) {
-    throw BadInput("input {} {}", signature_.NameOf(signature_.inputs[index]), error.what());
+    throw BadInput("{} {} {}", signature_.is_query() ? "column" : "input",
+                   Printable(signature_.NameOf(signature_.inputs[index]), 200), error.what());
   }
   if (open.marks != nullptr)
     std::ranges::fill(open.marks->AppendZeros(rows), open.shares.back().label.mark.value_or(0));
 }
 
 void InputCollector::AddTexts(std::size_t index, std::span<const std::string_view> texts) {
+  // The memory of texts that are kept is reserved, though they are no part of a job's inputs.
+  if (reserve_ && open_.at(index).normal_texts != nullptr) {
+    std::uint64_t bytes = 0;
+    for (const std::string_view text : texts) bytes += sizeof(std::uint32_t) + text.size();
+    reserve_(bytes);
+  }
   Add(index, texts.size(), [&](OpenInput& open, Column& column) {
     TextHasher hasher(column);
     // A public input that both parties give is compared by its hashes.
     const bool is_hashed = open.texts == nullptr || signature_.inputs[index].is_public();
     for (const std::string_view text : texts) {
-      const bool is_present = open.reader.Append(text, column, is_hashed ? &hasher : nullptr);
+      const bool is_present = open.reader.Append(text, column, is_hashed ? &hasher : nullptr, open.normal_texts);
       if (open.presence != nullptr) open.presence->AppendZeros(1)[0] = is_present ? 1 : 0;
       if (open.spelling != nullptr) AppendSpellingOf(text, is_present, *open.spelling);
       if (open.texts != nullptr) open.texts->Add(is_present ? text : "");
@@ -300,7 +330,30 @@ void InputCollector::AddPacked(std::size_t index, Bytes elements, std::size_t el
   });
 }
 
+void InputCollector::CountRows(std::size_t table, std::uint64_t rows) {
+  const std::optional<std::size_t> input = signature_.tables.at(table).row_input;
+  if (!input) return;
+  if (rows > kMaxRows) throw BadInput("{} rows are more than the limit of {}", rows, kMaxRows);
+  Add(Continue(signature_.NameOf(signature_.inputs[*input])), rows,
+      [&](OpenInput& /*open*/, Column& column) { column.AppendZeros(rows); });
+}
+
+void InputCollector::CheckTablesAreGiven() const {
+  for (const TablePort& table : signature_.tables) {
+    if (party_ && table.owner && table.owner != party_) continue;
+    const auto is_given = [&](const TablePort::Column& column) { return column.input && values_[*column.input]; };
+    const std::string name = Printable(signature_.NameOf(table), 200);
+    if (table.row_input ? !values_[*table.row_input] : std::ranges::none_of(table.columns, is_given))
+      throw BadInput("table {} is missing{}", name, advice_);
+    for (const TablePort::Column& column : table.columns) {
+      if (column.input && !is_given(column))
+        throw BadInput("table {} is given without its column '{}'", name, Printable(column.name));
+    }
+  }
+}
+
 Values InputCollector::Finish() && {
+  CheckTablesAreGiven();
   for (std::size_t i = 0; i < signature_.declared_inputs().size(); ++i) {
     const InputPort& port = signature_.inputs[i];
     if (values_[i] && free_.contains(i)) throw BadInput("input {} is free, and is also given", signature_.NameOf(port));

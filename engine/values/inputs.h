@@ -43,6 +43,9 @@ struct ShareStart {
   std::uint64_t first_row;
 };
 
+// By input: the texts of a query's columns whose rules say to keep them, in their normal form. A NULL is empty.
+using KeptTexts = std::map<std::size_t, TextRows>;
+
 // Fills the companions of each input that it is given.
 class InputCollector {
  public:
@@ -87,6 +90,9 @@ class InputCollector {
   void AddColumn(std::size_t index, const Column& rows, Bytes present = {}) {
     AddPacked(index, AsBytes(rows.Packed(0, rows.rows())), rows.stride(), rows.type().is_signed(), present);
   }
+  // Adds rows to a query's table that has no column with an input, and so needs only their number. For any other table
+  // it does nothing.
+  void CountRows(std::size_t table, std::uint64_t rows);
   void AdviseIfMissing(std::string advice) { advice_ = std::move(advice); }
   [[noreturn]] void FailUnknown(std::string_view name) const;
 
@@ -95,7 +101,8 @@ class InputCollector {
   // Of an input that is open.
   const InputReader& ReaderOf(std::size_t index) const { return open_.at(index).reader; }
   const std::vector<ShareStart>& SharesOf(std::size_t index) const { return open_.at(index).shares; }
-  // Checks that nothing is missing and that the arrays' lengths agree.
+  KeptTexts TakeKeptTexts() { return std::move(kept_texts_); }
+  // Checks that nothing is missing and that the arrays' lengths agree. Program::Prepare makes a job's inputs from this.
   Values Finish() &&;
 
  private:
@@ -106,6 +113,7 @@ class InputCollector {
     Column* spelling = nullptr;
     Column* marks = nullptr;
     TextRows* texts = nullptr;
+    TextRows* normal_texts = nullptr;
     std::vector<ShareStart> shares;
   };
 
@@ -115,6 +123,8 @@ class InputCollector {
   Column* StartCompanion(std::size_t index, InputPort::Part part);
   void Charge(std::uint64_t bytes);
   std::size_t Find(std::string_view name, std::optional<Party> giver) const;
+  std::size_t FindColumn(std::string_view name, std::optional<Party> giver) const;
+  void CheckTablesAreGiven() const;
   void Add(std::size_t index, std::uint64_t rows, const auto& append);
 
   const Signature& signature_;
@@ -122,6 +132,7 @@ class InputCollector {
   std::function<void(std::uint64_t)> reserve_;
   Values values_;
   std::map<std::size_t, TextRows>* texts_ = nullptr;
+  KeptTexts kept_texts_;
   std::set<std::size_t> free_;
   std::set<std::size_t> as_written_;
   std::vector<std::string> common_nulls_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/base/printable.h"
 #include "engine/values/shares.h"
 
 namespace duet {
@@ -10,6 +11,7 @@ namespace {
 struct MarkInfo {
   Code code;
   std::string_view advice;
+  std::string_view advice_in_sql;  // If it differs.
 };
 
 const MarkInfo& InfoOf(Mark mark) {
@@ -17,9 +19,12 @@ const MarkInfo& InfoOf(Mark mark) {
       {Code::kOverflow,
        "comes from arithmetic whose result does not fit its type; give the operands a wider or a signed type before "
        "the arithmetic, like sum(x as i64) or x as i64 * y as i64, or write wrap(...) around a checksum or other "
-       "arithmetic that is meant to wrap"},
+       "arithmetic that is meant to wrap",
+       "has a value that does not fit its type; cast the operands to bigint or numeric before the arithmetic, like "
+       "x::bigint * y, or cast the result to a wider type"},
       {Code::kDivisionByZero,
-       "comes from a division by zero; say what it is to be in that case, like select(y == 0, 0, x / y)"},
+       "comes from a division by zero; say what it is to be in that case, like select(y == 0, 0, x / y)",
+       "has a division by zero; write x / nullif(y, 0) to get NULL in that case"},
       {Code::kRepeatedKey,
        "comes from a lookup in a table that has one key twice, with different values; remove the repeats, use a key "
        "of several columns, or write lookup_first to take the first row"},
@@ -51,19 +56,32 @@ Error MarkedOutput(Mark mark, std::string_view output, std::string_view place) {
   return {InfoOf(mark).code, "{}{}the output '{}' {}", place, place.empty() ? "" : ": ", output, InfoOf(mark).advice};
 }
 
+Error MarkedOutput(const Signature& signature, MarkOnOutput marked, std::string_view place) {
+  const OutputPort& port = signature.outputs.at(marked.output);
+  if (!port.part_of_view) return MarkedOutput(marked.mark, port.name, place);
+  const MarkInfo& info = InfoOf(marked.mark);
+  return {info.code,
+          "{}{}the view '{}' {}",
+          place,
+          place.empty() ? "" : ": ",
+          Printable(signature.views.at(port.part_of_view->view).name),
+          info.advice_in_sql.empty() ? info.advice : info.advice_in_sql};
+}
+
 std::optional<MarkOnOutput> FirstMarked(const Signature& signature, const Values& outputs) {
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     const std::optional<std::size_t> of = signature.outputs[i].mark_of;
     const std::optional<Column>& mark = outputs[i];
+    // Only an altered partner gives a number past the last mark's.
     if (of && mark && !mark->share() && mark->bytes()[0] != 0)
-      return MarkOnOutput{.output = *of, .mark = static_cast<Mark>(mark->bytes()[0])};
+      return MarkOnOutput{.output = *of, .mark = std::min(static_cast<Mark>(mark->bytes()[0]), kMarks.back())};
   }
   return std::nullopt;
 }
 
 Values WithoutMarks(const Signature& signature, Values outputs) {
   if (const std::optional<MarkOnOutput> failed = FirstMarked(signature, outputs))
-    throw MarkedOutput(failed->mark, signature.outputs[failed->output].name);
+    throw MarkedOutput(signature, *failed);
   for (; !outputs.empty() && signature.outputs[outputs.size() - 1].mark_of; outputs.pop_back()) {
     const std::optional<Column>& mark = outputs.back();
     if (!mark || !mark->share()) continue;

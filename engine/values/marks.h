@@ -43,6 +43,8 @@ struct MarkOnOutput {
   std::size_t output;
   Mark mark;
 };
+// The same for an output of a computation. A query's speaks of its view, in the words of SQL.
+Error MarkedOutput(const Signature& signature, MarkOnOutput marked, std::string_view place = "");
 // In these, the signature is a computation's, with its ports for marks, and `outputs` has those that a party learns.
 // The first output that failed. A share of a mark tells nothing.
 std::optional<MarkOnOutput> FirstMarked(const Signature& signature, const Values& outputs);

@@ -1,11 +1,13 @@
 #include "engine/values/notations.h"
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <bit>
 #include <charconv>
 #include <chrono>
 
 #include "engine/base/errors.h"
+#include "engine/base/secret.h"
 #include "engine/base/text.h"
 
 namespace duet {
@@ -65,6 +67,24 @@ std::optional<std::string> FormatDate(std::int64_t days) {
   const std::chrono::year_month_day date(std::chrono::sys_days{std::chrono::days(days)});
   return fmt::format("{:04}-{:02}-{:02}", static_cast<int>(date.year()), static_cast<unsigned>(date.month()),
                      static_cast<unsigned>(date.day()));
+}
+
+std::optional<Uuid> ParseUuid(std::string_view text) {
+  if (text.starts_with('{') && text.ends_with('}')) text = text.substr(1, text.size() - 2);
+  Uuid uuid{};
+  for (std::size_t done = 0; done < uuid.size(); done += 2) {
+    if (done > 0 && text.starts_with('-')) text.remove_prefix(1);
+    if (!FromHex(text.substr(0, 4), std::span(uuid).subspan(done, 2))) return std::nullopt;
+    text.remove_prefix(4);
+  }
+  std::ranges::reverse(uuid);
+  return text.empty() ? std::optional(uuid) : std::nullopt;
+}
+
+std::string FormatUuid(Bytes uuid) {
+  std::string text = ToHex(SecretBytes(uuid.rbegin(), uuid.rend()));
+  for (const std::size_t place : {8, 13, 18, 23}) text.insert(place, 1, '-');
+  return text;
 }
 
 }  // namespace duet

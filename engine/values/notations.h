@@ -1,11 +1,13 @@
-// How floats and dates are written outside a program.
+// How floats, dates and uuids are written outside a program.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 
+#include "engine/base/bytes.h"
 #include "engine/values/type.h"
 
 namespace duet {
@@ -22,6 +24,12 @@ std::optional<std::int64_t> DaysOfDate(std::uint64_t year, std::uint64_t month, 
 // From and to "2026-03-01".
 std::optional<std::int64_t> ParseDate(std::string_view text);
 std::optional<std::string> FormatDate(std::int64_t days);
+
+// The bytes of a u128, whose highest digits are those that are written first.
+using Uuid = std::array<std::uint8_t, 16>;
+// As PostgreSQL reads one: in any case, perhaps in braces, and with a hyphen or none after each four digits.
+std::optional<Uuid> ParseUuid(std::string_view text);
+std::string FormatUuid(Bytes uuid);
 
 // A date or a timestamp outside those years is written as its number and then one of these.
 inline constexpr std::string_view kDaysSuffix = " days";

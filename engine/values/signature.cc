@@ -1,5 +1,6 @@
 #include "engine/values/signature.h"
 #include <algorithm>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -49,7 +50,43 @@ Party Signature::ParseParty(std::string_view name) const {
                  is_bristol() ? "a Bristol circuit's" : "the program's", parties[0], parties[1]);
 }
 
+std::size_t Signature::FindTable(std::string_view name, std::optional<Party> giver) const {
+  // A name that is written exactly outranks one that has lost its quotes or is in another case.
+  const auto fit = [&](const TablePort& table) {
+    const std::string schema = table.owner ? parties.at(IndexOf(*table.owner)) : "public";
+    const auto is_among = [&](std::string_view written, const std::string& first, const std::string& second) {
+      return written == second || written == first + '.' + second;
+    };
+    if (is_among(name, QuotedName(schema), QuotedName(table.name))) return 3;
+    if (is_among(name, schema, table.name) || is_among(name, '"' + schema + '"', '"' + table.name + '"')) return 2;
+    return is_among(Lowercase(name), schema, table.name) ? 1 : 0;
+  };
+  int best = 1;
+  for (const TablePort& table : tables) best = std::max(best, fit(table));
+  std::vector<std::string> names;
+  const TablePort* found = nullptr;
+  const TablePort* foreign = nullptr;
+  for (const TablePort& table : tables) {
+    names.push_back(Printable(NameOf(table)));
+    if (fit(table) < best) continue;
+    if (giver && table.owner && table.owner != giver) {
+      foreign = &table;
+    } else if (const TablePort* other = std::exchange(found, &table)) {
+      throw BadInput("'{}' could be {} or {}; write one of those", Printable(name), Printable(NameOf(*other)),
+                     names.back());
+    }
+  }
+  if (found != nullptr) return found - tables.data();
+  if (foreign != nullptr) {
+    throw BadInput("table {} is given by {}, not by {}", Printable(NameOf(*foreign)),
+                   Printable(NameOf(foreign->owner.value())), Printable(NameOf(giver.value())));
+  }
+  throw BadInput("there is no table '{}'; the query has {}", Printable(name),
+                 names.empty() ? "none" : fmt::to_string(fmt::join(names, ", ")));
+}
+
 std::size_t Signature::FindLength(std::string_view name) const {
+  if (is_query()) return FindTable(name, std::nullopt);
   std::vector<std::string_view> names;
   for (std::size_t i = 0; i < lengths.size(); ++i) {
     if (lengths[i].fixed) continue;
@@ -83,7 +120,20 @@ std::string Signature::GiverOf(const InputPort& port) const {
 }
 
 std::string Signature::NameOf(const InputPort& port) const {
-  return is_bristol() ? port.name : fmt::format("{}.{}", GiverOf(port), port.name);
+  if (is_bristol()) return port.name;
+  return fmt::format("{}.{}", is_query() ? QuotedName(GiverOf(port)) : GiverOf(port), port.name);
+}
+
+std::string Signature::NameOf(const TablePort& table) const {
+  return fmt::format("{}.{}", table.owner ? QuotedName(NameOf(*table.owner)) : "public", QuotedName(table.name));
+}
+
+std::string QuotedName(std::string_view name) {
+  if (!name.empty() && name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == std::string_view::npos)
+    return std::string(name);
+  std::string quoted = "\"";
+  for (const char c : name) quoted.append(c == '"' ? 2 : 1, c);
+  return quoted + '"';
 }
 
 Signature BristolSignature(const Widths& widths, std::span<const Party> owners, std::span<const Audience> audiences) {

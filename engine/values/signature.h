@@ -34,6 +34,14 @@ struct Length {
   std::optional<std::uint64_t> fixed;  // Otherwise the inputs bind it.
 };
 
+// What a query's table asks of a column, beyond the type of its port.
+struct ColumnRules {
+  std::string type;              // As SQL writes it.
+  std::uint32_t digits = 0;      // The p of numeric(p, s).
+  std::uint32_t characters = 0;  // The n of varchar(n) and char(n).
+  bool keeps_texts = false;      // Other ports are derived from its texts, so the collector keeps them.
+};
+
 struct InputPort {
   enum class Rows : std::uint8_t { kOne, kArray, kEither };
   // A companion is a port that a program does not declare. It has, row for row, another part of a declared input:
@@ -53,11 +61,12 @@ struct InputPort {
   bool is_optional = false;
   std::uint32_t characters = 0;  // The N of text(N). Its `type` is then that of any text.
   Part part = Part::kValue;
-  std::size_t declared = 0;  // Of a companion: the index of its input.
+  std::size_t declared = 0;          // Of a companion: the index of its input.
+  std::optional<ColumnRules> rules;  // Of a column of a query's table. Its name is then like "orders.total".
 
   bool is_public() const { return !owner && !is_shared; }
   // As the program writes it, such as "text(40)".
-  std::string type_name() const { return (characters > 0 ? Spelling(characters) : type).name(); }
+  std::string type_name() const { return rules ? rules->type : (characters > 0 ? Spelling(characters) : type).name(); }
   Audience givers() const { return owner ? Only(*owner) : Audience::kBoth; }
 };
 
@@ -105,6 +114,8 @@ struct TablePort {
   std::optional<Party> owner;  // With none, both parties give it.
   std::vector<Column> columns;
   std::vector<std::vector<std::size_t>> keys;  // Each has places among the columns.
+  // If no column has an input: one of bools, all false, which has only the table's length.
+  std::optional<std::size_t> row_input;
 };
 
 // One key of an ORDER BY, which is a column of its view.
@@ -130,12 +141,13 @@ struct Signature {
   std::array<std::string, 2> parties = {"0", "1"};
   std::vector<Length> lengths;
   std::vector<InputPort> inputs;  // The declared ones, and then their companions.
+  // A query's own signature has one for each view, which tells its rows. Its computations have all the views' parts.
   std::vector<OutputPort> outputs;
   std::vector<TablePort> tables;  // Only a query has these two.
   std::vector<ViewPort> views;
   bool is_opened = false;  // Outsiders' values are given and shown as they are, and not as shares.
 
-  bool is_bristol() const { return parties[0] == "0"; }
+  bool is_bristol() const { return parties[0] == "0" && !is_query(); }
   bool is_query() const { return !views.empty(); }
   bool has_shares() const;
   std::span<const InputPort> declared_inputs() const;
@@ -145,6 +157,9 @@ struct Signature {
   Party ParseParty(std::string_view name) const;
   // The index of a length that inputs bind. A circuit's is also called n. Throws BadInput, naming those that there are.
   std::size_t FindLength(std::string_view name) const;
+  // The table that is called "orders" or "shop.orders", where a part may be in double quotes. With a party, it is one
+  // that the party gives. Throws BadInput if the name is unknown, ambiguous or the other party's.
+  std::size_t FindTable(std::string_view name, std::optional<Party> giver) const;
   std::vector<std::string> Members(Audience audience) const;
   // "bank", or "party 0".
   std::string NameOf(Party party) const;
@@ -153,7 +168,13 @@ struct Signature {
   std::string GiverOf(const InputPort& port) const;
   // "bank.amount", "public.limit", or "in0".
   std::string NameOf(const InputPort& port) const;
+  // "shop.orders" or "public.period".
+  std::string NameOf(const TablePort& table) const;
 };
+
+// A name from a query, in double quotes unless it has only small letters, digits and underscores. Those of a query's
+// inputs and lengths are made of these, so that a dot in a name is never taken for a separator.
+std::string QuotedName(std::string_view name);
 
 // `owners` has one entry per input, or none: then party 0 gives the first and party 1 the rest. `audiences` has one per
 // output, one for all, or none: then both learn everything.

@@ -20,6 +20,7 @@ class TextRows {
   void Add(std::string_view text);
 
   std::size_t size() const { return ends_.size(); }
+  std::uint64_t memory() const { return sizeof(std::uint32_t) * size() + (ends_.empty() ? 0 : ends_.back()); }
   std::string_view operator[](std::size_t row) const;
 
  private:

@@ -70,12 +70,14 @@ std::string Format::name() const {
   if (notation == Notation::kDecimal) return fmt::format("decimal({})", places);
   if (*this == kDate) return "date";
   if (*this == kCaseless) return "caseless";
+  if (*this == kUuid) return "uuid";
+  if (*this == kInterval) return "interval";
   if (is_timestamp()) return *this == kTimestamp ? "timestamp" : "timestamptz";
   return *this == kHex ? "hex" : "";
 }
 
 std::optional<Format> ParseFormat(std::string_view name) {
-  for (const Format format : {Format{}, kHex, kDate, kCaseless, kTimestamp, kTimestampWithZone}) {
+  for (const Format format : {Format{}, kHex, kDate, kCaseless, kTimestamp, kTimestampWithZone, kUuid, kInterval}) {
     if (name == format.name()) return format;
   }
   const auto places = NumberInBrackets(name, "decimal(");
@@ -88,6 +90,8 @@ std::string WhyFormatIsUnfit(Format format, Type type) {
   if (type.is_text()) return format == kCaseless ? "" : "the only format of text is caseless";
   if (type.is_spelling()) return "text is output as it was given, and takes no format";
   if (format.is_timestamp()) return type == Signed(64) ? "" : "a timestamp is an i64, which counts microseconds";
+  if (format == kUuid) return type == Unsigned(128) ? "" : "a uuid is a u128";
+  if (format == kInterval) return type == Signed(64) ? "" : "an interval is an i64, which counts microseconds";
   if (format == kCaseless) return "caseless is a format of text, and this is " + type.name();
   if (type.is_bool() || type.is_float()) return fmt::format("{} takes no format", type.name());
   return format == kDate && type.is_field() ? "a date is an integer, like i32" : "";

@@ -79,20 +79,25 @@ struct Format {
     kDate = 3,
     kCaseless = 4,
     kTimestamp = 5,
-    kTimestampWithZone = 6
+    kTimestampWithZone = 6,
+    // Only a query has these. An interval counts microseconds.
+    kUuid = 7,
+    kInterval = 8
   };
 
   Notation notation = Notation::kPlain;
   std::uint32_t places = 0;
 
   bool is_timestamp() const { return notation == Notation::kTimestamp || notation == Notation::kTimestampWithZone; }
-  // Empty, "hex", "decimal(2)", "date", "timestamp", "timestamptz" or "caseless".
+  // Empty, "hex", "decimal(2)", "date", "timestamp", "timestamptz", "caseless", "uuid" or "interval".
   std::string name() const;
   bool operator==(const Format&) const = default;
 };
 
 inline constexpr Format kHex{Format::Notation::kHex};
 inline constexpr Format kDate{Format::Notation::kDate};
+inline constexpr Format kUuid{Format::Notation::kUuid};
+inline constexpr Format kInterval{Format::Notation::kInterval};
 inline constexpr Format kCaseless{Format::Notation::kCaseless};
 // Since 1970-01-01 00:00:00: on a clock that names no zone, and in UTC.
 inline constexpr Format kTimestamp{Format::Notation::kTimestamp, kTimestampPlaces};

@@ -133,7 +133,7 @@ Format Parser::ParseFormatFor(std::optional<Type> type) {
     Expect(")", "after the number of places");
   }
   const std::optional<Format> format = ParseFormat(text);
-  if (!format)
+  if (!format || format == kUuid || format == kInterval)
     Fail(place,
          fmt::format("the formats are hex, date, timestamp, timestamptz, caseless, and decimal(K) for K up to {}",
                      kMaxDecimalPlaces));
