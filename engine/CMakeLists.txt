@@ -62,6 +62,12 @@ duet_library(relational SOURCES
              expression.cc
              ports.cc
              relation.cc
+             scalar_checks.cc
+             scalar_dates.cc
+             scalar_floats.cc
+             scalar_logic.cc
+             scalar_numbers.cc
+             scalars.cc
              sql_notations.cc
              sql_type.cc
              view_rows.cc

@@ -109,4 +109,24 @@ NodeId RoundedFloat(Graph& graph, NodeId value, std::uint32_t places, Type type,
   return graph.Cast(WithSign(graph, magnitude, graph.Apply(Op::kLess, {twice, constant("0")})), type, line);
 }
 
+// Raised by a multiple of the divisor until it is not negative, the value divides downward.
+NodeId FloorQuotient(Graph& graph, NodeId value, const Bounds& bounds, const mpz_class& divisor) {
+  const WrappingScope checked(graph, false);
+  const mpz_class steps = bounds.low < 0 ? mpz_class((divisor - 1 - bounds.low) / divisor) : mpz_class(0);
+  const mpz_class highest = bounds.high + steps * divisor;
+  const Type wide = Unsigned(std::max(WidthOf(highest), WidthOf(divisor)));
+  const NodeId wide_value = graph.Cast(value, wide);
+  const NodeId raised = graph.Apply(Op::kAdd, {wide_value, graph.Constant(wide, steps * divisor)});
+  const NodeId quotient = graph.Apply(Op::kDivide, {raised, graph.Constant(wide, divisor)});
+  const Type roomy = Signed(WidthOf(std::max<mpz_class>(highest / divisor, steps)) + 1);
+  const NodeId narrow = graph.Cast(quotient, roomy);
+  return graph.Apply(Op::kSubtract, {narrow, graph.Constant(roomy, steps)});
+}
+
+NodeId FloatOfUnits(Graph& graph, NodeId value, std::uint32_t places) {
+  const NodeId units = graph.Cast(value, kF64);
+  if (places == 0) return units;
+  return graph.Apply(Op::kDivide, {units, graph.Constant(kF64, ParseFloat(fmt::format("1e{}", places), kF64))});
+}
+
 }  // namespace duet

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 
+#include "engine/ir/bounds.h"
 #include "engine/ir/graph.h"
 
 namespace duet {
@@ -16,5 +17,11 @@ NodeId Rescaled(Graph& graph, NodeId value, int digits, Type type, std::uint32_t
 NodeId RoundedQuotient(Graph& graph, NodeId dividend, NodeId divisor, int digits, Type type, std::uint32_t line);
 // A float times 10^places, which is worked out as an f64. A NaN does not fit.
 NodeId RoundedFloat(Graph& graph, NodeId value, std::uint32_t places, Type type, std::uint32_t line);
+
+// The last two have no line, and types that hold their results.
+// A value that has those bounds, over a positive divisor, rounded down.
+NodeId FloorQuotient(Graph& graph, NodeId value, const Bounds& bounds, const mpz_class& divisor);
+// The value over 10^places, which is worked out as an f64.
+NodeId FloatOfUnits(Graph& graph, NodeId value, std::uint32_t places);
 
 }  // namespace duet

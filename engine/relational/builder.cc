@@ -178,6 +178,10 @@ void Builder::NoteZeroUnless(NodeId condition, NodeId value) {
   NoteConditionsOf(condition, value);
 }
 
+void Builder::NoteBoth(NodeId x, NodeId y, NodeId both) {
+  Once(Op::kAnd, {std::min(x, y), std::max(x, y)}, {}, 0, [&] { return both; });
+}
+
 void Builder::NoteConditionsOf(NodeId from, NodeId value) {
   const auto known = zero_unless_.find(from);
   if (known != zero_unless_.end() && from != value && zero_unless_[value].size() < kMostConditionsKept)

@@ -67,6 +67,8 @@ class Builder {
   // The value where the condition holds, and zero elsewhere.
   NodeId Masked(NodeId condition, NodeId value);
   void NoteZeroUnless(NodeId condition, NodeId value);
+  // Tells it a cheaper node that is the same as And(x, y).
+  void NoteBoth(NodeId x, NodeId y, NodeId both);
 
   NodeId Present(const Value& value) { return value.present.value_or(Bool(true)); }
   // Zero where it is NULL.

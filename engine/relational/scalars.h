@@ -3,9 +3,12 @@
 
 #include <functional>
 #include <map>
+#include <optional>
+#include <vector>
 
 #include "engine/relational/builder.h"
 #include "engine/relational/expression.h"
+#include "engine/relational/scalar_checks.h"
 
 namespace duet::relational {
 
@@ -28,6 +31,27 @@ class Scalars {
   Value Converted(Value value, SqlType from, SqlType to, std::uint32_t line);
 
  private:
+  // A quotient of numerics that is yet to be divided.
+  struct Fraction {
+    Value dividend;  // It is NULL and marked where the quotient is.
+    SqlType type;    // The dividend's.
+    Operand divisor;
+  };
+
+  bool MayRaise(std::uint32_t line) const { return !context_.raises || context_.raises(line); }
+  // An operation that is NULL if an operand is. It raises marks only where none is.
+  Value Strict(const std::vector<Value>& operands, std::uint32_t line, const std::function<NodeId(Checks&)>& compute);
+  std::vector<Value> OperandsOf(const Expression& call, KnownValues& known);
+  Value LowerAs(const Expression& expression, SqlType type, KnownValues& known);
+  Value Compute(const Expression& expression, KnownValues& known);
+  Value ConstantOf(const ExpressionNode& constant);
+  Value Choice(const Expression& call, KnownValues& known);
+  Value FailingIf(const Expression& call, KnownValues& known);
+  Value Comparison(const Expression& call, KnownValues& known);
+  Value NotDistinct(const Expression& call, KnownValues& known);
+  Value Calculation(const Expression& call, KnownValues& known);
+  std::optional<Fraction> FractionOf(const Expression& expression, KnownValues& known);
+
   Builder& builder_;
   const Context context_;
 };

@@ -4,7 +4,6 @@
 
 #include "engine/ir/bounds.h"
 #include "engine/ir/rounding.h"
-#include "engine/values/notations.h"
 
 namespace duet::language {
 namespace {
@@ -102,10 +101,7 @@ Value Decimals::Mean(const Expression& call, const Arguments& arguments) {
 Value Decimals::ToFloat(const Expression& call, const Arguments& arguments) {
   const Value x = Amount(call, arguments, 0);
   scales_.NeedNoTimestamp(x, call.operands[0].place, call.text);
-  const NodeId units = graph_.Cast(x.node, kF64);
-  if (x.scale.places == 0) return Changed(x, units, {});
-  const NodeId one = graph_.Constant(kF64, ParseFloat(fmt::format("1e{}", x.scale.places), kF64));
-  return Changed(x, graph_.Apply(Op::kDivide, {units, one}), {});
+  return Changed(x, FloatOfUnits(graph_, x.node, x.scale.places), {});
 }
 
 Value Decimals::ToUnits(const Expression& call, const Arguments& arguments) {
@@ -120,22 +116,14 @@ Value Decimals::FromUnits(const Expression& call, const Arguments& arguments) {
   return Scaled(units, {.places = places});
 }
 
-// Raised by a whole number of days until it is not negative, the time divides toward the past.
 Value Decimals::ToDate(const Expression& call, const Arguments& arguments) {
   const Value time = Amount(call, arguments, 0);
   if (!time.scale.is_timestamp() && !time.scale.fits_any)
     errors_.Fail(call.operands[0].place,
                  fmt::format("to_date needs a timestamp, and this is {}", Describe(time.scale)));
   const mpz_class day = 86'400 * PowerOfTen(kTimestampPlaces);
-  const mpz_class days_raised = Bounds::Of(types_.TypeOf(time)).size() / day + 1;
-  const Type wide = Unsigned(std::max(types_.TypeOf(time).width, WidthOf(day)) + 2);
   const WrappingScope checked(graph_, false);
-  const NodeId raised =
-      graph_.Apply(Op::kAdd, {graph_.Cast(time.node, wide), graph_.Constant(wide, days_raised * day)});
-  const NodeId days = graph_.Apply(Op::kDivide, {raised, graph_.Constant(wide, day)});
-  const Type roomy = Signed(wide.width + 1);
-  const NodeId since_1970 =
-      graph_.Apply(Op::kSubtract, {graph_.Cast(days, roomy), graph_.Constant(roomy, days_raised)});
+  const NodeId since_1970 = FloorQuotient(graph_, time.node, Bounds::Of(types_.TypeOf(time)), day);
   return Changed(time, graph_.Cast(since_1970, Signed(32), call.place.line), {});
 }
 
