@@ -48,6 +48,11 @@ duet_library(ir SOURCES bounds.cc cells.cc clear_tables.cc computation.cc gates.
                         graph_tables.cc interpreter.cc kernels/kernel_set.cc kernels/limbs.cc leak_bound.cc lifetimes.cc
                         network.cc operations.cc printer.cc ranks.cc reducer.cc rounding.cc row_program.cc subgraph.cc
                         verifier.cc word_kernels.cc word_steps.cc
+                        clear_runs.cc
+                        equal_nodes.cc
+                        merged_tables.cc
+                        network_nodes.cc
+                        wide_rows.cc
              USES duet_values)
 duet_kernels(duet_ir ir/kernels/kernel_set.cc fma256 avx512)
 # With errno, sqrt is not vectorised.

@@ -74,10 +74,18 @@ struct ResultAttribute {
   std::uint32_t index;
 };
 
+// How the values of some rows become one. A sum wraps. The least and the greatest are of bools and integers.
+enum class Combination : std::uint8_t { kSum, kLeast, kGreatest, kFirst };
+
+struct CombineAttribute {
+  std::vector<Combination> combinations;  // One for each operand after the first.
+};
+
 struct NetworkAttribute {
   RowNetwork network;
   std::vector<std::string> columns;  // The names of the operands that it moves.
   std::size_t keys = 0;              // How many of the last columns decide a comparison. The very last counts most.
+  std::vector<Combination> combinations;  // Of kCombineRows, for each column.
 };
 
 struct ToRingAttribute {
@@ -95,8 +103,6 @@ struct HoldersAttribute {
 struct TypeAttribute {
   Type type;
 };
-// How the values of some rows become one. A sum wraps. The least and the greatest are of bools and integers.
-enum class Combination : std::uint8_t { kSum, kLeast, kGreatest, kFirst };
 
 struct LookupAttribute {
   std::size_t keys = 1;  // The columns of a key.
@@ -113,6 +119,6 @@ struct SetAttribute {
 
 using Attribute = std::variant<NoAttribute, InputAttribute, ConstantAttribute, ViewAttribute, FieldAttribute,
                                CallAttribute, ResultAttribute, NetworkAttribute, ToRingAttribute, ShareAttribute,
-                               HoldersAttribute, TypeAttribute, LookupAttribute, SetAttribute>;
+                               HoldersAttribute, TypeAttribute, LookupAttribute, SetAttribute, CombineAttribute>;
 
 }  // namespace duet

@@ -34,6 +34,23 @@ void SwapIf(Graph& graph, NodeId swaps, std::span<NodeId> low, std::span<NodeId>
   }
 }
 
+// The higher row after a step of kCombineRows. All the gates that `stays` steers are of one level, so that they make
+// one wide AND.
+NodeId CombinedUnless(Graph& graph, NodeId stays, Combination combination, NodeId low, NodeId high) {
+  const Type type = graph[high].type;
+  const auto select = [&](NodeId flag, NodeId set, NodeId clear) {
+    return graph.Apply(Op::kSelect, {flag, set, clear});
+  };
+  if (combination == Combination::kFirst) return select(stays, high, low);
+  if (type.is_float()) return select(stays, high, graph.Apply(Op::kAdd, {low, high}));
+  if (combination == Combination::kSum)
+    return graph.Apply(Op::kAdd, {select(stays, graph.Constant(type, 0), low), high});
+  const bool least = combination == Combination::kLeast;
+  if (type == Unsigned(1))
+    return graph.Apply(least ? Op::kAnd : Op::kOr, {select(stays, graph.Constant(type, least ? 1 : 0), low), high});
+  return select(graph.Apply(Op::kOr, {stays, Beats(graph, least, high, low)}), high, low);
+}
+
 // Adds the tree's levels, on whole arrays of `rows` rows, and returns single values.
 Partial ReduceByLevels(Graph& graph, Op op, Partial partial, std::uint64_t rows) {
   for (std::uint32_t level = 0; rows > 1; rows = DivideRoundingUp(rows, 2), ++level) {
@@ -155,6 +172,14 @@ Cell NetworkCell(const Graph& graph, const GraphNode& network) {
     for (std::size_t i = 0; i < columns; ++i) high[i] = cell.Apply(Op::kSelect, {stays, high[i], low[i]});
   } else if (network.op == Op::kSwitchRows) {
     SwapIf(cell, InputLike(cell, graph[network.operands.back()], network.owner), low, high);
+  } else if (network.op == Op::kCombineRows) {
+    const NodeId stays = InputLike(cell, graph[network.operands.back()], network.owner);
+    for (std::size_t i = 0; i < columns; ++i)
+      high[i] = CombinedUnless(cell, stays, attribute.combinations.at(i), low[i], high[i]);
+  } else if (network.op == Op::kSteerRows) {
+    const NodeId swaps = cell.Apply(Op::kNot, {cell.Field(low.back(), 0, kBool)});
+    SwapIf(cell, swaps, low, high);
+    rows.push_back(swaps);
   } else {
     const auto key = [&](std::span<const NodeId> row) {
       return cell.Pack({row.end() - static_cast<std::ptrdiff_t>(attribute.keys), row.end()});

@@ -39,8 +39,8 @@ Diagonal DiagonalOf(std::uint64_t rows, std::uint64_t columns, std::uint64_t ind
 // From the wavefront's two elements and the differences down and across that reach a cell, those that leave it.
 Cell WavefrontCell(const Graph& graph, const GraphNode& wavefront);
 
-// The inputs are a pair's lower row, its higher row and, for kSwitchRows, its swap. The outputs are the two rows and,
-// for kCompareRows, the swap. An output that is its input does not change.
+// The inputs are a pair's lower row, its higher row and, if it ReadsPairs, its bool. The outputs are the two rows and,
+// if it RecordsSwaps, the swap. An output that is its input does not change.
 Cell NetworkCell(const Graph& graph, const GraphNode& network);
 
 }  // namespace duet

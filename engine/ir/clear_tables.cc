@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "engine/crypto/random.h"
+#include "engine/ir/wide_rows.h"
 
 namespace duet {
 namespace {
@@ -166,6 +167,40 @@ std::vector<SharedRows> LookUpRows(std::span<const SharedRows> operands, std::si
   for (std::size_t row = 0; row < order.size(); ++row) *results[0]->LanesAt(row) = order[row] == kNoRow ? 0 : 1;
   AddGathered(operands.subspan(2 * key_columns), order, results);
   return results;
+}
+
+std::vector<SharedRows> CombineRowsByKey(std::span<const SharedRows> operands, std::span<const Combiner> combiners) {
+  constexpr std::size_t kRowsAhead = 16;
+  const RowBytes keys(operands.first(1));
+  SecretVector<std::uint32_t> firsts(keys.rows() + kRowsAhead, 0);
+  FirstRows(keys).AddAll([&](std::uint32_t row, std::uint32_t first) {
+    firsts[row] = first;
+    return true;
+  });
+  std::vector<SharedRows> results;
+  for (const Combiner& combiner : combiners) {
+    const ClearRows& column = *operands[1 + results.size()];
+    SecretArray<std::uint64_t> all = AllWordsOf(column);
+    WithWordsOfRow(column.width(), [&](auto words) {
+      for (std::size_t row = 0; row < keys.rows(); ++row) {
+        __builtin_prefetch(&all[firsts[row + kRowsAhead] * words]);
+        if (firsts[row] == row) continue;
+        combiner.Step(words, ~std::uint64_t{0}, &all[firsts[row] * words], &all[row * words]);
+        std::copy_n(&all[row * words], std::size_t{words}, &all[firsts[row] * words]);
+      }
+      for (std::size_t row = 0; row < keys.rows(); ++row) {
+        __builtin_prefetch(&all[firsts[row + kRowsAhead] * words]);
+        for (std::size_t word = 0; word < words; ++word) all[row * words + word] = all[firsts[row] * words + word];
+      }
+    });
+    results.push_back(RowsOfWords(column.width(), keys.rows(), all.data()));
+  }
+  return results;
+}
+
+std::uint64_t BytesOfCombiningByKey(const GraphNode& node) {
+  constexpr std::uint64_t kHashTableBytesPerRow = 20;
+  return node.rows * (kHashTableBytesPerRow + BytesOfWidestResult(node));
 }
 
 std::optional<std::pair<std::uint32_t, std::uint32_t>> FindRepeatedRows(std::span<const SharedRows> table,

@@ -1,5 +1,5 @@
-// What sort, shuffle and lookup mean, worked out plainly. Their time shows the data, so no job runs these on a secret:
-// the planner gives a job networks in their place.
+// What sort, shuffle, lookup and combine_by_key mean, worked out plainly. Their time shows the data, so no job runs
+// these on a secret: the planner gives a job networks in their place.
 #pragma once
 
 #include <optional>
@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "engine/ir/combiner.h"
 #include "engine/values/clear_rows.h"
 
 namespace duet {
@@ -17,6 +18,10 @@ std::vector<SharedRows> ShuffleRows(std::span<const SharedRows> columns);
 // From the columns of some keys, as many of a table's keys, and its other columns: whether each key is found, and each
 // column's value in the first row that has it, or else zero.
 std::vector<SharedRows> LookUpRows(std::span<const SharedRows> operands, std::size_t key_columns);
+// From keys and then columns: for each row, the combination of all the rows that have its key.
+std::vector<SharedRows> CombineRowsByKey(std::span<const SharedRows> operands, std::span<const Combiner> combiners);
+// The most that it holds for that node, beside its operands and its results.
+std::uint64_t BytesOfCombiningByKey(const GraphNode& node);
 // Of a table's keys and then its other columns: the first two rows that have one key and different values.
 std::optional<std::pair<std::uint32_t, std::uint32_t>> FindRepeatedRows(std::span<const SharedRows> table,
                                                                         std::size_t key_columns);

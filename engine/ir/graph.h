@@ -120,29 +120,34 @@ class Graph {
   NodeId EditDistance(NodeId a, NodeId b);
 
   // For kSort, whose first column is the keys, and for kShuffle: the columns, which are arrays, in their new order.
+  // A sorted column belongs to its own owner and that of the keys.
   std::vector<NodeId> Reorder(Op op, const std::vector<NodeId>& columns);
   // Whether the table has each key, and then each column's value there. A key has the same columns on both sides.
+  // Whether it is found belongs to the owners of both sides' keys, and a column's value to those and its own.
   std::vector<NodeId> Lookup(const std::vector<NodeId>& keys, const std::vector<NodeId>& table_keys,
-                             const std::vector<NodeId>& columns, LookupAttribute attribute = {},
-                             std::uint32_t line = 0);
+                             const std::vector<NodeId>& columns, LookupAttribute attribute = {});
+  // The same two as one node each, whose results all belong to the owners of all its operands. Marks need that.
+  std::vector<NodeId> ReorderTogether(Op op, const std::vector<NodeId>& columns);
+  std::vector<NodeId> LookupTogether(const std::vector<NodeId>& keys, const std::vector<NodeId>& table_keys,
+                                     const std::vector<NodeId>& columns, LookupAttribute attribute = {},
+                                     std::uint32_t line = 0);
 
   // The next four carry no marks, so a front end that calls them moves its marks as columns. All columns are arrays of
   // one length. A result's owner follows from its own column and from the first operand, as for kSort.
   //
   // Rows lie in runs, each of which begins at the first row or where `starts` is true. Each row becomes the combination
-  // of its run's rows up to it.
+  // of its run's rows up to it. Floats are added in a tree over the whole array, so a run's place decides its rounding.
   std::vector<NodeId> ScanRuns(NodeId starts, const std::vector<CombinedColumn>& columns);
   // Each row becomes the combination of all the rows that have its key, which is unsigned.
   std::vector<NodeId> CombineByKey(NodeId keys, const std::vector<CombinedColumn>& columns);
   // The first `rows` of the rows where `keeps` is true, in order, and then zeros. The results are `keeps` itself, the
   // columns, and a single bool that tells whether there were more. `rows` is at most the columns' length.
   std::vector<NodeId> Compact(NodeId keeps, const std::vector<NodeId>& columns, std::uint64_t rows);
-  // Each row as many times as its unsigned count says, in order, cut or padded with anything to `rows`. The results are
-  // each copy's number among its row's, from 0, and the columns.
+  // Each row as many times as its unsigned count says, in order, cut to `rows` or padded with more copies of the last.
+  // The results are each copy's number among its row's, as a u32 from 0 that may wrap in the padding, and the columns.
   std::vector<NodeId> Repeat(NodeId counts, const std::vector<NodeId>& columns, std::uint64_t rows);
 
  private:
-  std::vector<NodeId> AddOnTables(GraphNode node, std::uint64_t rows, const std::vector<Type>& results);
   std::vector<Type> TypesOf(std::span<const NodeId> values) const;
   NodeId Add(GraphNode node);
   // The line that arithmetic on that type keeps.
@@ -172,6 +177,16 @@ class WrappingScope {
   Graph& graph_;
   const bool before_;
 };
+
+// Of an operation on tables: how many of its first operands steer the rows. The others are columns, whose values are
+// its last results.
+std::size_t KeyOperandsOf(const GraphNode& table);
+inline std::size_t ResultOfColumn(const GraphNode& table, std::size_t operand) {
+  return table.results.size() + operand - table.operands.size();
+}
+
+// Whether each row is the first, or differs from the one before it. There is at least one.
+NodeId RunStartsOf(Graph& graph, NodeId keys);
 
 // The value as a node that a view may show, which no view is.
 NodeId Showable(Graph& graph, NodeId value);

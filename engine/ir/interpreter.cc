@@ -8,6 +8,7 @@
 
 #include "engine/base/text.h"
 #include "engine/ir/cells.h"
+#include "engine/ir/clear_runs.h"
 #include "engine/ir/clear_tables.h"
 #include "engine/ir/gates.h"
 #include "engine/ir/reducer.h"
@@ -236,8 +237,8 @@ class Interpreter {
     std::vector<SharedRows> arrays;
     for (const NodeId operand : std::span(node.operands).first(columns))
       arrays.push_back(Shared(Whole(operand)->Writable()));
-    SharedRows swaps = node.op == Op::kSwitchRows ? Whole(node.operands.back()) : nullptr;
-    if (node.op == Op::kCompareRows) swaps = Shared(ClearRows::PackedZeros(attribute.network.Pairs()));
+    SharedRows swaps = ReadsPairs(node.op) ? Whole(node.operands.back()) : nullptr;
+    if (RecordsSwaps(node.op)) swaps = Shared(ClearRows::PackedZeros(attribute.network.Pairs()));
     const Cell cell = NetworkCell(graph_, node);
     RowProgram program(cell.graph, cell.outputs, node.rows, timing_, circuits_);
     for (const Layer& layer : attribute.network.Layers()) {
@@ -250,7 +251,7 @@ class Interpreter {
       places.push_back({swaps.get(), Contiguous(layer.before, layer.pairs)});
       RunCell(program, cell, layer.pairs, places, std::span(places).first(cell.outputs.size()));
     }
-    if (node.op == Op::kCompareRows) arrays.push_back(swaps);
+    if (RecordsSwaps(node.op)) arrays.push_back(swaps);
     return arrays;
   }
 
@@ -261,7 +262,10 @@ class Interpreter {
     if (node.op == Op::kLookup) return LookUpRows(operands, node.Get<LookupAttribute>().keys);
     if (node.op == Op::kSort) return SortRows(graph_[node.operands[0]].type, operands);
     if (node.op == Op::kShuffle) return ShuffleRows(operands);
-    throw InternalError("{} has no value in the clear", InfoOf(node.op).name);
+    if (node.op == Op::kCompact) return CompactRows(operands, node.rows);
+    if (node.op == Op::kRepeat) return RepeatRows(operands, node.rows, node.results[0].bits);
+    const std::vector<Combiner> combiners = CombinersOf(node);
+    return node.op == Op::kScanRuns ? ScanRunsOfRows(operands, combiners) : CombineRowsByKey(operands, combiners);
   }
 
   const Graph& graph_;
@@ -285,10 +289,12 @@ std::uint64_t BytesOfWorkingCopies(const Graph& graph, const GraphNode& node) {
   if (!IsOnTables(node.op) && !IsNetwork(node.op) && node.op != Op::kWavefront) return 0;
   std::uint64_t bytes = 0;
   for (const NodeId id : node.operands) {
-    const bool is_swaps = node.op == Op::kSwitchRows && id == node.operands.back();
+    const bool is_swaps = ReadsPairs(node.op) && id == node.operands.back();
     if (!is_swaps) bytes += StrideOf(graph[id].type.width) * graph[id].rows;
   }
-  return IsOnTables(node.op) ? 2 * bytes : bytes;
+  if (node.op == Op::kCompact || node.op == Op::kRepeat) return bytes + BytesOfMovingRows(graph, node);
+  if (node.op == Op::kCombineByKey) return bytes + BytesOfCombiningByKey(node);
+  return IsOnTables(node.op) && node.op != Op::kScanRuns ? 2 * bytes : bytes;
 }
 
 }  // namespace

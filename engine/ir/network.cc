@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
+
+#include "engine/base/bytes.h"
 
 namespace duet {
 namespace {
@@ -24,9 +27,11 @@ class LayerList {
     layers_.push_back({.first = origin + stride.Offset(skipped) - first_,
                        .stride = stride.After(skipped),
                        .pairs = all - skipped,
-                       .distance = distance,
-                       .before = layers_.empty() ? 0 : layers_.back().before + layers_.back().pairs});
+                       .distance = distance});
   }
+
+  // Later layers leave out the rows from this one on.
+  void EndAt(std::uint64_t row) { end_ = row; }
 
   std::vector<Layer> Finish() && { return std::move(layers_); }
 
@@ -68,22 +73,57 @@ std::vector<Layer> PermuterLayers(std::uint64_t rows) {
   return std::move(layers).Finish();
 }
 
-std::vector<Layer> ScannerLayers(std::uint64_t rows) {
+std::vector<Layer> ScannerLayers(std::uint64_t rows, std::uint64_t lanes) {
   LayerList layers(rows);
-  for (std::uint64_t d = 1; d < rows; d *= 2) layers.Add(d - 1, 1, 2 * d, d);
-  for (std::uint64_t d = LongestDistance(rows); d > 0; d /= 2) layers.Add(2 * d - 1, 1, 2 * d, d);
+  for (std::uint64_t d = lanes; d < rows; d *= 2) layers.Add(d - lanes, lanes, 2 * d, d);
+  for (std::uint64_t d = lanes * LongestDistance(DivideRoundingUp(rows, lanes)); d >= lanes; d /= 2)
+    layers.Add(2 * d - lanes, lanes, 2 * d, d);
   return std::move(layers).Finish();
+}
+
+// A row never leaves its block of twice the distance, so the blocks past `split` are empty. Once a block has room for
+// all the lanes, only its first places matter.
+std::vector<Layer> ButterflyLayers(std::uint64_t rows, std::uint64_t split, std::uint64_t lanes) {
+  LayerList layers(rows);
+  for (std::uint64_t d = 1; d < rows; d *= 2) {
+    layers.EndAt(std::min(rows, DivideRoundingUp(split, 2 * d) * 2 * d));
+    layers.Add(0, std::min(d, lanes), 2 * d, d);
+  }
+  return std::move(layers).Finish();
+}
+
+std::vector<Layer> AllLayersOf(const RowNetwork& network) {
+  switch (network.kind) {
+    case RowNetwork::Kind::kSorter:
+      return SorterLayers(network.rows);
+    case RowNetwork::Kind::kMerger:
+      return MergerLayers(network.split, network.rows - network.split);
+    case RowNetwork::Kind::kPermuter:
+      return PermuterLayers(network.rows);
+    case RowNetwork::Kind::kScanner:
+      return ScannerLayers(network.rows, network.lanes);
+    case RowNetwork::Kind::kButterfly:
+      break;
+  }
+  return ButterflyLayers(network.rows, network.split, network.lanes);
 }
 
 }  // namespace
 
 std::vector<Layer> RowNetwork::Layers() const {
-  std::vector<Layer> layers = kind == Kind::kSorter     ? SorterLayers(rows)
-                              : kind == Kind::kMerger   ? MergerLayers(split, rows - split)
-                              : kind == Kind::kPermuter ? PermuterLayers(rows)
-                                                        : ScannerLayers(rows);
+  std::vector<Layer> layers = AllLayersOf(*this);
+  layers.erase(layers.begin(), layers.begin() + std::min<std::ptrdiff_t>(first_layer, std::ssize(layers)));
+  layers.resize(std::min<std::size_t>(most_layers, layers.size()));
+  for (std::uint64_t before = 0; Layer & layer : layers) layer.before = std::exchange(before, before + layer.pairs);
   if (backward) std::ranges::reverse(layers);
   return layers;
+}
+
+RowNetwork RowNetwork::Part(std::uint32_t first, std::uint32_t count) const {
+  RowNetwork part = *this;
+  part.first_layer = first;
+  part.most_layers = count;
+  return part;
 }
 
 std::uint64_t RowNetwork::Pairs() const {

@@ -98,6 +98,8 @@ constexpr auto kOperations = std::to_array<OpInfo>({
    .takes = kNumbers, .step = Op::kAdd, .usage = "cumsum(array)"},
   {.op = Op::kCumulativeAny, .name = "cumulative_any", .op_class = OpClass::kScan,
    .has_attribute = Holds<NetworkAttribute>, .step = Op::kOr},
+  {.op = Op::kCumulativeXor, .name = "cumulative_xor", .op_class = OpClass::kScan,
+   .has_attribute = Holds<NetworkAttribute>, .step = Op::kXor},
 
   // The last row of edit distance's table, as differences. See Graph::EditDistance.
   {.op = Op::kWavefront, .name = "wavefront", .op_class = OpClass::kWavefront, .least_operands = 4,
@@ -112,6 +114,16 @@ constexpr auto kOperations = std::to_array<OpInfo>({
   // The results are whether each key is found, and the columns' values there.
   {.op = Op::kLookup, .name = "lookup", .op_class = OpClass::kTable, .least_operands = 2, .most_operands = kMany,
    .has_attribute = Holds<LookupAttribute>, .takes = kAllButFields, .result = ResultType::kGiven},
+  // Of the array that steers the rows, and then columns. graph.h lists the results.
+  {.op = Op::kScanRuns, .name = "scan_runs", .op_class = OpClass::kTable, .least_operands = 2, .most_operands = kMany,
+   .has_attribute = Holds<CombineAttribute>, .takes = kAllButFields, .result = ResultType::kGiven},
+  {.op = Op::kCombineByKey, .name = "combine_by_key", .op_class = OpClass::kTable, .least_operands = 2,
+   .most_operands = kMany, .has_attribute = Holds<CombineAttribute>, .takes = kAllButFields,
+   .result = ResultType::kGiven},
+  {.op = Op::kCompact, .name = "compact", .op_class = OpClass::kTable, .most_operands = kMany, .takes = kAllButFields,
+   .result = ResultType::kGiven},
+  {.op = Op::kRepeat, .name = "repeat", .op_class = OpClass::kTable, .most_operands = kMany, .takes = kAllButFields,
+   .result = ResultType::kGiven},
 
   // The order that sorts the operand, stably, or a random one if there is none. A row is a RowLabels.
   {.op = Op::kOrder, .name = "order", .op_class = OpClass::kAlone, .least_operands = 0, .most_operands = 1,
@@ -155,6 +167,12 @@ constexpr auto kOperations = std::to_array<OpInfo>({
   // The higher row becomes the lower, unless its first column is true.
   {.op = Op::kCarryRows, .name = "carry_rows", .op_class = OpClass::kNetwork, .most_operands = kMany,
    .has_attribute = Holds<NetworkAttribute>, .result = ResultType::kGiven},
+  // A pair is swapped unless its lower row's last column is true. The results are the columns, and then the swaps.
+  {.op = Op::kSteerRows, .name = "steer_rows", .op_class = OpClass::kNetwork, .most_operands = kMany,
+   .has_attribute = Holds<NetworkAttribute>, .result = ResultType::kGiven},
+  // The higher row becomes the combination of the two, unless the pair's row of the last operand is set.
+  {.op = Op::kCombineRows, .name = "combine_rows", .op_class = OpClass::kNetwork, .least_operands = 2,
+   .most_operands = kMany, .has_attribute = Holds<NetworkAttribute>, .takes = kFloats, .result = ResultType::kGiven},
 });
 // clang-format on
 

@@ -61,10 +61,15 @@ enum class Op : std::uint8_t {
   kFirst,
   kCumulativeSum,
   kCumulativeAny,
+  kCumulativeXor,
   kWavefront,
   kSort,
   kShuffle,
   kLookup,
+  kScanRuns,
+  kCombineByKey,
+  kCompact,
+  kRepeat,
   kOrder,
   kMove,
   kMoveBack,
@@ -79,6 +84,8 @@ enum class Op : std::uint8_t {
   kCompareRows,
   kSwitchRows,
   kCarryRows,
+  kSteerRows,
+  kCombineRows,
 };
 
 // How an operation goes over the rows, which decides the operator that runs it.
@@ -144,5 +151,8 @@ inline bool IsRowByRow(Op op) { return ClassOf(op) == OpClass::kRowByRow; }
 inline bool IsReduction(Op op) { return ClassOf(op) == OpClass::kReduction; }
 inline bool IsOnTables(Op op) { return ClassOf(op) == OpClass::kTable; }
 inline bool IsNetwork(Op op) { return ClassOf(op) == OpClass::kNetwork || ClassOf(op) == OpClass::kScan; }
+// These networks have a bool for each pair: as their last operand, and as their last result.
+inline bool ReadsPairs(Op op) { return op == Op::kSwitchRows || op == Op::kCombineRows; }
+inline bool RecordsSwaps(Op op) { return op == Op::kCompareRows || op == Op::kSteerRows; }
 
 }  // namespace duet

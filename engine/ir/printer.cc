@@ -4,8 +4,18 @@
 
 #include <array>
 
+#include "engine/base/text.h"
+
 namespace duet {
 namespace {
+
+std::string CombinationsText(const std::vector<Combination>& combinations) {
+  constexpr auto kNames = std::to_array<std::string_view>({"sum", "least", "greatest", "first"});
+  std::vector<std::string_view> names;
+  names.reserve(combinations.size());
+  for (const Combination combination : combinations) names.push_back(kNames.at(static_cast<std::size_t>(combination)));
+  return fmt::to_string(fmt::join(names, ", "));
+}
 
 struct AttributeText {
   std::string operator()(const NoAttribute& /*none*/) const { return ""; }
@@ -30,6 +40,9 @@ struct AttributeText {
   std::string operator()(const TypeAttribute& other) const { return fmt::format(" {} with", other.type.name()); }
   std::string operator()(const LookupAttribute& lookup) const {
     return lookup.keys > 1 ? fmt::format(" by {} columns", lookup.keys) : "";
+  }
+  std::string operator()(const CombineAttribute& combine) const {
+    return fmt::format(" ({})", CombinationsText(combine.combinations));
   }
   std::string operator()(const SetAttribute& set) const { return fmt::format(" at {} bits", set.statistical_bits); }
   std::string operator()(const ToRingAttribute& ring) const { return ring.is_whole ? " whole" : ""; }
@@ -57,12 +70,17 @@ std::string OwnerName(const Signature& signature, Owner owner) {
 
 std::string NetworkText(const NetworkAttribute& attribute) {
   const RowNetwork& network = attribute.network;
-  constexpr auto kNames = std::to_array<std::string_view>({"sorter", "merger", "permuter", "scanner"});
+  constexpr auto kNames = std::to_array<std::string_view>({"sorter", "merger", "permuter", "scanner", "butterfly"});
   std::string text(kNames.at(static_cast<std::size_t>(network.kind)));
   if (network.kind == RowNetwork::Kind::kMerger) text += fmt::format(" after row {}", network.split);
+  if (network.kind == RowNetwork::Kind::kButterfly) text += fmt::format(" from {} rows", network.split);
+  if (network.lanes > 1) text += fmt::format(" in {} lanes", network.lanes);
+  if (network.first_layer > 0) text += fmt::format(" after layer {}", network.first_layer);
+  if (network.most_layers != RowNetwork::kAllLayers) text += " for " + Counted(network.most_layers, "layer");
   if (network.backward) text += " in reverse";
   if (!attribute.columns.empty()) text += fmt::format(" of {}", fmt::join(attribute.columns, ", "));
   if (attribute.keys > 0) text += fmt::format("; by the last {}", attribute.keys);
+  if (!attribute.combinations.empty()) text += "; " + CombinationsText(attribute.combinations);
   return text;
 }
 

@@ -32,6 +32,8 @@ class GraphVerifier {
     if (IsRowByRow(node_.op)) CheckRows(node_.operands, node_.rows, true);
     if (IsReduction(node_.op)) CheckRows(node_.operands, graph_[node_.operands[0]].rows, false);
     if (IsNetwork(node_.op)) CheckNetwork();
+    if (IsOnTables(node_.op) && node_.op != Op::kLookup)
+      CheckRows(node_.operands, graph_[node_.operands[0]].rows, false);
   }
 
  private:
@@ -69,6 +71,7 @@ class GraphVerifier {
             "names columns that it lacks");
     const std::span columns = std::span(node_.operands).first(attribute.columns.size());
     CheckRows(columns, attribute.network.rows, false);
+    if (ReadsPairs(node_.op)) CheckRows(std::span(node_.operands).last(1), attribute.network.Pairs(), false);
     Require(std::ranges::all_of(columns, [&](NodeId id) { return graph_[id].op == Op::kCopy; }),
             "would work in place on a value that is no copy");
   }

@@ -170,7 +170,7 @@ class CheckWriter {
       }
     }
     const MarkFlags steering = OfKeys(id);
-    std::vector<NodeId> moved = node.op == Op::kLookup ? LookUp(node, columns) : to_.Reorder(node.op, columns);
+    std::vector<NodeId> moved = node.op == Op::kLookup ? LookUp(node, columns) : to_.ReorderTogether(node.op, columns);
     if (node.op == Op::kLookup) {
       results_[{id, 0}] = {moved[0], steering};
       moved.erase(moved.begin());
@@ -192,7 +192,7 @@ class CheckWriter {
 
   std::vector<NodeId> LookUp(const GraphNode& node, const std::vector<NodeId>& columns) {
     const std::size_t keys = node.Get<LookupAttribute>().keys;
-    return to_.Lookup(PlainOperands(node, 0, keys), PlainOperands(node, keys, keys), columns);
+    return to_.LookupTogether(PlainOperands(node, 0, keys), PlainOperands(node, keys, keys), columns);
   }
 
   // A key that is looked up steers its own row. Any other steers them all.
@@ -224,7 +224,7 @@ class CheckWriter {
       const NodeId is_marked = marks.Any(to_);
       table.back() = to_.Pack({ZeroedIf(to_, is_marked, plain_[column]), is_marked});
     }
-    table = to_.Reorder(Op::kSort, table);
+    table = to_.ReorderTogether(Op::kSort, table);
     const std::uint64_t pairs = to_[table[0]].rows - 1;
     const auto stays = [&](NodeId column) {
       return to_.Apply(Op::kEqual, {to_.Slice(column, 0, pairs), to_.Slice(column, 1, pairs)});

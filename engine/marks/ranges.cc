@@ -125,9 +125,4 @@ std::vector<bool> ResultsRead(const Graph& graph, std::span<const Range> ranges,
   return is_read;
 }
 
-std::size_t KeyOperandsOf(const GraphNode& table) {
-  if (table.op == Op::kLookup) return 2 * table.Get<LookupAttribute>().keys;
-  return table.op == Op::kSort ? 1 : 0;
-}
-
 }  // namespace duet

@@ -36,11 +36,5 @@ std::vector<NodeId> ExactOperandsOf(const Graph& graph, const GraphNode& node);
 
 // For an operation on tables: which of its results are read. The planner would move the others' columns for nothing.
 std::vector<bool> ResultsRead(const Graph& graph, std::span<const Range> ranges, NodeId table);
-// How many of such an operation's operands come before the columns that it only moves.
-std::size_t KeyOperandsOf(const GraphNode& table);
-// The result that has the column with that place among its operands.
-inline std::size_t ResultOfColumn(const GraphNode& table, std::size_t operand) {
-  return operand + table.results.size() - table.operands.size();
-}
 
 }  // namespace duet

@@ -127,7 +127,7 @@ class Flattener {
         };
         Rows inputs;
         for (std::size_t place = 0; place < 2 * count; ++place) inputs.push_back(word_at(place));
-        if (node.op == Op::kSwitchRows) inputs.push_back(rows_[node.operands.back()][layer.before + pair]);
+        if (ReadsPairs(node.op)) inputs.push_back(rows_[node.operands.back()][layer.before + pair]);
         const Rows out = RunCell(cell, inputs);
         for (std::size_t place = 0; place < 2 * count; ++place) word_at(place) = out[place];
         if (out.size() > 2 * count) columns.back().push_back(out.back());

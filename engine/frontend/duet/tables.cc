@@ -59,7 +59,7 @@ Arguments Tables::Reorder(const Expression& call, const Arguments& arguments, Op
   const Arguments columns = Columns(LookupOperands(call), arguments, rows);
   if (op == Op::kSort && types_.TypeOf(columns[0]).is_text())
     throw TypeError("text has no order, so it cannot be the key of sort");
-  return WithNodes(columns, graph_.Reorder(op, NodesOf(columns)), arguments);
+  return WithNodes(columns, graph_.ReorderTogether(op, NodesOf(columns)), arguments);
 }
 
 std::optional<NodeId> Tables::PresenceOfKey(const Arguments& key) {
@@ -130,7 +130,7 @@ Arguments Tables::Lookup(const Expression& call, const Arguments& arguments, Rep
       for (NodeId& node : nodes.at(side)) node = conversions_.Spread(node, *length, call.place);
     }
   }
-  const std::vector<NodeId> found = graph_.Lookup(nodes[0], nodes[1], values, rule, call.place.line);
+  const std::vector<NodeId> found = graph_.LookupTogether(nodes[0], nodes[1], values, rule, call.place.line);
   Arguments results = WithNodes(columns, std::span(found).subspan(1), arguments);
   results.insert(results.begin(), Typed(found[0], arguments));
   return results;
