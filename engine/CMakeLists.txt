@@ -64,8 +64,23 @@ duet_library(marks SOURCES checks.cc exact_values.cc flags.cc origin.cc outputs.
 
 duet_library(relational SOURCES
              builder.cc
+             dependencies.cc
+             early_aggregation.cc
+             estimates.cc
              expression.cc
+             frame.cc
+             group_joins.cc
+             join_keys.cc
+             join_order.cc
+             lower_groups.cc
+             lower_joins.cc
+             lower_orders.cc
+             lower_steps.cc
+             lowerer.cc
+             lowering.cc
+             planning.cc
              ports.cc
+             range_keys.cc
              relation.cc
              scalar_checks.cc
              scalar_dates.cc
@@ -73,8 +88,10 @@ duet_library(relational SOURCES
              scalar_logic.cc
              scalar_numbers.cc
              scalars.cc
+             split_calls.cc
              sql_notations.cc
              sql_type.cc
+             totals.cc
              view_rows.cc
              USES duet_marks)
 

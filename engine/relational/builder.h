@@ -66,6 +66,8 @@ class Builder {
   NodeId Select(NodeId condition, NodeId chosen, NodeId otherwise);
   // The value where the condition holds, and zero elsewhere.
   NodeId Masked(NodeId condition, NodeId value);
+  // Whether that is known to change nothing.
+  bool IsZeroUnless(NodeId condition, NodeId value) const;
   void NoteZeroUnless(NodeId condition, NodeId value);
   // Tells it a cheaper node that is the same as And(x, y).
   void NoteBoth(NodeId x, NodeId y, NodeId both);
@@ -83,7 +85,6 @@ class Builder {
 
  private:
   NodeId Once(Op op, std::vector<NodeId> operands, Type type, const mpz_class& number, const auto& make);
-  bool IsZeroUnless(NodeId condition, NodeId value) const;
   void NoteConditionsOf(NodeId from, NodeId value);
 
   Graph& graph_;

@@ -47,7 +47,8 @@ class ExpressionVisitor {
 
 // How many of the inputs, from the first, pass their columns on.
 std::size_t InputsThatPass(const Relation& relation) {
-  if (relation.As<Aggregate>() != nullptr || relation.As<Union>() != nullptr) return 0;
+  if (relation.As<Aggregate>() != nullptr || relation.As<Union>() != nullptr || relation.As<Fold>() != nullptr)
+    return 0;
   return relation.As<GroupJoin>() != nullptr ? 1 : relation.inputs.size();
 }
 
@@ -82,6 +83,21 @@ Expressions ColumnsMadeBy(const Step& step) {
   return columns;
 }
 
+Expressions TypedColumnsOf(const RelationPtr& relation) {
+  std::map<ColumnId, Expression> typed;
+  for (std::vector waiting = {relation.get()}; typed.size() < relation->columns.size();) {
+    const Relation* const each = waiting.back();
+    waiting.pop_back();
+    for (const Expression& column : ColumnsMadeBy(each->step)) {
+      if (relation->columns.contains(column->column)) typed.try_emplace(column->column, column);
+    }
+    for (const RelationPtr& input : each->inputs) waiting.push_back(input.get());
+  }
+  Expressions columns;
+  for (const auto& [id, column] : typed) columns.push_back(column);
+  return columns;
+}
+
 RelationPtr MakeRelation(Step step, std::vector<RelationPtr> inputs, std::uint32_t line) {
   Relation relation{.step = std::move(step), .inputs = std::move(inputs), .line = line};
   for (const Expression& expression : ExpressionsOf(relation.step))
@@ -98,6 +114,7 @@ RelationPtr MakeRelation(Step step, std::vector<RelationPtr> inputs, std::uint32
     throw BadInput("the query, with its views written out, is nested more deeply than the limit of {}", kMaxPlanDepth);
   for (const RelationPtr& input : relation.inputs)
     std::erase_if(relation.outer, [&](ColumnId id) { return input->columns.contains(id); });
+  if (const auto* fold = relation.As<Fold>()) relation.columns = fold->original->columns;
   for (const Expression& column : ColumnsMadeBy(relation.step)) relation.columns.insert(column->column);
   return std::make_shared<const Relation>(std::move(relation));
 }

@@ -142,9 +142,10 @@ struct Copies {
 };
 
 // Takes the rows of a Copies back to one for each, with aggregates over its copies. Only steps that keep every row in
-// its place lie between the two.
+// its place lie between the two. With a count of 1, there is no Copies.
 struct Fold {
   std::uint32_t count;
+  RelationPtr original;  // What was copied. Only its columns pass.
   AggregateCalls calls;
 };
 
@@ -183,5 +184,7 @@ void ForEachExpression(Step& step, const std::function<void(Expression&)>& visit
 Expressions ExpressionsOf(Step step);
 // The columns that the step makes.
 Expressions ColumnsMadeBy(const Step& step);
+// Those that come out of the relation.
+Expressions TypedColumnsOf(const RelationPtr& relation);
 
 }  // namespace duet::relational

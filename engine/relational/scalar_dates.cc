@@ -13,7 +13,6 @@ namespace {
 constexpr std::int64_t kMicrosecondsInSecond = 1'000'000;
 constexpr std::int64_t kMicrosecondsInMinute = 60 * kMicrosecondsInSecond;
 constexpr std::int64_t kMicrosecondsInHour = 60 * kMicrosecondsInMinute;
-constexpr std::int64_t kMicrosecondsInDay = 24 * kMicrosecondsInHour;
 // The arithmetic counts from 1 March of the year 0, so that a leap day ends its year.
 constexpr std::int64_t kDaysBefore1970 = 719'468;
 

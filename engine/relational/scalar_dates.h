@@ -10,6 +10,8 @@
 
 namespace duet::relational {
 
+inline constexpr std::int64_t kMicrosecondsInDay = 86'400'000'000;
+
 // Between dates and timestamps.
 NodeId ConvertTime(Checks& checks, const Operand& time, SqlType type);
 // A day that the new month lacks becomes its last.
