@@ -5,6 +5,7 @@ from duet_client.client import AsyncClient, Client
 from duet_client.connection import Tls
 from duet_client.errors import (
     BadInputError,
+    BoundExceededError,
     CheatingError,
     DeadlineExceededError,
     DivisionByZeroError,
@@ -37,6 +38,7 @@ __version__ = "0.1.0"
 __all__ = [
     "AsyncClient",
     "BadInputError",
+    "BoundExceededError",
     "CheatingError",
     "Client",
     "DeadlineExceededError",

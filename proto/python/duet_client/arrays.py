@@ -5,11 +5,13 @@ import itertools
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from duet_client import api
 from duet_client.dates import days_of_texts
 from duet_client.errors import BadInputError
 from duet_client.kinds import Kind, checked_text, names_days, to_float
@@ -52,6 +54,11 @@ class Packed:
 
     def __len__(self) -> int:
         return len(self.data) // self.size
+
+    def message(self, first: int, end: int) -> api.PackedArray:
+        present = b"" if self.present is None else np.packbits(self.present[first:end], bitorder="little").tobytes()
+        data = bytes(self.data[first * self.size : end * self.size])
+        return api.PackedArray(element_size=self.size, is_signed=self.is_signed, data=data, present=present)
 
     def integers(self) -> list[int]:
         if self.size <= 8:
@@ -190,7 +197,7 @@ def _spread(values: NDArray[Any], present: NDArray[np.bool_], blank: str | bytes
 
 
 def _converted(kind: Kind, column: Any) -> Rows:
-    """NumPy's numbers and dates go in bulk, as do timestamps and most texts. Anything else goes one by one."""
+    """NumPy's numbers and dates go in bulk, as do timestamps, Decimals and most texts. The rest goes one by one."""
     is_list = isinstance(column, list | tuple | range)
     may_be_text = is_list or column.dtype.kind in ("O", "U", "T")
     if kind.format == "date" and may_be_text and (days := days_of_texts(column)) is not None:
@@ -198,6 +205,8 @@ def _converted(kind: Kind, column: Any) -> Rows:
     if kind.is_timestamp and (microseconds := microseconds_of_column(column, kind.is_zoned)) is not None:
         return Packed.of_array(microseconds)
     if may_be_text and (packed := _of_short_numbers(kind, column)) is not None:
+        return packed
+    if may_be_text and (packed := _of_decimals(kind, column)) is not None:
         return packed
     if not is_list:
         column = np.asarray(column)
@@ -224,6 +233,15 @@ def _of_short_numbers(kind: Kind, column: Any) -> Packed | None:
         if _SHORT_NUMBERS.fullmatch("\n".join(texts) + "\n"):
             return _in_bulk(kind, np.fromiter(map(float, texts), np.float64, len(texts)))
     return None
+
+
+def _of_decimals(kind: Kind, column: Any) -> Packed | None:
+    """For a column as a database's driver gives it. None unless every value is a Decimal that fits."""
+    if kind.places is None:
+        return None
+    values = column.tolist() if hasattr(column, "tolist") else column
+    units = kind.units_of(values) if set(map(type, values)) == {Decimal} else None
+    return None if units is None else Packed.of_integers(units)
 
 
 def _in_bulk(kind: Kind, array: NDArray[Any]) -> Packed | None:

@@ -63,7 +63,11 @@ class DivisionByZeroError(DuetError, ZeroDivisionError, code="DIVISION_BY_ZERO")
 
 
 class RepeatedKeyError(DuetError, code="REPEATED_KEY"):
-    """The table of a `lookup` has one key twice, with different values."""
+    """The table of a `lookup` has one key twice, with different values, or a scalar subquery has several rows."""
+
+
+class BoundExceededError(DuetError, code="BOUND_EXCEEDED"):
+    """A view passed duet.max_result_rows or duet.max_join_rows, whichever the message names."""
 
 
 class PeerTimeoutError(DuetError, code="PEER_TIMEOUT"):

@@ -1,9 +1,7 @@
 """This side's half of a job or an offer, as the API's messages."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any, Literal, TypedDict
-
-import numpy as np
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, TypeVar
 
 from duet_client import api, arguments, arrays, tables
 from duet_client.arguments import Seconds
@@ -12,13 +10,17 @@ from duet_client.errors import BadInputError
 from duet_client.kinds import Kind
 from duet_client.libraries import is_from, needed_conversion
 from duet_client.missing import Missing, Nulls
+from duet_client.query_tables import EncodedTable, TableEncoder
 from duet_client.shares import Share
 from duet_client.steps import PIECE_BYTES, Steps, Work
 from duet_client.tables import Given
 from duet_client.totals import refuse_totals
 
 if TYPE_CHECKING:
+    from duet_client.query_tables import Tables
     from duet_client.tables import Inputs
+
+Part = TypeVar("Part", api.UploadJobRequest, api.UploadOfferRequest)
 
 _MOST_ROWS_IN_LINE = 2000
 
@@ -46,13 +48,29 @@ class Half:
         self.spec = api.JobSpec(peer=arguments.text("peer", peer), party=str(party), program_digest=program.digest)
         self._program = program
         self._arrays: list[tuple[str, Rows | Share]] = []
+        self._tables: list[EncodedTable] = []
         self._nulls: Nulls | None = None
+        self._names_as_written: list[str] = []
         self._as_written: list[api.Port] = []
         self._given: list[tuple[api.Port, bool]] = []  # And whether by shares of an array, which more may follow.
         for name, value in options.items():
             self._set_option(name, value)
 
-    def add(self, inputs: "Inputs") -> Steps[None]:
+    def add(self, inputs: "Inputs", query_tables: "Tables | None" = None) -> Steps[None]:
+        if not self._program.views:
+            if query_tables is not None:
+                raise BadInputError("`tables` is for a .sql file; a program or a circuit takes `inputs`")
+            return self._add_inputs(inputs)
+        if not isinstance(inputs, tuple | list | dict) or len(inputs) > 0:
+            raise BadInputError('a query takes no `inputs`; give its tables by name, like tables={"orders": frame}')
+        return self._add_tables({} if query_tables is None else query_tables)
+
+    def _add_tables(self, given: "Tables") -> Steps[None]:
+        encoder = TableEncoder(self._program, self.spec, self._nulls, self._names_as_written)
+        self._tables = yield Work(lambda: encoder.encode(given))
+
+    def _add_inputs(self, inputs: "Inputs") -> Steps[None]:
+        self._resolve_names()
         given = tables.gather(self._program, self.spec.party, inputs)
 
         def add_all() -> None:
@@ -73,18 +91,29 @@ class Half:
             add_all()
 
     def fold(self) -> bool:
-        """Puts the arrays in the spec if they are small. Otherwise they must follow it as `rows`."""
+        """Puts the arrays or tables in the spec if they are small. Otherwise they must follow it in an `upload`."""
+        if not all(table.fits(PIECE_BYTES // len(self._tables)) for table in self._tables):
+            return False
         if any(isinstance(rows, Share) or _exceeds_a_piece(rows, len(self._arrays)) for _, rows in self._arrays):
             return False
         for name, rows in self._arrays:
             if isinstance(rows, Packed):
-                self.spec.inputs[name].packed.CopyFrom(_packed(rows, 0, len(rows)))
+                self.spec.inputs[name].packed.CopyFrom(rows.message(0, len(rows)))
             elif isinstance(rows, list):
                 self.spec.inputs[name].texts.CopyFrom(api.TextArray(values=rows))
+        self.spec.tables.extend(piece for table in self._tables for piece in table.pieces())
         self._arrays.clear()
+        self._tables.clear()
         return True
 
-    def rows(self) -> Iterator[api.InputRows]:
+    def upload(self, first: Part) -> Iterator[Part]:
+        """`first` has the spec."""
+        yield first
+        yield from (type(first)(rows=piece) for piece in self._rows())
+        yield from (type(first)(table=piece) for table in self._tables for piece in table.pieces())
+        yield type(first)(finish=True)
+
+    def _rows(self) -> Iterator[api.InputRows]:
         for name, rows in self._arrays:
             if isinstance(rows, Share):
                 first = api.InputRows(name=name, packed=api.PackedArray(element_size=1))
@@ -93,7 +122,7 @@ class Half:
             if isinstance(rows, Packed):
                 step = max(PIECE_BYTES // rows.size, 1)
                 for at in range(0, len(rows) or 1, step):
-                    yield api.InputRows(name=name, packed=_packed(rows, at, at + step))
+                    yield api.InputRows(name=name, packed=rows.message(at, at + step))
             else:
                 yield from (
                     api.InputRows(name=name, texts=api.TextArray(values=piece)) for piece in arrays.in_pieces(rows)
@@ -137,14 +166,9 @@ class Half:
         if name in ("timeout", "deadline"):
             getattr(self.spec, name).FromTimedelta(arguments.duration(name, value))
         elif name == "as_written":
-            for each in arguments.names(name, value):
-                self._as_written.append(port := self._port_in(name, each))
-                if Kind.of(port.type).is_text:
-                    self.spec.as_written.append(each)
+            self._names_as_written = arguments.names(name, value)
         elif name == "nulls":
             self._nulls = arguments.nulls(value)
-            for each in self._nulls if isinstance(self._nulls, dict) else ():
-                self._port_in(name, each)
         elif name == "owners":
             self.spec.bristol_options.owners.extend(arguments.count("an owner", each, 0) for each in value)
         elif name == "reveal_to":
@@ -158,17 +182,19 @@ class Half:
                 self.spec, name, arguments.count(name, value) if name == "max_rows" else arguments.text(name, value)
             )
 
+    def _resolve_names(self) -> None:
+        for name in self._names_as_written:
+            self._as_written.append(port := self._port_in("as_written", name))
+            if Kind.of(port.type).is_text:
+                self.spec.as_written.append(name)
+        for name in self._nulls if isinstance(self._nulls, dict) else ():
+            self._port_in("nulls", name)
+
     def _port_in(self, option: str, name: str) -> api.Port:
         try:
             return tables.require_port(self._program, self.spec.party, name)
         except BadInputError as error:
             raise BadInputError(f"{option}: {error}") from None
-
-
-def _packed(rows: Packed, first: int, end: int) -> api.PackedArray:
-    present = b"" if rows.present is None else np.packbits(rows.present[first:end], bitorder="little").tobytes()
-    data = bytes(rows.data[first * rows.size : end * rows.size])
-    return api.PackedArray(element_size=rows.size, is_signed=rows.is_signed, data=data, present=present)
 
 
 def _labelled(message: Any, share: Share) -> Any:

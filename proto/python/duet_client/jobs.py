@@ -6,7 +6,6 @@ same request, and never runs an id twice.
 
 import contextlib
 import dataclasses
-import itertools
 import secrets
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Unpack
@@ -21,8 +20,10 @@ from duet_client.programs import ProgramLike
 from duet_client.progress import progress_bar
 from duet_client.results import LEFT_OUT, Job, State, decode_pieces, rearranged_outputs, state_of
 from duet_client.steps import Backoff, Call, CallTimedOut, Session, Steps, Work, ask, repeatable
+from duet_client.views import frame_of
 
 if TYPE_CHECKING:
+    from duet_client.query_tables import Tables
     from duet_client.tables import Inputs
 
 Progress = bool | Callable[[Job], object] | None
@@ -39,11 +40,15 @@ def run(
     *,
     peer: str,
     party: str | int,
+    tables: "Tables | None" = None,
     job: str | None = None,
     progress: Progress = None,
     **options: Unpack[Options],
 ) -> Steps[Job]:
     """Submits this side's half of a job, waits, and returns it with its outputs, or raises its error.
+
+    A .sql file takes `tables` in place of `inputs`: a frame or a dict of columns under each table's name. Its outputs
+    are its views, as frames.
 
     `job` is the id that the peer submits too; leave it out only if the peer has a standing offer. Interrupting the call
     leaves the job running, and the same call rejoins it. `progress` is True or False for a bar, or a function of the
@@ -59,7 +64,7 @@ def run(
                 pass
         return _succeeded((yield from submit_and_wait(session, half, progress)))
 
-    return with_half(session, program, inputs, peer, party, _id_or_new(job), options, finish)
+    return with_half(session, program, inputs, tables, peer, party, _id_or_new(job), options, finish)
 
 
 def submit(
@@ -69,6 +74,7 @@ def submit(
     *,
     peer: str,
     party: str | int,
+    tables: "Tables | None" = None,
     job: str | None = None,
     **options: Unpack[Options],
 ) -> Steps[Job]:
@@ -77,7 +83,7 @@ def submit(
     def create(half: Half) -> Steps[Job]:
         return Job.of((yield from _create(session, half)), LEFT_OUT)
 
-    return with_half(session, program, inputs, peer, party, _id_or_new(job), options, create)
+    return with_half(session, program, inputs, tables, peer, party, _id_or_new(job), options, create)
 
 
 def wait(session: Session, job: Job | str, *, peer: str = "-", progress: Progress = None) -> Steps[Job]:
@@ -119,6 +125,7 @@ def with_half(
     session: Session,
     program: ProgramLike,
     inputs: "Inputs",
+    tables: "Tables | None",
     peer: str,
     party: str | int,
     job: str,
@@ -128,7 +135,7 @@ def with_half(
     """The daemon may have lost a program since this client stored it."""
     half = Half((yield from programs.resolve(session, program)), peer, party, options)
     half.spec.job_id = job
-    yield from half.add(inputs)
+    yield from half.add(inputs, tables)
     try:
         return (yield from use(half))
     except NotFoundError as error:
@@ -159,8 +166,7 @@ def check(session: Session, half: Half) -> Steps[None]:
 
 
 def _upload_of(half: Half) -> Iterator[api.UploadJobRequest]:
-    rows = (api.UploadJobRequest(rows=piece) for piece in half.rows())
-    return itertools.chain([api.UploadJobRequest(spec=half.spec)], rows, [api.UploadJobRequest(finish=True)])
+    return half.upload(api.UploadJobRequest(spec=half.spec))
 
 
 def _create(session: Session, half: Half) -> Steps[api.Job]:
@@ -213,7 +219,7 @@ def _with_outputs(session: Session, message: api.Job) -> Steps[Job]:
 
 
 def _read_outputs(session: Session, message: api.Job) -> Steps[Job]:
-    if not message.outputs_omitted:
+    if not message.outputs_omitted and not message.views:  # Views are read packed, which their texts here are not.
         return Job.of(message)
     pieces: dict[str, list[api.ReadOutputsResponse]] = {}
 
@@ -223,6 +229,8 @@ def _read_outputs(session: Session, message: api.Job) -> Steps[Job]:
         return Call("Jobs/ReadOutputs", request, on_item=lambda piece: pieces.setdefault(piece.name, []).append(piece))
 
     def decode() -> Job:
+        if any(each[0].HasField("view") for each in pieces.values()):
+            return Job.of(message, {name: frame_of([piece.view for piece in each]) for name, each in pieces.items()})
         kinds = {name: Kind.of(each[0].type, each[0].format) for name, each in pieces.items()}
         return Job.of(message, {name: decode_pieces(each) for name, each in sorted(pieces.items())}, kinds)
 

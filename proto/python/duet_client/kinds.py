@@ -9,8 +9,9 @@ import datetime
 import functools
 import itertools
 import math
+import operator
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import MAX_PREC, Context, Decimal
 
@@ -37,6 +38,7 @@ _DIGITS_OF_A_FLOAT = 16
 _DIGITS_OF_A_CELL = 12
 # Above the digits of the widest type, with the most places.
 _MOST_DIGITS = 20_000
+_LARGEST_IN_BULK = 10**40
 _EXACT = Context(prec=MAX_PREC)
 
 
@@ -147,6 +149,14 @@ class Kind:
 
     def decimals(self, numbers: Iterable[int]) -> Iterator[Decimal]:
         return map(_EXACT.scaleb, numbers, itertools.repeat(Decimal(-(self.places or 0))))
+
+    def units_of(self, decimals: Sequence[Decimal]) -> list[int] | None:
+        """The inverse of `decimals`. None if one has too many places, or is too large for this quick way."""
+        if not -_LARGEST_IN_BULK < min(decimals) <= max(decimals) < _LARGEST_IN_BULK:
+            return None
+        scaled = list(map(_EXACT.scaleb, decimals, itertools.repeat(Decimal(self.places or 0))))
+        units = list(map(int, scaled))
+        return units if all(map(operator.eq, units, scaled)) else None
 
     def to_text(self, value: object) -> str:
         """For the API, which takes single values as text."""

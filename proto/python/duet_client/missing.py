@@ -3,7 +3,7 @@
 import contextlib
 import datetime
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any
@@ -23,6 +23,15 @@ _GAPS = ("NoneType", "NAType", "NaTType", "MaskedConstant")
 _NEVER_MISSING = {bool, int, datetime.date, datetime.datetime}
 
 
+def words_of(nulls: Nulls | None, is_its_name: Callable[[str], bool]) -> tuple[str, ...]:
+    """Those for one input or column, as Missing has them."""
+    if isinstance(nulls, Mapping):
+        lists = [words for name, words in nulls.items() if is_its_name(name)]
+    else:
+        lists = [] if nulls is None else [nulls]
+    return tuple(word for each in lists for word in each or [""])
+
+
 @dataclass(frozen=True)
 class Missing:
     """The rule for one input."""
@@ -35,11 +44,7 @@ class Missing:
 
     @staticmethod
     def of(program: api.Program, party: str, port: api.Port, nulls: Nulls | None, means_nan: bool) -> "Missing":
-        if isinstance(nulls, Mapping):
-            lists = [words for name, words in nulls.items() if find_port(program, party, name) == port]
-        else:
-            lists = [] if nulls is None else [nulls]
-        words = tuple(word for each in lists for word in each or [""])
+        words = words_of(nulls, lambda name: find_port(program, party, name) == port)
         return Missing(port.is_optional, not port.is_shared and not port.type.startswith("bits"), words, means_nan)
 
     def refusal(self, kind: Kind) -> str:
@@ -100,6 +105,8 @@ class Missing:
         types = set(map(type, values))
         if types <= _NEVER_MISSING or (types == {str} and kind.is_text) or (types == {float} and self._takes_nan(kind)):
             return np.zeros(len(values), bool)
+        if types == {Decimal} and not kind.is_float:
+            return np.fromiter(map(Decimal.is_nan, values), bool, len(values))
         if types == {str} and not kind.is_float:
             return np.fromiter(map(self._blanks.__contains__, map(str.strip, values)), bool, len(values))
         return np.array(rows.each(functools.partial(self.covers, kind), values), bool)

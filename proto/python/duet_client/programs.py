@@ -19,10 +19,10 @@ _IMPORTS = re.compile(r'#[^\r\n]*|\bimport\s+\w+\s+from\s+"([^"\n]*)"|"[^"\n]*"'
 
 @dataclass(frozen=True)
 class Source:
-    """The text of a program, with the circuits that it imports by their names; or that of a Bristol circuit."""
+    """The text of a program, with the circuits that it imports by their names; or of a query or a circuit."""
 
     text: str | bytes = field(repr=False)
-    name: str = "program.duet"  # Any other ending makes it a circuit.
+    name: str = "program.duet"  # The ending .sql makes it a query, and any other a Bristol circuit.
     imports: tuple[tuple[str, bytes], ...] = field(default=(), repr=False)
 
     @staticmethod
@@ -30,7 +30,7 @@ class Source:
         if isinstance(path, str) and "\n" in path:
             raise BadInputError("a program is given by its path; for its text, pass Source(text)")
         source = Source(text := read_file(path), os.path.basename(path))
-        if source.is_circuit:
+        if source.is_circuit or source.is_query:
             return source
         encoding = json.detect_encoding(text)
         names = dict.fromkeys(filter(None, _IMPORTS.findall(text.decode(encoding, "replace"))))
@@ -38,12 +38,25 @@ class Source:
 
     @property
     def is_circuit(self) -> bool:
-        return not self.name.lower().endswith(".duet")
+        return not self.name.lower().endswith((".duet", ".sql"))
+
+    @property
+    def is_query(self) -> bool:
+        return self.name.lower().endswith(".sql")
+
+    def _decoded(self) -> str:
+        try:
+            return self.text if isinstance(self.text, str) else self.text.decode(json.detect_encoding(self.text))
+        except UnicodeDecodeError:
+            raise BadInputError(f"{self.name} is not in UTF-8 or UTF-16; save it as UTF-8") from None
 
     def _pieces(self) -> Iterator[api.UploadProgramRequest]:
         def cut(text: bytes) -> Iterator[bytes]:
             return (text[at : at + PIECE_BYTES] for at in range(0, len(text) or 1, PIECE_BYTES))
 
+        if self.is_query:
+            yield api.UploadProgramRequest(sql=api.SqlSource(text=self._decoded(), file_name=self.name))
+            return
         own = cut(self.text.encode() if isinstance(self.text, str) else self.text)
         if self.is_circuit:
             yield from (api.UploadProgramRequest(bristol=piece) for piece in own)
@@ -62,14 +75,16 @@ def source_of(program: PathLike | Source) -> Source:
 
 
 def store(session: Session, program: PathLike | Source) -> Steps[api.Program]:
-    """Stores a `.duet` file or a Bristol circuit, and returns its digest, inputs and outputs, for use in its place."""
+    """Stores a `.duet` or `.sql` file or a Bristol circuit, and returns its description, for use in its place."""
     source = source_of(program)
+    if source.is_query:
+        source._decoded()  # An error from within the upload would show only as a cancelled call.
     try:
         stored: api.Program = yield from repeatable(session, lambda: Call("Programs/UploadProgram", source._pieces()))
     except BadInputError as error:
         if source.is_circuit:
             raise BadInputError(
-                f"{source.name}, which is read as a circuit since it is no .duet file: {error}"
+                f"{source.name}, which is read as a circuit since it is no .duet or .sql file: {error}"
             ) from None
         raise
     if len(session.programs) >= _MOST_REMEMBERED:

@@ -1,6 +1,5 @@
 """Offers, pools and peers. Their records are the API's own messages, which duet.proto describes."""
 
-import itertools
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Unpack
 
@@ -14,6 +13,7 @@ from duet_client.progress import progress_bar
 from duet_client.steps import Call, Session, Steps, ask, list_all, repeatable
 
 if TYPE_CHECKING:
+    from duet_client.query_tables import Tables
     from duet_client.tables import Inputs
 
 
@@ -24,6 +24,7 @@ def serve(
     *,
     peer: str,
     party: str | int,
+    tables: "Tables | None" = None,
     free: Sequence[str] = (),
     max_lengths: Mapping[str, int] | None = None,
     max_jobs: int | None = None,
@@ -34,7 +35,8 @@ def serve(
     """Makes a standing offer, or replaces one. It needs `max_jobs`, and `max_lengths` for each length that the peer
     chooses, unless it is `unlimited`: the peer can then ask until it knows the inputs.
 
-    `free` names the public inputs that the peer chooses. `max_jobs` counts within any `period`, or else in all.
+    `free` names the public inputs that the peer chooses. `max_jobs` counts within any `period`, or else in all. In
+    a query, each of the peer's tables has a length, under its own name.
     """
 
     lengths = {name: arguments.count(f"max_lengths[{name!r}]", rows, 0) for name, rows in (max_lengths or {}).items()}
@@ -51,14 +53,12 @@ def serve(
             spec.quota_period.FromTimedelta(arguments.duration("period", period))
 
         def make_call() -> Call:
-            rows = (api.UploadOfferRequest(rows=piece) for piece in half.rows())
-            ends = [api.UploadOfferRequest(spec=spec)], [api.UploadOfferRequest(finish=True)]
-            return Call("Offers/UploadOffer", itertools.chain(ends[0], rows, ends[1]))
+            return Call("Offers/UploadOffer", half.upload(api.UploadOfferRequest(spec=spec)))
 
         made: api.Offer = yield from repeatable(session, make_call)
         return made
 
-    return with_half(session, program, inputs, peer, party, "", options, offer)
+    return with_half(session, program, inputs, tables, peer, party, "", options, offer)
 
 
 def list_offers(session: Session, *, peer: str = "-") -> Steps[list[api.Offer]]:

@@ -49,6 +49,7 @@ class Job:
             outputs = {name: _decode_value(value) for name, value in sorted(message.outputs.items())}
             kinds = {name: Kind.of(value.type, value.format) for name, value in message.outputs.items()}
         message.ClearField("outputs")
+        message.ClearField("views")
         state = state_of(message.state)
         return Job(
             message.job_id,
@@ -83,10 +84,17 @@ class Job:
         return self.message.stats
 
     def frame(self, *names: str, index: Any = None) -> "pd.DataFrame":
-        """Those outputs as columns, or else all that are arrays. Pass the inputs' index to line the two up."""
+        """Those outputs as columns, or else all that are arrays. Pass the inputs' index to line the two up.
+
+        For a query, it is the view of that name, or else the only one.
+        """
         import pandas as pd
 
         self._require_outputs()
+        if views := [name for name, value in self.outputs.items() if isinstance(value, pd.DataFrame)]:
+            if len(names or views) > 1 or index is not None:
+                raise BadInputError(f"a view is a frame with its own rows; name one of {views}, and give no index")
+            return cast(pd.DataFrame, self[(names or views)[0]])
         names = names or tuple(name for name, value in self.outputs.items() if isinstance(value, np.ndarray))
         if index is not None and (moved := [name for name in names if name in self.rearranged]):
             raise BadInputError(

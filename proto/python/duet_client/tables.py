@@ -27,10 +27,14 @@ class Given:
     frame: Any  # The pandas DataFrame that it is a column of, or None.
 
 
-def own_ports(program: api.Program, party: str) -> list[api.Port]:
-    """Who gives a circuit's inputs is for each job to say."""
+def require_party(program: api.Program, party: str) -> None:
     if party not in program.parties:
         raise BadInputError(f"{party!r} is not a party; they are {' and '.join(program.parties)}")
+
+
+def own_ports(program: api.Program, party: str) -> list[api.Port]:
+    """Who gives a circuit's inputs is for each job to say."""
+    require_party(program, party)
     return [port for port in program.inputs if party in port.parties or port.type.startswith("bits")]
 
 

@@ -80,6 +80,8 @@ def run_in_parts(
     plan = Plan(
         run, party, daemons, source_of(each), source_of(total), inputs or {}, total_inputs or {}, attempts, options
     )
+    if plan.each.is_query or plan.total.is_query:
+        raise BadInputError("run_in_parts takes only .duet programs; run a query as one job, with Client.run")
     program = cluster.submit(_store_programs, plan, pure=False).result()
     ports = _ports_of(program, plan, frame)
     join = choose_join(program, plan.each.name, party, ports, by, lines)

@@ -163,6 +163,6 @@ def _with_half(
         job_id = f"{plan.run}.{ending}"
         return client.carry_out(
             jobs.with_half(
-                session, source, inputs, daemon.peer, plan.party, job_id, options, lambda half: use(session, half)
+                session, source, inputs, None, daemon.peer, plan.party, job_id, options, lambda half: use(session, half)
             )
         )
