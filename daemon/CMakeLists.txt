@@ -14,7 +14,7 @@ duet_library(config SOURCES client.cc config.cc section.cc yaml_tree.cc USES due
 
 duet_library(store SOURCES audit_log.cc backup.cc database.cc job_record.cc job_store.cc circuit_files.cc offer_store.cc
                            origin.cc program_store.cc quota.cc schema.cc store.cc vault.cc writer.cc
-             USES duet_compiler duet_system HIDES OpenSSL::Crypto SQLite::SQLite3)
+             USES duet_compiler duet_relational duet_system HIDES OpenSSL::Crypto SQLite::SQLite3)
 
 duet_library(telemetry SOURCES log.cc metrics.cc USES duet_system prometheus-cpp::core
              HIDES prometheus-cpp::pull spdlog::spdlog)
@@ -51,17 +51,18 @@ if(NOT DUET_SANITIZE)
   target_compile_options(duet_csv PRIVATE $<$<CONFIG:Release>:-O3>)
 endif()
 
-duet_library(messages SOURCES values.cc USES duet_api_proto duet_ir)
+duet_library(messages SOURCES tables.cc values.cc USES duet_api_proto duet_relational)
 
 duet_library(api SOURCES audit_service.cc caller.cc client_server.cc client_tls.cc gateway.cc job_messages.cc
                          job_requests.cc jobs_service.cc offers_service.cc peers_service.cc pools_service.cc
-                         program_messages.cc programs_service.cc rpc.cc server.cc tunnel.cc
+                         program_messages.cc programs_service.cc rpc.cc server.cc table_requests.cc tunnel.cc
              USES duet_jobs HIDES duet_messages duet_health_proto gRPC::grpc++_reflection OpenSSL::SSL)
 
 duet_library(cli SOURCES arguments.cc audit.cc backup.cc client.cc config_edit.cc eval.cc export.cc grammar.cc
                          identity.cc inputs.cc inspect.cc inspect_forms.cc inspect_keys.cc jobs.cc json_inputs.cc
                          kept_columns.cc main.cc manual.cc offers.cc output.cc own_half.cc
                          pool_bars.cc pools.cc programs.cc progress.cc results.cc run.cc setup.cc share_files.cc shares.cc status.cc
+                         table_pieces.cc
              HIDES duet_csv duet_messages duet_link duet_store CLI11::CLI11 nlohmann_json::nlohmann_json OpenSSL::Crypto)
 
 add_executable(duetd duetd.cc)

@@ -1,17 +1,19 @@
 #include "daemon/api/job_messages.h"
 
 #include "daemon/api/rpc.h"
+#include "daemon/messages/tables.h"
 
 namespace duet {
 namespace {
 
 constexpr std::uint64_t kInlineOutputBytes = 3 * kMiB;
 
-bool FitsOneMessage(const Outputs& outputs) {
+bool FitsOneMessage(const JobResult& result) {
   std::uint64_t bytes = 0;
   // As text, a single value takes up to three times its bytes, and the rows of a text(N) up to twice theirs.
-  for (const auto& [name, value] : outputs)
+  for (const auto& [name, value] : result.outputs)
     bytes += (!value.is_array() ? 3 : value.type().is_spelling() ? 2 : 1) * value.bytes().size();
+  for (const ViewRows& view : result.views) bytes += MostBytesAsTexts(view);
   return bytes <= kInlineOutputBytes;
 }
 
@@ -66,12 +68,13 @@ void WriteJob(Node& node, const JobView& job, v1::Job& message) {
   WriteSummary(job, message);
   if (job.record.state != JobState::kSucceeded) return;
   // The stored form has a header for each output.
-  const std::shared_ptr<const Outputs> outputs = node.OutputsOf(job, kInlineOutputBytes + kMiB);
-  if (!outputs || !FitsOneMessage(*outputs)) {
+  const std::shared_ptr<const JobResult> result = node.ResultOf(job, kInlineOutputBytes + kMiB);
+  if (!result || !FitsOneMessage(*result)) {
     message.set_outputs_omitted(true);
     return;
   }
-  for (const auto& [name, column] : *outputs) {
+  for (const ViewRows& view : result->views) WriteAsTexts(view, *message.add_views());
+  for (const auto& [name, column] : result->outputs) {
     v1::Value& value = (*message.mutable_outputs())[name];
     WriteKind(column, value);
     if (column.is_array()) {

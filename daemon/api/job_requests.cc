@@ -14,9 +14,10 @@ namespace {
 
 StoredProgram ProgramOf(Node& node, const v1::JobSpec& spec) {
   if (spec.has_duet()) return node.programs().Add(SourceOf(spec.duet()));
+  if (spec.has_sql()) return node.programs().Add(SourceOf(spec.sql()));
   if (spec.has_bristol()) return node.programs().AddBristol(spec.bristol());
   if (spec.has_program_digest()) return node.programs().Get(spec.program_digest());
-  throw BadInput("the job has no program; set duet, bristol or program_digest");
+  throw BadInput("the job has no program; set duet, sql, bristol or program_digest");
 }
 
 Signature SignatureOf(const Program& program, const v1::BristolOptions& options) {
@@ -52,7 +53,7 @@ Submission SubmissionOf(Node& node, const ClientConfig& client, const v1::JobSpe
   if (spec.has_timeout()) submission.timeout = DurationOf(spec.timeout(), "timeout");
   if (spec.has_deadline()) submission.deadline = DurationOf(spec.deadline(), "deadline");
   submission.program = ProgramOf(node, spec).program;
-  CheckMethod(submission.method, submission.program->sketch());
+  CheckMethod(submission.method, submission.sketch());
   submission.signature = SignatureOf(*submission.program, spec.bristol_options());
   submission.party = submission.signature.ParseParty(spec.party());
   return submission;
@@ -69,9 +70,21 @@ JobRequest::JobRequest(Caller& caller, const ClientConfig& client, const v1::Job
   for (const std::string& name : spec.as_written()) Reading("as_written", [&] { inputs_.TakeAsWritten(name); });
   Reading("nulls", [&] { inputs_.SetNulls(std::vector<std::string>(spec.nulls().begin(), spec.nulls().end())); });
   for (const auto& [name, value] : spec.inputs()) AddInput(name, value);
+  for (const v1::Table& piece : spec.tables()) AddTablePiece(piece, submission_.party, inputs_);
+}
+
+void JobRequest::LeaveFree(const std::string& input) {
+  if (signature().is_query())
+    throw BadInput("a query has no free inputs; give its public tables, or make them the peer's own");
+  inputs_.LeaveFree(input);
+}
+
+void JobRequest::CheckTakesInputs() const {
+  if (signature().is_query()) throw BadInput("a query takes tables, and not inputs or their rows");
 }
 
 void JobRequest::AddRows(const v1::InputRows& rows) {
+  CheckTakesInputs();
   const std::size_t index =
       rows.has_share() ? inputs_.OpenShare(rows.name(), ReadKind(rows, true)) : inputs_.Continue(rows.name());
   if (!rows.has_texts()) AddPacked(index, rows.packed());
@@ -79,9 +92,7 @@ void JobRequest::AddRows(const v1::InputRows& rows) {
 }
 
 Submission JobRequest::Finish() && {
-  const auto inputs = std::make_shared<Values>(std::move(inputs_).Finish());
-  if (submission_.msb_first) ReverseBits(*inputs);
-  submission_.inputs = inputs;
+  node_.tables().Prepare(submission_, std::move(inputs_));
   return std::move(submission_);
 }
 
@@ -93,6 +104,7 @@ void JobRequest::Reserve(std::uint64_t bytes) {
 }
 
 void JobRequest::AddInput(const std::string& name, const v1::Value& value) {
+  CheckTakesInputs();
   if (value.kind_case() == v1::Value::KIND_NOT_SET) throw BadInput("input '{}' has no value", Printable(name));
   const std::size_t index = value.has_share() ? inputs_.OpenShare(name, ReadKind(value, !value.has_text()))
                                               : inputs_.Open(name, !value.has_text());

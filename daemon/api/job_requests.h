@@ -4,10 +4,12 @@
 #include <google/protobuf/arena.h>
 #include <grpcpp/support/sync_stream.h>
 
+#include <algorithm>
 #include <memory>
 #include <string>
 
 #include "daemon/api/caller.h"
+#include "daemon/api/table_requests.h"
 #include "duet/v1/duet.pb.h"
 
 namespace duet {
@@ -30,7 +32,9 @@ class JobRequest {
 
   const std::string& peer() const { return peer_; }
   const Signature& signature() const { return submission_.signature; }
-  void LeaveFree(const std::string& input) { inputs_.LeaveFree(input); }
+  void LeaveFree(const std::string& input);
+  // Before Finish, which prepares a query's tables for the security.
+  void RaiseSecurity(Security least) { submission_.method.security = std::max(submission_.method.security, least); }
 
   // The rest of an upload.
   template <typename Part>
@@ -40,9 +44,10 @@ class JobRequest {
       Part& part = *google::protobuf::Arena::CreateMessage<Part>(&arena);
       const bool has_come = reader.Read(&part);
       if (part.finish()) return;
-      if (!has_come || !part.has_rows())
-        throw BadInput("after its spec, an upload has only rows, and ends with finish");
-      AddRows(part.rows());
+      if (!has_come || (!part.has_rows() && !part.has_table()))
+        throw BadInput("after its spec, an upload has only rows or tables, and ends with finish");
+      if (part.has_rows()) AddRows(part.rows());
+      if (part.has_table()) AddTablePiece(part.table(), submission_.party, inputs_);
     }
   }
 
@@ -51,6 +56,7 @@ class JobRequest {
   std::shared_ptr<Job> Submit() &&;
 
  private:
+  void CheckTakesInputs() const;
   void AddRows(const v1::InputRows& rows);
   void AddInput(const std::string& name, const v1::Value& value);
   void AddTexts(std::size_t index, const v1::TextArray& texts);

@@ -4,6 +4,7 @@
 #include "daemon/api/job_requests.h"
 #include "daemon/api/rpc.h"
 #include "daemon/api/services.h"
+#include "daemon/messages/tables.h"
 #include "engine/base/text.h"
 #include "engine/values/input_reader.h"
 #include "engine/values/text_hasher.h"
@@ -47,6 +48,29 @@ std::string HashesOf(const v1::HashTextsRequest& request) {
   return std::string(AsText(hashes.bytes()));
 }
 
+void SendOutput(const NamedOutput& output, grpc::ServerWriter<v1::ReadOutputsResponse>& writer) {
+  const auto& [name, column] = output;
+  const std::size_t step = DivideRoundingUp(kOutputPieceBytes, column.stride());
+  for (std::size_t first = 0; first == 0 || first < column.rows(); first += step) {
+    v1::ReadOutputsResponse piece;
+    piece.set_name(name);
+    piece.set_is_array(column.is_array());
+    WriteKind(column, piece);
+    WriteRows(column, first, std::min(step, column.rows() - first), piece);
+    if (!writer.Write(piece)) throw ClientLeft();
+  }
+}
+
+void SendView(const ViewRows& view, grpc::ServerWriter<v1::ReadOutputsResponse>& writer) {
+  std::size_t first = 0;
+  do {
+    v1::ReadOutputsResponse piece;
+    piece.set_name(view.name);
+    first = WritePiece(view, first, kOutputPieceBytes, *piece.mutable_view());
+    if (!writer.Write(piece)) throw ClientLeft();
+  } while (first < view.rows);
+}
+
 class JobsService final : public v1::Jobs::Service {
  public:
   explicit JobsService(Caller& caller) : caller_(caller), node_(caller.node()) {}
@@ -86,7 +110,8 @@ class JobsService final : public v1::Jobs::Service {
     return caller_.Answer(context, nullptr, Role::kSubmit, [&](const ClientConfig& client) {
       JobRequest request(caller_, client, ReadSpec(*reader));
       request.ReadRows(*reader);
-      node_.CheckTables(std::move(request).Finish());
+      Submission submission = std::move(request).Finish();
+      node_.tables().CheckEarly(submission);
     });
   }
 
@@ -143,19 +168,10 @@ class JobsService final : public v1::Jobs::Service {
       const std::uint64_t bytes = node_.ResultBytes(view.record.key);
       if (bytes > kSmallRequestBytes && !held.Grow(bytes))
         throw LimitPassed("too much is being read or uploaded at once (limits.uploads); try again shortly");
-      const std::shared_ptr<const Outputs> outputs = node_.OutputsOf(view, bytes);
-      if (!outputs) throw NotFound("job {} has no stored result", view.record.key.id);
-      for (const auto& [name, column] : *outputs) {
-        const std::size_t step = DivideRoundingUp(kOutputPieceBytes, column.stride());
-        for (std::size_t first = 0; first == 0 || first < column.rows(); first += step) {
-          v1::ReadOutputsResponse piece;
-          piece.set_name(name);
-          piece.set_is_array(column.is_array());
-          WriteKind(column, piece);
-          WriteRows(column, first, std::min(step, column.rows() - first), piece);
-          if (!writer->Write(piece)) throw ClientLeft();
-        }
-      }
+      const std::shared_ptr<const JobResult> result = node_.ResultOf(view, bytes);
+      if (!result) throw NotFound("job {} has no stored result", view.record.key.id);
+      for (const NamedOutput& output : result->outputs) SendOutput(output, *writer);
+      for (const ViewRows& rows : result->views) SendView(rows, *writer);
     });
   }
 

@@ -18,8 +18,9 @@ Offer BoundsOf(const v1::OfferSpec& spec, JobRequest& request) {
   if (!spec.job().context().empty()) throw BadInput("an offer has no context; fix a public input instead");
   if (spec.display_name().size() > kLongestDisplayName)
     throw BadInput("display_name is longer than the limit of {} bytes", kLongestDisplayName);
+  const std::string& file = spec.job().has_sql() ? spec.job().sql().file_name() : spec.job().duet().file_name();
   Offer offer{
-      .display_name = spec.display_name().empty() ? Printable(spec.job().duet().file_name(), 40) : spec.display_name(),
+      .display_name = spec.display_name().empty() ? Printable(file, 40) : spec.display_name(),
       .names_garbling = !spec.job().garbling().empty(),
       .quota = {spec.max_jobs()},
       .unlimited = spec.unlimited()};
@@ -124,6 +125,7 @@ class OffersService final : public v1::Offers::Service {
   void Put(Offer offer, JobRequest& job, const ClientConfig& client, v1::Offer& response) {
     const std::string peer = job.peer();
     client.CheckMayUse(peer);
+    job.RaiseSecurity(node_.MinSecurity(peer));
     offer.job = std::move(job).Finish();
     WriteOffer(node_.PutOffer(peer, std::move(offer), client), response);
   }

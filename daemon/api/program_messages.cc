@@ -68,23 +68,64 @@ void WriteRowFlow(const Program& program, v1::Program& message) {
                   .lengths = LengthSet().set()});
 }
 
-}  // namespace
+v1::Relation& AddRelation(const std::string& name, const std::vector<std::string>& parties,
+                          google::protobuf::RepeatedPtrField<v1::Relation>& messages) {
+  v1::Relation& message = *messages.Add();
+  message.set_name(name);
+  message.mutable_parties()->Assign(parties.begin(), parties.end());
+  return message;
+}
 
-void AppendSource(const v1::ProgramSource& message, ProgramSource& source) {
+v1::Relation::Column& AddColumnOf(const auto& column, v1::Relation& relation) {
+  v1::Relation::Column& message = *relation.add_columns();
+  message.set_name(column.name);
+  message.set_sql_type(column.type);
+  return message;
+}
+
+void WriteRelations(const Signature& signature, v1::Program& message) {
+  for (const TablePort& table : signature.tables) {
+    const Audience givers = table.owner ? Only(*table.owner) : Audience::kBoth;
+    v1::Relation& relation = AddRelation(table.name, signature.Members(givers), *message.mutable_tables());
+    for (const TablePort::Column& column : table.columns) {
+      v1::Relation::Column& added = AddColumnOf(column, relation);
+      added.set_is_not_null(column.is_not_null);
+      if (!column.input) continue;
+      added.set_is_needed(true);
+      added.set_type(signature.inputs[*column.input].type.name());
+      added.set_format(signature.inputs[*column.input].format.name());
+    }
+    for (const std::vector<std::size_t>& key : table.keys) {
+      v1::Relation::Key& added = *relation.add_keys();
+      for (const std::size_t place : key) added.add_columns(table.columns[place].name);
+    }
+  }
+  for (const ViewPort& view : signature.views) {
+    v1::Relation& relation = AddRelation(view.name, signature.Members(view.audience), *message.mutable_views());
+    for (const ViewPort::Column& column : view.columns) AddColumnOf(column, relation);
+  }
+}
+
+void AppendText(const auto& message, Language language, ProgramSource& source) {
+  if (source.language.value_or(language) != language)
+    throw BadInput("an upload has pieces of duet or of sql, and not of both");
+  source.language = language;
   source.file += message.file_name();
   source.text += message.text();
   if (source.file.size() > kMaxFileName) throw BadInput("file_name is longer than the limit of {} bytes", kMaxFileName);
+}
+
+}  // namespace
+
+void AppendSource(const v1::ProgramSource& message, ProgramSource& source) {
+  AppendText(message, Language::kDuet, source);
   for (const auto& [name, text] : message.imports()) {
     source.imports[name] += text;
     if (source.imports.size() > kMaxPorts) throw BadInput("there are more imports than the limit of {}", kMaxPorts);
   }
 }
 
-ProgramSource SourceOf(const v1::ProgramSource& message) {
-  ProgramSource source;
-  AppendSource(message, source);
-  return source;
-}
+void AppendSource(const v1::SqlSource& message, ProgramSource& source) { AppendText(message, Language::kSql, source); }
 
 void WriteProgramRecord(const ProgramRecord& record, v1::Program& message) {
   message.set_name("programs/" + record.digest);
@@ -97,6 +138,7 @@ void WriteProgram(const StoredProgram& stored, v1::Program& message) {
   const Signature& signature = stored.program->signature();
   message.set_source_digest(stored.source_digest);
   for (const std::string& party : signature.parties) message.add_parties(party);
+  if (signature.is_query()) return WriteRelations(signature, message);
   for (const InputPort& port : signature.declared_inputs()) {
     v1::Port& input = AddPort(port, signature, port.givers(), *message.mutable_inputs());
     input.set_type(port.type_name());

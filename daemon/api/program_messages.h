@@ -8,7 +8,14 @@ namespace duet {
 
 // Adds a message's fields to those of `source`. Throws BadInput if that passes a limit.
 void AppendSource(const v1::ProgramSource& message, ProgramSource& source);
-ProgramSource SourceOf(const v1::ProgramSource& message);
+void AppendSource(const v1::SqlSource& message, ProgramSource& source);
+
+ProgramSource SourceOf(const auto& message) {
+  ProgramSource source;
+  AppendSource(message, source);
+  return source;
+}
+
 
 // What a list shows.
 void WriteProgramRecord(const ProgramRecord& record, v1::Program& message);

@@ -17,6 +17,7 @@ class ProgramsService final : public v1::Programs::Service {
   grpc::Status CreateProgram(grpc::ServerContext* context, const v1::CreateProgramRequest* request,
                              v1::Program* response) override {
     return caller_.Answer(context, request, Role::kSubmit, [&](const ClientConfig& /*client*/) {
+      if (request->has_sql()) return Write(programs_.Add(SourceOf(request->sql())), *response);
       Write(request->has_duet() ? programs_.Add(SourceOf(request->duet())) : programs_.AddBristol(request->bristol()),
             *response);
     });
@@ -27,21 +28,22 @@ class ProgramsService final : public v1::Programs::Service {
     return caller_.Answer(context, nullptr, Role::kSubmit, [&](const ClientConfig& /*client*/) {
       Reservation upload(caller_.uploads());
       std::string bristol;
-      std::optional<ProgramSource> duet;
+      std::optional<ProgramSource> source;
       std::uint64_t bytes = 0;
       for (v1::UploadProgramRequest piece; reader->Read(&piece);) {
-        const std::uint64_t more = piece.bristol().size() + piece.duet().ByteSizeLong();
+        const std::uint64_t more = piece.bristol().size() + piece.duet().ByteSizeLong() + piece.sql().ByteSizeLong();
         bytes += more;
         if (bytes > kMaxCircuitBytes)
           throw BadInput("the source is larger than the limit of {}", FormatSize(kMaxCircuitBytes));
         GrowUpload(upload, more);
         bristol += piece.bristol();
-        if (piece.has_duet()) AppendSource(piece.duet(), duet ? *duet : duet.emplace());
+        if (piece.has_duet()) AppendSource(piece.duet(), source ? *source : source.emplace());
+        if (piece.has_sql()) AppendSource(piece.sql(), source ? *source : source.emplace());
       }
       if (context->IsCancelled()) throw ClientLeft();
       caller_.Authorize(Role::kSubmit);
-      if (duet && !bristol.empty()) throw BadInput("an upload has pieces of bristol or of duet, and not of both");
-      Write(duet ? programs_.Add(*duet) : programs_.AddBristol(std::move(bristol)), *response);
+      if (source && !bristol.empty()) throw BadInput("an upload has pieces of bristol or of duet or sql, and not of both");
+      Write(source ? programs_.Add(*source) : programs_.AddBristol(std::move(bristol)), *response);
     });
   }
 

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "daemon/cli/inputs.h"
+#include "daemon/cli/table_pieces.h"
 #include "daemon/messages/values.h"
 #include "engine/base/text.h"
 #include "engine/planner/choice.h"
@@ -88,6 +89,8 @@ bool UploadTexts(grpc::ClientWriter<Part>& writer, const std::string& name, cons
 OwnHalf::OwnHalf(const ProgramOptions& program, const RunOptions& options, const std::vector<std::string>& free_inputs)
     : loaded_(LoadProgram(program)) {
   InputCollector collector(signature(), Reading("--as", [&] { return signature().ParseParty(options.party); }));
+  if (signature().is_query() && !free_inputs.empty())
+    throw BadInput("--free is not for a query; give its public tables, or make them the peer's own");
   for (const std::string& name : free_inputs) Reading("--free", [&] { collector.LeaveFree(name); });
   collector.KeepTexts(texts_);
   kept_ = CollectInputs(program, collector);
@@ -161,7 +164,12 @@ void OwnHalf::StoreProgram(const Client& client) const {
     }
   };
   send(loaded_.bristol, [](auto& piece) -> auto& { return *piece.mutable_bristol(); });
-  if (source) {
+  if (source && source->is_sql()) {
+    v1::UploadProgramRequest whole;  // A piece of a string cannot end within a character.
+    whole.mutable_sql()->set_file_name(source->file);
+    whole.mutable_sql()->set_text(source->text);
+    writer->Write(whole);
+  } else if (source) {
     send(source->file, [](auto& piece) -> auto& { return *piece.mutable_duet()->mutable_file_name(); });
     send(source->text, [](auto& piece) -> auto& { return *piece.mutable_duet()->mutable_text(); });
     for (const auto& import : source->imports) {
@@ -186,7 +194,11 @@ Response OwnHalf::Upload(const Client& client,
   *part.mutable_spec() = spec;
   bool open = writer->Write(part);
   for (std::size_t i = 0, count = signature().declared_inputs().size(); open && i < count; ++i) {
-    if (inputs_[i] && inputs_[i]->is_array()) open = UploadArray(*writer, i);
+    if (inputs_[i] && inputs_[i]->is_array() && !signature().is_query()) open = UploadArray(*writer, i);
+  }
+  for (const TablePort& table : signature().tables) {
+    if (!open || table.owner == Other(signature().ParseParty(spec_.party()))) continue;
+    open = SendTable(signature(), table, inputs_, texts_, *part.mutable_table(), [&] { return writer->Write(part); });
   }
   part.set_finish(true);
   if (open) writer->WriteLast(part, {});

@@ -29,6 +29,34 @@ std::optional<Error> TakeMarks(const Signature& signature, Values& values) {
   return first ? std::optional(MarkedOutput(signature, *first)) : std::nullopt;
 }
 
+Outputs NamedOutputsOf(const Signature& signature, Values values, bool msb_first) {
+  values = WithoutMarks(signature, std::move(values));
+  if (msb_first) ReverseBits(values);
+  Outputs outputs;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (std::optional<Column>& value = values[i]) outputs.push_back({signature.outputs[i].name, std::move(*value)});
+  }
+  return outputs;
+}
+
+// What the views would take if they had every row that was opened, and short texts. It follows from the plan alone, so
+// the peer learns nothing from how long a write of this size delays its other jobs.
+std::uint64_t RoomFor(const Views& views, const Computation& computation) {
+  constexpr std::uint64_t kBytesOfNames = 256;
+  constexpr std::uint64_t kBytesOfText = 32;
+  std::uint64_t bytes = 0;
+  for (std::size_t i = 0; const OutputPort& port : computation.signature.outputs) {
+    const std::uint64_t rows = computation.graph[computation.outputs[i++]].rows;
+    if (!port.part_of_view || port.part_of_view->kind != ViewPart::Kind::kRows || port.mark_of) continue;
+    const auto view = std::ranges::find(views, computation.signature.views[port.part_of_view->view].name, &ViewRows::name);
+    if (view == views.end()) continue;
+    bytes += kBytesOfNames;
+    for (const ViewCells& cells : view->columns)
+      bytes += kBytesOfNames + rows * (1 + (cells.is_text() ? kBytesOfText : cells.values.stride()));
+  }
+  return bytes;
+}
+
 }  // namespace
 
 Execution::Execution(ExecutionOwner& owner, const JobStore& store, std::shared_ptr<Job> job,
@@ -87,32 +115,52 @@ void Execution::Run(Lane& lane, const TaskId& task, JobSupply& supply) {
   // A party with outputs in hand need not wait a round trip. For one without, success means that the peer has finished.
   const bool learns = Learns(submission_->party);
   if (!learns) lane.ReceiveEnd();
-  owner_.Finish(*this, Complete(std::move(values), lane, supply));
+  const JobStats stats = TakeStats(lane, supply);
+  if (submission_->signature.is_query()) {
+    // The time to pick out and sort the rows of a view shows how many it has.
+    owner_.FinishOffLane(*this, [self = shared_from_this(), values = std::move(values), stats]() mutable {
+      return self->CompleteQuery(std::move(values), stats);
+    });
+  } else {
+    owner_.Finish(*this, Complete(std::move(values), stats));
+  }
   finished_ = true;
   if (learns) lane.ReceiveEnd();
   owner_.Leave();
 }
 
-// The peer can time when the lane is free and when the state is final. So a job with a marked output takes every step
-// that a success does, and stores a result of the same size, which nobody can read.
-Outcome Execution::Complete(Values values, Lane& lane, const JobSupply& supply) const {
-  const Signature& signature = choice_.plan.signature();
-  const std::optional<Error> failure = TakeMarks(signature, values);
-  values = WithoutMarks(signature, std::move(values));
+JobStats Execution::TakeStats(Lane& lane, const JobSupply& supply) const {
   const Traffic own = lane.TakeTraffic();
   const Traffic elsewhere = supply.traffic_elsewhere();
-  const JobStats stats{cost_.and_gates, own.bytes_sent + elsewhere.bytes_sent,
-                       own.bytes_received + elsewhere.bytes_received, own.round_trips(), Seconds()};
-  if (submission_->msb_first) ReverseBits(values);
-  const auto outputs = std::make_shared<Outputs>();
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    if (std::optional<Column>& value = values[i]) outputs->push_back({signature.outputs[i].name, std::move(*value)});
+  return {cost_.and_gates, own.bytes_sent + elsewhere.bytes_sent, own.bytes_received + elsewhere.bytes_received,
+          own.round_trips(), Seconds()};
+}
+
+// The peer can time when the lane is free and when the state is final. So a job with a marked output takes every step
+// that a success does, and stores a result of the same size, which nobody can read.
+Outcome Execution::Complete(Values values, const JobStats& stats) const {
+  const Signature& signature = choice_.plan.signature();
+  const std::optional<Error> failure = TakeMarks(signature, values);
+  const auto result = std::make_shared<JobResult>();
+  if (signature.is_query()) {
+    result->views =
+        submission_->program->ViewsOf(*choice_.plan.computation, values, *submission_->inputs, submission_->party);
+  } else {
+    result->outputs = NamedOutputsOf(signature, std::move(values), submission_->msb_first);
   }
   return {.error = failure,
           .peer_may_have_output = Learns(Other(submission_->party)),
           .stats = stats,
-          .outputs = outputs,
-          .sealed = store_.Seal(job_->view().record.key, *outputs)};
+          .result = result,
+          .sealed = store_.Seal(job_->view().record.key, *result, RoomFor(result->views, *choice_.plan.computation))};
+}
+
+Outcome Execution::CompleteQuery(Values values, const JobStats& stats) const {
+  try {
+    return Complete(std::move(values), stats);
+  } catch (const std::exception& exception) {
+    return {.error = AsError(exception), .peer_may_have_output = Learns(Other(submission_->party)), .stats = stats};
+  }
 }
 
 void Execution::Fail(const Error& cause) {

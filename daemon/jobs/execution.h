@@ -2,6 +2,7 @@
 #pragma once
 
 #include <condition_variable>
+#include <functional>
 #include <memory>
 #include <optional>
 
@@ -18,7 +19,7 @@ struct Outcome {
   std::optional<Error> error;
   bool peer_may_have_output = false;
   JobStats stats;
-  std::shared_ptr<const Outputs> outputs;
+  std::shared_ptr<const JobResult> result;
   JobStore::SealedResult sealed;
 };
 
@@ -36,7 +37,10 @@ class ExecutionOwner {
   virtual bool Start(const Execution& execution, Writer::Done recorded) = 0;
   // Called once for a job that started.
   virtual void Finish(const Execution& execution, Outcome outcome) = 0;
-  // After Finish: the job has left its lane.
+  // In place of Finish, if the time that `complete` takes is a secret. It runs on another thread, and must not throw. To
+  // the peer the job has already succeeded.
+  virtual void FinishOffLane(const Execution& execution, std::function<Outcome()> complete) = 0;
+  // After either: the job has left its lane.
   virtual void Leave() = 0;
 };
 
@@ -66,8 +70,10 @@ class Execution final : public Work, private Observer, public std::enable_shared
 
   // Waits until RUNNING is on the disk, and makes the lane the one that Stop interrupts.
   void Begin(Lane& lane);
-  // The outcome of a job that has run to its end.
-  Outcome Complete(Values values, Lane& lane, const JobSupply& supply) const;
+  JobStats TakeStats(Lane& lane, const JobSupply& supply) const;
+  // The outcome of a job that has run to its end. The second is for a query, and does not throw.
+  Outcome Complete(Values values, const JobStats& stats) const;
+  Outcome CompleteQuery(Values values, const JobStats& stats) const;
   double Seconds() const { return std::chrono::duration<double>(Clock::now() - start_time_).count(); }
 
   ExecutionOwner& owner_;

@@ -23,11 +23,11 @@ JobView Job::AwaitChange(JobState from, Milliseconds most) const {
   return ViewLocked();
 }
 
-void Job::Publish(const JobRecord& record, std::shared_ptr<const Outputs> outputs) {
+void Job::Publish(const JobRecord& record, std::shared_ptr<const JobResult> result) {
   {
     const Lock lock(mutex_);
     record_ = record;
-    outputs_ = std::move(outputs);
+    result_ = std::move(result);
   }
   changed_.notify_all();
   if (HasEnded(record.state)) ended_.notify_all();
@@ -36,7 +36,7 @@ void Job::Publish(const JobRecord& record, std::shared_ptr<const Outputs> output
 JobView Job::ViewLocked() const {
   return {record_,
           record_.state == JobState::kSucceeded || IsMarked(record_) ? 1 : progress_.load(std::memory_order_relaxed),
-          outputs_};
+          result_};
 }
 
 }  // namespace duet

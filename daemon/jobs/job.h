@@ -14,7 +14,7 @@ struct JobView {
   JobRecord record;
   double progress = 0;
   // Held only for those who were watching when the job succeeded; others read the store.
-  std::shared_ptr<const Outputs> outputs;
+  std::shared_ptr<const JobResult> result;
 };
 
 class Job {
@@ -26,7 +26,7 @@ class Job {
   JobView AwaitEnd(Milliseconds most) const;
   JobView AwaitChange(JobState from, Milliseconds most) const;
 
-  void Publish(const JobRecord& record, std::shared_ptr<const Outputs> outputs = nullptr);
+  void Publish(const JobRecord& record, std::shared_ptr<const JobResult> result = nullptr);
   void SetProgress(double fraction) { progress_.store(fraction, std::memory_order_relaxed); }
 
  private:
@@ -36,7 +36,7 @@ class Job {
   mutable std::condition_variable changed_;
   mutable std::condition_variable ended_;
   JobRecord record_ ABSL_GUARDED_BY(mutex_);
-  std::shared_ptr<const Outputs> outputs_ ABSL_GUARDED_BY(mutex_);
+  std::shared_ptr<const JobResult> result_ ABSL_GUARDED_BY(mutex_);
   std::atomic<double> progress_ = 0;
 };
 

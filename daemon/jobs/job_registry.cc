@@ -95,8 +95,10 @@ std::shared_ptr<Job> JobRegistry::FindRepeated(const Submission& submission, con
 }
 
 std::optional<JobState> JobRegistry::StartedState(const std::string& id) {
-  if (const auto ours = entries_.find(id); ours != entries_.end())
-    return ours->second.record.started ? std::optional(JobState::kRunning) : std::nullopt;
+  if (const auto ours = entries_.find(id); ours != entries_.end()) {
+    if (!ours->second.record.started) return std::nullopt;
+    return ours->second.has_stored_its_run ? JobState::kSucceeded : JobState::kRunning;
+  }
   // A job that is stored as running, and has no entry, ended on a disk that could not be written.
   const std::optional<JobState> stored = store_.SpentState({peer_, id});
   return stored == JobState::kRunning ? JobState::kFailed : stored;
@@ -149,6 +151,22 @@ void JobRegistry::Finish(const Execution& execution, Outcome outcome) {
   End(entries_.at(execution.order().job_id()), std::move(outcome));
 }
 
+void JobRegistry::FinishOffLane(const Execution& execution, std::function<Outcome()> complete) {
+  const JobLock lock(mutex_);
+  JobEntry& entry = entries_.at(execution.order().job_id());
+  entry.record.ran_to_end = true;
+  // The job's end is written after this, so the entry outlasts both callbacks.
+  store_.Put(entry.record, {}, [this, &entry](const std::optional<Error>& failure) {
+    const JobLock again(mutex_);
+    entry.has_stored_its_run = !failure;
+  });
+  finisher_.Post([this, &entry, complete = std::move(complete)] {
+    Outcome outcome = complete();
+    const JobLock again(mutex_);
+    End(entry, std::move(outcome));
+  });
+}
+
 void JobRegistry::Leave() {
   const JobLock lock(mutex_);
   --on_lanes_;
@@ -171,28 +189,28 @@ void JobRegistry::Record(JobEntry& entry, Outcome outcome) {
   record.peer_may_have_output = outcome.peer_may_have_output;
   record.stats = outcome.stats;
   store_.Put(record, std::move(outcome.sealed),
-             [this, &entry, outputs = outcome.outputs](const std::optional<Error>& failure) {
+             [this, &entry, result = outcome.result](const std::optional<Error>& failure) {
                const JobLock lock(mutex_);
                if (failure)
                  LogPeer(Severity::kError, peer_, "job {} could not be recorded: {}", entry.id(), failure->what());
-               if (failure && outputs) {
+               if (failure && result) {
                  Record(entry, {.error = SystemError("the result could not be stored: {}", failure->what()),
                                 .peer_may_have_output = entry.record.peer_may_have_output,
                                 .stats = entry.record.stats});
                } else {
-                 Remove(entry, outputs);
+                 Remove(entry, result);
                }
              });
 }
 
-void JobRegistry::Remove(JobEntry& entry, std::shared_ptr<const Outputs> outputs) {
+void JobRegistry::Remove(JobEntry& entry, std::shared_ptr<const JobResult> result) {
   const auto node = entries_.extract(entry.id());  // Keeps the entry alive to the end of this function.
   const JobRecord& record = entry.record;
   metrics_.Jobs(record.protocol, StateName(record.state)).Increment();
   if (record.error) metrics_.JobErrors(CodeName(record.error->code())).Increment();
   metrics_.and_gates.Increment(static_cast<double>(record.stats.and_gates));
   if (record.started) metrics_.job_duration.Observe(record.stats.seconds);
-  entry.job->Publish(record, record.error ? nullptr : std::move(outputs));
+  entry.job->Publish(record, record.error ? nullptr : std::move(result));
   if (record.error) {
     const std::string_view code = CodeName(record.error->code());
     // A mark is no fault of the daemon's, and writing a line that a success does not would take time.

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "daemon/jobs/execution.h"
+#include "daemon/jobs/executor.h"
 #include "daemon/jobs/job_mutex.h"
 #include "daemon/jobs/negotiation.h"
 #include "daemon/telemetry/metrics.h"
@@ -24,6 +25,7 @@ struct JobEntry {
   wire::Terms terms;
   std::string answers;  // If an offer made the job: the nonce of the peer's submission, with which the job ends.
   Negotiation negotiation;
+  bool has_stored_its_run = false;  // The record's `ran_to_end` is on the disk.
 
   const std::string& id() const { return record.key.id; }
   bool ended() const { return negotiation.stage() == Negotiation::Stage::kEnded; }
@@ -80,11 +82,12 @@ class JobRegistry final : public ExecutionOwner {
  private:
   bool Start(const Execution& execution, Writer::Done recorded) override ABSL_LOCKS_EXCLUDED(kJobMutex);
   void Finish(const Execution& execution, Outcome outcome) override ABSL_LOCKS_EXCLUDED(kJobMutex);
+  void FinishOffLane(const Execution& execution, std::function<Outcome()> complete) override ABSL_LOCKS_EXCLUDED(kJobMutex);
   void Leave() override ABSL_LOCKS_EXCLUDED(kJobMutex);
 
   void StopWaiting(const JobEntry& entry) ABSL_EXCLUSIVE_LOCKS_REQUIRED(kJobMutex);
   void Record(JobEntry& entry, Outcome outcome) ABSL_EXCLUSIVE_LOCKS_REQUIRED(kJobMutex);
-  void Remove(JobEntry& entry, std::shared_ptr<const Outputs> outputs) ABSL_EXCLUSIVE_LOCKS_REQUIRED(kJobMutex);
+  void Remove(JobEntry& entry, std::shared_ptr<const JobResult> result) ABSL_EXCLUSIVE_LOCKS_REQUIRED(kJobMutex);
 
   const std::string peer_;
   JobMutex& mutex_;
@@ -94,6 +97,7 @@ class JobRegistry final : public ExecutionOwner {
 
   std::map<std::string, JobEntry> entries_ ABSL_GUARDED_BY(kJobMutex);
   std::size_t on_lanes_ ABSL_GUARDED_BY(kJobMutex) = 0;
+  Executor finisher_;  // It comes last, so that its thread ends first.
 };
 
 // A job that is in no registry, from its record. Null if the store has none.

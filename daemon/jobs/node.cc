@@ -264,10 +264,10 @@ Node::JobPage Node::ListJobs(const std::string& peer, const ClientConfig& client
   return page;
 }
 
-std::shared_ptr<const Outputs> Node::OutputsOf(const JobView& job, std::uint64_t most_bytes) {
-  if (job.outputs) return job.outputs;
-  std::optional<Outputs> outputs = job_store_.ReadOutputs(job.record.key, most_bytes);
-  return outputs ? std::make_shared<const Outputs>(*std::move(outputs)) : nullptr;
+std::shared_ptr<const JobResult> Node::ResultOf(const JobView& job, std::uint64_t most_bytes) {
+  if (job.result) return job.result;
+  std::optional<JobResult> result = job_store_.ReadResult(job.record.key, most_bytes);
+  return result ? std::make_shared<const JobResult>(*std::move(result)) : nullptr;
 }
 
 Node::PeerMap Node::peers() const {

@@ -55,8 +55,8 @@ class Node {
   // Throws BadInput, naming the peers that there are, if `peer` is none of them.
   void CheckPeer(const std::string& peer) const { FindPeer(peer); }
   std::shared_ptr<Job> Submit(const std::string& peer, Submission submission);
-  // Throws as Submit would for this side's own lookup tables, and makes no job.
-  void CheckTables(Submission submission) { tables_.CheckEarly(submission); }
+  Security MinSecurity(const std::string& peer) const { return FindPeer(peer)->jobs.min_security(); }
+  TableChecker& tables() { return tables_; }
 
   // Throws NotFound. Holding the pools keeps them alive, even if the peer is removed.
   std::shared_ptr<Pools> PoolsOf(const std::string& peer) const;
@@ -80,8 +80,8 @@ class Node {
   };
   JobPage ListJobs(const std::string& peer, const ClientConfig& client, std::int64_t from, std::size_t count);
   std::uint64_t ResultBytes(const JobKey& key) { return job_store_.ResultBytes(key); }
-  // The outputs of a job that succeeded. The result may be null if they take more than `most_bytes`.
-  std::shared_ptr<const Outputs> OutputsOf(const JobView& job, std::uint64_t most_bytes);
+  // Of a job that succeeded. It may be null if it takes more than `most_bytes`.
+  std::shared_ptr<const JobResult> ResultOf(const JobView& job, std::uint64_t most_bytes);
 
  private:
   struct Peer {

@@ -11,6 +11,7 @@ namespace duet {
 namespace {
 
 constexpr std::uint32_t kOfferFormat = 3;
+constexpr std::uint32_t kQueryOfferFormat = 4;
 
 // The peer may ask for more security than the offer does, and that is all the say that it has in the protocol.
 Method MethodFor(const Offer& offer, const wire::Terms& theirs) {
@@ -19,6 +20,10 @@ Method MethodFor(const Offer& offer, const wire::Terms& theirs) {
   if (asked.security < offered.security) {
     throw Refused("the offer needs --security {}, and the job asks only for {}", SecurityName(offered.security),
                   SecurityName(asked.security));
+  }
+  if (offer.job.signature.is_query() && IsVerified(asked) != offer.job.is_verified()) {
+    throw Refused("the offer's tables are prepared for semi-honest jobs only; leave out --security, or ask for an offer "
+                  "with --security {}", SecurityName(asked.security));
   }
   // Covert security would let the peer garble, and now and then cheat unseen.
   const bool raised = asked.security > offered.security;
@@ -105,9 +110,17 @@ std::optional<Milliseconds> UnlessZero(std::uint64_t milliseconds) {
 
 store::v1::OfferTerms ParseStoredTerms(const std::string& bytes) {
   store::v1::OfferTerms terms;
-  if (!terms.ParseFromString(bytes) || terms.format() == 0 || terms.format() > kOfferFormat)
+  if (!terms.ParseFromString(bytes) || terms.format() == 0 || terms.format() > kQueryOfferFormat)
     throw SystemError("its terms have format {}, from a newer release", terms.format());
   return terms;
+}
+
+std::string InputLayoutOf(const Signature& signature) {
+  if (!signature.is_query()) return "";
+  Hasher hasher("duet input layout 1");
+  for (const InputPort& port : signature.inputs)
+    hasher.Add(signature.NameOf(port)).Add(port.type.name()).Add(static_cast<std::uint64_t>(port.part));
+  return std::string(AsText(hasher.Finish()));
 }
 
 QuotaLimit QuotaIn(const store::v1::OfferTerms& terms) { return {terms.max_jobs(), UnlessZero(terms.period_ms())}; }
@@ -187,7 +200,8 @@ std::string DescribeBounds(const Offer& offer) {
 std::string EncodeTerms(const Offer& offer) {
   const Submission& job = offer.job;
   store::v1::OfferTerms terms;
-  terms.set_format(kOfferFormat);
+  terms.set_format(job.signature.is_query() ? kQueryOfferFormat : kOfferFormat);
+  terms.set_input_layout(InputLayoutOf(job.signature));
   terms.set_display_name(offer.display_name);
   terms.set_party(IndexOf(job.party));
   if (job.signature.is_bristol()) {
@@ -226,6 +240,8 @@ OfferContents EncodeOffer(const Offer& offer) {
 Offer DecodeOffer(OfferContents contents, SharedProgram program, std::string client) {
   const store::v1::OfferTerms terms = ParseStoredTerms(contents.terms);
   Signature signature = program->signature();
+  if (terms.input_layout() != InputLayoutOf(signature))
+    throw SystemError("its tables were prepared by another release, which read the query's columns in another way");
   for (std::size_t i = 0; const std::uint32_t owner : terms.owners())
     signature.inputs.at(i++).owner = static_cast<Party>(owner);
   for (std::size_t i = 0; const std::uint32_t audience : terms.audiences())

@@ -19,6 +19,7 @@ OfferStatus OfferAnswerer::PutOffer(Offer offer, const ClientConfig& client) {
   JobLock lock(env_.mutex);
   if (const std::optional<Error>& closed = env_.admission.closed()) throw Error(*closed);
   const std::optional<Error> refusal = env_.admission.RefusalOf(client.name, offer.job.program->digest(), std::nullopt);
+  const bool was_verified = offer.job.is_verified();
   offer.job.method.security = std::max(offer.job.method.security, env_.admission.policy().min_security);
   const std::uint64_t most_input_bytes = env_.admission.policy().offer_inputs;
   lock.Release();
@@ -27,9 +28,11 @@ OfferStatus OfferAnswerer::PutOffer(Offer offer, const ClientConfig& client) {
                            *refusal);
     throw Error(*refusal);
   }
+  if (offer.job.signature.is_query() && offer.job.is_verified() != was_verified)
+    throw Refused("peers.{}.min_security was raised while the tables were read; make the offer again", env_.peer);
   const Method& method = offer.job.method;
   CheckMethod(ResolveMethod(SecurityName(method.security), method.protocol, method.garbling),
-              offer.job.program->sketch());
+              offer.job.sketch());
   OfferStatus status = env_.offers.Put(std::move(offer), client, most_input_bytes);
   lock.Retake();
   AnswerAllSoon();

@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 #include <utility>
 
 #include "engine/base/text.h"
 #include "engine/ir/leak_bound.h"
+#include "engine/values/marks.h"
 
 namespace duet {
 namespace {
@@ -23,7 +25,8 @@ CallersLengths CallersLengthsOf(const Offer& offer) {
   const Shape own = ShapeOf(job.signature, *job.inputs);
   CallersLengths lengths;
   for (std::size_t i = 0; const InputPort& port : job.signature.inputs) {
-    if (job.inputs->at(i++) || port.rows == InputPort::Rows::kOne || own.lengths[port.length]) continue;
+    if (job.inputs->at(i++) || port.rows == InputPort::Rows::kOne || port.part == InputPort::Part::kDictionary) continue;
+    if (own.lengths[port.length]) continue;
     std::optional<std::uint64_t>& most = lengths[port.length];
     const auto named = offer.max_lengths.find(port.length);
     if (named == offer.max_lengths.end() && job.max_rows == kMaxRows) continue;
@@ -47,6 +50,17 @@ void CheckHasBounds(const Offer& offer, const CallersLengths& lengths) {
       "the offer has {}, so the peer could ask until it knows the inputs; add what is missing, or make the offer "
       "--unlimited",
       fmt::join(missing, " and "));
+}
+
+// Those of the program's outputs, or of the query's views, for which a computation opens a mark.
+std::set<std::size_t> MarkedOutputsOf(const Signature& computed) {
+  std::set<std::size_t> marked;
+  for (const OutputPort& port : computed.outputs) {
+    if (!port.mark_of) continue;
+    const std::optional<ViewPart>& part = computed.outputs[*port.mark_of].part_of_view;
+    marked.insert(part ? part->view : *port.mark_of);
+  }
+  return marked;
 }
 
 // The jobs that a caller could ask of an offer whose lengths are all bounded.
@@ -87,10 +101,10 @@ class TrialJobs {
   std::uint64_t BitsOf(const Computation& computation) const {
     const Party caller = Other(job_.party);
     std::uint64_t bits = LeakBoundBits(computation, caller);
+    const std::set<std::size_t> counted = MarkedOutputsOf(computation.signature);
+    const Type mark = job_.signature.is_query() ? kWideMarkType : kMarkType;
     for (std::size_t i = 0; const OutputPort& port : job_.signature.outputs) {
-      const bool is_counted = computation.signature.outputs.end() !=
-                              std::ranges::find(computation.signature.outputs, i++, &OutputPort::mark_of);
-      if (port.may_be_marked && !is_counted && Includes(port.audience, caller)) bits += kMarkType.width;
+      if (!counted.contains(i++) && port.may_be_marked && Includes(port.audience, caller)) bits += mark.width;
     }
     return bits;
   }
@@ -117,6 +131,7 @@ class TrialJobs {
 
   Shape ShapeWith(std::uint64_t rows) const {
     Shape shape = ShapeOf(job_.signature, *job_.inputs);
+    shape.is_verified = job_.is_verified();
     // A circuit takes single values under any bound, and they give as much as one row.
     const std::uint64_t least = job_.signature.is_bristol() ? 1 : 0;
     for (const auto& [index, most] : lengths_) shape.lengths[index] = std::max(std::min(rows, most.value()), least);
@@ -155,19 +170,21 @@ class TrialJobs {
   bool undecided_ = false;        // Whether that failure was for want of a free input.
 };
 
-// A spelling tells no more than its text's hash does, so it is not counted again.
+// A spelling tells no more than its text's hash does, so it is not counted again, and nor is what a query derives.
 std::uint64_t SecretBitsOf(const Submission& job) {
   std::uint64_t bits = 0;
   for (std::size_t i = 0; const std::optional<Column>& value : *job.inputs) {
     const InputPort& port = job.signature.inputs[i++];
-    if (value && !port.is_public() && port.part != InputPort::Part::kSpelling) bits += value->width() * value->rows();
+    const bool is_new = port.part == InputPort::Part::kValue || port.part == InputPort::Part::kPresence ||
+                        port.part == InputPort::Part::kMark;
+    if (value && !port.is_public() && is_new) bits += value->width() * value->rows();
   }
   return bits;
 }
 
 std::string_view WhichBits(const Offer& offer) {
   if (offer.job.method.security == Security::kMalicious) {
-    return offer.job.program->sketch().allows_extra_keys
+    return offer.job.sketch().allows_extra_keys
                ? "They are the program's true outputs, and answers about the extra keys that the program allows."
                : "They are the program's true outputs.";
   }
@@ -189,7 +206,7 @@ void ApplyBounds(Offer& offer, const Network& network, CircuitCache& circuits) {
   std::optional<Computation> largest;
   if (std::ranges::all_of(lengths, [](const auto& length) { return length.second.has_value(); })) {
     TrialJobs trials(offer, lengths);
-    std::optional<std::uint64_t> bits = ConstantLeakBoundBits(job.program->sketch(), Other(job.party));
+    std::optional<std::uint64_t> bits = ConstantLeakBoundBits(job.sketch(), Other(job.party));
     try {
       largest = trials.Largest();
       if (!bits) bits = std::max(trials.BitsOf(*largest), trials.BitsOfSmallest());
@@ -198,7 +215,7 @@ void ApplyBounds(Offer& offer, const Network& network, CircuitCache& circuits) {
     }
     if (!offer.unlimited) job.max_peer_bits = bits;
   }
-  offer.protocol = ChooseForOffer(job.method, job.party, job.program->sketch(), std::move(largest), network, circuits);
+  offer.protocol = ChooseForOffer(job.method, job.party, job.sketch(), std::move(largest), network, circuits);
 }
 
 Leak LeakOf(const Offer& offer, bool checked_ot) {

@@ -65,6 +65,11 @@ void PeerJobs::SetPolicy(JobPolicy policy) {
   answerer_.AnswerAllSoon();
 }
 
+Security PeerJobs::min_security() const {
+  const JobLock lock(mutex_);
+  return admission_.policy().min_security;
+}
+
 std::shared_ptr<Job> PeerJobs::Submit(Submission submission) {
   CheckName("the job id", submission.id);
   wire::Terms terms = TermsOf(submission);
@@ -72,7 +77,7 @@ std::shared_ptr<Job> PeerJobs::Submit(Submission submission) {
 
   JobLock lock(mutex_);
   if (std::shared_ptr<Job> earlier = Admit(submission, request_hash)) return earlier;
-  if (HasOwnTables(submission.program->sketch().graph, submission.party)) {
+  if (HasOwnTables(submission.sketch().graph, submission.party)) {
     // The policy may change and the id may be taken during the check, so the job is admitted again afterwards.
     admission_.Release(submission);
     lock.Release();
@@ -151,7 +156,7 @@ void PeerJobs::OnStoppedWaiting(const JobEntry& entry) {
 void PeerJobs::OnEnded(const JobEntry& entry) {
   timers_.Cancel(entry);
   const std::optional<Error>& error = entry.record.error;
-  if (!error || IsMarked(entry.record)) return;
+  if (!error || RanToEnd(entry.record)) return;
   negotiator_.AnnounceFailure(entry, error->code());
   if (error->code() == Code::kCheating) answerer_.StopAfterCheating();
 }

@@ -52,6 +52,7 @@ class PeerJobs final : private JobRegistry::Observer, private PeerSession::Obser
 
   // Fails the waiting jobs that the new policy would refuse.
   void SetPolicy(JobPolicy policy) ABSL_LOCKS_EXCLUDED(kJobMutex);
+  Security min_security() const ABSL_LOCKS_EXCLUDED(kJobMutex);
 
   // Returns the job that the same request made before, if there is one that started or has not ended.
   std::shared_ptr<Job> Submit(Submission submission) ABSL_LOCKS_EXCLUDED(kJobMutex);

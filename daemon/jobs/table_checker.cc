@@ -1,13 +1,51 @@
 #include "daemon/jobs/table_checker.h"
 
 #include <thread>
+#include <utility>
 
 #include "engine/base/text.h"
 
 namespace duet {
 
+auto TableChecker::InTurn(const Submission& job, TableSearch search, const auto& work) {
+  constexpr Milliseconds kPause(5);
+  const std::string_view what = job.signature.is_query() ? "table" : "lookup table";
+  const Clock::time_point deadline = Clock::now() + job.timeout;
+  const auto pause = [&] {
+    if (Clock::now() >= deadline) {
+      throw Error(Code::kQueueTimeout, "no memory came free within {} for checking this side's {}s",
+                  FormatDuration(job.timeout), what);
+    }
+    std::this_thread::sleep_for(kPause);
+  };
+  Reservation turn(turns_);
+  while (!turn.Grow(1)) pause();
+  std::optional<Reservation> held;
+  search.reserve = [&](std::uint64_t bytes) {
+    held.emplace(memory_);
+    while (!held->Grow(bytes)) {
+      if (bytes > memory_.limit()) {
+        throw LimitPassed("checking this side's {} needs {} of working memory, and limits.memory is {}", what,
+                          FormatSize(bytes), FormatSize(memory_.limit()));
+      }
+      pause();
+    }
+  };
+  return work(search);
+}
+
+void TableChecker::Prepare(Submission& job, InputCollector&& collected) {
+  const auto prepare = [&](const TableSearch& search) {
+    return job.program->Prepare(std::move(collected), job.is_verified(), search);
+  };
+  // Nothing else has work to do here, and so need not wait behind a large table.
+  Values inputs = job.signature.is_query() ? InTurn(job, {}, prepare) : prepare({});
+  if (job.msb_first) ReverseBits(inputs);
+  job.inputs = std::make_shared<const Values>(std::move(inputs));
+}
+
 void TableChecker::CheckEarly(Submission& job) {
-  const bool is_done = !HasOwnTables(job.program->sketch().graph, job.party) ||
+  const bool is_done = !HasOwnTables(job.sketch().graph, job.party) ||
                        Check(job, ShapeOf(job.signature, *job.inputs), *job.inputs, {});
   job.late_check = is_done ? nullptr : std::make_shared<LateTableCheck>();
 }
@@ -28,29 +66,9 @@ void TableChecker::CheckLate(const Submission& job, const Shape& shape) {
 }
 
 bool TableChecker::Check(const Submission& job, const Shape& shape, const Values& inputs, TableSearch search) {
-  constexpr Milliseconds kPause(5);
-  const Clock::time_point deadline = Clock::now() + job.timeout;
-  const auto pause = [&] {
-    if (Clock::now() >= deadline) {
-      throw Error(Code::kQueueTimeout, "no memory came free within {} for checking this side's lookup tables",
-                  FormatDuration(job.timeout));
-    }
-    std::this_thread::sleep_for(kPause);
-  };
-  Reservation turn(turns_);
-  while (!turn.Grow(1)) pause();
-  std::optional<Reservation> held;
-  search.reserve = [&](std::uint64_t bytes) {
-    held.emplace(memory_);
-    while (!held->Grow(bytes)) {
-      if (bytes > memory_.limit()) {
-        throw LimitPassed("checking this side's lookup table needs {} of working memory, and limits.memory is {}",
-                          FormatSize(bytes), FormatSize(memory_.limit()));
-      }
-      pause();
-    }
-  };
-  return job.program->CheckOwnTables(job.signature, shape, inputs, job.party, search);
+  return InTurn(job, std::move(search), [&](const TableSearch& within_limits) {
+    return job.program->CheckOwnTables(job.signature, shape, inputs, job.party, within_limits);
+  });
 }
 
 }  // namespace duet

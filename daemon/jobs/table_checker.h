@@ -1,4 +1,5 @@
-// Refuses a job or an offer whose own lookup table repeats a key with different values. Thread-safe.
+// Refuses a job or an offer whose own lookup table repeats a key with different values, or whose tables break a query's
+// PRIMARY KEY or UNIQUE. Thread-safe.
 //
 // The check is made before the peer hears of the job. If the program cannot be unrolled without the peer's lengths or
 // free inputs, it is put off until the terms are agreed, which is still before any secret is sent.
@@ -35,9 +36,11 @@ class TableChecker {
  public:
   explicit TableChecker(Budget& memory) : memory_(memory) {}
 
-  // Both throw BadInput, naming the two rows. They may take seconds, and wait for working memory for as long as the
+  // These throw BadInput, naming the two rows. They may take seconds, and wait for working memory for as long as the
   // job's timeout.
   //
+  // Sets the job's `inputs`, which for a query are checked, and have what is derived from its texts.
+  void Prepare(Submission& job, InputCollector&& collected);
   // Sets the job's `late_check`.
   void CheckEarly(Submission& job);
   // `shape` is the agreed one, with which the program is known to unroll.
@@ -46,6 +49,8 @@ class TableChecker {
  private:
   // Returns false if the program does not unroll.
   bool Check(const Submission& job, const Shape& shape, const Values& inputs, TableSearch search);
+  // Waits for a turn, and runs `work` with a `reserve` that waits for memory.
+  auto InTurn(const Submission& job, TableSearch search, const auto& work);
 
   Budget& memory_;
   Budget turns_{2};  // An unrolled program is outside `memory_`, so only two are held at once.

@@ -54,7 +54,8 @@ Method AgreeOnMethod(const Submission& ours, const wire::Terms& terms, const wir
     const Method other = ResolveMethod(theirs.security(), theirs.protocol(), theirs.garbling());
     Method picked = terms.from_offer() ? ours.method : other;
     picked.garbler = terms.from_offer() ? ours.party : Other(ours.party);
-    if (Accepts(terms.from_offer() ? other : ours.method, picked)) return picked;
+    const bool suits_inputs = !ours.signature.is_query() || IsVerified(picked) == ours.is_verified();
+    if (suits_inputs && Accepts(terms.from_offer() ? other : ours.method, picked)) return picked;
   }
   CompareTerm("security", SecurityName(ours.method.security), theirs.security());
   CompareTerm("protocol", ours.method.protocol, theirs.protocol());
@@ -66,7 +67,7 @@ Shape ShapeIn(const Signature& signature, const wire::Terms& terms) {
   Shape shape;
   for (const char is_array : terms.arrays()) shape.is_array.push_back(is_array != 0);
   for (const InputPort& companion : std::span(signature.inputs).subspan(shape.is_array.size()))
-    shape.is_array.push_back(shape.is_array[companion.declared]);
+    shape.is_array.push_back(signature.is_query() || shape.is_array[companion.declared]);
   for (const std::uint64_t one_more : terms.lengths())
     shape.lengths.push_back(one_more > 0 ? std::optional(one_more - 1) : std::nullopt);
   return shape;
@@ -82,7 +83,7 @@ Shape PeersShape(const Submission& ours, const wire::Terms& theirs) {
           std::cmp_equal(theirs.lengths_size(), signature.lengths.size()));
   Shape shape = ShapeIn(signature, theirs);
   std::vector<bool> binds(signature.lengths.size());
-  for (std::size_t i = 0; i < signature.inputs.size(); ++i) {
+  for (std::size_t i = 0, count = signature.declared_inputs().size(); i < count; ++i) {
     const InputPort& port = signature.inputs[i];
     const bool gives = port.owner != ours.party;
     const bool is_array = shape.is_array[i];
@@ -144,7 +145,7 @@ void AddPublicValues(const Submission& submission, wire::Terms& terms) {
 
 // A plan gives extra answers only to a party that learns, as an output, which of its keys are found.
 bool PeerMayGetExtraAnswers(const Submission& submission) {
-  const Computation& sketch = submission.program->sketch();
+  const Computation& sketch = submission.sketch();
   if (submission.method.security > Security::kSemiHonest && !sketch.allows_extra_keys) return false;
   return std::ranges::count(sketch.graph.nodes(), Op::kLookup, &GraphNode::op) > 0 &&
          std::ranges::any_of(submission.signature.outputs, [&](const OutputPort& port) {
@@ -171,7 +172,9 @@ std::shared_ptr<const Values> Submission::AllInputs() const {
 std::vector<std::size_t> CompanionsOf(const Signature& signature, std::size_t input) {
   std::vector<std::size_t> companions;
   for (std::size_t i = signature.declared_inputs().size(); i < signature.inputs.size(); ++i) {
-    if (signature.inputs[i].declared == input) companions.push_back(i);
+    const InputPort& port = signature.inputs[i];
+    const bool is_derived = port.part == InputPort::Part::kDerived || port.part == InputPort::Part::kDictionary;
+    if (!is_derived && port.declared == input) companions.push_back(i);
   }
   return companions;
 }
@@ -224,7 +227,7 @@ wire::Terms TermsOf(const Submission& submission) {
   terms.set_context(submission.context);
   SetBounds(submission, {}, terms);
   for (const std::optional<std::uint64_t>& length : shape.lengths) terms.add_lengths(length ? *length + 1 : 0);
-  AddPublicValues(submission, terms);
+  if (!submission.signature.is_query()) AddPublicValues(submission, terms);
   return terms;
 }
 
@@ -273,6 +276,7 @@ Agreed Agree(const Submission& ours, const wire::Terms& terms, const wire::Terms
   Shape shape = Join(signature, ShapeIn(signature, terms), PeersShape(ours, theirs));
   shape.marked = ShapeOf(signature, *ours.inputs).marked;
   shape.parts = PartsNamedIn(terms.context());
+  shape.is_verified = IsVerified(method);
   ComparePublicInputs(signature, terms, theirs);
   for (const std::optional<std::uint64_t>& rows : shape.lengths) {
     if (ours.max_rows < kMaxRows && rows > ours.max_rows)

@@ -23,6 +23,9 @@ inline constexpr std::size_t kLongestRefusal = 300;
 
 class LateTableCheck;
 
+// As in Shape.
+inline bool IsVerified(const Method& method) { return method.security > Security::kSemiHonest; }
+
 struct Submission {
   std::string id;
   SharedProgram program;
@@ -41,6 +44,9 @@ struct Submission {
   std::optional<std::uint64_t> max_peer_bits;  // The most bits of output that the peer may learn.
   std::shared_ptr<LateTableCheck> late_check;  // Null unless the check of its own tables was put off.
 
+  // A query's inputs are prepared for one answer to this, and serve no job with the other.
+  bool is_verified() const { return IsVerified(method); }
+  const Computation& sketch() const { return program->sketch(is_verified()); }
   // `inputs` together with `chosen`. It is a copy if any were chosen.
   std::shared_ptr<const Values> AllInputs() const;
 };

@@ -4,6 +4,8 @@
 #include <array>
 #include <cstddef>
 
+#include "engine/base/text.h"
+
 namespace duet {
 namespace {
 
@@ -14,6 +16,8 @@ constexpr auto kStateNames =
 constexpr std::uint8_t kResultFormat = 3;
 // It has no texts or timestamps, and its headers end before `mark`.
 constexpr std::uint8_t kOldestResultFormat = 2;
+// A result with views is this byte, and then what EncodeViews gives.
+constexpr std::uint8_t kViewsResultFormat = 4;
 
 struct OutputHeader {
   std::uint64_t name_size = 0;
@@ -90,6 +94,24 @@ Outputs DecodeOutputs(Bytes bytes) {
     outputs.back().value.set_share(label);
   }
   return outputs;
+}
+
+SecretBytes EncodeResult(const JobResult& result, std::uint64_t least_bytes) {
+  if (result.views.empty()) return EncodeOutputs(result.outputs);
+  const SecretBytes views = EncodeViews(result.views);
+  if (views.size() >= kMaxValueBytes)
+    throw LimitPassed("the views take more than the limit of {}", FormatSize(kMaxValueBytes));
+  std::uint64_t size = std::max<std::uint64_t>(least_bytes, 1);
+  while (size <= views.size()) size *= 2;
+  SecretBytes bytes(std::min(size, kMaxValueBytes));
+  bytes.front() = kViewsResultFormat;
+  std::ranges::copy(views, bytes.begin() + 1);
+  return bytes;
+}
+
+JobResult DecodeResult(Bytes bytes) {
+  if (!bytes.empty() && bytes.front() == kViewsResultFormat) return {.views = DecodeViews(bytes.subspan(1))};
+  return {.outputs = DecodeOutputs(bytes)};
 }
 
 }  // namespace duet

@@ -9,6 +9,7 @@
 
 #include "daemon/store/quota.h"
 #include "engine/base/errors.h"
+#include "engine/relational/view_rows.h"
 #include "engine/values/column.h"
 
 namespace duet {
@@ -47,6 +48,8 @@ struct JobRecord {
   std::optional<Error> error;
   // While the job runs, this is what a crash would have to report.
   bool peer_may_have_output = false;
+  // The job has done all that the peer takes part in. To the peer it has succeeded, whatever becomes of it here.
+  bool ran_to_end = false;
   JobStats stats;
 
   std::string client;  // Who submitted it, or made the offer.
@@ -68,5 +71,16 @@ using Outputs = std::vector<NamedOutput>;
 
 SecretBytes EncodeOutputs(const Outputs& outputs);
 Outputs DecodeOutputs(Bytes bytes);
+
+// What a party learns from a job. A query's has only views, and any other's only outputs.
+struct JobResult {
+  Outputs outputs;
+  Views views;
+};
+
+// Views are followed by zeros, up to `least_bytes` or else the least power of two times that, since their real size is
+// a secret. Throws LimitPassed if they are too large to store.
+SecretBytes EncodeResult(const JobResult& result, std::uint64_t least_bytes = 0);
+JobResult DecodeResult(Bytes bytes);
 
 }  // namespace duet

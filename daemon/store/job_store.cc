@@ -15,7 +15,7 @@ const std::string& SelectJobs() {
       "SELECT peer, id, state, request_hash, program, party, protocol, security, create_ms, start_ms, end_ms, "
       "error_code, error_message, peer_may_have_output, and_gates, bytes_sent, bytes_received, rounds, seconds, "
       "number, "
-      "client, offer, lengths, own_outputs, peer_outputs FROM jobs ";
+      "client, offer, lengths, own_outputs, peer_outputs, is_marked FROM jobs ";
   return kSql;
 }
 constexpr int kNumberColumn = 19;
@@ -41,6 +41,7 @@ JobRecord ReadRecord(const Rows& row) {
                    .started = time(9),
                    .ended = time(10),
                    .peer_may_have_output = row.Integer(13) != 0,
+                   .ran_to_end = row.Integer(25) != 0,
                    .stats = {count(14), count(15), count(16), count(17), row.Real(18)},
                    .client = row.Text(20),
                    .offer = row.Text(21),
@@ -56,7 +57,7 @@ JobRecord ReadRecord(const Rows& row) {
 
 std::string DetailOf(const JobRecord& job) {
   if (!job.started) return "it did not start";
-  return IsMarked(job) ? "it ran to its end, and the peer was not told that it failed here" : "";
+  return job.error && RanToEnd(job) ? "it ran to its end, and the peer was not told that it failed here" : "";
 }
 
 AuditRecord AuditOf(const JobRecord& job) {
@@ -94,7 +95,7 @@ void WriteRecord(Database& database, const JobRecord& record) {
       record.security, Stored(record.created), Stored(record.started), Stored(record.ended),
       record.error ? CodeName(record.error->code()) : "", std::string_view(record.error ? record.error->what() : ""),
       record.peer_may_have_output, stats.and_gates, stats.bytes_sent, stats.bytes_received, stats.rounds, stats.seconds,
-      record.client, record.offer, record.lengths, record.own_outputs, record.peer_outputs, IsMarked(record));
+      record.client, record.offer, record.lengths, record.own_outputs, record.peer_outputs, RanToEnd(record));
   if (record.ended) {
     AppendAudit(database, AuditOf(record));
     if (record.error && record.error->code() == Code::kCheating) WriteCheating(database, peer);
@@ -121,6 +122,8 @@ std::string ResultContext(const JobKey& key) { return fmt::format("result of pee
 
 bool IsMarked(const JobRecord& record) { return record.error && IsCodeOfMark(record.error->code()); }
 
+bool RanToEnd(const JobRecord& record) { return record.ran_to_end || IsMarked(record); }
+
 JobStore::JobStore(Store& store) : store_(store) {
   store_.writer().Apply([](Database& database) {
     FailUnfinished(database, database.Query(SelectJobs() + "WHERE end_ms IS NULL"),
@@ -128,8 +131,8 @@ JobStore::JobStore(Store& store) : store_(store) {
   });
 }
 
-JobStore::SealedResult JobStore::Seal(const JobKey& key, const Outputs& outputs) const {
-  return store_.vault().Seal(EncodeOutputs(outputs), ResultContext(key));
+JobStore::SealedResult JobStore::Seal(const JobKey& key, const JobResult& result, std::uint64_t least_bytes) const {
+  return store_.vault().Seal(EncodeResult(result, least_bytes), ResultContext(key));
 }
 
 void JobStore::Put(const JobRecord& record, SealedResult result, Writer::Done done) {
@@ -176,15 +179,15 @@ std::uint64_t JobStore::ResultBytes(const JobKey& key) {
   });
 }
 
-std::optional<Outputs> JobStore::ReadOutputs(const JobKey& key, std::uint64_t most_bytes) {
-  return store_.bulk_reads()([&](Database& database) -> std::optional<Outputs> {
+std::optional<JobResult> JobStore::ReadResult(const JobKey& key, std::uint64_t most_bytes) {
+  return store_.bulk_reads()([&](Database& database) -> std::optional<JobResult> {
     Rows rows = database.Query(
         "SELECT iif(length(sealed) <= ?, sealed, NULL) FROM results JOIN jobs ON job = number WHERE id = ? AND peer = "
         "?",
         most_bytes, key.id, key.peer);
     if (!rows.Next()) throw NotFound("job {} has no stored result", key.id);
     if (rows.IsNull(0)) return std::nullopt;
-    return DecodeOutputs(store_.vault().Open(rows.Blob(0), ResultContext(key)));
+    return DecodeResult(store_.vault().Open(rows.Blob(0), ResultContext(key)));
   });
 }
 

@@ -15,6 +15,8 @@ namespace duet {
 
 // Whether the job ran to its end, and failed here only because an output was marked. To the peer it has succeeded.
 bool IsMarked(const JobRecord& record);
+// Whether the peer is to take the job for a success, even if it fails here.
+bool RanToEnd(const JobRecord& record);
 
 class JobStore {
  public:
@@ -22,7 +24,8 @@ class JobStore {
   explicit JobStore(Store& store);
 
   using SealedResult = std::vector<std::uint8_t>;
-  SealedResult Seal(const JobKey& key, const Outputs& outputs) const;
+  // `least_bytes` is as in EncodeResult.
+  SealedResult Seal(const JobKey& key, const JobResult& result, std::uint64_t least_bytes = 0) const;
 
   // Writes the record in place of one with its key, and the result unless it is empty. Synced if the job has started.
   void Put(const JobRecord& record, SealedResult result, Writer::Done done);
@@ -33,8 +36,8 @@ class JobStore {
   std::vector<std::string> PeersWithJob(const std::string& id);
   // As it is stored; 0 if there is none.
   std::uint64_t ResultBytes(const JobKey& key);
-  // Nothing if they take more than `most_bytes`.
-  std::optional<Outputs> ReadOutputs(const JobKey& key, std::uint64_t most_bytes);
+  // Nothing if it takes more than `most_bytes`.
+  std::optional<JobResult> ReadResult(const JobKey& key, std::uint64_t most_bytes);
 
   struct Page {
     std::vector<JobRecord> records;

@@ -197,6 +197,7 @@ tests:
       - {series: 'duet_job_errors_total{peer="marked", code="OVERFLOW"}', values: 0+9x180}
       - {series: 'duet_job_errors_total{peer="marked", code="DIVISION_BY_ZERO"}', values: 0+9x180}
       - {series: 'duet_job_errors_total{peer="marked", code="REPEATED_KEY"}', values: 0+9x180}
+      - {series: 'duet_job_errors_total{peer="marked", code="BOUND_EXCEEDED"}', values: 0+9x180}
       - {series: 'duet_peer_up{peer="among-refusals"}', values: 1x180}
       - {series: 'duet_jobs_total{peer="among-refusals", state="succeeded"}', values: 0+1x180}
       - {series: 'duet_job_errors_total{peer="among-refusals", code="REFUSED"}', values: 0+500x180}

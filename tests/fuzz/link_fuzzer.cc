@@ -228,7 +228,7 @@ class LinkFuzzer final : public Fuzzer, private TwoNodes {
     Submission asked = OfferedJob(kAuto)[0];
     asked.id = fmt::format("asked-{}", inputs_);
     const JobView answered = Submit(0, asked)->AwaitEnd(kFuzzPatience);
-    Require(answered.outputs && answered.outputs->at(0).value.Text(0) == "7", "the offer answers an honest job");
+    Require(answered.result && answered.result->outputs.at(0).value.Text(0) == "7", "the offer answers an honest job");
     Stop(0);
   }
 

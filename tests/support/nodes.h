@@ -153,7 +153,7 @@ class TwoNodes : public testing::Test {
     const Values expected = EvaluateWireByWire(Comparison(64), {InputOf(0, id, rows), InputOf(1, id, rows)});
     for (const auto& job : jobs) {
       ASSERT_EQ(EndOf(job), "SUCCEEDED");
-      EXPECT_TRUE(job->view().outputs->at(0).value == *expected[0]) << id;
+      EXPECT_TRUE(job->view().result->outputs.at(0).value == *expected[0]) << id;
     }
   }
 

@@ -55,7 +55,7 @@ class Kind:
         sized = re.fullmatch(r"(?:[uif]|bits)([0-9]{1,8})", type)
         unsized = "text" if re.fullmatch(r"text\([0-9]{1,8}\)", type) else type
         width = int(sized[1]) if sized else {"bool": 1, "text": 128, "fp": 128, "gf128": 128}.get(unsized)
-        known = re.fullmatch(r"|hex|date|timestamp|timestamptz|caseless|decimal\(([0-9]{1,3})\)", format)
+        known = re.fullmatch(r"|hex|date|timestamp|timestamptz|caseless|uuid|interval|decimal\(([0-9]{1,3})\)", format)
         if width is None or known is None:
             wrong = (
                 f"type {type!r}, like u64 or i32" if width is None else f"format {format!r}, like decimal(2) or date"

@@ -1,6 +1,7 @@
 """The caller's frames as the tables of a query. The daemon checks NOT NULL, keys and the lengths of texts."""
 
 import itertools
+import re
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -129,12 +130,17 @@ class TableEncoder:
 
 
 def _full_name(table: api.Relation) -> str:
-    return f"{'public' if len(table.parties) == 2 else table.parties[0]}.{table.name}"
+    return f"{'public' if len(table.parties) == 2 else _quoted(table.parties[0])}.{_quoted(table.name)}"
+
+
+def _quoted(name: str) -> str:
+    """As the daemon writes it, so that a dot within it is no separator."""
+    return name if re.fullmatch("[a-z0-9_]+", name) else '"' + name.replace('"', '""') + '"'
 
 
 def _names_of(table: api.Relation, column: str) -> tuple[str, ...]:
     """The longest is the last."""
-    return column, f"{table.name}.{column}", f"{_full_name(table)}.{column}"
+    return column, f"{table.name}.{column}", f"{_full_name(table)}.{_quoted(column)}"
 
 
 def _labels_of(table: api.Relation, given: Any) -> dict[str, Any]:

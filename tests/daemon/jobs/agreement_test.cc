@@ -69,8 +69,8 @@ TEST_F(Agreement, ComparesPublicInputsAndSharedLengthsAndExchangesTheOthers) {
   }
   const auto jobs = submit({});
   for (const auto& job : jobs) ASSERT_EQ(EndOf(job), "SUCCEEDED");
-  EXPECT_EQ(TextOf(jobs[0]->view().outputs->at(0).value), "32");
-  EXPECT_THAT(*jobs[1]->view().outputs, testing::IsEmpty());
+  EXPECT_EQ(TextOf(jobs[0]->view().result->outputs.at(0).value), "32");
+  EXPECT_THAT(jobs[1]->view().result->outputs, testing::IsEmpty());
 }
 
 TEST_F(Agreement, AJobThatIsSlowToPlanHoldsUpNoOtherAndCanBeCancelled) {

@@ -130,7 +130,7 @@ class AlteredPeer : public ScriptedLeader, public testing::WithParamInterface<st
 
   void ExpectCaught(std::string_view cause) {
     EXPECT_THAT(EndOf(job_), IsError("CHEATING", std::string(cause)));
-    EXPECT_FALSE(job_->view().outputs || job_->view().record.peer_may_have_output);
+    EXPECT_FALSE(job_->view().result || job_->view().record.peer_may_have_output);
     EXPECT_EQ(PoolsOf(1)->keyring(KeyDomain::kSemiHonest).epoch(), nullptr);
     EXPECT_FALSE(std::filesystem::exists(configs_[1].state_dir / "keys" / "peer"));
   }

@@ -90,7 +90,7 @@ TEST_F(Guarding, APeerWithOtherKeysIsCaughtAndMustWaitForNewOnes) {
   ASSERT_TRUE(Order(Agreed(ProductHalves("job"))));
   EXPECT_THAT(Play(*lane_, LastTask(), guard_), testing::StartsWith("LINK_LOST"));
   EXPECT_THAT(EndOf(job_), IsError("CHEATING", "under another key"));
-  EXPECT_FALSE(job_->view().outputs || job_->view().record.peer_may_have_output);
+  EXPECT_FALSE(job_->view().result || job_->view().record.peer_may_have_output);
   ExpectEpochEnded();
   const Clock::time_point not_before = PoolsOf(1)->keyring(KeyDomain::kSpdz).not_before();
   lane_ = session()->OpenLane(1);

@@ -81,7 +81,7 @@ TEST_F(Erasure, WaitsForAReaderWithoutHoldingUpChanges) {
 TEST_F(Erasure, OfADeletedResult) {
   JobStore jobs(store_);
   const JobRecord record{.key = {"bob", "a"}, .state = JobState::kSucceeded, .created = Now(), .ended = Now()};
-  const JobStore::SealedResult sealed = jobs.Seal(record.key, {{"x", ColumnOf(8, false, {7})}});
+  const JobStore::SealedResult sealed = jobs.Seal(record.key, {.outputs = {{"x", ColumnOf(8, false, {7})}}});
   jobs.Put(record, sealed, [](const std::optional<Error>& /*failure*/) {});
   store_.writer().Apply([](Database& /*database*/) {});
   EXPECT_TRUE(Holds(Files(), std::string(AsText(sealed))));

@@ -27,7 +27,7 @@ class StateFolder : public testing::Test {
     JobRecord record{.key = {"bob", id}, .state = state, .created = Now(), .peer_may_have_output = started};
     if (started) record.started = Now();
     if (HasEnded(state)) record.ended = Now();
-    jobs_->Put(record, outputs.empty() ? JobStore::SealedResult() : jobs_->Seal(record.key, outputs),
+    jobs_->Put(record, outputs.empty() ? JobStore::SealedResult() : jobs_->Seal(record.key, {.outputs = outputs}),
                [](const std::optional<Error>& failure) { EXPECT_FALSE(failure.has_value()); });
     Change("SELECT 1");
   }
@@ -53,10 +53,10 @@ TEST_F(StateFolder, KeepsResultsEncryptedAndBoundToTheirJob) {
   Put("a", JobState::kSucceeded, true, outputs_);
   Put("b", JobState::kSucceeded, true, outputs_);
   Reopen();
-  EXPECT_TRUE(jobs_->ReadOutputs({"bob", "a"}, kMiB) == outputs_);
-  EXPECT_FALSE(jobs_->ReadOutputs({"bob", "a"}, 10).has_value());
+  EXPECT_TRUE(jobs_->ReadResult({"bob", "a"}, kMiB).value().outputs == outputs_);
+  EXPECT_FALSE(jobs_->ReadResult({"bob", "a"}, 10).has_value());
   Change("UPDATE results SET sealed = (SELECT sealed FROM results WHERE job = 1)");
-  EXPECT_THAT(ErrorOf([&] { jobs_->ReadOutputs({"bob", "b"}, kMiB); }), IsError("SYSTEM", "cannot be decrypted"));
+  EXPECT_THAT(ErrorOf([&] { jobs_->ReadResult({"bob", "b"}, kMiB); }), IsError("SYSTEM", "cannot be decrypted"));
   Close();
   for (const auto& [name, bytes] : Files()) EXPECT_EQ(bytes.find("a-marker"), std::string::npos) << name;
 }
@@ -164,8 +164,8 @@ TEST_F(StateFolder, RefusesAResultOfAnotherFormat) {
   SecretBytes bytes = EncodeOutputs(outputs_);
   bytes[0] = 1;
   EXPECT_THAT(ErrorOf([&] { DecodeOutputs(bytes); }), IsError("SYSTEM", "format 1, which no release wrote"));
-  bytes[0] = 4;
-  EXPECT_THAT(ErrorOf([&] { DecodeOutputs(bytes); }), IsError("SYSTEM", "format 4, from a newer release"));
+  bytes[0] = 5;
+  EXPECT_THAT(ErrorOf([&] { DecodeResult(bytes); }), IsError("SYSTEM", "format 5, from a newer release"));
 }
 
 TEST_F(StateFolder, RefusesAMissingWrongOrNewerKey) {
