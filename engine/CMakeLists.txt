@@ -33,7 +33,7 @@ duet_library(circuit SOURCES adder.cc bit_heap.cc bitwise.cc bristol_reader.cc b
                              wide_ands.cc words.cc
              USES duet_crypto HIDES PkgConfig::gmp)
 
-duet_library(values SOURCES bit_matrix.cc clear_rows.cc column.cc column_rules.cc input_reader.cc inputs.cc marks.cc
+duet_library(values SOURCES bit_matrix.cc clear_rows.cc column.cc column_rules.cc dictionary.cc input_reader.cc inputs.cc marks.cc
                             notations.cc shares.cc signature.cc spelling.cc text_checks.cc text_hash.cc
                             text_hasher.cc text_rows.cc timestamps.cc type.cc
              USES duet_circuit PkgConfig::gmp HIDES PkgConfig::utf8proc)
@@ -91,9 +91,21 @@ duet_library(relational SOURCES
              split_calls.cc
              sql_notations.cc
              sql_type.cc
+             term_evaluator.cc
+             terms.cc
+             text_casts.cc
+             text_choices.cc
+             text_demands.cc
+             text_derivation.cc
+             text_forms.cc
+             text_functions.cc
+             text_inputs.cc
+             text_outputs.cc
+             text_plan.cc
+             texts.cc
              totals.cc
              view_rows.cc
-             USES duet_marks)
+             USES duet_marks HIDES PkgConfig::utf8proc)
 
 duet_library(frontend SOURCES bristol/call_on_rows.cc duet/arrays.cc duet/builtins.cc duet/checker.cc
                               duet/conversions.cc duet/decimals.cc duet/declarations.cc duet/error_reporter.cc
@@ -118,7 +130,7 @@ duet_library(runtime SOURCES backend.cc batches.cc circuit_use.cc clear_register
              USES duet_compiler duet_correlations)
 
 duet_library(operators SOURCES arithmetic.cc checked_intersect.cc groups.cc local.cc map.cc match.cc network.cc open.cc
-                               permute.cc plan_builder.cc prefix_sum.cc reduce.cc route.cc switches.cc wavefront.cc
+                               permute.cc plan_builder.cc prefix_sum.cc reduce.cc route.cc send_texts.cc switches.cc wavefront.cc
              USES duet_runtime duet_sets)
 
 duet_library(backends SOURCES additive/additive.cc additive/exchange.cc additive/words.cc authenticated/authenticated.cc

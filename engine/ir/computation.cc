@@ -32,6 +32,10 @@ Values Computation::BlankOutputs() const {
 std::uint64_t Computation::OutputBytes() const {
   std::uint64_t bytes = 0;
   for (const NodeId output : outputs) bytes += StrideOf(graph[output].type.width) * graph[output].rows;
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    if (const std::optional<SentTexts>& sent = signature.outputs[i].sent_texts)
+      bytes += StrideOf(Spelling(sent->characters).width) * graph[outputs[i]].rows;
+  }
   return bytes;
 }
 

@@ -7,6 +7,7 @@
 #include "engine/ir/verifier.h"
 #include "engine/operators/arithmetic.h"
 #include "engine/operators/open.h"
+#include "engine/operators/send_texts.h"
 #include "engine/planner/arithmetise.h"
 #include "engine/planner/binding.h"
 #include "engine/planner/joint_work.h"
@@ -60,6 +61,8 @@ const Computation& Planner::SourceFor(PlanTarget::Tables tables) {
 }
 
 Plan Planner::Make(PlanTarget target) {
+  if (SendsTexts(source_.signature) && target.kind != PlanTarget::Kind::kBits && target.kind != PlanTarget::Kind::kRings)
+    throw BadInput("this protocol cannot show a party's texts in a semi-honest job; choose another, or none");
   switch (target.kind) {
     case PlanTarget::Kind::kBits: {
       std::shared_ptr<const Computation>& on_bits = on_bits_[target.tables];
@@ -93,6 +96,7 @@ Plan Planner::MakeOfCircuits(const std::shared_ptr<const Computation>& computati
     BindInputs(builder, *computation, operators);
   } else {
     operators.push_back(std::make_shared<OpenOperator>(computation));
+    if (SendsTexts(computation->signature)) operators.push_back(std::make_shared<SendTextsOperator>(computation));
   }
   operators = WithLocalWork(builder, operators);
   const Family family = builder.estimated_gates() > kMostGatesMadeShallow ? Family::kSize : target.family;

@@ -11,6 +11,7 @@ namespace duet {
 ClearRegisters::ClearRegisters(const Computation& computation, const Values& inputs, std::vector<Owner> owners,
                                const TaskId& task, std::function<void()> tick)
     : computation_(computation),
+      given_(inputs),
       owners_(std::move(owners)),
       tick_(std::move(tick)),
       masks_(computation.outputs.size()) {

@@ -32,6 +32,8 @@ class ClearRegisters {
   bool Knows(Owner owner) const { return owner == Owner::kPublic || Supplies(owner); }
   const std::function<void()>& tick() const { return tick_; }
 
+  // One that this side gives, as it was given.
+  const Column& Given(std::size_t input) const { return given_.at(input).value(); }
   // A value that is held whole. Null if this side does not have it.
   SharedRows Find(const Source& source);
   // Of a register that this side holds whole.
@@ -55,6 +57,7 @@ class ClearRegisters {
   };
 
   const Computation& computation_;
+  const Values& given_;
   const std::vector<Owner> owners_;
   const std::function<void()> tick_;
   Values masks_;

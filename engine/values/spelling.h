@@ -21,4 +21,8 @@ void WriteSpelling(std::string_view text, Type type, MutableBytes row);
 // As UTF-8. Bits that are no character, which only a partner's altered daemon gives, read as U+FFFD.
 std::string ReadSpelling(Bytes row, Type type);
 
+// The same with the first character highest, so that the rows are in the order of their texts as unsigned numbers.
+void WriteOrderedSpelling(std::string_view text, Type type, MutableBytes row);
+std::string ReadOrderedSpelling(Bytes row, Type type);
+
 }  // namespace duet
