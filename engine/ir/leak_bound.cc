@@ -8,8 +8,10 @@ std::uint64_t LeakBoundBits(const Computation& computation, Party party) {
   std::uint64_t bits = computation.extra_answers.at(IndexOf(party));
   for (std::size_t i = 0; const OutputPort& port : computation.signature.outputs) {
     const std::uint64_t rows = computation.graph[computation.outputs[i++]].rows;
-    if (Includes(port.audience, party)) bits += port.type.width * rows;
-    else if (port.sent_texts) bits += Spelling(port.sent_texts->characters).width * rows;
+    if (Includes(port.audience, party))
+      bits += port.type.width * rows;
+    else if (port.sent_texts)
+      bits += Spelling(port.sent_texts->characters).width * rows;
   }
   return bits;
 }

@@ -32,7 +32,8 @@ SendTextsOperator::SendTextsOperator(std::shared_ptr<const Computation> computat
                      .dictionary = port.sent_texts->dictionary,
                      .spelling = Spelling(port.sent_texts->characters),
                      .rows = computation_->graph[computation_->outputs[i]].rows});
-    if (port.audience != Only(sent_.back().owner)) throw InternalError("the codes of {} are not their owner's alone", port.name);
+    if (port.audience != Only(sent_.back().owner))
+      throw InternalError("the codes of {} are not their owner's alone", port.name);
     description_.rows = std::max(description_.rows, sent_.back().rows);
     names.push_back(port.name);
   }
@@ -76,7 +77,8 @@ void SendTextsOperator::RunMessages(const Exchange& exchange) const {
         return Bytes(spelled);
       },
       [&] {
-        theirs = std::find_if(theirs, sent_.end(), [&](const Sent& sent) { return sent.owner != party && sent.rows > 0; });
+        theirs =
+            std::find_if(theirs, sent_.end(), [&](const Sent& sent) { return sent.owner != party && sent.rows > 0; });
         return theirs == sent_.end() ? MutableBytes() : outputs[theirs++->output].value().bytes();
       });
   for (const Sent& sent : sent_) {

@@ -61,7 +61,8 @@ const Computation& Planner::SourceFor(PlanTarget::Tables tables) {
 }
 
 Plan Planner::Make(PlanTarget target) {
-  if (SendsTexts(source_.signature) && target.kind != PlanTarget::Kind::kBits && target.kind != PlanTarget::Kind::kRings)
+  if (SendsTexts(source_.signature) && target.kind != PlanTarget::Kind::kBits &&
+      target.kind != PlanTarget::Kind::kRings)
     throw BadInput("this protocol cannot show a party's texts in a semi-honest job; choose another, or none");
   switch (target.kind) {
     case PlanTarget::Kind::kBits: {

@@ -152,7 +152,8 @@ Cells TermEvaluator::Strict(const Expression& call, const Expressions& operands,
   for (const Expression& operand : operands) {
     const Cells& given = Evaluate(operand);
     std::ranges::transform(cells.present, given.present, cells.present.begin(), std::bit_and());
-    std::ranges::transform(cells.marks, given.marks, cells.marks.begin(), [](Mark a, Mark b) { return std::max(a, b); });
+    std::ranges::transform(cells.marks, given.marks, cells.marks.begin(),
+                           [](Mark a, Mark b) { return std::max(a, b); });
   }
   for (std::size_t row = 0; row < rows_; ++row) {
     if (cells.present[row] == 1 && cells.marks[row] == Mark::kNone && !compute(row, cells))
@@ -163,7 +164,8 @@ Cells TermEvaluator::Strict(const Expression& call, const Expressions& operands,
 
 void TermEvaluator::Build(std::string_view part) {
   if (building_.size() + part.size() > kMaxComputedTextBytes)
-    throw BadInput("a text function gives a text that is longer than the limit of {}", FormatSize(kMaxComputedTextBytes));
+    throw BadInput("a text function gives a text that is longer than the limit of {}",
+                   FormatSize(kMaxComputedTextBytes));
   building_.insert(building_.end(), part.begin(), part.end());
 }
 
@@ -252,7 +254,8 @@ Cells TermEvaluator::ResultOfTexts(const Expression& call) {
   if (const std::optional<Membership> membership = MembershipOf(call)) {
     const auto& texts = Evaluate(membership->text).texts;
     return Strict(call, {membership->text}, [&](std::size_t row, Cells& cells) {
-      return PutTruth(cells, row, std::ranges::binary_search(membership->constants, texts[row]) == (function == Function::kOr));
+      return PutTruth(cells, row,
+                      std::ranges::binary_search(membership->constants, texts[row]) == (function == Function::kOr));
     });
   }
   if (function == Function::kIsNull || function == Function::kNotDistinct) return TestOfNulls(call);
@@ -286,7 +289,8 @@ Cells TermEvaluator::Like(const Expression& call) {
   const auto& texts = Evaluate(call[0]).texts;
   const auto& patterns = Evaluate(call[1]).texts;
   const std::int64_t padded = call[0]->type.is_padded ? call[0]->type.characters : 0;
-  if (padded > kMaxComputedTextBytes) throw BadInput("LIKE takes a char(n) of at most {} characters", kMaxComputedTextBytes);
+  if (padded > kMaxComputedTextBytes)
+    throw BadInput("LIKE takes a char(n) of at most {} characters", kMaxComputedTextBytes);
   LikePattern pattern;
   std::optional<std::string_view> parsed;
   bool is_valid = false;

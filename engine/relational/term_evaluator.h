@@ -15,8 +15,8 @@ namespace duet::relational {
 // An expression's value in some rows.
 struct Cells {
   SecretVector<std::string_view> texts;  // Of a text. They are empty where it is NULL or marked.
-  std::optional<Column> numbers;         // Of anything else, in its PortTypeOf. A numeric with no precision has any type.
-  SecretBytes present;                   // 1, or 0 for NULL.
+  std::optional<Column> numbers;  // Of anything else, in its PortTypeOf. A numeric with no precision has any type.
+  SecretBytes present;            // 1, or 0 for NULL.
   SecretVector<Mark> marks;
 };
 

@@ -31,14 +31,16 @@ std::uint64_t MostCharactersOf(const Expression& text) {
     case Function::kConstant:
       return LengthOfText(TextOfConstant(text));
     case Function::kCast:
-      return std::min(declared, IsText(text[0]) ? MostCharactersOf(text[0]) : CharactersOfCast(text[0]->type).value_or(kAnyLength));
+      return std::min(
+          declared, IsText(text[0]) ? MostCharactersOf(text[0]) : CharactersOfCast(text[0]->type).value_or(kAnyLength));
     case Function::kSubstring:
       return std::min(MostCharactersOf(text[0]), CountAskedBy(text, 2));
     case Function::kLeft:
     case Function::kRight:
       return std::min(MostCharactersOf(text[0]), CountAskedBy(text, 1));
     case Function::kReplace: {
-      const std::uint64_t removed = IsGivenConstant(text[1]) ? std::max<std::uint64_t>(1, MostCharactersOf(text[1])) : 1;
+      const std::uint64_t removed =
+          IsGivenConstant(text[1]) ? std::max<std::uint64_t>(1, MostCharactersOf(text[1])) : 1;
       const std::uint64_t added = std::max(MostCharactersOf(text[2]), removed) - removed;
       most = MostCharactersOf(text[0]);
       return std::min(most + most / removed * added, kAnyLength);
@@ -51,6 +53,13 @@ std::uint64_t MostCharactersOf(const Expression& text) {
       for (const Expression& alternative : AlternativesOf(text)) most = std::max(most, MostCharactersOf(alternative));
       return most;
   }
+}
+
+// Whether it is a cast of a text to a type that is long enough.
+bool CutsNoText(const Expression& cast) {
+  return cast->function == Function::kCast && IsText(cast) && IsText(cast[0]) &&
+         (cast->type.characters == 0 ||
+          MostCharactersOf(cast[0]) <= std::min<std::uint64_t>(cast->type.characters, kAnyLength - 1));
 }
 
 bool MayMeetUnfitText(const Expression& call) {
@@ -138,15 +147,14 @@ std::optional<std::uint32_t> CharactersOf(const Expression& text) {
 }
 
 Expression WithoutIdleCasts(Expression text) {
-  while (text->function == Function::kCast && IsText(text) && IsText(text[0])) {
-    const SqlType& to = text->type;
-    const Expression inner = WithoutIdleCasts(text[0]);
-    // A column's texts were trimmed as they entered.
-    const bool keeps_spaces = !to.is_padded || text[0]->type.is_padded || IsColumn(inner);
-    if (!keeps_spaces || (to.characters > 0 && MostCharactersOf(inner) > to.characters)) break;
-    text = inner;
-  }
+  while (CutsNoText(text) && (!text->type.is_padded || text[0]->type.is_padded)) text = Expression(text[0]);
   return text;
+}
+
+Expression BareTerm(const Expression& term) {
+  const Expression* inner = &term;
+  while (CutsNoText(*inner)) inner = &(*inner)[0];
+  return IsColumn(*inner) ? *inner : WithoutIdleCasts(term);
 }
 
 bool IsNullJustWithItsColumns(const Expression& term) {
@@ -187,8 +195,10 @@ void CheckCastOfText(const Expression& expression, std::uint32_t line) {
   if (type.kind != SqlType::Kind::kNumeric || type.precision > 0) return;
   if (!is_to_text) throw QueryError(line, "a cast of a text to numeric needs a precision, like numeric(12, 2)");
   // PostgreSQL prints as many places as each value happens to have.
-  if (type.scale > 0 && !IsConstant(other) && other->function != Function::kRound && other->function != Function::kTruncate)
-    throw QueryError(line, "a computed numeric has no fixed places as a text; round it first, or cast it like numeric(12, 2)");
+  if (type.scale > 0 && !IsConstant(other) && other->function != Function::kRound &&
+      other->function != Function::kTruncate)
+    throw QueryError(
+        line, "a computed numeric has no fixed places as a text; round it first, or cast it like numeric(12, 2)");
 }
 
 Value ArithmeticOfTerm(Builder& builder, const Expression& term, std::uint64_t rows, Expressions& leaves) {

@@ -38,8 +38,10 @@ bool IsResultOfTexts(const Expression& expression);
 std::string_view TextOfConstant(const Expression& constant);
 // The most characters that a text has, if that is known and at most kMaxCharacters.
 std::optional<std::uint32_t> CharactersOf(const Expression& text);
-// Of a term: without the casts at its top that leave every text as it is.
+// Without the casts at its top that leave every text as it is.
 Expression WithoutIdleCasts(Expression text);
+// The same for a term, whose columns' texts were trimmed as they entered.
+Expression BareTerm(const Expression& term);
 // Whether it is NULL just where one of its columns is.
 bool IsNullJustWithItsColumns(const Expression& term);
 // Those that computing a term may raise.

@@ -91,7 +91,10 @@ bool AppendTimeOfText(std::string_view text, const SqlType& type, Column& column
   const std::int64_t instant = ParseTimestamp(text, has_zone ? kTimestampWithZone : kTimestamp);
   const std::int64_t on_clock =
       has_zone ? ParseTimestamp(text.substr(0, text.size() - time.size() + zone), kTimestamp) : instant;
-  AppendWordOfCast(type.kind == SqlType::Kind::kDate ? *days : type.kind == SqlType::Kind::kTimestamp ? on_clock : instant, column);
+  AppendWordOfCast(type.kind == SqlType::Kind::kDate        ? *days
+                   : type.kind == SqlType::Kind::kTimestamp ? on_clock
+                                                            : instant,
+                   column);
   return true;
 }
 

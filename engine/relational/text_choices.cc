@@ -22,8 +22,9 @@ Expression AsChoice(const Expression& expression) {
   if (IsChoice(expression)) return expression;
   if (expression->function != Function::kCast || !IsText(expression) || expression[0]->type != kBooleanType) return {};
   const auto word = [&](const char* text) { return WithOperands(expression, {TextOf(text)}); };
-  return Call(Function::kCase, expression->type,
-              {expression[0], word("true"), Test(Function::kNot, {expression[0]}), word("false"), NullOf(expression->type)});
+  return Call(
+      Function::kCase, expression->type,
+      {expression[0], word("true"), Test(Function::kNot, {expression[0]}), word("false"), NullOf(expression->type)});
 }
 
 // The first and outermost.
@@ -57,7 +58,8 @@ std::string_view FunctionOnTextsIn(const Expression& expression) {
   constexpr auto kNames = std::to_array<std::string_view>(
       {"LIKE", "lower", "upper", "trim", "trim", "substring", "left", "right", "replace", "length", "position", "||"});
   const Function function = expression->function;
-  if (function >= Function::kLike) return kNames.at(static_cast<std::size_t>(function) - static_cast<std::size_t>(Function::kLike));
+  if (function >= Function::kLike)
+    return kNames.at(static_cast<std::size_t>(function) - static_cast<std::size_t>(Function::kLike));
   if (function == Function::kCast && IsText(expression) && WithoutIdleCasts(expression) != expression)
     return FunctionOnTextsIn(expression[0]);
   return function == Function::kCast ? "a cast to or from a text" : "a comparison";
@@ -82,7 +84,8 @@ TextDemands::Met TextDemands::Combined(const std::vector<Met>& parts, const Comb
   Met met{.value = over_parts([](const Met& part) { return part.value; }), .sources = parts[0].sources};
   for (const Mark mark : kMarks) {
     if (std::ranges::none_of(parts, [&](const Met& part) { return part.failures.contains(mark); })) continue;
-    met.failures[mark] = over_parts([&](const Met& part) { return part.failures.contains(mark) ? part.failures.at(mark) : BooleanOf(false); });
+    met.failures[mark] = over_parts(
+        [&](const Met& part) { return part.failures.contains(mark) ? part.failures.at(mark) : BooleanOf(false); });
   }
   if (met.sources && parts.size() > 1) {
     TextSources all;
@@ -95,8 +98,11 @@ TextDemands::Met TextDemands::Combined(const std::vector<Met>& parts, const Comb
 Expression TextDemands::Raised(const Met& met) const {
   Expression value = met.value;
   for (const auto& [mark, condition] : met.failures) {
-    value = Expression({.function = Function::kFailIf, .type = value->type, .operands = {condition, value},
-                        .number = static_cast<int>(mark), .line = line_});
+    value = Expression({.function = Function::kFailIf,
+                        .type = value->type,
+                        .operands = {condition, value},
+                        .number = static_cast<int>(mark),
+                        .line = line_});
   }
   return value;
 }
@@ -121,7 +127,8 @@ Expression TextDemands::Lowered(TextNode& node, const Expression& expression) {
     NoteLine(part->line);
     if (part->function == Function::kIsNull && IsText(part[0])) return WithOperands(part, {Presence(node, part[0])});
     if (IsResultOfTexts(part)) return Raised(Meet(node, {part, {}}));
-    return part->function == Function::kAnd || part->function == Function::kOr ? LoweredConnective(node, part) : Expression();
+    return part->function == Function::kAnd || part->function == Function::kOr ? LoweredConnective(node, part)
+                                                                               : Expression();
   });
 }
 
@@ -203,8 +210,10 @@ Expression TextDemands::CodeOfConstant(const Expression& constant, std::uint32_t
     if (!row) row = MakeRelation(Aggregate{}, {MakeRelation(Scan{table}, {}, line_)}, line_);
     TextNode& node = plan_.NodeOf(row);
     const Expression code = plan_.Add(*node.scope, kBitsType, Derivation{constant, {Form::Kind::kCode, dictionary}});
-    const Expression column = plan_.Add(node, kBitsType, AggregateCall{.kind = AggregateCall::Kind::kMax, .argument = code});
-    codes.emplace_back(ExpressionNode{.function = Function::kScalar, .type = kBitsType, .column = column->column, .relation = row});
+    const Expression column =
+        plan_.Add(node, kBitsType, AggregateCall{.kind = AggregateCall::Kind::kMax, .argument = code});
+    codes.emplace_back(
+        ExpressionNode{.function = Function::kScalar, .type = kBitsType, .column = column->column, .relation = row});
   }
   codes.push_back(NumberOf(place + (adds_empty_text ? 1 : 0), kBitsType));
   return codes.size() == 1 ? codes[0] : Call(Function::kCoalesce, kBitsType, std::move(codes));
@@ -293,8 +302,12 @@ void TextDemands::Refuse(const TextNode& node, const Demand& demand) {
   const auto is_extreme_read = [&](const WindowCall& call) {
     return IsText(call.column) && call.kind != WindowCall::Kind::kLag && ReadsAny(demand.value, {call.column->column});
   };
-  if (const auto* window = node.Was<Window>(); window != nullptr && std::ranges::any_of(window->calls, is_extreme_read)) {
-    throw QueryError(line, "a window's min or max of texts can only be compared, grouped, ordered and shown; write {} inside it, or use an aggregate", function);
+  if (const auto* window = node.Was<Window>();
+      window != nullptr && std::ranges::any_of(window->calls, is_extreme_read)) {
+    throw QueryError(line,
+                     "a window's min or max of texts can only be compared, grouped, ordered and shown; write {} inside "
+                     "it, or use an aggregate",
+                     function);
   }
   throw QueryError(line,
                    "{} takes only constants and columns of one table, and here it has a value from another table, a "

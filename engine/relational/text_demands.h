@@ -67,7 +67,8 @@ class TextDemands {
   Met AtScan(TextNode& node, const Scan& scan, const Demand& demand);
   Met AtInput(TextNode& node, std::size_t input, const Demand& demand);
   Met AtDefinitions(TextNode& node, const std::vector<Definition>& definitions, const Demand& demand);
-  Met AtValues(TextNode& node, const Expressions& columns, const std::vector<Expressions>& values, const Demand& demand);
+  Met AtValues(TextNode& node, const Expressions& columns, const std::vector<Expressions>& values,
+               const Demand& demand);
   Met AtCall(TextNode& node, AggregateCall call, const std::vector<Definition>& keys, const Demand& demand);
   Met AtWindowCall(TextNode& node, WindowCall call, const Demand& demand);
 

@@ -18,7 +18,9 @@ constexpr std::size_t kRowsDerivedTogether = 4096;
 
 MutableBytes RowsFrom(Column& column, std::size_t first) { return column.bytes().subspan(first * column.stride()); }
 
-void PutRows(Bytes rows, Column& column, std::size_t first) { std::ranges::copy(rows, RowsFrom(column, first).begin()); }
+void PutRows(Bytes rows, Column& column, std::size_t first) {
+  std::ranges::copy(rows, RowsFrom(column, first).begin());
+}
 
 // A NULL has zeros, as in a declared column.
 Column HashesOf(const Cells& cells) {
@@ -132,7 +134,7 @@ class Deriver {
     } else {
       const Column& all = inputs_[input].value();
       PutRows(all.bytes().subspan(first * all.stride(), rows * all.stride()),
-                  cells.numbers.emplace(all.type(), all.format(), true, rows), 0);
+              cells.numbers.emplace(all.type(), all.format(), true, rows), 0);
     }
     return cells;
   }
@@ -157,7 +159,8 @@ class Deriver {
       case Form::Kind::kResult:
         return PutRows(cells.numbers.value().bytes(), *target.values, first);
       case Form::Kind::kFailure:
-        for (const Mark mark : cells.marks) target.values->bytes()[first++] = mark == static_cast<Mark>(form.number) ? 1 : 0;
+        for (const Mark mark : cells.marks)
+          target.values->bytes()[first++] = mark == static_cast<Mark>(form.number) ? 1 : 0;
         return;
       case Form::Kind::kPresence:
         return PutRows(cells.present, *target.values, first);
@@ -168,7 +171,8 @@ class Deriver {
         return PutCodes(cells, target, first);
       case Form::Kind::kSpelling:
         for (const std::string_view text : cells.texts)
-          WriteOrderedSpelling(text, target.values->type(), RowsFrom(*target.values, first++).first(target.values->stride()));
+          WriteOrderedSpelling(text, target.values->type(),
+                               RowsFrom(*target.values, first++).first(target.values->stride()));
     }
   }
 

@@ -55,12 +55,14 @@ std::string TextForms::NameOf(const Term& term) const {
   const std::vector<ColumnId>& places = term.value->columns;
   const auto unbounded = std::ranges::find_if(places, is_unbounded);
   return fmt::format("{}{}.{}.{}", IsColumn(term.value) ? "" : "an expression on ",
-                     Printable(table.owner ? query_.parties.at(IndexOf(*table.owner)) : "public"), Printable(table.name),
+                     Printable(table.owner ? query_.parties.at(IndexOf(*table.owner)) : "public"),
+                     Printable(table.name),
                      Printable(table.columns[unbounded != places.end() ? *unbounded : places.front()].name));
 }
 
 Form TextForms::CodeOf(const TextSources& sources) {
-  const auto [found, is_new] = dictionaries_.try_emplace({sources.terms, sources.constants}, query_.dictionaries.size());
+  const auto [found, is_new] =
+      dictionaries_.try_emplace({sources.terms, sources.constants}, query_.dictionaries.size());
   if (is_new) {
     const std::set<Party> owners = OwnersOf(sources);
     query_.dictionaries.push_back({.owner = owners.empty() ? std::nullopt : std::optional(*owners.begin()),
@@ -75,8 +77,9 @@ std::uint32_t TextForms::CharactersFor(const TextSources& sources, std::string_v
   for (const Term& term : sources.terms) {
     const std::optional<std::uint32_t> characters = CharactersOf(term.value);
     if (!characters) {
-      throw QueryError(line, "{} needs a length of at most {} characters {}; declare the column as varchar(n){}", NameOf(term),
-                       Grouped(kMaxCharacters), purpose, Trusts(term.table) ? ", or cast the text to varchar(n), which cuts it" : "");
+      throw QueryError(line, "{} needs a length of at most {} characters {}; declare the column as varchar(n){}",
+                       NameOf(term), Grouped(kMaxCharacters), purpose,
+                       Trusts(term.table) ? ", or cast the text to varchar(n), which cuts it" : "");
     }
     most = std::max(most, *characters);
   }
@@ -92,10 +95,11 @@ Form TextForms::SpellingOf(const TextSources& sources, std::string_view purpose,
   const Form form{Form::Kind::kSpelling, CharactersFor(sources, purpose, line)};
   for (const Term& term : sources.terms) {
     if (!hashed_.contains(term)) continue;
-    throw QueryError(line,
-                     "{} would be needed as its characters, {}, and as a hash, to be compared with a text of no bounded "
-                     "length, and nothing checks that the two agree; declare the texts that it meets as varchar(n)",
-                     NameOf(term), purpose);
+    throw QueryError(
+        line,
+        "{} would be needed as its characters, {}, and as a hash, to be compared with a text of no bounded "
+        "length, and nothing checks that the two agree; declare the texts that it meets as varchar(n)",
+        NameOf(term), purpose);
   }
   return form;
 }
@@ -103,7 +107,8 @@ Form TextForms::SpellingOf(const TextSources& sources, std::string_view purpose,
 Form TextForms::HashOrSpellingOf(const TextSources& sources, std::uint32_t line) {
   const auto is_hashed = [&](const Term& term) { return hashed_.contains(term) || !CharactersOf(term.value); };
   const auto is_long = [](const std::string& constant) { return LengthOfText(constant) > kMaxCharacters; };
-  const bool needs_hash = std::ranges::any_of(sources.terms, is_hashed) || std::ranges::any_of(sources.constants, is_long);
+  const bool needs_hash =
+      std::ranges::any_of(sources.terms, is_hashed) || std::ranges::any_of(sources.constants, is_long);
   meetings_.NoteMeeting(PrivateTermsOf(sources), needs_hash);
   return needs_hash ? Form{Form::Kind::kHash} : SpellingOf(sources, "to be compared", line);
 }
@@ -130,9 +135,9 @@ Form TextForms::ForOrder(const TextSources& sources, std::uint32_t line) {
 void TextForms::ChooseShown(const TextSources& sources, Audience audience, ViewColumn& column, std::uint32_t line) {
   const std::set<Party> owners = OwnersOf(sources);
   const bool is_own = owners.empty() || (owners.size() == 1 && audience == Only(*owners.begin()));
-  const std::string purpose = fmt::format("to be shown {}, in the column '{}'", owners.size() > 1 ? "among the other party's texts"
-                                                            : "to the partner",
-                                          Printable(column.name));
+  const std::string purpose =
+      fmt::format("to be shown {}, in the column '{}'",
+                  owners.size() > 1 ? "among the other party's texts" : "to the partner", Printable(column.name));
   if (HaveCodes(sources)) {
     column.form = CodeOf(sources);
     if (!is_own) column.sent_characters = CharactersFor(sources, purpose, line);

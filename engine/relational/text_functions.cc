@@ -115,7 +115,8 @@ void AppendInCase(std::string_view text, LetterCase to, SecretVector<char>& resu
   }
   for (std::int32_t point = 0; (point = TakeCharacter(text)) >= 0;) {
     std::array<std::uint8_t, 4> encoded{};
-    result.insert(result.end(), encoded.begin(), encoded.begin() + utf8proc_encode_char(InCase(point, to), encoded.data()));
+    result.insert(result.end(), encoded.begin(),
+                  encoded.begin() + utf8proc_encode_char(InCase(point, to), encoded.data()));
   }
 }
 

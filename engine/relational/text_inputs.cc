@@ -120,7 +120,8 @@ Value ReadDerivedColumn(Builder& builder, const Query& query, const Signature& s
     value.node = builder.Within(value.node, {0, MostTextsOf(query.dictionaries[form.number], shape) - 1});
   } else if (form.kind == Form::Kind::kSpelling && Spelling(form.number).width > width) {
     value.node = builder.Pack({builder.Constant(Unsigned(Spelling(form.number).width - width), 0), value.node});
-  } else if (form.kind == Form::Kind::kResult && (term->function == Function::kLength || term->function == Function::kPosition)) {
+  } else if (form.kind == Form::Kind::kResult &&
+             (term->function == Function::kLength || term->function == Function::kPosition)) {
     value.node = builder.Within(value.node, {0, std::max(1U, CharactersOf(term[0]).value_or(kMaxComputedTextBytes))});
   }
   return value;

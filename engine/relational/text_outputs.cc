@@ -12,18 +12,22 @@ namespace {
 // For a code or a hash of no text, which a padding row has, or a partner's altered daemon brings about.
 constexpr std::string_view kUnknownText = "\xef\xbf\xbd";
 
-std::optional<std::string_view> TextInDictionary(const Dictionary& dictionary, const Values& inputs, std::uint64_t code) {
+std::optional<std::string_view> TextInDictionary(const Dictionary& dictionary, const Values& inputs,
+                                                 std::uint64_t code) {
   if (dictionary.input) return TextOfCode(inputs.at(*dictionary.input).value(), code);
   if (code < dictionary.constants.size()) return dictionary.constants[code];
   return std::nullopt;
 }
 
 TextRows TextsOfHashes(const Dictionary& dictionary, const Column& opened, const Values& inputs) {
-  const auto hash_at = [&](std::size_t row) { return AsText(opened.bytes().subspan(row * opened.stride(), opened.stride())); };
+  const auto hash_at = [&](std::size_t row) {
+    return AsText(opened.bytes().subspan(row * opened.stride(), opened.stride()));
+  };
   std::map<std::string_view, std::string_view> found;
   for (std::size_t row = 0; row < opened.rows(); ++row) found.emplace(hash_at(row), kUnknownText);
   for (std::uint64_t code = 0; const auto text = TextInDictionary(dictionary, inputs, code); ++code) {
-    if (const auto wanted = found.find(AsText(HashNormalText(AsBytes(*text)))); wanted != found.end()) wanted->second = *text;
+    if (const auto wanted = found.find(AsText(HashNormalText(AsBytes(*text)))); wanted != found.end())
+      wanted->second = *text;
   }
   TextRows texts;
   for (std::size_t row = 0; row < opened.rows(); ++row) texts.Add(found.at(hash_at(row)));
@@ -57,7 +61,8 @@ TextRows ShownTexts(const Query& query, const ViewColumn& column, const Column& 
     } else if (form.kind == Form::Kind::kSpelling) {
       texts.Add(ReadOrderedSpelling(bytes, Spelling(form.number)));
     } else {
-      texts.Add(TextInDictionary(query.dictionaries.at(form.number), inputs, CodeAt(opened, row)).value_or(kUnknownText));
+      texts.Add(
+          TextInDictionary(query.dictionaries.at(form.number), inputs, CodeAt(opened, row)).value_or(kUnknownText));
     }
   }
   return texts;

@@ -34,10 +34,12 @@ struct AdditionParts {
 };
 
 std::string NameOfDerived(const Table& table, const Derivation& derivation, std::size_t place) {
-  constexpr auto kForms = std::to_array<std::string_view>({"value", "failure", "presence", "hash", "code", "first code", "spelling"});
+  constexpr auto kForms =
+      std::to_array<std::string_view>({"value", "failure", "presence", "hash", "code", "first code", "spelling"});
   const Expression& term = derivation.value;
-  return fmt::format("{} of {}", kForms.at(static_cast<std::size_t>(derivation.form.kind)),
-                     IsColumn(term) ? QuotedName(table.columns[term->column].name) : fmt::format("expression {}", place));
+  return fmt::format(
+      "{} of {}", kForms.at(static_cast<std::size_t>(derivation.form.kind)),
+      IsColumn(term) ? QuotedName(table.columns[term->column].name) : fmt::format("expression {}", place));
 }
 
 bool IsOneToOne(Form form) {
@@ -111,7 +113,8 @@ std::size_t TextPlan::PlaceOf(std::size_t table, const Derivation& derivation, S
   if (!is_new) return place->second;
   if (places_.size() > kMaxDerivedColumns)
     throw QueryError(line, "the query computes more than the limit of {} columns from its texts", kMaxDerivedColumns);
-  owner.columns.push_back({.name = NameOfDerived(owner, derivation, place->second), .type = type, .derivation = derivation});
+  owner.columns.push_back(
+      {.name = NameOfDerived(owner, derivation, place->second), .type = type, .derivation = derivation});
   if (derivation.form.kind == Form::Kind::kFirstCode) owner.keys.push_back({place->second});
   return place->second;
 }
@@ -184,7 +187,8 @@ RelationPtr TextPlan::Built(const TextNode& node) {
   ForEachExpression(step, [&](Expression& expression) { expression = Built(expression); });
   if (const auto* scan = std::get_if<Scan>(&step)) AddKeysFor(*scan);
   const auto* map = std::get_if<Map>(&step);
-  RelationPtr relation = map != nullptr && map->definitions.empty() ? inputs[0] : MakeRelation(std::move(step), inputs, line);
+  RelationPtr relation =
+      map != nullptr && map->definitions.empty() ? inputs[0] : MakeRelation(std::move(step), inputs, line);
   return built_[&node] = Mapped(std::move(relation), std::move(above));
 }
 

@@ -21,7 +21,8 @@ bool EndsInBound(const Relation& relation) {
 // Takes the texts out of one step: it makes none, and its own expressions read only their forms.
 class StepWithoutTexts {
  public:
-  StepWithoutTexts(TextNode& node, TextPlan& plan, TextDemands& demands) : node_(node), plan_(plan), demands_(demands) {}
+  StepWithoutTexts(TextNode& node, TextPlan& plan, TextDemands& demands)
+      : node_(node), plan_(plan), demands_(demands) {}
 
   void operator()(Scan& scan) { DropTexts(scan.reads); }
   void operator()(Rows& rows) { LowerValues(rows.columns, rows.rows); }
@@ -71,7 +72,8 @@ class StepWithoutTexts {
   void Lower(AggregateCalls& calls) {
     DropTexts(calls);
     for (AggregateCall& call : calls) {
-      call.argument = call.is_distinct ? demands_.Grouped(*node_.scope, call.argument) : demands_.Presence(*node_.scope, call.argument);
+      call.argument = call.is_distinct ? demands_.Grouped(*node_.scope, call.argument)
+                                       : demands_.Presence(*node_.scope, call.argument);
       Lower(call.filter);
       Lower(call.order);
     }
@@ -80,7 +82,9 @@ class StepWithoutTexts {
     for (std::size_t part = 0; part < values.size(); ++part) {
       Expressions lowered;
       for (std::size_t i = 0; i < columns.size(); ++i) {
-        if (!IsText(columns[i])) lowered.push_back(demands_.Lowered(node_.inputs.empty() ? *node_.scope : *node_.inputs[part], values[part][i]));
+        if (!IsText(columns[i]))
+          lowered.push_back(
+              demands_.Lowered(node_.inputs.empty() ? *node_.scope : *node_.inputs[part], values[part][i]));
       }
       values[part] = std::move(lowered);
     }
@@ -142,12 +146,14 @@ class TextRemover {
     for (const std::string& text : dictionary.constants) {
       const Expression constant = TextOf(text);
       const Expression is_it = Test(Function::kEqual, {code, demands_.CodeOfConstant(constant, number)});
-      spellings.push_back(Call(Function::kCase, code->type, {is_it, demands_.InForm(plan_.nowhere(), constant, spelling), NullOf(code->type)}));
+      spellings.push_back(Call(Function::kCase, code->type,
+                               {is_it, demands_.InForm(plan_.nowhere(), constant, spelling), NullOf(code->type)}));
     }
     for (const Term& term : dictionary.terms) {
       const RelationPtr rows = MakeRelation(Scan{term.table}, {}, view.line);
       TextNode& scan = plan_.NodeOf(rows);
-      const Expression first_code = plan_.Add(scan, code->type, Derivation{term.value, {Form::Kind::kFirstCode, number}});
+      const Expression first_code =
+          plan_.Add(scan, code->type, Derivation{term.value, {Form::Kind::kFirstCode, number}});
       spellings.push_back(plan_.Add(scan, code->type, Derivation{term.value, spelling}));
       const Join join{.kind = Join::Kind::kLeft, .condition = Test(Function::kEqual, {code, first_code}, view.line)};
       view.relation = MakeRelation(join, {view.relation, rows}, view.line);

@@ -63,7 +63,8 @@ std::uint32_t DictionaryBuilder::Insert(std::string_view text, std::uint32_t has
     if (slots_[at].key == hash && TextOf(slots_[at].number) == text) return slots_[at].number;
   }
   if (kept_bytes() + text.size() > kMaxValueBytes)
-    throw BadInput("the distinct texts that are grouped, ordered or shown together pass the limit of {}", FormatSize(kMaxValueBytes));
+    throw BadInput("the distinct texts that are grouped, ordered or shown together pass the limit of {}",
+                   FormatSize(kMaxValueBytes));
   slots_[at] = {hash, size()};
   bytes_.insert(bytes_.end(), text.begin(), text.end());
   starts_.push_back(static_cast<std::uint32_t>(bytes_.size()));
