@@ -63,6 +63,8 @@ duet_library(cli SOURCES arguments.cc audit.cc backup.cc client.cc config_edit.c
                          kept_columns.cc main.cc manual.cc offers.cc output.cc own_half.cc
                          pool_bars.cc pools.cc programs.cc progress.cc results.cc run.cc setup.cc share_files.cc shares.cc status.cc
                          table_pieces.cc
+                         piece_writer.cc
+                         views.cc
              HIDES duet_csv duet_messages duet_link duet_store CLI11::CLI11 nlohmann_json::nlohmann_json OpenSSL::Crypto)
 
 add_executable(duetd duetd.cc)

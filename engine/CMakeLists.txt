@@ -104,6 +104,8 @@ duet_library(relational SOURCES
              text_plan.cc
              texts.cc
              totals.cc
+             table_keys.cc
+             view_order.cc
              view_rows.cc
              USES duet_marks HIDES PkgConfig::utf8proc)
 

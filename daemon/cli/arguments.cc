@@ -47,13 +47,20 @@ void SetAudiences(std::string_view text, std::vector<OutputPort>& outputs) {
   }
 }
 
-LoadedProgram LoadSource(const ProgramOptions& options) {
+LoadedProgram LoadSource(const ProgramOptions& options, bool is_query) {
   if (!options.owners.empty() || !options.reveal_to.empty() || options.msb_first) {
     throw BadInput("--owners, --reveal-to and --msb-first are for circuits; a program says who gives and learns what");
   }
   // UTF-16 takes twice the room.
   ProgramSource source{Printable(Path(options.file).filename().string(), 200),
                        ReadTextFile(options.file, 2 * kMaxProgramBytes + 2)};
+  if (is_query) {
+    source.language = Language::kSql;
+    const auto query = std::make_shared<const Program>(
+        ProgramSource{.file = options.file, .text = source.text, .language = source.language});
+    return {"", std::move(source), query, query->signature()};
+  }
+  source.language = Language::kDuet;
   const auto program =
       std::make_shared<const Program>(SourceText{options.file, source.text}, [&](const std::string& name) {
         const Path file = Path(options.file).parent_path() / name;
@@ -73,12 +80,15 @@ void CheckSameLength(const Signature& signature, std::size_t index, std::uint64_
 }  // namespace
 
 LoadedProgram LoadProgram(const ProgramOptions& options) {
-  if (Lowercase(options.file).ends_with(".duet")) return LoadSource(options);
+  const bool is_query = Lowercase(options.file).ends_with(".sql");
+  if (is_query || Lowercase(options.file).ends_with(".duet")) return LoadSource(options, is_query);
   LoadedProgram loaded{.bristol = ReadTextFile(options.file, kMaxCircuitBytes)};
   loaded.program = Reading(options.file, [&] {
     try {
       return std::make_shared<const Program>(ReadBristol(loaded.bristol));
     } catch (const BadInput&) {
+      if (Lowercase(loaded.bristol.substr(0, kMaxProgramBytes)).find("create schema") != std::string::npos)
+        throw BadInput("this is no Bristol circuit; if it is a query, its name must end in .sql");
       if (loaded.bristol.find("parties ") == std::string::npos) throw;
       throw BadInput("this is no Bristol circuit; if it is a program, its name must end in .duet");
     }

@@ -40,6 +40,7 @@ struct ProgramOptions {
   std::string file;
   std::vector<std::string> inputs;
   std::vector<std::string> input_files;
+  std::vector<std::string> tables;
   std::vector<std::string> as_written;
   std::vector<std::string> nulls;
   CsvOptions csv;

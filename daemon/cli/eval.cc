@@ -5,6 +5,7 @@
 #include "daemon/cli/inputs.h"
 #include "daemon/cli/kept_columns.h"
 #include "daemon/cli/results.h"
+#include "daemon/cli/views.h"
 
 namespace duet {
 
@@ -13,10 +14,14 @@ void EvalCommand(const Globals& globals, const ProgramOptions& program, const st
   const LoadedProgram loaded = LoadProgram(program);
   Signature signature = loaded.signature;
   signature.is_opened = true;
-  CheckKeep(program.csv, output_file);
+  if (!signature.is_query()) CheckKeep(program.csv, output_file);
+  CheckViewsFile(output_file, signature, std::nullopt, InputFiles(program));
   InputCollector collector(signature, std::nullopt);
   const std::vector<KeptColumn> kept = CollectInputs(program, collector);
-  Values inputs = std::move(collector).Finish();
+  Values inputs = loaded.program->Prepare(std::move(collector), false);
+  const Json json = Json::object();
+  if (signature.is_query())
+    return DeliverViews(loaded.program->EvaluateViews(inputs), output_file, globals.json ? &json : nullptr);
   CheckKeptColumns(kept, *loaded.program, std::nullopt);
   if (program.msb_first) ReverseBits(inputs);
   Values values = loaded.program->Evaluate(signature, inputs);
@@ -25,7 +30,6 @@ void EvalCommand(const Globals& globals, const ProgramOptions& program, const st
   NamedColumns outputs;
   for (std::size_t i = 0; i < values.size(); ++i)
     outputs.emplace_back(signature.outputs[i].name, std::move(values[i]).value());
-  const Json json = Json::object();
   DeliverOutputs(outputs, output_file, globals.json ? &json : nullptr, kept);
 }
 

@@ -181,7 +181,8 @@ class CommandLine {
   }
 
   void AddInputOptions(CLI::App* command) {
-    command->add_option("FILE", program_.file, "A .duet program, or a Bristol circuit")->required();
+    command->add_option("FILE", program_.file, "A .sql query, a .duet program, or a Bristol circuit")->required();
+    Repeated(command, "--table", program_.tables, "NAME=FILE", "For a query: the CSV file of one of its tables");
     Repeated(command, "--input", program_.inputs, "NAME=VALUE",
              "A number, true, false, a date like 2026-03-01, text, or an array like [1,2,3]");
     Repeated(command, "--inputs", program_.input_files, "[PARTY=]FILE",
@@ -224,7 +225,10 @@ class CommandLine {
   }
 
   void AddOutputOption(CLI::App* command) {
-    command->add_option("--output", output_file_, "Write the outputs to a .json file, or the arrays to a .csv file")
+    command
+        ->add_option("--output", output_file_,
+                     "Write the outputs to a .json file, or the arrays or a view to a .csv file; with {view} in the "
+                     "name, each view has its own")
         ->type_name("FILE");
   }
 

@@ -86,19 +86,73 @@ void AddFile(const InputFile& file, const FileOptions& options, CsvInputs& csv, 
   });
 }
 
+// "NAME=FILE", where the name may have an equals sign in its quotes.
+InputFile ParseTableFile(const std::string& argument) {
+  bool is_quoted = false;
+  const auto equals = std::ranges::find_if(argument, [&](char c) {
+    is_quoted = is_quoted != (c == '"');
+    return c == '=' && !is_quoted;
+  });
+  if (equals == argument.begin() || argument.end() - equals < 2)
+    throw BadInput("--table takes NAME=FILE, like orders=orders.csv");
+  return {{argument.begin(), equals}, {equals + 1, argument.end()}};
+}
+
+void AddTables(const ProgramOptions& options, CsvInputs& csv, InputCollector& inputs) {
+  const Signature& signature = inputs.signature();
+  std::vector<InputFile> files;
+  std::vector<std::size_t> tables;
+  for (const std::string& argument : options.tables) {
+    const InputFile& file = files.emplace_back(ParseTableFile(argument));
+    const std::size_t table = Reading("--table", [&] { return signature.FindTable(file.party, inputs.party()); });
+    if (std::ranges::count(tables, table) > 0)
+      throw BadInput("--table gives {} twice", Printable(signature.NameOf(signature.tables[table]), 200));
+    tables.push_back(table);
+  }
+  inputs.AdviseIfMissing("; give it as --table NAME=FILE");
+  const std::vector<FileOptions> of_files = OptionsOfFiles(options.csv, files);
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    const std::string path = PathOf(files[i]);
+    Reading(path, [&] {
+      TextStream stream(path, of_files[i]);
+      if (Lowercase(path).ends_with(".json")) throw BadInput("a table is read from CSV, and this is JSON");
+      csv.ReadTable(stream, of_files[i], tables[i]);
+    });
+  }
+}
+
+void CheckOptionsSuit(const ProgramOptions& options, const Signature& signature) {
+  if (!signature.is_query()) {
+    if (!options.tables.empty()) throw BadInput("--table is for a .sql query; give this program's files with --inputs");
+    return;
+  }
+  if (!options.inputs.empty() || !options.input_files.empty()) {
+    throw BadInput("{} is for a .duet program or a circuit; give each of a query's tables as --table NAME=FILE",
+                   options.inputs.empty() ? "--inputs" : "--input");
+  }
+  if (!options.csv.kept.empty())
+    throw BadInput("--keep is for a .duet program, since a view does not follow a file's rows; SELECT the column");
+}
+
 }  // namespace
 
 std::vector<std::string> InputFiles(const ProgramOptions& options) {
   std::vector<std::string> files(options.input_files.size());
   std::ranges::transform(options.input_files, files.begin(),
                          [](const auto& each) { return PathOf(ParseInputFile(each)); });
+  for (const std::string& table : options.tables) files.push_back(PathOf(ParseTableFile(table)));
   return files;
 }
 
 std::vector<KeptColumn> CollectInputs(const ProgramOptions& options, InputCollector& inputs) {
+  CheckOptionsSuit(options, inputs.signature());
   CsvInputs csv(options.csv, inputs);
   for (const std::string& name : options.as_written) Reading("--as-written", [&] { inputs.TakeAsWritten(name); });
   Reading("--null", [&] { inputs.SetNulls(options.nulls); });
+  if (inputs.signature().is_query()) {
+    AddTables(options, csv, inputs);
+    return std::move(csv).Finish();
+  }
   for (const std::string& argument : options.inputs) AddArgument(argument, inputs);
   std::vector<InputFile> files(options.input_files.size());
   std::ranges::transform(options.input_files, files.begin(), ParseInputFile);

@@ -1,4 +1,4 @@
-// Inputs from --input and from the files of --inputs.
+// Inputs from --input, and from the files of --inputs and --table.
 #pragma once
 
 #include "daemon/cli/arguments.h"

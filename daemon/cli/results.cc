@@ -2,10 +2,9 @@
 
 #include <algorithm>
 
+#include "daemon/cli/piece_writer.h"
 #include "daemon/cli/share_files.h"
-#include "daemon/csv/spellings.h"
 #include "daemon/system/files.h"
-#include "engine/base/ascii.h"
 #include "engine/base/text.h"
 
 namespace duet {
@@ -23,27 +22,6 @@ Outputs Extract(Outputs& outputs, const auto& test) {
   return taken;
 }
 
-// Gathers text, and passes it on in large pieces.
-class PieceWriter {
- public:
-  explicit PieceWriter(TextSink write) : write_(std::move(write)) {}
-
-  std::string& text() { return text_; }
-  void FlushIfFull() {
-    if (text_.size() > 64 * kKiB) Flush();
-  }
-  void Flush() {
-    write_(text_);
-    text_.clear();
-  }
-
- private:
-  TextSink write_;
-  std::string text_;
-};
-
-void WriteToStandardOutput(std::string_view text) { fmt::print("{}", text); }
-
 void WriteEachRow(const Column& column, std::string_view separator, const auto& append_row, PieceWriter& out) {
   if (column.is_array()) out.text() += '[';
   for (std::size_t row = 0, rows = column.rows(); row < rows; ++row) {
@@ -55,17 +33,13 @@ void WriteEachRow(const Column& column, std::string_view separator, const auto& 
 }
 
 void AppendJsonRow(const Column& column, std::size_t row, std::string& json) {
-  const std::string text = column.Text(row);
   if (column.type().is_bool()) {
-    json += text;
-  } else if (column.type().is_spelling() && (!ascii::IsPrintable(text) || ascii::HasAny(text, '"', '\\'))) {
-    json += JsonText(text);
+    json += column.Text(row);
   } else {
-    ((json += '"') += text) += '"';
+    AppendJsonString(column.Text(row), json);
   }
 }
 
-// A Json value for each row would take several times as long.
 void WriteJson(const Outputs& outputs, PieceWriter& out) {
   out.text() += '{';
   for (const auto* output : outputs) {
@@ -81,38 +55,16 @@ void WriteJson(const Outputs& outputs, PieceWriter& out) {
 }
 
 void WriteJsonFile(const Outputs& outputs, const Path& file) {
-  StreamFileAtomically(file, kPrivateFile, [&](const TextSink& write) {
-    PieceWriter out(write);
+  WritePrivateFile(file, [&](PieceWriter& out) {
     WriteJson(outputs, out);
     out.text() += '\n';
-    out.Flush();
   });
-}
-
-void PrintJsonWith(const Json& object, const Outputs& outputs) {
-  PieceWriter out(WriteToStandardOutput);
-  out.text() = JsonText(object);
-  out.text().pop_back();
-  out.text() += object.empty() ? R"("outputs":)" : R"(,"outputs":)";
-  WriteJson(outputs, out);
-  out.text() += "}\n";
-  out.Flush();
 }
 
 Path SharesApartFrom(const std::string& file) { return Path(file).replace_extension(".shares.json"); }
 
-// A negative number starts as a formula does, and is none.
-void AppendCsvCell(std::string_view text, std::string& line) {
-  if (text.starts_with('-') && text.find_first_not_of("0123456789.e+-") == std::string_view::npos &&
-      PlainNumber(text, '.')) {
-    line += text;
-  } else {
-    AppendCsvText(text, line);
-  }
-}
-
 // An integer, a decimal or a count of days or seconds is never a formula, even if it is negative.
-void AppendCsvCell(const Column& column, std::size_t row, std::string& line) {
+void AppendCsvRow(const Column& column, std::size_t row, std::string& line) {
   if (column.type().is_bool() || (column.type().is_integer() && column.format() != kHex)) {
     line += column.Text(row);
   } else {
@@ -122,9 +74,8 @@ void AppendCsvCell(const Column& column, std::size_t row, std::string& line) {
 
 // A shorter column ends in blanks.
 void WriteCsv(const Outputs& outputs, const std::vector<KeptColumn>& kept, const std::string& file) {
-  StreamFileAtomically(file, kPrivateFile, [&](const TextSink& write) {
+  WritePrivateFile(file, [&](PieceWriter& out) {
     std::size_t rows = 0;
-    PieceWriter out(write);
     std::string& text = out.text();
     for (const KeptColumn& own : kept) text += CsvText(own.header) + ',';
     for (const auto* output : outputs) {
@@ -140,7 +91,7 @@ void WriteCsv(const Outputs& outputs, const std::vector<KeptColumn>& kept, const
         text += ',';
       }
       for (const auto* output : outputs) {
-        if (row < output->second.rows()) AppendCsvCell(output->second, row, text);
+        if (row < output->second.rows()) AppendCsvRow(output->second, row, text);
         text += ',';
       }
       // An empty line would be no row.
@@ -148,7 +99,6 @@ void WriteCsv(const Outputs& outputs, const std::vector<KeptColumn>& kept, const
       text.back() = '\n';
       out.FlushIfFull();
     }
-    out.Flush();
   });
 }
 
@@ -214,7 +164,7 @@ void DeliverOutputs(const NamedColumns& outputs, const std::string& file, const 
   if (json == nullptr) {
     for (const auto* output : rest) PrintOutput(output->first, output->second);
   } else if (file.empty() || !rest.empty()) {
-    PrintJsonWith(*json, rest);
+    PrintJsonWithOutputs(*json, [&](PieceWriter& out) { WriteJson(rest, out); });
   } else {
     PrintJson(*json);
   }

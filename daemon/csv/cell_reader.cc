@@ -8,6 +8,7 @@
 #include "engine/base/ascii.h"
 #include "engine/base/errors.h"
 #include "engine/base/text.h"
+#include "engine/values/column_rules.h"
 #include "engine/values/notations.h"
 #include "engine/values/timestamps.h"
 
@@ -44,15 +45,16 @@ std::string Fitted(std::string number, std::uint32_t places) {
 
 std::string CellName(std::uint64_t line, const std::string& column) { return fmt::format("line {}, {}", line, column); }
 
-CellReader::CellReader(Type type, Format format, std::string name, const CsvOptions& options)
-    : type_(type),
-      format_(format),
+CellReader::CellReader(const InputPort& port, std::string name, const CsvOptions& options)
+    : type_(port.type),
+      format_(port.format),
+      rules_(port.rules),
       name_(std::move(name)),
       first_year_(options.first_year),
       has_year_first_(options.date_order == "ymd") {
   const std::string& given = has_dates() ? options.date_order : options.decimal_mark;
-  if (given != "comma" && given != "mdy") attempts_[0].column.emplace(type, format, false);
-  if (given.empty() || !attempts_[0].column) attempts_[1].column.emplace(type, format, false);
+  if (given != "comma" && given != "mdy") attempts_[0].column.emplace(type_, format_, false);
+  if (given.empty() || !attempts_[0].column) attempts_[1].column.emplace(type_, format_, false);
 }
 
 void CellReader::Fail(std::uint64_t line, std::string_view problem) const {
@@ -87,6 +89,8 @@ std::optional<std::string> CellReader::PlainTime(const std::string& cell, Way wa
 
 std::optional<std::string> CellReader::Plain(const std::string& cell, Way way, std::uint64_t line) const {
   if (has_dates()) return PlainTime(cell, way, line);
+  if (format_ == kUuid) return cell;
+  if (const auto truth = rules_ && type_.is_bool() ? SqlTruth(cell) : std::nullopt) return std::string(*truth);
   if (type_.is_float() && IsInfiniteOrNan(cell)) return cell;
   std::optional<std::string> number = type_.is_bool() ? std::nullopt : PlainNumber(cell, way == kPoint ? '.' : ',');
   return number || (!type_.is_bool() && type_.kind != TypeKind::kBits) ? number : PlainTruth(cell);
@@ -95,7 +99,9 @@ std::optional<std::string> CellReader::Plain(const std::string& cell, Way way, s
 void CellReader::Append(Attempt& attempt, std::string text, std::uint64_t line) const {
   if (!attempt.misfit.empty()) return;
   try {
-    attempt.column.value().AppendText(has_dates() || type_.is_float() ? text : Fitted(std::move(text), format_.places));
+    Column& column = attempt.column.value();
+    if (!has_dates() && !type_.is_float() && format_ != kUuid) text = Fitted(std::move(text), format_.places);
+    AppendByRules(rules_, column, [&] { column.AppendText(text); });
   } catch (const BadInput& error) {
     attempt.misfit = fmt::format("{} {}", CellName(line, name_), error.what());
   }
@@ -103,11 +109,17 @@ void CellReader::Append(Attempt& attempt, std::string text, std::uint64_t line) 
 }
 
 void CellReader::AddMissing(std::uint64_t line) {
-  for (Attempt& attempt : attempts_) {
-    if (!attempt.column) continue;
-    attempt.column->AppendZeros(1);
-    CheckSize(*attempt.column, line);
-  }
+  Column& column = ColumnForBoth();
+  column.AppendZeros(1);
+  if (!way()) ++rows_behind_;
+  CheckSize(column, line);
+}
+
+void CellReader::CatchUp() {
+  if (rows_behind_ == 0) return;
+  const Column& read = attempts_[kPoint].column.value();
+  const Bytes rows = read.bytes().last(rows_behind_ * read.stride());
+  std::ranges::copy(rows, attempts_[kComma].column.value().AppendZeros(std::exchange(rows_behind_, 0)).begin());
 }
 
 void CellReader::CheckSize(const Column& column, std::uint64_t line) const {
@@ -124,26 +136,48 @@ void CellReader::CheckCurrency(const std::string& currency, std::uint64_t line) 
                                               : "another currency than the lines above it"));
 }
 
-bool CellReader::AddShortNumber(std::string_view cell, std::uint64_t line) {
+bool CellReader::AppendPlain(std::string_view cell, std::optional<char> mark, Column& column) const {
+  if (type_.is_integer() && !has_dates() && format_ != kUuid) return column.AppendShortNumber(cell, mark);
+  if (format_ == kDate) return column.AppendPlainDate(cell);
+  const auto is_of_number = [&](char c) { return ascii::IsDigit(c) || (c == '.' && mark == '.'); };
+  const std::string_view digits = cell.substr(cell.starts_with('-') ? 1 : 0);
+  const bool is_plain = format_.is_timestamp() ? ParseDate(SplitAtTime(cell).date).has_value()
+                        : type_.is_float()     ? std::ranges::all_of(digits, is_of_number)
+                        : type_.is_bool()      ? cell == "0" || cell == "1" || cell == "true" || cell == "false"
+                                               : format_ == kUuid;
+  if (!is_plain) return false;
+  try {
+    column.AppendText(cell);
+  } catch (const BadInput&) {
+    return false;  // The long way gives it more advice.
+  }
+  return true;
+}
+
+bool CellReader::AddPlain(std::string_view cell, std::uint64_t line) {
   if (!currency_ || !currency_->empty() || !attempts_[kPoint].misfit.empty() || !attempts_[kComma].misfit.empty())
     return false;
   const std::optional<Way> only = way();
   const std::optional<char> mark = only ? std::optional(*only == kPoint ? '.' : ',') : std::nullopt;
-  // With no mark, both columns take the cell or neither does.
-  for (Attempt& attempt : attempts_) {
-    if (!attempt.column) continue;
-    if (!attempt.column->AppendShortNumber(cell, mark)) return false;
-    CheckSize(*attempt.column, line);
+  Column& column = ColumnForBoth();
+  if (!AppendPlain(cell, mark, column)) return false;
+  if (!only) ++rows_behind_;
+  CheckSize(column, line);
+  try {
+    if (rules_ && (rules_->digits > 0 || has_dates())) CheckRowsFit(*rules_, column, column.rows() - 1);
+  } catch (const BadInput& error) {
+    Fail(line, error.what());
   }
   return true;
 }
 
 void CellReader::Add(std::string_view cell, std::uint64_t line) {
-  if (!AddShortNumber(cell, line)) AddInEachWay(std::string(cell), line);
+  if (!AddPlain(cell, line)) AddInEachWay(std::string(cell), line);
 }
 
 void CellReader::AddInEachWay(std::string cell, std::uint64_t line) {
-  const std::string currency = has_dates() || type_.is_bool() ? "" : TakeCurrency(cell);
+  CatchUp();
+  const std::string currency = has_dates() || type_.is_bool() || format_ == kUuid ? "" : TakeCurrency(cell);
   std::array<std::optional<std::string>, 2> texts;
   if (attempts_[kPoint].column) texts[kPoint] = Plain(cell, kPoint, line);
   if (attempts_[kComma].column) {
@@ -214,7 +248,7 @@ std::optional<CellReader::Way> CellReader::UsualWay(char delimiter) const {
   return is_usual ? std::optional(kPoint) : std::nullopt;
 }
 
-const Column& CellReader::Finish(std::optional<Way> otherwise) const {
+Column CellReader::Finish(std::optional<Way> otherwise) {
   std::optional<Way> chosen = first_doubt_ == 0 ? way().value_or(kPoint) : way();
   if (!chosen) chosen = otherwise;
   if (!chosen) {
@@ -223,9 +257,10 @@ const Column& CellReader::Finish(std::optional<Way> otherwise) const {
                                    : "could be a fraction or a number of thousands, and no other row settles it; add "
                                      "--decimal-mark point or --decimal-mark comma");
   }
-  const Attempt& attempt = attempts_.at(*chosen);
+  if (chosen == kComma) CatchUp();
+  Attempt& attempt = attempts_.at(*chosen);
   if (!attempt.misfit.empty()) throw BadInput("{}", attempt.misfit);
-  return attempt.column.value();
+  return std::move(attempt.column.value());
 }
 
 }  // namespace duet

@@ -9,6 +9,7 @@
 
 #include "daemon/csv/options.h"
 #include "engine/values/column.h"
+#include "engine/values/signature.h"
 
 namespace duet {
 
@@ -21,13 +22,13 @@ class CellReader {
   using Way = std::size_t;
 
   // `name` is like "column 3 (Amount)".
-  CellReader(Type type, Format format, std::string name, const CsvOptions& options);
+  CellReader(const InputPort& port, std::string name, const CsvOptions& options);
 
   // These throw BadInput, which names a cell and never holds its value.
   void Add(std::string_view cell, std::uint64_t line);
   void AddMissing(std::uint64_t line);
-  // `otherwise` is the way to take if no cell has settled it.
-  const Column& Finish(std::optional<Way> otherwise) const;
+  // `otherwise` is the way to take if no cell has settled it. Afterwards, only `way` may be called.
+  Column Finish(std::optional<Way> otherwise);
 
   bool has_dates() const { return format_ == kDate || format_.is_timestamp(); }
   // The one that is left.
@@ -42,8 +43,14 @@ class CellReader {
     std::string misfit;  // The error of the first value that its type does not hold.
   };
 
-  // Returns false, with nothing changed, unless the cell is a short number that can settle nothing and raise no doubt.
-  bool AddShortNumber(std::string_view cell, std::uint64_t line);
+  // Returns false, with nothing changed, unless the cell is plainly written, and so can settle nothing and raise no
+  // doubt.
+  bool AddPlain(std::string_view cell, std::uint64_t line);
+  // `mark` is the decimal mark, if that is settled.
+  bool AppendPlain(std::string_view cell, std::optional<char> mark, Column& column) const;
+  // The column that takes a row which both ways read alike.
+  Column& ColumnForBoth() { return attempts_[attempts_[0].column ? 0 : 1].column.value(); }
+  void CatchUp();
   void AddInEachWay(std::string cell, std::uint64_t line);
   std::optional<std::string> Plain(const std::string& cell, Way way, std::uint64_t line) const;
   std::optional<std::string> PlainTime(const std::string& cell, Way way, std::uint64_t line) const;
@@ -56,10 +63,13 @@ class CellReader {
 
   Type type_;
   Format format_;
+  std::optional<ColumnRules> rules_;
   std::string name_;
   std::uint32_t first_year_;
   bool has_year_first_;
   std::array<Attempt, 2> attempts_;
+  // The last rows of the first attempt, which the second has not copied yet. Most columns never need it to.
+  std::size_t rows_behind_ = 0;
   std::uint64_t first_doubt_ = 0;  // The line of the first cell that the two ways read differently.
   bool doubts_points_ = false;     // Some such cell has a point, or a comma.
   bool doubts_commas_ = false;

@@ -86,6 +86,48 @@ void CsvInputs::Read(TextStream& stream, const FileOptions& file, std::optional<
   rows.Run();
 }
 
+// The longest name tells most, so it outranks the others.
+CsvInputs::Mapping* CsvInputs::MappingOf(const TablePort& table, const TablePort::Column& column) {
+  Mapping* found = nullptr;
+  for (Mapping& mapping : mappings_) {
+    if (!inputs_.signature().NamesColumn(mapping.name, table, column)) continue;
+    mapping.is_used = true;
+    if (found == nullptr || mapping.name.size() > found->name.size()) found = &mapping;
+  }
+  return found;
+}
+
+void CsvInputs::ReadTable(TextStream& stream, const FileOptions& file, std::size_t table) {
+  const Signature& signature = inputs_.signature();
+  const TablePort& port = signature.tables.at(table);
+  std::vector<std::string> names;
+  for (const TablePort::Column& column : port.columns) {
+    const Mapping* mapping = MappingOf(port, column);
+    names.push_back(mapping != nullptr ? mapping->header : column.name);
+  }
+  const Header header = FindHeader(stream, names, file);
+
+  RowReader rows(stream, header, options_, file, inputs_);
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    const TablePort::Column& declared = port.columns[i];
+    if (!declared.input && !declared.is_not_null) continue;
+    std::optional<std::size_t> column = ColumnCalled(header, names[i]);
+    // Two of a table's columns may have names that differ only in their case or their underscores.
+    const auto is_called_so = [&](const std::string& name) { return SameName(name, names[i]) && name != names[i]; };
+    if (column && header.cells[*column] != names[i] && std::ranges::any_of(names, is_called_so)) column.reset();
+    if (!column && declared.input) {
+      throw BadInput(
+          "the header on line {} has no column '{}', which the query needs from {}; rename a column, or add --column "
+          "{}=HEADER",
+          header.line, Printable(names[i]), Printable(signature.NameOf(port), 200),
+          Printable(signature.inputs[*declared.input].name, 200));
+    }
+    if (column && declared.input) rows.Give(*column, signature.NameOf(signature.inputs[*declared.input]), std::nullopt);
+    if (column && !declared.input) rows.Require(*column);
+  }
+  inputs_.CountRows(table, rows.Run());
+}
+
 std::vector<KeptColumn> CsvInputs::Finish() && {
   for (const Mapping& mapping : mappings_) {
     if (!mapping.is_used)

@@ -26,6 +26,8 @@ class CsvInputs {
   // Gives each input that has a column in the file. Throws BadInput, which names the line and the column, and never
   // holds a value.
   void Read(TextStream& stream, const FileOptions& file, std::optional<Party> giver);
+  // Gives one of a query's tables. The file must have each column that has an input.
+  void ReadTable(TextStream& stream, const FileOptions& file, std::size_t table);
   // In the order of the options. Throws BadInput if one of those names a column that no file had.
   std::vector<KeptColumn> Finish() &&;
 
@@ -43,6 +45,8 @@ class CsvInputs {
   };
 
   std::vector<Wanted> WantedFrom(std::optional<Party> giver);
+  // Null if no option gives that column another header.
+  Mapping* MappingOf(const TablePort& table, const TablePort::Column& column);
 
   const CsvOptions& options_;
   InputCollector& inputs_;

@@ -45,7 +45,7 @@ std::vector<FileOptions> OptionsOfFiles(const CsvOptions& options, std::span<con
         Reading(option, [&] { set(all[i], argument.substr(value), !target.empty()); });
         is_used = true;
       }
-      if (!is_used) throw BadInput("{}: --inputs gives no file '{}'", option, Printable(target));
+      if (!is_used) throw BadInput("{}: the command gives no file '{}'", option, Printable(target));
     }
   };
   const auto into = [](Lines FileOptions::* lines) {

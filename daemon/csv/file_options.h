@@ -11,9 +11,9 @@
 
 namespace duet {
 
-// An argument of --inputs.
+// An argument of --inputs or --table.
 struct InputFile {
-  std::string party;  // Empty if it names none.
+  std::string party;  // Or the table. Empty if it names none.
   std::string name;
 };
 

@@ -32,7 +32,7 @@ void RowReader::Give(std::size_t column, const std::string& name, std::optional<
     rows_.ExpectText();
   } else {
     target.input_reader = &inputs_.ReaderOf(target.input);
-    target.reader.emplace(port.type, port.format, ColumnName(column), options_);
+    target.reader.emplace(port, ColumnName(column), options_);
   }
 }
 
@@ -89,7 +89,7 @@ void RowReader::Add(Target& target) {
   }
 }
 
-void RowReader::Finish(const Target& target) {
+void RowReader::Finish(Target& target) {
   if (target.is_single && !target.first)
     throw BadInput("{} has no row, and its input is a single value", ColumnName(target.column));
   if (!target.reader) return;
@@ -101,25 +101,31 @@ void RowReader::Finish(const Target& target) {
   std::optional<CellReader::Way> otherwise = ways.size() == 1 ? std::optional(*ways.begin()) : std::nullopt;
   // A column that is no input may be anything, so a decimal comma there only raises a doubt.
   if (!otherwise && !has_decimal_comma_) otherwise = target.reader->UsualWay(header_.delimiter);
-  const Column& column = target.reader->Finish(otherwise);
+  const Column column = target.reader->Finish(otherwise);
   SecretBytes present(DivideRoundingUp(target.presence.size(), 8));
   PackLowBits(target.presence, present);
   Reading(ColumnName(target.column), [&] { inputs_.AddColumn(target.input, column, present); });
 }
 
-void RowReader::Run() {
+std::uint64_t RowReader::Run() {
   const auto needs_each_row = [](const Target& target) { return !target.is_single && !target.is_optional; };
-  if (std::ranges::none_of(targets_, needs_each_row) && !std::ranges::all_of(targets_, &Target::is_single))
-    rows_.AllowBlankRows();
-  while (rows_.Next()) {
+  const bool has_rows = inputs_.signature().is_query() || !std::ranges::all_of(targets_, &Target::is_single);
+  if (has_rows && required_.empty() && std::ranges::none_of(targets_, needs_each_row)) rows_.AllowBlankRows();
+  std::uint64_t rows = 0;
+  for (; rows_.Next(); ++rows) {
     for (Target& target : targets_) Add(target);
+    for (const std::size_t column : required_) {
+      if (Cell(column).empty())
+        Fail(column, "is blank, and its column is NOT NULL; give it a value, or leave the row out");
+    }
     for (const auto& [column, cells] : kept_) cells->Add(column < rows_.cells().size() ? Cell(column) : "");
     if (has_decimal_comma_ || !rows_.has_inner_comma()) continue;
     has_decimal_comma_ = std::ranges::any_of(rows_.cells(), [](std::string_view cell) {
       return cell.find(',') != std::string_view::npos && PlainNumber(Trim(cell), ',') && !PlainNumber(Trim(cell), '.');
     });
   }
-  for (const Target& target : targets_) Finish(target);
+  for (Target& target : targets_) Finish(target);
+  return rows;
 }
 
 }  // namespace duet

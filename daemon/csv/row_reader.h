@@ -21,7 +21,10 @@ class RowReader {
   // A single value is its column's first cell. Those below must be blank or the same.
   void Give(std::size_t column, const std::string& name, std::optional<Party> giver);
   void Keep(std::size_t column, TextRows& cells) { kept_.emplace_back(column, &cells); }
-  void Run();
+  // For a column that is NOT NULL, and that no input takes.
+  void Require(std::size_t column) { required_.push_back(column); }
+  // Returns the number of rows.
+  std::uint64_t Run();
 
  private:
   struct Target {
@@ -41,7 +44,7 @@ class RowReader {
   bool IsMissing(const Target& target, std::string_view cell) const;
   // Trimmed.
   std::string_view Cell(std::size_t column) const;
-  void Finish(const Target& target);
+  void Finish(Target& target);
   std::string ColumnName(std::size_t column) const;
   [[noreturn]] void Fail(std::size_t column, std::string_view problem) const;
 
@@ -51,6 +54,7 @@ class RowReader {
   DataRows rows_;
   std::vector<Target> targets_;
   std::vector<std::pair<std::size_t, TextRows*>> kept_;
+  std::vector<std::size_t> required_;
   bool has_decimal_comma_ = false;
 };
 

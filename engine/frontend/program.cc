@@ -27,6 +27,8 @@ void CheckInputSizes(const Signature& signature, const Shape& shape) {
   std::array<std::uint64_t, 3> bytes{};
   for (std::size_t i = 0; i < signature.inputs.size(); ++i) {
     const InputPort& port = signature.inputs[i];
+    // A job has only some of these, and they meet their limit as they are derived.
+    if (port.part == InputPort::Part::kDerived || port.part == InputPort::Part::kDictionary) continue;
     if (port.part == InputPort::Part::kMark && !shape.marked.contains(port.declared)) continue;
     std::uint64_t& total = bytes.at(static_cast<std::size_t>(OwnerOf(port.owner)));
     total += StrideOf(port.type.width) * (shape.is_array[i] ? shape.lengths[port.length].value() : 1);

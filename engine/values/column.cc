@@ -81,6 +81,13 @@ bool Column::AppendShortNumber(std::string_view text, std::optional<char> mark) 
   return true;
 }
 
+bool Column::AppendPlainDate(std::string_view text) {
+  const std::optional<std::int64_t> days = type_ == Signed(32) ? ParseDate(text) : std::nullopt;
+  if (!days) return false;
+  for (std::size_t byte = 0; byte < sizeof(std::int32_t); ++byte) data_.push_back(*days >> (8 * byte) & 0xff);
+  return true;
+}
+
 void Column::AppendText(std::string_view text) {
   if (AppendShortNumber(text, '.')) return;
   if (type_.is_spelling()) return AppendSpelling(text);

@@ -82,6 +82,8 @@ class Column {
   // A quick way to the row that AppendText gives, for an integer or a decimal like -12.5, with `mark` for its point.
   // Returns false, and appends nothing, for any text that takes more care, or that AppendText refuses.
   bool AppendShortNumber(std::string_view text, std::optional<char> mark);
+  // The same for a date like 2026-03-01.
+  bool AppendPlainDate(std::string_view text);
   // Returns the new rows' bytes.
   MutableBytes AppendZeros(std::size_t rows) {
     data_.resize(data_.size() + rows * stride());

@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 
 #include "engine/base/text.h"
+#include "engine/values/text_hash.h"
 
 namespace duet {
 namespace {
@@ -13,6 +15,11 @@ namespace {
 constexpr std::int64_t kFirstDayOfYears = -719'162;  // 0001-01-01.
 constexpr std::int64_t kDayAfterYears = 2'932'897;   // 10000-01-01.
 constexpr std::int64_t kMicrosecondsOfADay = 86'400'000'000;
+constexpr auto kEndsOfDigits = [] {
+  std::array<std::int64_t, 19> powers{1};
+  for (std::size_t digits = 1; digits < powers.size(); ++digits) powers[digits] = 10 * powers[digits - 1];
+  return powers;
+}();
 
 template <typename Word>
 void CheckWords(const ColumnRules& rules, const Column& column, std::size_t first, std::int64_t low, std::int64_t end) {
@@ -57,8 +64,7 @@ void CheckRowsFit(const ColumnRules& rules, const Column& column, std::size_t fi
     }
     return;
   }
-  std::int64_t end = 1;
-  for (std::uint32_t digit = 0; digit < rules.digits; ++digit) end *= 10;
+  const std::int64_t end = kEndsOfDigits.at(rules.digits);
   if (column.width() == 32) return CheckWords<std::int32_t>(rules, column, first, 1 - end, end);
   CheckWords<std::int64_t>(rules, column, first, 1 - end, end);
 }
@@ -66,9 +72,7 @@ void CheckRowsFit(const ColumnRules& rules, const Column& column, std::size_t fi
 void CheckTextFits(const ColumnRules& rules, std::string_view text) {
   if (text.find('\0') != std::string_view::npos)
     throw BadInput("has the character U+0000, which {} cannot hold", rules.type);
-  if (rules.characters == 0 || text.size() <= rules.characters) return;
-  const auto starts_character = [](char byte) { return (byte & 0xc0) != 0x80; };
-  if (std::ranges::count_if(text, starts_character) > rules.characters)
+  if (rules.characters > 0 && text.size() > rules.characters && CharactersInUtf8(text) > rules.characters)
     throw BadInput("has more characters than its type, {}", rules.type);
 }
 

@@ -240,13 +240,21 @@ std::vector<std::size_t> InputCollector::AllCalled(std::string_view name) const 
   if (!found.empty()) return found;
   for (const TablePort& table : signature_.tables) {
     for (const TablePort::Column& column : table.columns) {
-      if (column.input && (column.name == name || QuotedName(column.name) == name)) found.push_back(*column.input);
+      if (column.input && signature_.NamesColumn(name, table, column)) found.push_back(*column.input);
     }
   }
   return found;
 }
 
-bool InputCollector::Knows(std::string_view name) const { return !AllCalled(name).empty(); }
+// An option may name a column that no view reads, so that one command line serves several queries.
+bool InputCollector::Knows(std::string_view name) const {
+  for (const TablePort& table : signature_.tables) {
+    for (const TablePort::Column& column : table.columns) {
+      if (signature_.NamesColumn(name, table, column)) return true;
+    }
+  }
+  return !AllCalled(name).empty();
+}
 
 void InputCollector::TakeAsWritten(std::string_view name) {
   if (!Knows(name)) FailUnknown(name);

@@ -97,6 +97,7 @@ class InputCollector {
   [[noreturn]] void FailUnknown(std::string_view name) const;
 
   const Signature& signature() const { return signature_; }
+  std::optional<Party> party() const { return party_; }
   const Values& so_far() const { return values_; }
   // Of an input that is open.
   const InputReader& ReaderOf(std::size_t index) const { return open_.at(index).reader; }

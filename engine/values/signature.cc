@@ -85,6 +85,14 @@ std::size_t Signature::FindTable(std::string_view name, std::optional<Party> giv
                  names.empty() ? "none" : fmt::to_string(fmt::join(names, ", ")));
 }
 
+bool Signature::NamesColumn(std::string_view name, const TablePort& table, const TablePort::Column& column) const {
+  if (name == column.name) return true;
+  const std::string own = QuotedName(column.name);
+  if (!name.ends_with(own)) return false;
+  name.remove_suffix(own.size());
+  return name.empty() || name == QuotedName(table.name) + '.' || name == NameOf(table) + '.';
+}
+
 std::size_t Signature::FindLength(std::string_view name) const {
   if (is_query()) return FindTable(name, std::nullopt);
   std::vector<std::string_view> names;

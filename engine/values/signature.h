@@ -160,6 +160,8 @@ struct Signature {
   // The table that is called "orders" or "shop.orders", where a part may be in double quotes. With a party, it is one
   // that the party gives. Throws BadInput if the name is unknown, ambiguous or the other party's.
   std::size_t FindTable(std::string_view name, std::optional<Party> giver) const;
+  // Whether the name is like "total", "orders.total" or "shop.orders.total" for that column of the table.
+  bool NamesColumn(std::string_view name, const TablePort& table, const TablePort::Column& column) const;
   std::vector<std::string> Members(Audience audience) const;
   // "bank", or "party 0".
   std::string NameOf(Party party) const;

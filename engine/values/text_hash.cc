@@ -154,6 +154,17 @@ std::string_view TrimWhiteSpace(std::string_view text) {
   return text;
 }
 
+std::size_t CharactersInUtf8(std::string_view text) {
+  return std::ranges::count_if(text, [](char byte) { return (byte & 0xc0) != 0x80; });
+}
+
+std::size_t ColumnsOnTerminal(std::string_view text) {
+  if (ascii::IsPrintable(text)) return text.size();
+  std::size_t columns = 0;
+  for (std::int32_t point = 0; (point = TakeCharacter(text)) >= 0;) columns += utf8proc_charwidth(point);
+  return columns;
+}
+
 bool IsUtf8(std::string_view text) {
   while (TakeCharacter(text) >= 0) {
   }

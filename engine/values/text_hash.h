@@ -39,6 +39,9 @@ bool IsIgnorable(std::int32_t point);
 
 // Of UTF-8.
 std::string_view TrimWhiteSpace(std::string_view text);
+std::size_t CharactersInUtf8(std::string_view text);
+// Most characters take one, those of Chinese two, and accents none.
+std::size_t ColumnsOnTerminal(std::string_view text);
 bool IsUtf8(std::string_view text);
 
 }  // namespace duet
