@@ -147,6 +147,9 @@ duet_library(backends SOURCES additive/additive.cc additive/exchange.cc additive
 duet_kernels(duet_backends backends/yao/half_gates_x86.cc aesni vaes256 vaes512)
 
 duet_library(planner SOURCES answer_bounds.cc
+                             blocks.cc
+                             few_rows.cc
+                             own_lookup.cc
                              arithmetise.cc binding.cc choice.cc factored_sums.cc flatten.cc joint_work.cc link_time.cc
                              local_work.cc lookup.cc matches.cc messages.cc method.cc ordering.cc phases.cc planner.cc
                              ring_widths.cc selection.cc simplify.cc sums_by_bin.cc tables.cc whole_intersection.cc

@@ -76,7 +76,9 @@ duet_tests(engine_tests USES duet_frontend duet_planner duet_sets rapidcheck SOU
   engine/ot/soft_spoken_test.cc
   engine/ot/vole_extension_test.cc
   engine/planner/binding_test.cc
+  engine/planner/few_rows_test.cc
   engine/planner/matches_test.cc
+  engine/planner/own_lookup_test.cc
   engine/planner/plan_test.cc
   engine/planner/selection_test.cc
   engine/planner/tables_test.cc

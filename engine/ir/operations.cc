@@ -141,6 +141,8 @@ constexpr auto kOperations = std::to_array<OpInfo>({
    .result = ResultType::kGiven},
   {.op = Op::kGroupFirsts, .name = "group_firsts", .op_class = OpClass::kAlone, .least_operands = 3,
    .result = ResultType::kGiven},
+  // Of u32s in order: for each number below the node's rows, how many of them are no greater.
+  {.op = Op::kGroupEnds, .name = "group_ends", .op_class = OpClass::kAlone},
   // Of keys and a column: for each row, the total of the rows with its key.
   {.op = Op::kKeyTotals, .name = "key_totals", .op_class = OpClass::kAlone, .least_operands = 2,
    .result = ResultType::kOfSecondOperand},
@@ -155,8 +157,9 @@ constexpr auto kOperations = std::to_array<OpInfo>({
   {.op = Op::kPermute, .name = "permute", .op_class = OpClass::kMessages, .least_operands = 2,
    .has_attribute = Holds<NetworkAttribute>, .result = ResultType::kGiven},
   // Of a match's order and ends, and an array by bin. The results are the two shares of each row's bin's value.
+  // With distinct keys, a bin goes only to its first row, and any other row gets a bin that has none.
   {.op = Op::kSpread, .name = "spread", .op_class = OpClass::kMessages, .least_operands = 3,
-   .result = ResultType::kGiven},
+   .has_attribute = Holds<LookupAttribute>, .result = ResultType::kGiven},
 
   // A pair is put in the order of its keys. The results are the columns, and then the swaps that were made.
   {.op = Op::kCompareRows, .name = "compare_rows", .op_class = OpClass::kNetwork, .most_operands = kMany,

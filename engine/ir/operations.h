@@ -76,6 +76,7 @@ enum class Op : std::uint8_t {
   kRoute,
   kGroupTotals,
   kGroupFirsts,
+  kGroupEnds,
   kKeyTotals,
   kMatch,
   kIntersect,

@@ -39,7 +39,8 @@ struct AttributeText {
   std::string operator()(const NetworkAttribute& network) const { return fmt::format(" ({})", NetworkText(network)); }
   std::string operator()(const TypeAttribute& other) const { return fmt::format(" {} with", other.type.name()); }
   std::string operator()(const LookupAttribute& lookup) const {
-    return lookup.keys > 1 ? fmt::format(" by {} columns", lookup.keys) : "";
+    return (lookup.keys > 1 ? fmt::format(" by {} columns", lookup.keys) : "") +
+           (lookup.has_distinct_keys ? " of distinct keys" : "");
   }
   std::string operator()(const CombineAttribute& combine) const {
     return fmt::format(" ({})", CombinationsText(combine.combinations));

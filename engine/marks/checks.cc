@@ -192,7 +192,8 @@ class CheckWriter {
 
   std::vector<NodeId> LookUp(const GraphNode& node, const std::vector<NodeId>& columns) {
     const std::size_t keys = node.Get<LookupAttribute>().keys;
-    return to_.LookupTogether(PlainOperands(node, 0, keys), PlainOperands(node, keys, keys), columns);
+    return to_.LookupTogether(PlainOperands(node, 0, keys), PlainOperands(node, keys, keys), columns,
+                              {.has_distinct_keys = node.Get<LookupAttribute>().has_distinct_keys});
   }
 
   // A key that is looked up steers its own row. Any other steers them all.

@@ -38,6 +38,24 @@ void WriteTotals(const Groups& groups, Bytes lanes, ClearRows& totals) {
   }
 }
 
+// Each step takes the next number, or ends the group, so the steps are as many whatever the numbers are.
+SharedRows EndsOfSorted(const ClearRows& sorted, std::uint64_t groups) {
+  LaneBuffer buffer;
+  const std::span<const std::uint32_t> numbers = NumbersIn(sorted, buffer);
+  const SharedRows result = Shared(ClearRows::Zeros(32, groups));
+  auto* const ends = reinterpret_cast<std::uint32_t*>(result->LanesAt(0));
+  const auto rows = static_cast<std::uint32_t>(numbers.size());
+  for (std::uint32_t place = 0, group = 0; group < groups;) {
+    const std::uint32_t is_left = Differ(place, rows);
+    const std::uint32_t is_no_greater = 1 - ((std::uint64_t{group} - numbers[Chosen(is_left, place, 0)]) >> 63);
+    const std::uint32_t takes_row = is_left & (is_no_greater | (1 - Differ(group + 1, groups)));
+    ends[group] = place;
+    place += takes_row;
+    group += 1 - takes_row;
+  }
+  return result;
+}
+
 }  // namespace
 
 Groups::Groups(const ClearRows& order, const ClearRows& ends)
@@ -96,6 +114,7 @@ void GroupOperator::RunAhead(ClearRegisters& clear) const {
     const SharedRows column = clear.Find({Source::Kind::kRegister, reads_[1], description_.owner});
     return clear.Set(writes_[0], TotalsByKey(clear.At(reads_[0]), std::span(&column, 1), clear.tick())[0]);
   }
+  if (op_ == Op::kGroupEnds) return clear.Set(writes_[0], EndsOfSorted(clear.At(reads_[0]), description_.rows));
   const Groups groups(clear.At(reads_[0]), clear.At(reads_[1]));
   const ClearRows& column = clear.At(reads_[2]);
   clear.Set(writes_[0], op_ == Op::kGroupTotals ? groups.Totals(column) : groups.Firsts(column));

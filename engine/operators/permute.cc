@@ -15,14 +15,26 @@ namespace {
 
 RowNetwork PermuterOf(std::uint64_t rows) { return {RowNetwork::Kind::kPermuter, rows}; }
 
+// Labels with which each row goes to its place. The rows are visited in a random order, since places that are in order
+// would be quicker to read.
+SecretArray<RowLabels> OrderOfPlaces(std::span<const std::uint32_t> places, Prg& coins,
+                                     const std::function<void()>& tick) {
+  const SecretArray<RowLabel> leaving = RandomLabels<SecretArray>(places.size(), coins);
+  const SecretArray<RowLabel> turns = RandomLabels<SecretArray>(places.size(), coins);
+  SecretArray<RowLabel> by_turn(places.size());
+  SecretArray<RowLabels> order(places.size());
+  ForEachSetRow(places.size(), tick, [&](std::size_t row) { by_turn[turns[row]] = places[row]; });
+  ForEachSetRow(places.size(), tick, [&](std::size_t turn) { by_turn[turn] = leaving[by_turn[turn]]; });
+  ForEachSetRow(places.size(), tick, [&](std::size_t row) { order[row] = {by_turn[turns[row]], leaving[row]}; });
+  return order;
+}
+
 // Appends the settings with which a permuter takes each row to its place. The places follow from secrets, so the rows
 // are routed under random labels.
 std::uint64_t AppendRoute(std::span<const std::uint32_t> places, const std::function<void()>& tick,
                           std::uint64_t* settings, std::uint64_t at) {
   Prg coins(Random<Block>());
-  SecretArray<RowLabels> order(places.size());
-  DrawLabels<SecretArray>(order, &RowLabels::leaving, coins, tick);
-  ForEachSetRow(places.size(), tick, [&](std::size_t row) { order[row].entering = order[places[row]].leaving; });
+  SecretArray<RowLabels> order = OrderOfPlaces(places, coins, tick);
   const RowNetwork permuter = PermuterOf(places.size());
   SecretVector<std::uint64_t> swaps(WordsFor(permuter.Pairs()), 0);
   PermuterRouter<SecretArray>(order, coins, tick).Route(swaps.data());
@@ -103,16 +115,18 @@ void PermuteOperator::WriteSettings(ClearRegisters& clear, std::uint64_t* settin
   AppendSettings(permuter_, clear.At(reads_[0]).packed_words(), settings, 0);
 }
 
-SwitchNetwork SpreadNetwork(std::uint64_t bins, std::uint64_t rows) {
+SwitchNetwork SpreadNetwork(std::uint64_t bins, std::uint64_t rows, const LookupAttribute& lookup) {
   SwitchNetwork network;
   network.AddSwaps(PermuterOf(bins));
+  if (lookup.has_distinct_keys) return network;
   network.AddCopies(rows);
   network.AddSwaps(PermuterOf(rows));
   return network;
 }
 
-SpreadOperator::SpreadOperator(PlanBuilder& builder, NodeId id) : SwitchingOperator(builder, id) {
-  network_ = SpreadNetwork(array_.rows, description_.rows);
+SpreadOperator::SpreadOperator(PlanBuilder& builder, NodeId id)
+    : SwitchingOperator(builder, id), has_distinct_keys_(builder.graph()[id].Get<LookupAttribute>().has_distinct_keys) {
+  network_ = SpreadNetwork(array_.rows, description_.rows, builder.graph()[id].Get<LookupAttribute>());
   description_.work = fmt::format("from {}, by {} switches", Counted(array_.rows, "bin"), Grouped(network_.switches()));
 }
 
@@ -125,7 +139,16 @@ std::uint64_t SpreadOperator::scratch_bytes() const {
 void SpreadOperator::WriteSettings(ClearRegisters& clear, std::uint64_t* settings) const {
   const Groups groups(clear.At(reads_[0]), clear.At(reads_[1]));
   const SecretBytes starts = GroupStarts(groups.ends());
-  std::uint64_t at = AppendRoute(PlacesOfBins(groups.ends(), starts), clear.tick(), settings, 0);
+  SecretVector<std::uint32_t> places = PlacesOfBins(groups.ends(), starts);
+  if (has_distinct_keys_) {
+    const auto rows = static_cast<std::uint32_t>(groups.order().size());
+    for (std::uint32_t& place : places) {
+      const std::uint32_t is_row = (std::uint64_t{place} - rows) >> 63;
+      place = Chosen(is_row, groups.order()[Chosen(is_row, place, 0)], place);
+    }
+  }
+  std::uint64_t at = AppendRoute(places, clear.tick(), settings, 0);
+  if (has_distinct_keys_) return;
   for (std::size_t place = 1; place < groups.order().size(); ++place, ++at)
     settings[at / 64] |= std::uint64_t{1U - starts[place]} << at % 64;
   AppendRoute(groups.order(), clear.tick(), settings, at);

@@ -42,6 +42,7 @@ class PermuteOperator final : public SwitchingOperator {
 
 // From a match's bins to the querier's rows, of which several may have one bin. A permuter takes each bin to the first
 // place of its group of rows, its value is copied down the group, and a second permuter takes each place to its row.
+// If the keys are distinct, one permuter does it all.
 class SpreadOperator final : public SwitchingOperator {
  public:
   SpreadOperator(PlanBuilder& builder, NodeId id);
@@ -49,9 +50,11 @@ class SpreadOperator final : public SwitchingOperator {
 
  private:
   void WriteSettings(ClearRegisters& clear, std::uint64_t* settings) const override;
+
+  bool has_distinct_keys_;
 };
 
 // The switches of a spread.
-SwitchNetwork SpreadNetwork(std::uint64_t bins, std::uint64_t rows);
+SwitchNetwork SpreadNetwork(std::uint64_t bins, std::uint64_t rows, const LookupAttribute& lookup);
 
 }  // namespace duet

@@ -1,5 +1,8 @@
 #include "engine/planner/lookup.h"
 
+#include "engine/planner/blocks.h"
+#include "engine/planner/own_lookup.h"
+
 namespace duet {
 namespace {
 
@@ -7,7 +10,11 @@ constexpr std::uint32_t kStatisticalKeyBits = 40;
 constexpr std::uint64_t kMostRowsScanned = 64;
 // Of the rows that are scanned, times the columns.
 constexpr std::uint64_t kMostCellsScanned = 1024;
-constexpr const char* kFoundColumn = "found";
+// In the clear, a scan of this many cells takes about as long as a sort.
+constexpr std::uint64_t kMostCellsScannedAlone = 512;
+// A spread moves each row more often than this.
+constexpr std::uint64_t kMostRowsSelectedByNumber = 25;
+constexpr const char* kRowColumn = "row of the table";
 constexpr const char* kSpareColumn = "is spare";
 
 std::uint32_t BitsOfKey(const Graph& graph, NodeId key, NodeId table_key, std::uint32_t text_bits) {
@@ -28,18 +35,32 @@ class LookupExpander {
         key_type_(key_type) {}
 
   ColumnTable Run() {
-    if (graph_[keys_].is_array && !ScanIsCheaper()) return Merge();
-    return key_rows_ <= table_rows_ ? ScanForEachKey() : ScanForEachRow();
+    const Owner owner = graph_[keys_].owner | graph_[table_].owner;
+    const std::uint64_t scanned = std::min(key_rows_, table_rows_);
+    if (!graph_[keys_].is_array) return Scan();
+    if (!ordering_.IsDoneAlone(owner)) return ScanIsCheaper() ? Scan() : Merge();
+    if (ordering_.SplitAt(owner, columns_)[1].size() > 0)
+      return CanScan() && (table_rows_ <= kMostRowsSelectedByNumber || ScanIsCheaper()) ? Scan() : Merge();
+    if (CanScan() && scanned * (columns_.size() + 1) <= kMostCellsScannedAlone) return Scan();
+    return LookUpAlone(ordering_, Shortened(keys_), Shortened(table_), columns_);
   }
 
  private:
+  bool CanScan() const {
+    const std::uint64_t scanned = std::min(key_rows_, table_rows_);
+    return scanned <= kMostRowsScanned && scanned * (columns_.size() + 1) <= kMostCellsScanned;
+  }
+
   bool ScanIsCheaper() const {
     const std::uint64_t rows = key_rows_ + table_rows_;
-    const std::uint64_t scanned = std::min(key_rows_, table_rows_);
-    return scanned <= kMostRowsScanned && scanned * (columns_.size() + 1) <= kMostCellsScanned &&
-           key_rows_ * table_rows_ <= 2 * RowNetwork{RowNetwork::Kind::kMerger, rows, table_rows_}.Pairs() + rows +
-                                          ordering_.CostOfOrdering(keys_) + ordering_.CostOfOrdering(table_);
+    const std::optional<BlockShape> blocks = BlocksFor(table_rows_, key_rows_);
+    const std::uint64_t merge =
+        blocks ? blocks->Moves() : 2 * RowNetwork{RowNetwork::Kind::kMerger, rows, table_rows_}.Pairs() + rows;
+    return CanScan() &&
+           key_rows_ * table_rows_ <= merge + ordering_.CostOfOrdering(keys_) + ordering_.CostOfOrdering(table_);
   }
+
+  ColumnTable Scan() { return key_rows_ <= table_rows_ ? ScanForEachKey() : ScanForEachRow(); }
 
   NodeId Shortened(NodeId keys) { return graph_.Field(keys, 0, key_type_); }
   NodeId ZeroLike(NodeId value) { return graph_.Constant(graph_[value].type, 0); }
@@ -83,34 +104,65 @@ class LookupExpander {
     return later.value();
   }
 
-  // Whether each row's key differs from the one before it.
-  NodeId RunStarts(NodeId sorted) {
-    const std::uint64_t rows = graph_[sorted].rows;
-    const NodeId repeats =
-        graph_.Apply(Op::kEqual, {graph_.Slice(sorted, 0, rows - 1), graph_.Slice(sorted, 1, rows - 1)});
-    const NodeId differs = graph_.Apply(Op::kNot, {repeats});
-    return graph_.Concat(graph_.Constant(kBool, 1), differs);
+  // The table in order, with kSpareColumn.
+  ColumnTable SortedTable() {
+    const auto shortened = [&](NodeId keys) { return Shortened(keys); };
+    const ColumnTable table = graph_[table_].op != Op::kIota
+                                  ? ordering_.Sorted(table_, shortened, columns_)
+                                  : columns_.Map([&](NodeId column) { return ordering_.Narrowed(column); })
+                                        .Add(kKeyColumn, Shortened(table_));
+    return table.Like(columns_)
+        .Add(kSpareColumn, graph_.Fill(table_rows_, graph_.Constant(kBool, 0)))
+        .Add(kKeyColumn, table[kKeyColumn]);
+  }
+
+  // A key can only be in the first block whose last key is no less, and in a merge with those it comes just before it.
+  NodeId BlocksWithKeys(NodeId sorted_keys, NodeId sorted_table, const BlockShape& shape) {
+    std::vector<RowRange> last_rows;
+    for (std::uint64_t block = 1; block <= shape.blocks; ++block)
+      last_rows.push_back({std::min(block * shape.rows_each, graph_[sorted_table].rows) - 1, 1});
+    const auto run = [&](NodeId keys, int is_block) {
+      return ColumnTable("is a block", graph_.Fill(graph_[keys].rows, graph_.Constant(kBool, is_block)))
+          .Add(kKeyColumn, keys);
+    };
+    const ColumnTable of_keys = run(sorted_keys, 0);
+    const Ordering::Ordered merged = ordering_.Merged(of_keys, run(ordering_.Gather(sorted_table, last_rows), 1), 2);
+    const NodeId is_key =
+        graph_.Apply(Op::kNot, {graph_.Slice(merged.rows.columns()[0], 0, key_rows_ + shape.blocks - 1)});
+    const ColumnTable follows_key("follows a key", graph_.Concat(graph_.Constant(kBool, 0), is_key));
+    return graph_.Slice(ordering_.Undo(merged.moves, follows_key).columns()[0], key_rows_, shape.blocks);
   }
 
   // A row of the merge is spare unless it is the table's first with its key.
   ColumnTable Merge() {
-    const ColumnTable table = ordering_.Sorted(table_, [&](NodeId keys) { return Shortened(keys); }, columns_);
-    const NodeId is_repeat = columns_.size() == 0 ? graph_.Fill(table_rows_, graph_.Constant(kBool, 0))
-                                                  : graph_.Apply(Op::kNot, {RunStarts(table[kKeyColumn])});
+    ColumnTable table = SortedTable();
+    Ordering::Ordered keys{ColumnTable(kKeyColumn, Shortened(keys_))};
+    if (graph_[keys_].op != Op::kIota) keys = ordering_.InOrder(keys.rows, 1);
+    while (const std::optional<BlockShape> shape = BlocksFor(ordering_.RowsOf(table), key_rows_))
+      table = FlaggedBlocks(graph_, table, BlocksWithKeys(keys.rows[kKeyColumn], table[kKeyColumn], *shape), *shape);
+    NodeId is_spare = table[kSpareColumn];
+    if (columns_.size() > 0 && graph_[table_].op != Op::kIota)
+      is_spare = graph_.Apply(Op::kOr, {is_spare, graph_.Apply(Op::kNot, {RunStartsOf(graph_, table[kKeyColumn])})});
     ColumnTable table_run = table.Like(columns_);
     ColumnTable key_run = table_run.Map([&](NodeId column) { return graph_.Fill(key_rows_, ZeroLike(column)); });
-    table_run.Add(kSpareColumn, is_repeat).Add(kKeyColumn, table[kKeyColumn]);
-    const Ordering::Ordered keys = ordering_.InOrder(ColumnTable(kKeyColumn, Shortened(keys_)), 1);
+    table_run.Add(kSpareColumn, is_spare).Add(kKeyColumn, table[kKeyColumn]);
     key_run.Add(kSpareColumn, graph_.Fill(key_rows_, graph_.Constant(kBool, 1))).Add(keys.rows);
     const Ordering::Ordered merged = ordering_.Merged(table_run, key_run, 2);
 
     const ColumnTable results =
         ColumnTable(kFoundColumn, graph_.Apply(Op::kNot, {merged.rows[kSpareColumn]})).Add(merged.rows.Like(columns_));
     const ColumnTable carried =
-        ordering_.CarryDown(ColumnTable("starts a run", RunStarts(merged.rows[kKeyColumn])).Add(results));
+        ordering_.CarryDown(ColumnTable("starts a run", RunStartsOf(graph_, merged.rows[kKeyColumn])).Add(results));
     const ColumnTable unmerged = ordering_.Undo(merged.moves, carried.Like(results));
-    return ordering_.Undo(keys.moves,
-                          unmerged.Map([&](NodeId column) { return graph_.Slice(column, table_rows_, key_rows_); }));
+    const std::uint64_t first = ordering_.RowsOf(table);
+    const ColumnTable found =
+        ordering_.Undo(keys.moves, unmerged.Map([&](NodeId column) { return graph_.Slice(column, first, key_rows_); }));
+    if (first == table_rows_) return found;
+
+    // The greatest key of all may have met the rows that fill up the blocks.
+    return ColumnTable(kFoundColumn, found[kFoundColumn]).Add(found.Like(columns_).Map([&](NodeId value) {
+      return graph_.Apply(Op::kSelect, {found[kFoundColumn], value, ZeroLike(value)});
+    }));
   }
 
   Ordering& ordering_;
@@ -122,6 +174,15 @@ class LookupExpander {
   const std::uint64_t table_rows_;
   const Type key_type_;
 };
+
+// Whether to find each key's row first, and only then the columns that the table's keys would take through a permuter.
+bool FindsRowsFirst(Ordering& ordering, NodeId keys, NodeId table_keys) {
+  const GraphNode& table = ordering.graph()[table_keys];
+  const GraphNode& wanted = ordering.graph()[keys];
+  if (!wanted.is_array || !ordering.IsDoneAlone(table.owner)) return false;
+  if (ordering.IsDoneAlone(table.owner | wanted.owner)) return table.rows > kMostRowsSelectedByNumber;
+  return table.op != Op::kIota && BlocksFor(table.rows, wanted.rows);
+}
 
 }  // namespace
 
@@ -167,15 +228,34 @@ std::uint64_t EstimateLookupGates(const Graph& graph, const GraphNode& lookup) {
   return std::min(keys, table) <= kMostRowsScanned ? std::min(merge, keys * table * (key_bits + result_bits)) : merge;
 }
 
-ColumnTable ExpandLookup(Ordering& ordering, std::span<const NodeId> keys, std::span<const NodeId> table_keys,
-                         const ColumnTable& columns, std::uint32_t text_bits) {
+ColumnTable ExpandLookup(Ordering& ordering, const LookupOperands& lookup) {
   Graph& graph = ordering.graph();
-  if (keys.size() == 1) {
-    const Type type = Unsigned(BitsOfKey(graph, keys[0], table_keys[0], text_bits));
-    return LookupExpander(ordering, keys[0], table_keys[0], columns, type).Run();
-  }
-  const auto [whole, table] = PackedKeys(graph, keys, table_keys, text_bits);
-  return LookupExpander(ordering, whole, table, columns, graph[whole].type).Run();
+  const bool is_packed = lookup.keys.size() > 1;
+  const auto [keys, table] = is_packed ? PackedKeys(graph, lookup.keys, lookup.table_keys, lookup.text_bits)
+                                       : std::array{lookup.keys[0], lookup.table_keys[0]};
+  const Type type = is_packed ? graph[keys].type : Unsigned(BitsOfKey(graph, keys, table, lookup.text_bits));
+  const Owner both = graph[keys].owner | graph[table].owner;
+  auto [own, others] = ordering.SplitAt(ordering.IsDoneAlone(both) ? both : graph[table].owner, lookup.columns);
+  if (others.size() == 0 || !FindsRowsFirst(ordering, keys, table))
+    return LookupExpander(ordering, keys, table, lookup.columns, type).Run();
+
+  own.Add(kRowColumn, graph.Iota(graph[table].rows));
+  ColumnTable found = LookupExpander(ordering, keys, table, own, type).Run();
+  const NodeId row = graph.Cast(found[kRowColumn], Unsigned(32));
+  const NodeId numbers =
+      graph.Apply(Op::kSelect, {found[kFoundColumn], row, graph.Constant(Unsigned(32), graph[table].rows)});
+  found.Add(RowsByNumber(ordering, numbers, others, lookup.attribute));
+  return ColumnTable(kFoundColumn, found[kFoundColumn]).Add(found.Like(lookup.columns));
+}
+
+ColumnTable RowsByNumber(Ordering& ordering, NodeId numbers, const ColumnTable& columns, LookupAttribute attribute) {
+  Graph& graph = ordering.graph();
+  const std::uint64_t rows = ordering.RowsOf(columns);
+  if (ordering.MovesByOts() && graph[numbers].owner != Owner::kJoint && !BlocksFor(rows, graph[numbers].rows))
+    return SpreadByNumber(ordering, numbers, columns, {.has_distinct_keys = attribute.has_distinct_keys});
+  const NodeId table = graph.Iota(rows);
+  const Type type = Unsigned(BitsOfKey(graph, numbers, table, kMaxIntegerBits));
+  return LookupExpander(ordering, numbers, table, columns, type).Run().Like(columns);
 }
 
 }  // namespace duet

@@ -3,6 +3,8 @@
 //
 // The table's first row with a key sorts ahead of all else with that key. After the merge its columns are carried down
 // the run of equal keys, and then the merge and the sort of the keys are undone, so that no row's place is ever seen.
+// For few keys, the table is first cut down to the blocks that could hold them (blocks.h). own_lookup.h has the ways
+// for keys that are all in the clear.
 #pragma once
 
 #include <array>
@@ -12,6 +14,8 @@
 #include "engine/planner/ordering.h"
 
 namespace duet {
+
+inline constexpr const char* kFoundColumn = "found";
 
 // The rows of a lookup, on both its sides, if it compares only some bits of its texts' hashes, and otherwise 0. Only a
 // joint lookup does: one in the clear would save no gates by it.
@@ -28,9 +32,19 @@ std::array<NodeId, 2> PackedKeys(Graph& graph, std::span<const NodeId> keys, std
 // About what ExpandLookup's circuits take, if each side sorts its own keys.
 std::uint64_t EstimateLookupGates(const Graph& graph, const GraphNode& lookup);
 
-// Whether each key is found, and then the table's columns at its row. No array is empty. Of a key's text, only the
-// lowest `text_bits` are compared.
-ColumnTable ExpandLookup(Ordering& ordering, std::span<const NodeId> keys, std::span<const NodeId> table_keys,
-                         const ColumnTable& columns, std::uint32_t text_bits);
+// No array is empty.
+struct LookupOperands {
+  std::vector<NodeId> keys;
+  std::vector<NodeId> table_keys;
+  ColumnTable columns;
+  std::uint32_t text_bits = kMaxIntegerBits;  // Of a key's text, only so many of the lowest bits are compared.
+  LookupAttribute attribute;
+};
+
+// Whether each key is found, and then the table's columns at its row.
+ColumnTable ExpandLookup(Ordering& ordering, const LookupOperands& lookup);
+
+// The columns' rows with those numbers, which have at most 32 bits. A number past the last row gives zeros.
+ColumnTable RowsByNumber(Ordering& ordering, NodeId numbers, const ColumnTable& columns, LookupAttribute attribute);
 
 }  // namespace duet

@@ -111,7 +111,8 @@ class MatchExpander {
     return {.keys = to_.Copy(ours, querier),
             .table_keys = to_.Copy(theirs, OtherParty(querier)),
             .columns = {operands.begin() + 2 * std::ssize(all.first(keys)), operands.end()},
-            .statistical_bits = statistical_bits_};
+            .statistical_bits = statistical_bits_,
+            .attribute = {.has_distinct_keys = lookup.Get<LookupAttribute>().has_distinct_keys}};
   }
 
   // Returns false if the networks would cost less.
@@ -131,7 +132,7 @@ class MatchExpander {
       AddSetPrice(PriceOfIntersection(shape), true, cost);
     } else {
       cost = CostOfMatch(shape);
-      SpreadNetwork(BinsOf(shape), shape.keys).Price(1 + shape.payload_bits, true, cost);
+      SpreadNetwork(BinsOf(shape), shape.keys, operands.attribute).Price(1 + shape.payload_bits, true, cost);
     }
     if (TimeWithoutFlights(cost) >= TimeWithoutFlights(networks)) return false;
     results_[id] = is_plain ? AddIntersection(operands, shape) : AddSpread(operands);
@@ -186,7 +187,11 @@ class MatchExpander {
   std::vector<NodeId> AddSpread(const MatchOperands& operands) {
     MatchedBins bins = Match(to_, operands.keys, operands.table_keys, operands.columns, statistical_bits_);
     bins.payloads.insert(bins.payloads.begin(), bins.found);
-    return MovedByOts(to_, {.op = Op::kSpread, .rows = to_[operands.keys].rows, .operands = {bins.order, bins.ends}},
+    return MovedByOts(to_,
+                      {.op = Op::kSpread,
+                       .rows = to_[operands.keys].rows,
+                       .operands = {bins.order, bins.ends},
+                       .attribute = operands.attribute},
                       bins.payloads);
   }
 

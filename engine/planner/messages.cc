@@ -118,6 +118,12 @@ NodeId FirstsByBin(Graph& graph, const MatchedBins& bins, NodeId column) {
   return AsTypeOf(graph, Alone(graph, Op::kGroupFirsts, {bins.order, bins.ends}, Packed(graph, {&column, 1})), column);
 }
 
+NodeId EndsOfGroups(Graph& graph, NodeId sorted_bins, std::uint64_t bins) {
+  const NodeId copy = graph.Copy(sorted_bins, graph[sorted_bins].owner);
+  return graph.Append(
+      {.op = Op::kGroupEnds, .type = Unsigned(32), .bits = 32, .is_array = true, .rows = bins, .operands = {copy}});
+}
+
 NodeId TotalsByKey(Graph& graph, NodeId keys, NodeId column) { return Alone(graph, Op::kKeyTotals, {keys}, column); }
 
 }  // namespace duet

@@ -34,6 +34,8 @@ std::uint32_t PackedBits(const Graph& graph, std::span<const NodeId> columns);
 // Work of the querier's alone, on a column that it knows. The result has a row for each bin.
 NodeId TotalsByBin(Graph& graph, const MatchedBins& bins, NodeId column);
 NodeId FirstsByBin(Graph& graph, const MatchedBins& bins, NodeId column);
+// A spread's `ends`, from each row's bin. Those are u32s, in order, that one party has.
+NodeId EndsOfGroups(Graph& graph, NodeId sorted_bins, std::uint64_t bins);
 // For each of a party's rows, the total of the rows with its key.
 NodeId TotalsByKey(Graph& graph, NodeId keys, NodeId column);
 

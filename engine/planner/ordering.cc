@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "engine/planner/few_rows.h"
 #include "engine/planner/messages.h"
 
 namespace duet {
@@ -26,6 +27,13 @@ Owner Ordering::OwnerOfAll(const ColumnTable& rows) const {
   Owner owner = Owner::kPublic;
   for (const NodeId column : rows.columns()) owner = owner | graph_[column].owner;
   return owner;
+}
+
+std::array<ColumnTable, 2> Ordering::SplitAt(Owner mover, const ColumnTable& rows) const {
+  std::array<ColumnTable, 2> parts;
+  for (std::size_t i = 0; i < rows.size(); ++i)
+    parts.at(IsDoneAlone(graph_[rows.columns()[i]].owner | mover) ? 0 : 1).Add(rows.names()[i], rows.columns()[i]);
+  return parts;
 }
 
 std::map<Owner, std::vector<RowRange>> Ordering::RowsByOwner(NodeId array) {
@@ -194,12 +202,18 @@ ColumnTable Ordering::Sorted(NodeId keys, const Rank& rank, const ColumnTable& c
   ColumnTable carried = columns;
   if (is_numbered) carried.Add("row", graph_.Iota(graph_[keys].rows));
   std::vector<ColumnTable> parts;
-  for (const auto& [owner, ranges] : RowsByOwner(keys)) {
+  const std::map<Owner, std::vector<RowRange>> by_owner = RowsByOwner(keys);
+  for (const auto& [owner, ranges] : by_owner) {
     ColumnTable part = carried.Map([&](NodeId column) {
       const Type type = NarrowTypeOf(graph_[column]);
       return graph_.Field(Gather(column, ranges), 0, type);
     });
-    parts.push_back(InOrder(part.Add(kKeyColumn, rank(Gather(keys, ranges))), deciding).rows);
+    part.Add(kKeyColumn, rank(Gather(keys, ranges)));
+    if (by_owner.size() == 1 && !wanted.empty()) return SomeInOrder(*this, part, deciding, wanted);
+    // No more of a part's rows can come before the last that is wanted.
+    const RowRange leading{
+        0, wanted.empty() ? RowsOf(part) : std::min(RowsOf(part), wanted.back().first + wanted.back().count)};
+    parts.push_back(SomeInOrder(*this, part, deciding, {&leading, 1}));
   }
   ColumnTable all = parts[0];
   for (std::size_t i = 1; i < parts.size(); ++i) {

@@ -53,6 +53,8 @@ class Ordering {
   Ordered InOrder(const ColumnTable& rows, std::size_t keys);
   // Of two tables with the same columns, each of which is in order.
   Ordered Merged(const ColumnTable& first, const ColumnTable& second, std::size_t keys);
+  // Moves more rows in the same way.
+  ColumnTable Follow(const Moves& moves, const ColumnTable& rows);
   // Takes rows back to where they were before the moves.
   ColumnTable Undo(Moves moves, const ColumnTable& rows);
   // Each row whose first column is false becomes the nearest before it in which that is true, or else the first.
@@ -62,20 +64,23 @@ class Ordering {
   std::uint64_t CostOfOrdering(NodeId keys) const;
 
   NodeId Narrowed(NodeId value) { return graph_.Field(value, 0, NarrowTypeOf(graph_[value])); }
-
- private:
-  bool CanRoute(NodeId keys) const { return own_rows_ != OwnRows::kInCircuit && graph_[keys].owner != Owner::kJoint; }
-  bool MustVerify(NodeId keys) const { return own_rows_ == OwnRows::kVerified && graph_[keys].owner != Owner::kPublic; }
   // Whether work on that owner's values is left to the owner.
   bool IsDoneAlone(Owner owner) const {
     return own_rows_ != OwnRows::kInCircuit && owner != Owner::kJoint &&
            (own_rows_ != OwnRows::kVerified || owner == Owner::kPublic);
   }
-  Owner OwnerOfAll(const ColumnTable& rows) const;
+  bool MovesByOts() const { return own_rows_ == OwnRows::kPermutedByOts; }
+  // The columns that stay in the clear when that owner moves them, and the others.
+  std::array<ColumnTable, 2> SplitAt(Owner mover, const ColumnTable& rows) const;
   std::uint64_t RowsOf(const ColumnTable& rows) const { return graph_[rows.columns()[0]].rows; }
-  std::map<Owner, std::vector<RowRange>> RowsByOwner(NodeId array);
   NodeId Gather(NodeId array, std::span<const RowRange> ranges);
   ColumnTable Gather(const ColumnTable& rows, std::span<const RowRange> ranges);
+
+ private:
+  bool CanRoute(NodeId keys) const { return own_rows_ != OwnRows::kInCircuit && graph_[keys].owner != Owner::kJoint; }
+  bool MustVerify(NodeId keys) const { return own_rows_ == OwnRows::kVerified && graph_[keys].owner != Owner::kPublic; }
+  Owner OwnerOfAll(const ColumnTable& rows) const;
+  std::map<Owner, std::vector<RowRange>> RowsByOwner(NodeId array);
   ColumnTable Concat(const ColumnTable& first, const ColumnTable& second);
   // The deciding columns side by side, as one number.
   NodeId KeyOf(const ColumnTable& rows, std::size_t keys);
@@ -85,7 +90,6 @@ class Ordering {
                                  std::optional<NodeId> swaps = {});
   Ordered Compared(const RowNetwork& network, const ColumnTable& rows, std::size_t keys);
   Moves Route(std::vector<NodeId> keys, Owner owner, std::uint64_t rows);
-  ColumnTable Follow(const Moves& moves, const ColumnTable& rows);
   NodeId MovedAlone(const Moves& moves, NodeId column);
   // Those rows of the merge of two tables, each of which is in order.
   ColumnTable Searched(std::array<ColumnTable, 2> tables, std::size_t keys, RowRange wanted);

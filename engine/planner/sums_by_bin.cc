@@ -1,6 +1,7 @@
 #include "engine/planner/sums_by_bin.h"
 
 #include <algorithm>
+#include <set>
 
 namespace duet {
 namespace {
@@ -22,8 +23,13 @@ SumsByBin::SumsByBin(const Rebuilding& rebuilding, const LookupUses& uses, Match
   }
 }
 
-Type SumsByBin::TypeOfTotals(const Own& own) const {
-  return TypeWithin(SumOf(BoundsOfPolynomial(own.first, graphs_.bounds), rows_), own.second);
+Type SumsByBin::TypeOfTotals(const Own& own, std::uint64_t rows) const {
+  return TypeWithin(SumOf(BoundsOfPolynomial(own.first, graphs_.bounds), rows), own.second);
+}
+
+// If the querier's total is 0 or 1, it selects the shared value, which is brought into the ring once for all such sums.
+bool SumsByBin::SelectsSharedValue(const Product& by_key, const Own& own) const {
+  return TypeByKey(own) == Unsigned(1) && !BoundsOfProduct(by_key, graphs_.bounds).IsWithin({0, 1});
 }
 
 // Of the differences that being found makes to a product, summed over the table's rows.
@@ -36,17 +42,25 @@ Type SumsByBin::TypeOfGaps(const Product& by_key, Type ring) const {
 SumsByBin::Size SumsByBin::SizeWith(Querier querier) const {
   Size size;
   if (querier == Querier::kKeys) size.payload_bits = PackedBits(graphs_.to, operands_.columns);
-  for (const auto& [own, totals] : totals_)
-    size.payload_bits += querier == Querier::kTable ? TypeOfTotals(own).width : 0;
+  for (const auto& [own, totals] : totals_) size.payload_bits += querier == Querier::kTable ? TypeByKey(own).width : 0;
+  std::set<std::pair<Product, std::uint32_t>> in_rings;
   for (const auto& [id, sum] : uses_.sums) {
     for (const auto& [shared, own] : sum.terms) {
       if (shared.by_key.empty()) continue;
-      const std::uint64_t total_bits = TypeOfTotals({own, sum.ring.width}).width;
+      if (querier == Querier::kKeys && SelectsSharedValue(shared.by_key, {own, sum.ring.width})) {
+        const bool is_new = in_rings.emplace(shared.by_key, sum.ring.width).second;
+        const std::uint64_t ots = 1 + (is_new ? BoundsOfProduct(shared.by_key, graphs_.bounds).bits() : 0);
+        size.ots_per_bin += ots;
+        size.bits_per_bin += ots * sum.ring.width;
+        continue;
+      }
+      const std::uint64_t total_bits = TypeByKey({own, sum.ring.width}).width;
       const std::uint64_t ots = querier == Querier::kTable
                                     ? total_bits
                                     : TypeWithin(BoundsOfProduct(shared.by_key, graphs_.bounds), sum.ring.width).width;
       size.ots_per_bin += ots;
-      size.bits_per_bin += ots * (querier == Querier::kTable ? TypeOfGaps(shared.by_key, sum.ring).width : total_bits);
+      size.bits_per_bin += ots * (querier == Querier::kTable ? TypeOfGaps(shared.by_key, sum.ring).width
+                                                             : TypeOfTotals({own, sum.ring.width}, rows_).width);
     }
   }
   return size;
@@ -60,12 +74,15 @@ void SumsByBin::AddMatch(Querier querier) {
         Match(to, operands_.keys, operands_.table_keys, operands_.columns, operands_.statistical_bits);
     by_bin_.values = bins.payloads;
     by_bin_.values.insert(by_bin_.values.begin(), bins.found);
-    for (auto& [own, totals] : totals_) totals = TotalsByBin(to, bins, ColumnOf(own));
+    for (auto& [own, totals] : totals_) totals = TotalsByBin(to, bins, ColumnOf(own, TypeByKey(own)));
     return;
   }
   std::vector<NodeId> payloads;
   payloads.reserve(totals_.size());
-  for (const auto& [own, totals] : totals_) payloads.push_back(TotalsByKey(to, operands_.keys, ColumnOf(own)));
+  for (const auto& [own, totals] : totals_) {
+    const NodeId column = ColumnOf(own, TypeByKey(own));
+    payloads.push_back(operands_.attribute.has_distinct_keys ? column : TotalsByKey(to, operands_.keys, column));
+  }
   const MatchedBins bins = Match(to, operands_.table_keys, operands_.keys, payloads, operands_.statistical_bits);
   for (std::size_t place = 0; auto& [own, totals] : totals_) totals = bins.payloads[place++];
   by_bin_.values = {to.Constant(kBool, 1)};
@@ -117,9 +134,8 @@ NodeId SumsByBin::ValueOf(const Product& product, Type type, Results& results) {
   return number ? to.Apply(Op::kSelect, {*condition, *number, to.Constant(type, 0)}) : to.Cast(*condition, type);
 }
 
-NodeId SumsByBin::ColumnOf(const Own& own) {
+NodeId SumsByBin::ColumnOf(const Own& own, Type type) {
   Graph& to = graphs_.to;
-  const Type type = TypeOfTotals(own);
   std::optional<NodeId> column;
   for (const auto& [product, coefficient] : own.first) {
     NodeId term = ValueOf(product, type, by_bin_);
@@ -149,11 +165,21 @@ NodeId SumsByBin::SumOfProducts(NodeId shared, NodeId held, Type ring) {
 
 NodeId SumsByBin::AddTerm(const Product& by_key, const Own& own, Type ring) {
   Graph& to = graphs_.to;
-  const auto over_all_rows = [&] { return to.Cast(to.Reduce(Op::kSum, ColumnOf(own)), ring); };
+  const auto over_all_rows = [&] {
+    return to.Cast(to.Reduce(Op::kSum, ColumnOf(own, TypeOfTotals(own, rows_))), ring);
+  };
   if (by_key.empty()) return over_all_rows();
+  if (querier_ == Querier::kKeys && SelectsSharedValue(by_key, own)) {
+    const auto [value, is_new] = in_rings_.try_emplace({by_key, ring.width});
+    if (is_new) value->second = ValueOf(by_key, Unsigned(ring.width), by_bin_);
+    const NodeId zero = to.Constant(Unsigned(ring.width), 0);
+    const NodeId selected = to.Apply(Op::kSelect, {to.Field(totals_.at(own), 0, kBool), value->second, zero});
+    return to.Cast(to.Reduce(Op::kSum, selected), ring);
+  }
   if (querier_ == Querier::kKeys) {
     const Type type = TypeWithin(BoundsOfProduct(by_key, graphs_.bounds), ring.width);
-    return SumOfProducts(ValueOf(by_key, type, by_bin_), totals_.at(own), ring);
+    const NodeId totals = to.Cast(totals_.at(own), TypeOfTotals(own, rows_));
+    return SumOfProducts(ValueOf(by_key, type, by_bin_), totals, ring);
   }
   // Every row is first taken as not found, and each bin then adds the difference for the rows with its key.
   const Type type = TypeOfGaps(by_key, ring);

@@ -21,6 +21,7 @@ struct MatchOperands {
   NodeId table_keys;
   std::vector<NodeId> columns;
   std::uint32_t statistical_bits;
+  LookupAttribute attribute;
 };
 
 // Which side of a lookup puts its keys in bins.
@@ -53,7 +54,7 @@ class SumsByBin {
   NodeId AddReduction(NodeId id);
 
  private:
-  // A column of the keys' owner's, in a type that holds its total over all rows, or else in the sum's ring.
+  // A column of the keys' owner's, and the width of the sum's ring.
   using Own = std::pair<Polynomial, std::uint32_t>;
   // What stands for the lookup's results, and then for the nodes that have been made from them.
   struct Results {
@@ -61,11 +62,13 @@ class SumsByBin {
     std::map<NodeId, NodeId> made;
   };
 
-  Type TypeOfTotals(const Own& own) const;
+  Type TypeOfTotals(const Own& own, std::uint64_t rows) const;
+  Type TypeByKey(const Own& own) const { return TypeOfTotals(own, operands_.attribute.has_distinct_keys ? 1 : rows_); }
+  bool SelectsSharedValue(const Product& by_key, const Own& own) const;
   Type TypeOfGaps(const Product& by_key, Type ring) const;
   NodeId Remade(NodeId id, Results& results);
   NodeId ValueOf(const Product& product, Type type, Results& results);
-  NodeId ColumnOf(const Own& own);
+  NodeId ColumnOf(const Own& own, Type type);
   NodeId AddTerm(const Product& by_key, const Own& own, Type ring);
   NodeId SumOfProducts(NodeId shared, NodeId held, Type ring);
 
@@ -75,6 +78,7 @@ class SumsByBin {
   const std::uint64_t rows_;
   Querier querier_ = Querier::kKeys;
   std::map<Own, NodeId> totals_;  // By bin, of the columns that meet the lookup's results.
+  std::map<std::pair<Product, std::uint32_t>, NodeId> in_rings_;  // Shared values, by their rings' widths.
   Results by_bin_;
   Results if_not_found_;
 };

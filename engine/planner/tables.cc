@@ -41,8 +41,12 @@ std::vector<NodeId> Expanded(Ordering& ordering, const GraphNode& node, const st
   if (node.op != Op::kLookup && node.op != Op::kSort && node.op != Op::kShuffle)
     throw InternalError("{} has no networks", InfoOf(node.op).name);
   const auto look_up = [&](std::size_t keys) {
-    const std::span all = operands;
-    return ExpandLookup(ordering, all.first(keys), all.subspan(keys, keys), ColumnsFrom(operands, 2 * keys), key_bits);
+    const auto table = operands.begin() + static_cast<std::ptrdiff_t>(keys);
+    return ExpandLookup(ordering, {.keys = {operands.begin(), table},
+                                   .table_keys = {table, table + static_cast<std::ptrdiff_t>(keys)},
+                                   .columns = ColumnsFrom(operands, 2 * keys),
+                                   .text_bits = key_bits,
+                                   .attribute = node.Get<LookupAttribute>()});
   };
   const ColumnTable table = node.op == Op::kLookup ? look_up(node.Get<LookupAttribute>().keys)
                             : node.op == Op::kSort ? SortedColumns(ordering, operands, wanted)
