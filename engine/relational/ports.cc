@@ -4,6 +4,7 @@
 #include <set>
 
 #include "engine/base/text.h"
+#include "engine/relational/text_inputs.h"
 
 namespace duet::relational {
 namespace {
@@ -160,6 +161,7 @@ Signature DeclarePorts(Query& query) {
 Value ReadColumn(Builder& builder, const Query& query, const Signature& signature, const Shape& shape,
                  std::size_t table, std::size_t place) {
   const TableColumn& column = query.tables.at(table).columns.at(place);
+  if (column.derivation) return ReadDerivedColumn(builder, query, signature, shape, table, place);
   const auto read = [&](std::size_t index) {
     const InputPort& port = signature.inputs.at(index);
     return builder.Input(static_cast<std::uint32_t>(index), port.type, OwnerOf(port.owner),

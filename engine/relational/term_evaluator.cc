@@ -284,26 +284,15 @@ Cells TermEvaluator::TestOfNulls(const Expression& test) {
   return cells;
 }
 
-// LIKE sees the spaces at the end of a char(n).
 Cells TermEvaluator::Like(const Expression& call) {
   const auto& texts = Evaluate(call[0]).texts;
   const auto& patterns = Evaluate(call[1]).texts;
-  const std::int64_t padded = call[0]->type.is_padded ? call[0]->type.characters : 0;
-  if (padded > kMaxComputedTextBytes)
-    throw BadInput("LIKE takes a char(n) of at most {} characters", kMaxComputedTextBytes);
   LikePattern pattern;
   std::optional<std::string_view> parsed;
   bool is_valid = false;
-  SecretVector<char> spaced;
   return Strict(call, call->operands, [&](std::size_t row, Cells& cells) {
     if (parsed != patterns[row]) is_valid = pattern.Parse(parsed.emplace(patterns[row]), call->text, call->number == 1);
-    std::string_view text = texts[row];
-    if (padded > 0) {
-      spaced.assign(text.begin(), text.end());
-      spaced.insert(spaced.end(), std::max<std::int64_t>(padded - LengthOfText(text), 0), ' ');
-      text = {spaced.data(), spaced.size()};
-    }
-    return is_valid && PutTruth(cells, row, pattern.Matches(text));
+    return is_valid && PutTruth(cells, row, pattern.Matches(texts[row]));
   });
 }
 

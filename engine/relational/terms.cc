@@ -1,65 +1,28 @@
 #include "engine/relational/terms.h"
 
 #include <algorithm>
+#include <limits>
 
 #include "engine/relational/ports.h"
-#include "engine/relational/query.h"
 #include "engine/relational/scalars.h"
-#include "engine/relational/text_casts.h"
 #include "engine/relational/text_functions.h"
 
 namespace duet::relational {
 namespace {
 
-constexpr std::uint64_t kAnyLength = kMaxComputedTextBytes;
-
-bool IsGivenConstant(const Expression& expression) { return IsConstant(expression) && !expression->is_null; }
-
-// The count of characters that an operand asks for, where that is a limit.
-std::uint64_t CountAskedBy(const Expression& call, std::size_t operand) {
-  if (operand >= call->operands.size() || !IsGivenConstant(call[operand])) return kAnyLength;
-  const mpz_class& count = call[operand]->number;
-  return count >= 0 && count < kAnyLength ? count.get_ui() : kAnyLength;
-}
+constexpr std::uint64_t kAnyLength = std::numeric_limits<std::uint64_t>::max();
 
 std::uint64_t MostCharactersOf(const Expression& text) {
+  if (IsConstant(text)) return LengthOfText(TextOfConstant(text));
   const std::uint64_t declared = text->type.characters > 0 ? text->type.characters : kAnyLength;
-  std::uint64_t most = 0;
-  switch (text->function) {
-    case Function::kColumn:
-      return std::min(declared, kAnyLength);
-    case Function::kConstant:
-      return LengthOfText(TextOfConstant(text));
-    case Function::kCast:
-      return std::min(
-          declared, IsText(text[0]) ? MostCharactersOf(text[0]) : CharactersOfCast(text[0]->type).value_or(kAnyLength));
-    case Function::kSubstring:
-      return std::min(MostCharactersOf(text[0]), CountAskedBy(text, 2));
-    case Function::kLeft:
-    case Function::kRight:
-      return std::min(MostCharactersOf(text[0]), CountAskedBy(text, 1));
-    case Function::kReplace: {
-      const std::uint64_t removed =
-          IsGivenConstant(text[1]) ? std::max<std::uint64_t>(1, MostCharactersOf(text[1])) : 1;
-      const std::uint64_t added = std::max(MostCharactersOf(text[2]), removed) - removed;
-      most = MostCharactersOf(text[0]);
-      return std::min(most + most / removed * added, kAnyLength);
-    }
-    case Function::kConcatenate:
-      for (const Expression& part : text->operands) most += MostCharactersOf(part);
-      return std::min(most, kAnyLength);
-    default:
-      if (!IsChoice(text)) return MostCharactersOf(text[0]);
-      for (const Expression& alternative : AlternativesOf(text)) most = std::max(most, MostCharactersOf(alternative));
-      return most;
-  }
+  return text->function == Function::kCast && IsText(text[0]) ? std::min(declared, MostCharactersOf(text[0]))
+                                                              : declared;
 }
 
 // Whether it is a cast of a text to a type that is long enough.
 bool CutsNoText(const Expression& cast) {
   return cast->function == Function::kCast && IsText(cast) && IsText(cast[0]) &&
-         (cast->type.characters == 0 ||
-          MostCharactersOf(cast[0]) <= std::min<std::uint64_t>(cast->type.characters, kAnyLength - 1));
+         (cast->type.characters == 0 || MostCharactersOf(cast[0]) <= cast->type.characters);
 }
 
 bool MayMeetUnfitText(const Expression& call) {
@@ -183,22 +146,6 @@ std::set<Mark> MarksOf(const Expression& term) {
     if (value.marks[mark]) marks.insert(mark);
   }
   return marks;
-}
-
-void CheckCastOfText(const Expression& expression, std::uint32_t line) {
-  if (expression->function != Function::kCast || IsText(expression) == IsText(expression[0])) return;
-  const bool is_to_text = IsText(expression);
-  const Expression& other = is_to_text ? expression[0] : expression;
-  const SqlType& type = other->type;
-  if (type.kind == SqlType::Kind::kInterval)
-    throw QueryError(line, "a cast between an interval and a text is not supported; use a number of seconds or days");
-  if (type.kind != SqlType::Kind::kNumeric || type.precision > 0) return;
-  if (!is_to_text) throw QueryError(line, "a cast of a text to numeric needs a precision, like numeric(12, 2)");
-  // PostgreSQL prints as many places as each value happens to have.
-  if (type.scale > 0 && !IsConstant(other) && other->function != Function::kRound &&
-      other->function != Function::kTruncate)
-    throw QueryError(
-        line, "a computed numeric has no fixed places as a text; round it first, or cast it like numeric(12, 2)");
 }
 
 Value ArithmeticOfTerm(Builder& builder, const Expression& term, std::uint64_t rows, Expressions& leaves) {

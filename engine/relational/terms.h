@@ -46,8 +46,6 @@ Expression BareTerm(const Expression& term);
 bool IsNullJustWithItsColumns(const Expression& term);
 // Those that computing a term may raise.
 std::set<Mark> MarksOf(const Expression& term);
-// Throws QueryError if it is a cast to or from a text that would not have PostgreSQL's result.
-void CheckCastOfText(const Expression& expression, std::uint32_t line);
 
 // Adds the part of a term that has no texts to a graph, with that many rows. Each column and each result of texts
 // that it reads is added to `leaves`, and is three inputs: its values, whether they are present, and their marks.

@@ -70,7 +70,8 @@ bool AppendNumericOfText(std::string_view text, const SqlType& type, Column& col
     number += digit(place);
   }
   if (digit(kept) >= 5 && (++number).get_str().size() > type.precision) return false;
-  AppendNumber(is_negative ? -number : number, column);
+  if (is_negative) number = BitsOfValue(-number, column.width());
+  mpz_export(column.AppendZeros(1).data(), nullptr, -1, 1, 0, 0, number.get_mpz_t());
   return true;
 }
 
@@ -100,10 +101,6 @@ bool AppendTimeOfText(std::string_view text, const SqlType& type, Column& column
 
 }  // namespace
 
-void AppendNumber(const mpz_class& number, Column& column) {
-  mpz_export(column.AppendZeros(1).data(), nullptr, -1, 1, 0, 0, BitsOfValue(number, column.width()).get_mpz_t());
-}
-
 bool AppendCastOfText(std::string_view text, const SqlType& type, Column& column) {
   if (type.kind == SqlType::Kind::kUuid) {
     const std::optional<Uuid> uuid = ParseUuid(text);
@@ -128,32 +125,6 @@ bool AppendCastOfText(std::string_view text, const SqlType& type, Column& column
 // PostgreSQL prints a boolean as t or f, and casts it to the whole word.
 std::string CastToText(const Column& column, std::size_t row) {
   return column.type().is_bool() ? column.Text(row) : SqlText(column, row);
-}
-
-std::optional<std::uint32_t> CharactersOfCast(const SqlType& from) {
-  const auto as_long_as = [](std::string_view longest) { return static_cast<std::uint32_t>(longest.size()); };
-  switch (from.kind) {
-    case SqlType::Kind::kBoolean:
-      return as_long_as("false");
-    case SqlType::Kind::kSmallint:
-      return as_long_as("-32768");
-    case SqlType::Kind::kInteger:
-      return as_long_as("-2147483648");
-    case SqlType::Kind::kBigint:
-      return as_long_as("-9223372036854775808");
-    case SqlType::Kind::kNumeric:
-      if (from.precision == 0) return std::nullopt;
-      return std::max(from.precision, from.scale) + as_long_as("-0.");
-    case SqlType::Kind::kReal:
-    case SqlType::Kind::kDouble:
-      return as_long_as("-2.2250738585072014e-308");
-    case SqlType::Kind::kDate:
-      return as_long_as("5874897-12-31 BC");
-    case SqlType::Kind::kUuid:
-      return as_long_as("a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11");
-    default:
-      return as_long_as("294276-12-31 23:59:59.999999+00 BC");
-  }
 }
 
 }  // namespace duet::relational

@@ -1,9 +1,6 @@
 // PostgreSQL's casts between a text and a value of another type.
 #pragma once
 
-#include <gmpxx.h>
-
-#include <optional>
 #include <string>
 #include <string_view>
 
@@ -19,10 +16,5 @@ bool AppendCastOfText(std::string_view text, const SqlType& type, Column& column
 
 // Of a row of a column with the type's FormatOf.
 std::string CastToText(const Column& column, std::size_t row);
-// The most characters that it gives, if that is known.
-std::optional<std::uint32_t> CharactersOfCast(const SqlType& from);
-
-// The number must fit the column's type.
-void AppendNumber(const mpz_class& number, Column& column);
 
 }  // namespace duet::relational

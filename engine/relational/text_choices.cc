@@ -111,7 +111,6 @@ TextDemands::Contents TextDemands::ContentsOf(const Expression& expression) {
   Contents contents{.has_text = IsText(expression), .has_scalar = expression->function == Function::kScalar};
   if (expression->operands.empty()) return contents;
   if (const auto found = contents_.find(expression); found != contents_.end()) return found->second;
-  CheckCastOfText(expression, expression->line > 0 ? expression->line : line_);
   for (const Expression& operand : expression->operands) {
     const Contents inner = ContentsOf(operand);
     contents = {contents.has_text || inner.has_text, contents.has_scalar || inner.has_scalar};

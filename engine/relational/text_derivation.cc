@@ -40,9 +40,8 @@ Column HashesOf(const Cells& cells) {
 
 class Deriver {
  public:
-  Deriver(const Query& query, const Signature& signature, std::optional<Party> party,
-          const std::map<std::size_t, TextRows>& texts, Values& inputs,
-          const std::function<void(std::uint64_t)>& reserve)
+  Deriver(const Query& query, const Signature& signature, std::optional<Party> party, const KeptTexts& texts,
+          Values& inputs, const std::function<void(std::uint64_t)>& reserve)
       : query_(query), signature_(signature), party_(party), texts_(texts), inputs_(inputs), reserve_(reserve) {}
 
   void Run() {
@@ -206,7 +205,7 @@ class Deriver {
   const Query& query_;
   const Signature& signature_;
   const std::optional<Party> party_;
-  const std::map<std::size_t, TextRows>& texts_;
+  const KeptTexts& texts_;
   Values& inputs_;
   const std::function<void(std::uint64_t)>& reserve_;
   Shape shape_;
@@ -216,9 +215,8 @@ class Deriver {
 
 }  // namespace
 
-void DeriveInputs(const Query& query, const Signature& signature, std::optional<Party> party,
-                  const std::map<std::size_t, TextRows>& texts, Values& inputs,
-                  const std::function<void(std::uint64_t)>& reserve) {
+void DeriveInputs(const Query& query, const Signature& signature, std::optional<Party> party, const KeptTexts& texts,
+                  Values& inputs, const std::function<void(std::uint64_t)>& reserve) {
   Deriver(query, signature, party, texts, inputs, reserve).Run();
 }
 

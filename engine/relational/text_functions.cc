@@ -65,9 +65,7 @@ std::size_t EndOfFirstMatch(std::string_view text, std::string_view part) {
 
 }  // namespace
 
-std::int64_t LengthOfText(std::string_view text) {
-  return std::ssize(text) - std::ranges::count_if(text, ContinuesCharacter);
-}
+std::int64_t LengthOfText(std::string_view text) { return static_cast<std::int64_t>(CharactersInUtf8(text)); }
 
 std::string_view LeftOfText(std::string_view text, std::int64_t count) {
   return text.substr(0, count >= 0 ? BytesOfFirst(text, count) : text.size() - BytesOfLast(text, -count));

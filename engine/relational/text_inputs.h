@@ -26,11 +26,9 @@ Value ReadDerivedColumn(Builder& builder, const Query& query, const Signature& s
 std::set<std::size_t> InputsReadAsTexts(const Query& query);
 
 // Fills in the query's ports that the party gives, public ones included, or with no party all of them. `inputs` has the
-// declared ones with their companions, though it needs no hashes. `texts` has those of InputsReadAsTexts, by input,
-// as InputCollector::KeepTexts leaves them, and checked against the n of varchar(n). `reserve` is told of each growth
-// in bytes beforehand, and may throw. Throws BadInput past a limit.
-void DeriveInputs(const Query& query, const Signature& signature, std::optional<Party> party,
-                  const std::map<std::size_t, TextRows>& texts, Values& inputs,
-                  const std::function<void(std::uint64_t)>& reserve = {});
+// declared ones with their companions, and `texts` has those of InputsReadAsTexts. `reserve` is told of each growth in
+// bytes beforehand, and may throw. Throws BadInput past a limit.
+void DeriveInputs(const Query& query, const Signature& signature, std::optional<Party> party, const KeptTexts& texts,
+                  Values& inputs, const std::function<void(std::uint64_t)>& reserve = {});
 
 }  // namespace duet::relational
