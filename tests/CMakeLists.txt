@@ -97,6 +97,10 @@ duet_tests(engine_tests USES duet_frontend duet_planner duet_sets rapidcheck SOU
   engine/values/quick_paths_test.cc)
 
 # Refills give way to every other thread on the machine, so other tests would starve those that wait for one.
+duet_tests(sql_tests USES duet_relational SOURCES
+  engine/relational/scalars_test.cc
+)
+
 duet_tests(daemon_tests ALONE Pooling.* USES duet_jobs OpenSSL::SSL SOURCES
   daemon/config/config_test.cc
   daemon/config/yaml_test.cc
