@@ -44,8 +44,8 @@ duet_library(jobs SOURCES admission.cc execution.cc executor.cc inquiries.cc job
 
 duet_library(csv SOURCES binary_formats.cc cell_reader.cc csv_inputs.cc currencies.cc data_rows.cc file_options.cc
                          header.cc labels.cc records.cc row_reader.cc row_shape.cc spellings.cc split_numbers.cc summary_rows.cc
-                         text_stream.cc
-             USES duet_ir)
+                         row_batches.cc text_stream.cc
+             USES duet_ir Threads::Threads)
 # It sees every cell of a file.
 if(NOT DUET_SANITIZE)
   target_compile_options(duet_csv PRIVATE $<$<CONFIG:Release>:-O3>)

@@ -33,8 +33,6 @@ std::string DataRows::SkipOption(std::uint64_t line, std::uint64_t lines) const 
                      lines > 1 ? fmt::format("-{}", line + lines - 1) : "");
 }
 
-std::string DataRows::SkipOption() const { return SkipOption(line(), is_gap_ ? 1 : record_.lines); }
-
 void DataRows::FailInDoubt(std::uint64_t line, std::string_view why) const {
   throw BadInput("line {0} {1}; add {2} to leave it out, or --data-line {3}{0} to read it as it stands", line, why,
                  SkipOption(line, line == line_ ? record_.lines : 1), options_.prefix());

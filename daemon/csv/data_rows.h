@@ -31,13 +31,13 @@ class DataRows {
 
   const std::vector<std::string_view>& cells() const { return is_gap_ ? blank_row_ : record_.cells; }
   std::uint64_t line() const { return is_gap_ ? gap_line_ : line_; }
-  bool is_first() const { return rows_ == 1; }
+  std::uint64_t lines() const { return is_gap_ ? 1 : record_.lines; }
   // Whether a cell may hold a comma.
   bool has_inner_comma() const {
     return stream_.text().substr(0, record_.bytes).find(header_.delimiter == ',' ? '"' : ',') != std::string_view::npos;
   }
-  // The option that skips this row.
-  std::string SkipOption() const;
+  // The option that skips those lines. It reads nothing that Next changes.
+  std::string SkipOption(std::uint64_t line, std::uint64_t lines) const;
 
  private:
   bool NextRecord();
@@ -49,7 +49,6 @@ class DataRows {
   bool IsLast(std::size_t bytes);
   void Check();
   void CheckEnd() const;
-  std::string SkipOption(std::uint64_t line, std::uint64_t lines) const;
   [[noreturn]] void FailInDoubt(std::uint64_t line, std::string_view why) const;
 
   TextStream& stream_;

@@ -48,6 +48,41 @@ void EndQuotedCell(std::string_view after, Record& record) {
   record.lines += LineEndsIn(record.cells.back());
 }
 
+// A bit for each of the first 64 bytes, which tells whether it is that character.
+std::uint64_t PlacesOf(char wanted, std::string_view text) {
+  constexpr std::uint64_t kLow = ascii::InEachByte(0x7f);
+  constexpr std::uint64_t kGather = 0x0002'0408'1020'4081;
+  std::uint64_t places = 0;
+  for (std::size_t at = 0; at < 64; at += ascii::kWordBytes) {
+    const std::uint64_t word = ascii::WordAt(text, at) ^ ascii::InEachByte(wanted);
+    places |= (~(((word & kLow) + kLow) | word | kLow) * kGather >> 56) << at;
+  }
+  return places;
+}
+
+// The quick way for a line with no quote, which does not guess at the length of each cell. Returns false for any other
+// line, and near the end of the text.
+bool ReadPlainRecord(std::string_view text, char delimiter, Record& record) {
+  constexpr std::size_t kLongestLine = 4 * kKiB;
+  const std::size_t feed = text.substr(0, kLongestLine).find('\n');
+  if (feed == std::string_view::npos || feed == 0 || feed + 64 > text.size() || delimiter == kNoDelimiter) return false;
+  const std::string_view line = text.substr(0, text[feed - 1] == '\r' ? feed - 1 : feed);
+  if (line.find('"') != std::string_view::npos || line.find('\r') != std::string_view::npos) return false;
+  std::size_t start = 0;
+  for (std::size_t block = 0; block < line.size(); block += 64) {
+    std::uint64_t places = PlacesOf(delimiter, text.substr(block));
+    if (line.size() - block < 64) places &= (std::uint64_t{1} << (line.size() - block)) - 1;
+    for (; places != 0; places &= places - 1) {
+      const std::size_t end = block + std::countr_zero(places);
+      record.cells.emplace_back(text.data() + start, end - start);
+      start = end + 1;
+    }
+  }
+  record.cells.emplace_back(text.data() + start, line.size() - start);
+  record.bytes = feed + 1;
+  return true;
+}
+
 }  // namespace
 
 bool Record::IsBlank() const {
@@ -72,6 +107,7 @@ std::size_t LineBytes(std::string_view text, bool is_all) {
   record.cells.clear();
   record.unescaped.clear();
   record.lines = 1;
+  if (ReadPlainRecord(text, delimiter, record)) return true;
   std::size_t at = 0;
   for (bool has_more = !text.empty(); has_more;) {
     std::size_t start = at;

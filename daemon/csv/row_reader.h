@@ -8,6 +8,7 @@
 #include "daemon/csv/cell_reader.h"
 #include "daemon/csv/data_rows.h"
 #include "daemon/csv/header.h"
+#include "daemon/csv/row_batches.h"
 #include "engine/values/inputs.h"
 
 namespace duet {
@@ -16,7 +17,7 @@ class RowReader {
  public:
   RowReader(TextStream& stream, const Header& header, const CsvOptions& options, const FileOptions& file,
             InputCollector& inputs)
-      : header_(header), options_(options), inputs_(inputs), rows_(stream, header, file, inputs.AllNullWords()) {}
+      : header_(header), options_(options), inputs_(inputs), data_(stream, header, file, inputs.AllNullWords()) {}
 
   // A single value is its column's first cell. Those below must be blank or the same.
   void Give(std::size_t column, const std::string& name, std::optional<Party> giver);
@@ -27,6 +28,14 @@ class RowReader {
   std::uint64_t Run();
 
  private:
+  // Texts that wait to be added together, since they are hashed several times faster so.
+  struct WaitingTexts {
+    SecretArray<char> bytes{4 * kKiB};
+    std::size_t size = 0;
+    std::vector<std::string_view> texts;
+    std::vector<std::uint64_t> lines;
+  };
+
   struct Target {
     std::size_t column;
     std::size_t input;
@@ -37,25 +46,32 @@ class RowReader {
     std::optional<CellReader> reader;
     SecretBytes presence;              // Of an optional input: 1 or 0 for each row.
     std::optional<std::string> first;  // Of a single value.
+    std::optional<WaitingTexts> waiting;
   };
 
   void Add(Target& target);
+  void AddText(Target& target, std::string_view cell);
+  void AddWaitingTexts(Target& target);
+  void AddRow();
   void AddValue(Target& target, std::string_view cell);
   bool IsMissing(const Target& target, std::string_view cell) const;
   // Trimmed.
   std::string_view Cell(std::size_t column) const;
   void Finish(Target& target);
+  const RowBatches::Row& row() const { return rows_.value().row(); }
+  std::string SkipOption() const { return data_.SkipOption(row().line, row().lines); }
   std::string ColumnName(std::size_t column) const;
   [[noreturn]] void Fail(std::size_t column, std::string_view problem) const;
 
   const Header& header_;
   const CsvOptions& options_;
   InputCollector& inputs_;
-  DataRows rows_;
+  DataRows data_;
   std::vector<Target> targets_;
   std::vector<std::pair<std::size_t, TextRows*>> kept_;
   std::vector<std::size_t> required_;
-  bool has_decimal_comma_ = false;
+  std::uint64_t rows_read_ = 0;
+  std::optional<RowBatches> rows_;  // From the start of Run.
 };
 
 }  // namespace duet

@@ -24,7 +24,10 @@ bool CouldStartNumber(std::string_view cell) {
 void SplitNumbers::Add(std::span<const std::string_view> row, std::uint64_t line, bool is_whole) {
   for (std::size_t column = 0; column < std::min(row.size(), columns_.size()); ++column) {
     Seen& seen = columns_[column];
-    seen.has_point = seen.has_point || row[column].find('.') != std::string_view::npos;
+    if (!seen.has_point && seen.values < kValuesThatShowAColumn && !row[column].empty()) {
+      ++seen.values;
+      seen.has_point = row[column].find('.') != std::string_view::npos;
+    }
     if (column > 0 && !is_whole && CouldEndNumber(row[column]) && CouldStartNumber(row[column - 1]) &&
         seen.tails++ == 0)
       seen.first_line = line;

@@ -25,7 +25,8 @@ class SplitNumbers {
  private:
   struct Seen {
     bool has_point = false;
-    std::uint64_t tails = 0;  // Cells that could be the end of the number before them.
+    std::uint64_t values = 0;  // Those that were searched for one.
+    std::uint64_t tails = 0;   // Cells that could be the end of the number before them.
     std::uint64_t first_line = 0;
   };
 

@@ -65,7 +65,7 @@ inline bool SummaryRows::Tally::IsSumOf(const Tally& others) const {
 }
 
 // Quick and lenient, since it sees every cell of a file.
-inline bool SummaryRows::ReadAmount(std::string_view cell, Tally& tally) {
+[[gnu::always_inline]] inline bool SummaryRows::ReadAmount(std::string_view cell, Tally& tally) {
   std::int64_t number = 0;
   int digits = 0;
   int before_point = kMostDigits;
@@ -97,10 +97,14 @@ inline bool SummaryRows::ReadAmount(std::string_view cell, Tally& tally) {
   return digits > 0;
 }
 
-inline void SummaryRows::Count(std::string_view cell, Tally& tally) const {
+[[gnu::always_inline]] inline void SummaryRows::Count(std::string_view cell, const Tally& above, Tally& tally) const {
   if (!cell.empty() && (cell.front() <= ' ' || cell.back() <= ' ')) cell = Trim(cell);
   if (std::ranges::find(null_words_, cell) != null_words_.end()) cell = "";
   tally.amount = {};
+  if (above.numbers == 0 && above.words >= kValuesThatShowAColumn) {
+    tally = {.words = cell.empty() ? 0U : 1U, .blanks = cell.empty() ? 1U : 0U};
+    return;
+  }
   bool is_number = !cell.empty() && !IsLetter(cell.front()) && cell.size() <= kLongestAmount && ReadAmount(cell, tally);
   if (!is_number && cell.size() <= kLongestAmount && MayHaveCode(cell)) {
     std::string amount(cell);
@@ -147,7 +151,7 @@ SummaryRows::Total SummaryRows::AsTotal(Row row, const Tallies& cells, const Tal
 std::optional<SummaryRow> SummaryRows::Add(Row row, std::uint64_t line, bool is_data) {
   cells_.resize(all_.size());
   for (std::size_t column = 0; column < cells_.size(); ++column)
-    Count(column < row.size() ? row[column] : "", cells_[column]);
+    Count(column < row.size() ? row[column] : "", all_[column], cells_[column]);
   const TotalLabel label = is_data ? TotalLabel::kNone : LabelOfTotal(FirstFilledCell(row));
   // A total can follow an empty line too, so the group that has just ended still counts for this row.
   const bool has_groups = before_group_[0].numbers + before_group_[0].words + before_group_[0].blanks > 0;

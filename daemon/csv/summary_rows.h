@@ -16,6 +16,9 @@ namespace duet {
 
 inline constexpr std::string_view kUnitsRow = "looks like a row of units";
 
+// A column whose first so many values are all words, or all lack a point, is no column of amounts or of fractions.
+inline constexpr std::uint64_t kValuesThatShowAColumn = 10'000;
+
 struct SummaryRow {
   std::uint64_t line;
   std::string_view why;  // Follows the row's name.
@@ -52,7 +55,7 @@ class SummaryRows {
   };
   using Tallies = std::vector<Tally>;
 
-  void Count(std::string_view cell, Tally& tally) const;
+  void Count(std::string_view cell, const Tally& above, Tally& tally) const;
   static bool ReadAmount(std::string_view cell, Tally& tally);
   // Whether the row, whose tallies are `cells`, is a total of the rows that were added after `start`. Where other rows
   // lack a name too, a sum that lacks one is a total only as the first or the last row.

@@ -23,6 +23,12 @@ std::uint64_t CountOf(char wanted, std::string_view text) {
   return count;
 }
 
+bool IsAllAscii(std::string_view text) {
+  std::uint8_t all = 0;
+  for (const char c : text) all |= static_cast<std::uint8_t>(c);
+  return all < 0x80;
+}
+
 }  // namespace
 
 std::optional<std::string> TakeByteOrderMark(std::string_view& bytes) {
@@ -53,7 +59,14 @@ Decoder::Decoder(std::string encoding) : encoding_(std::move(encoding)) {
 
 int Decoder::Run(char** in, std::size_t& left, std::string& to) {
   constexpr std::size_t kSpareRoom = 64;
+  const std::size_t before = to.size();
   int error = E2BIG;
+  // Most large files are ASCII, on which iconv takes longer than all the rest of their reading.
+  if (in != nullptr && encoding_ == "UTF-8" && IsAllAscii({*in, left})) {
+    to.append(*in, left);
+    left = 0;
+    error = 0;
+  }
   while (error == E2BIG) {
     const std::size_t start = to.size();
     std::size_t room = left + kSpareRoom;
@@ -61,10 +74,10 @@ int Decoder::Run(char** in, std::size_t& left, std::string& to) {
     char* out = &to[start];
     error = iconv(state_.get(), in, &left, &out, &room) == static_cast<std::size_t>(-1) ? errno : 0;
     to.resize(to.size() - room);
-    const std::string_view added = std::string_view(to).substr(start);
-    feeds_ += CountOf('\n', added);
-    if (feeds_ == 0) returns_ += CountOf('\r', added);
   }
+  const std::string_view added = std::string_view(to).substr(before);
+  feeds_ += CountOf('\n', added);
+  if (feeds_ == 0) returns_ += CountOf('\r', added);
   return error;
 }
 

@@ -31,6 +31,11 @@ std::uint8_t DigitValue(char c) {
   return lower >= 'a' && lower <= 'f' ? lower - 'a' + 10 : 0xff;
 }
 
+[[gnu::flatten]] void AppendWord(auto word, SecretBytes& bytes) {
+  bytes.resize(bytes.size() + sizeof(word));
+  std::memcpy(&bytes[bytes.size() - sizeof(word)], &word, sizeof(word));
+}
+
 }  // namespace
 
 Column::Column(Type type, Format format, bool is_array, std::size_t rows)
@@ -75,6 +80,10 @@ bool Column::AppendShortNumber(std::string_view text, std::optional<char> mark) 
   const std::uint32_t bits = std::bit_width(negative ? size - 1 : size) + (type_.is_signed() ? 1 : 0);
   if (bits > std::min(width(), 64U)) return false;
   std::uint64_t rest = negative ? -size : size;
+  if (width() == 64) {
+    AppendWord(rest, data_);
+    return true;
+  }
   const std::uint64_t fill = negative ? std::uint64_t{0xff} << 56 : 0;
   for (std::size_t left = stride(); left > 0; --left, rest = rest >> 8 | fill) data_.push_back(rest & 0xff);
   data_.back() &= TopByteMask();
@@ -84,7 +93,7 @@ bool Column::AppendShortNumber(std::string_view text, std::optional<char> mark) 
 bool Column::AppendPlainDate(std::string_view text) {
   const std::optional<std::int64_t> days = type_ == Signed(32) ? ParseDate(text) : std::nullopt;
   if (!days) return false;
-  for (std::size_t byte = 0; byte < sizeof(std::int32_t); ++byte) data_.push_back(*days >> (8 * byte) & 0xff);
+  AppendWord(static_cast<std::int32_t>(*days), data_);
   return true;
 }
 

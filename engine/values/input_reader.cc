@@ -22,6 +22,12 @@ constexpr auto kUsualNullWords = std::to_array<std::string_view>(
      "null", "\\N",  "(null)", "<null>", "[NULL]", "<nil>",  "None",    "NaT",     "nan",      "NaN", "NAN",
      "-nan", "-NaN", "#REF!",  "#NAME?", "#NUM!",  "#NULL!", "#VALUE!", "#DIV/0!", "undefined"});
 constexpr std::size_t kLongestUsualNullWord = std::ranges::max(kUsualNullWords, {}, &std::string_view::size).size();
+// A bit for each size that one of them has, by the low bits of its first character. It rules out most texts at once.
+constexpr auto kNullWordSizesByStart = [] {
+  std::array<std::uint32_t, 32> sizes{};
+  for (const std::string_view word : kUsualNullWords) sizes.at(word.front() & 0x1f) |= 1U << word.size();
+  return sizes;
+}();
 
 constexpr std::string_view kIsBlank = "is blank";
 constexpr std::string_view kIsNamed = "is missing, as --null says";
@@ -40,6 +46,7 @@ bool EqualInAnyCase(std::string_view a, std::string_view b) {
 
 bool IsUsualNullWord(std::string_view word, bool in_any_case) {
   if (word.size() > kLongestUsualNullWord) return false;
+  if (word.empty() || (kNullWordSizesByStart.at(word.front() & 0x1f) >> word.size() & 1) == 0) return false;
   return std::ranges::any_of(kUsualNullWords, [&](std::string_view usual) {
     return in_any_case ? EqualInAnyCase(word, usual) : word == usual;
   });

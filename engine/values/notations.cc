@@ -6,6 +6,7 @@
 #include <charconv>
 #include <chrono>
 
+#include "engine/base/ascii.h"
 #include "engine/base/errors.h"
 #include "engine/base/secret.h"
 #include "engine/base/text.h"
@@ -54,12 +55,16 @@ std::optional<std::int64_t> DaysOfDate(std::uint64_t year, std::uint64_t month, 
   return std::chrono::sys_days(date).time_since_epoch().count();
 }
 
-std::optional<std::int64_t> ParseDate(std::string_view text) {
+[[gnu::flatten]] std::optional<std::int64_t> ParseDate(std::string_view text) {
   if (text.size() != 10 || text[4] != '-' || text[7] != '-') return std::nullopt;
-  const auto part = [&](std::size_t first, std::size_t size) {
-    return ParseUnsigned(text.substr(first, size)).value_or(0);
+  bool has_only_digits = true;
+  const auto digit = [&](std::size_t place) {
+    has_only_digits &= ascii::IsDigit(text[place]);
+    return static_cast<std::uint64_t>(text[place] & 0xf);
   };
-  return DaysOfDate(part(0, 4), part(5, 2), part(8, 2));
+  const auto pair = [&](std::size_t place) { return 10 * digit(place) + digit(place + 1); };
+  const std::optional<std::int64_t> days = DaysOfDate(100 * pair(0) + pair(2), pair(5), pair(8));
+  return has_only_digits ? days : std::nullopt;
 }
 
 std::optional<std::string> FormatDate(std::int64_t days) {
