@@ -2,6 +2,8 @@
 
 #include <google/protobuf/util/time_util.h>
 
+#include "daemon/cli/views.h"
+#include "daemon/messages/tables.h"
 #include "daemon/messages/values.h"
 #include "engine/base/text.h"
 
@@ -85,21 +87,32 @@ std::string DescribeStats(const v1::JobStats& stats) {
                      FormatSize(stats.bytes_received()));
 }
 
-NamedColumns FetchOutputs(const Client& client, const v1::Job& job) {
+bool DeliverResult(const Client& client, const v1::Job& job, const std::string& file, const Json* json,
+                   const std::vector<KeptColumn>& kept) {
   v1::ReadOutputsRequest request;
   request.set_name(job.name());
   grpc::ClientContext context;
   v1::Jobs::Stub stub(client.channel());
   const auto reader = stub.ReadOutputs(&context, request);
   NamedColumns outputs;
+  Views views;
   for (v1::ReadOutputsResponse piece; reader->Read(&piece);) {
+    if (piece.has_view()) {
+      AppendPiece(piece.view(), views);
+      continue;
+    }
     if (outputs.empty() || outputs.back().first != piece.name()) {
       outputs.emplace_back(piece.name(), ReadKind(piece, piece.is_array()));
     }
     AppendRows(piece, outputs.back().second);
   }
   client.Check(reader->Finish(), context);
-  return outputs;
+  if (views.empty()) {
+    DeliverOutputs(outputs, file, json, kept);
+  } else {
+    DeliverViews(views, file, json);
+  }
+  return !outputs.empty() || !views.empty();
 }
 
 void ListJobsCommand(const Globals& globals, const JobsOptions& options) {
@@ -126,9 +139,11 @@ void ShowJobCommand(const Globals& globals, const JobsOptions& options, const st
   const v1::Job job = client.Call(&v1::Jobs::Stub::GetJob, RequestFor<v1::GetJobRequest>(options));
   const Json json = JobJson(job);
   if (!globals.json) PrintJob(job);
-  if (job.state() == v1::Job::SUCCEEDED || !output_file.empty())
-    return DeliverOutputs(FetchOutputs(client, job), output_file, globals.json ? &json : nullptr);
-  if (globals.json) PrintJson(json);
+  if (job.state() == v1::Job::SUCCEEDED || !output_file.empty()) {
+    DeliverResult(client, job, output_file, globals.json ? &json : nullptr);
+  } else if (globals.json) {
+    PrintJson(json);
+  }
 }
 
 void CancelJobCommand(const Globals& globals, const JobsOptions& options) {

@@ -8,6 +8,7 @@
 #include "daemon/cli/kept_columns.h"
 #include "daemon/cli/own_half.h"
 #include "daemon/cli/progress.h"
+#include "daemon/cli/views.h"
 #include "engine/base/text.h"
 
 namespace duet {
@@ -37,11 +38,10 @@ v1::Job WatchToEnd(const Client& client, const std::string& name) {
 void PrintResult(const Client& client, const v1::Job& job, bool repeated, bool as_json, const std::string& output_file,
                  const std::vector<KeptColumn>& kept) {
   const Json json = JobJson(job);
-  const NamedColumns outputs = FetchOutputs(client, job);
-  DeliverOutputs(outputs, output_file, as_json ? &json : nullptr, kept);
+  const bool learns = DeliverResult(client, job, output_file, as_json ? &json : nullptr, kept);
   if (as_json) return;
   static_cast<void>(std::fflush(stdout));
-  if (outputs.empty()) fmt::print(stderr, "This party learns none of the outputs.\n");
+  if (!learns) fmt::print(stderr, "This party learns none of the outputs.\n");
   fmt::print(stderr, "job {} ({}, {}){}: {}\n", job.job_id(), job.protocol(), job.security(),
              repeated ? " had already run" : "", DescribeStats(job.stats()));
 }
@@ -52,9 +52,11 @@ void RunCommand(const Globals& globals, const ProgramOptions& program, const Run
                 const std::string& output_file) {
   CheckOutputFile(output_file, InputFiles(program));
   CheckName("the job id", options.job);
-  CheckKeep(program.csv, output_file);
+  if (program.tables.empty()) CheckKeep(program.csv, output_file);
   const OwnHalf half(program, options);
-  CheckKeptColumns(half.kept(), half.program(), half.signature().ParseParty(options.party));
+  const Party party = half.signature().ParseParty(options.party);
+  CheckKeptColumns(half.kept(), half.program(), party);
+  CheckViewsFile(output_file, half.signature(), party, InputFiles(program));
 
   const Client client(globals);
   v1::Job job;

@@ -21,7 +21,10 @@ auto TableChecker::InTurn(const Submission& job, TableSearch search, const auto&
   Reservation turn(turns_);
   while (!turn.Grow(1)) pause();
   std::optional<Reservation> held;
-  search.reserve = [&](std::uint64_t bytes) {
+  std::uint64_t bytes = 0;
+  search.reserve = [&](std::uint64_t more) {
+    // What a query derives stays, and a lookup's search leaves nothing. Waiting while holding some could deadlock.
+    bytes = (job.signature.is_query() ? bytes : 0) + more;
     held.emplace(memory_);
     while (!held->Grow(bytes)) {
       if (bytes > memory_.limit()) {
@@ -45,8 +48,8 @@ void TableChecker::Prepare(Submission& job, InputCollector&& collected) {
 }
 
 void TableChecker::CheckEarly(Submission& job) {
-  const bool is_done = !HasOwnTables(job.sketch().graph, job.party) ||
-                       Check(job, ShapeOf(job.signature, *job.inputs), *job.inputs, {});
+  const bool is_done =
+      !HasOwnTables(job.sketch().graph, job.party) || Check(job, ShapeOf(job.signature, *job.inputs), *job.inputs, {});
   job.late_check = is_done ? nullptr : std::make_shared<LateTableCheck>();
 }
 

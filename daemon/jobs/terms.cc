@@ -172,9 +172,7 @@ std::shared_ptr<const Values> Submission::AllInputs() const {
 std::vector<std::size_t> CompanionsOf(const Signature& signature, std::size_t input) {
   std::vector<std::size_t> companions;
   for (std::size_t i = signature.declared_inputs().size(); i < signature.inputs.size(); ++i) {
-    const InputPort& port = signature.inputs[i];
-    const bool is_derived = port.part == InputPort::Part::kDerived || port.part == InputPort::Part::kDictionary;
-    if (!is_derived && port.declared == input) companions.push_back(i);
+    if (signature.inputs[i].declared == input) companions.push_back(i);
   }
   return companions;
 }

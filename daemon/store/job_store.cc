@@ -77,7 +77,8 @@ AuditRecord AuditOf(const JobRecord& job) {
           .detail = DetailOf(job)};
 }
 
-// A job is audited in the commit that ends it. Its offer counts it in the one that starts it, at the latest.
+// The column is_marked has RanToEnd. A job is audited in the commit that ends it. Its offer counts it in the one that
+// starts it, at the latest.
 void WriteRecord(Database& database, const JobRecord& record) {
   const auto& [peer, id] = record.key;
   // A new submission takes a new place in the list. The record that it replaces never started.
