@@ -7,9 +7,6 @@
 
 namespace duet::relational {
 
-// A column is shown as #7.
-std::string ToString(const Expression& expression);
-
 // Each view, with a step to a line and its inputs indented below it, and then the relations of its kScalars. A table's
 // column has its name. Other columns are numbered as they appear. A relation that is used again is printed once.
 std::string ToString(const Query& query);
