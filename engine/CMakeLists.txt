@@ -78,10 +78,24 @@ duet_library(relational SOURCES
              lower_steps.cc
              lowerer.cc
              lowering.cc
+             normalise.cc
              planning.cc
              ports.cc
+             printer.cc
              range_keys.cc
              relation.cc
+             rewrites/decorrelate.cc
+             rewrites/drop_unread.cc
+             rewrites/fewer_group_joins.cc
+             rewrites/fold_logic.cc
+             rewrites/inline_maps.cc
+             rewrites/nulls.cc
+             rewrites/pivot_groups.cc
+             rewrites/possible_values.cc
+             rewrites/pull_up.cc
+             rewrites/push_filters.cc
+             rewrites/rewriting.cc
+             rewrites/unnest.cc
              scalar_checks.cc
              scalar_dates.cc
              scalar_floats.cc
@@ -91,6 +105,7 @@ duet_library(relational SOURCES
              split_calls.cc
              sql_notations.cc
              sql_type.cc
+             table_keys.cc
              term_evaluator.cc
              terms.cc
              text_casts.cc
@@ -104,7 +119,7 @@ duet_library(relational SOURCES
              text_plan.cc
              texts.cc
              totals.cc
-             table_keys.cc
+             verifier.cc
              view_order.cc
              view_rows.cc
              USES duet_marks HIDES PkgConfig::utf8proc)

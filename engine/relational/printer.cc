@@ -15,12 +15,48 @@ namespace printing {
 namespace {
 
 // By Function, from kNot.
-constexpr auto kFunctionNames = std::to_array<std::string_view>(
-    {"NOT",      "AND",       "OR",           "IS NULL",    "=",       "<>",         "<",     "<=",
-     "IS NOT DISTINCT FROM",  "CASE",         "coalesce",   "least",   "greatest",   "fail_if", "+", "-", "*",
-     "/",        "%",         "floor_divide", "negate",     "abs",     "round",      "trunc", "floor",
-     "ceil",     "cast",      "add_months",   "extract",    "date_trunc", "like",    "lower", "upper",
-     "ltrim",    "rtrim",     "substring",    "left",       "right",   "replace",    "length", "position", "||"});
+constexpr auto kFunctionNames = std::to_array<std::string_view>({"NOT",
+                                                                 "AND",
+                                                                 "OR",
+                                                                 "IS NULL",
+                                                                 "=",
+                                                                 "<>",
+                                                                 "<",
+                                                                 "<=",
+                                                                 "IS NOT DISTINCT FROM",
+                                                                 "CASE",
+                                                                 "coalesce",
+                                                                 "least",
+                                                                 "greatest",
+                                                                 "fail_if",
+                                                                 "+",
+                                                                 "-",
+                                                                 "*",
+                                                                 "/",
+                                                                 "%",
+                                                                 "floor_divide",
+                                                                 "negate",
+                                                                 "abs",
+                                                                 "round",
+                                                                 "trunc",
+                                                                 "floor",
+                                                                 "ceil",
+                                                                 "cast",
+                                                                 "add_months",
+                                                                 "extract",
+                                                                 "date_trunc",
+                                                                 "like",
+                                                                 "lower",
+                                                                 "upper",
+                                                                 "ltrim",
+                                                                 "rtrim",
+                                                                 "substring",
+                                                                 "left",
+                                                                 "right",
+                                                                 "replace",
+                                                                 "length",
+                                                                 "position",
+                                                                 "||"});
 static_assert(kFunctionNames.size() ==
               static_cast<std::size_t>(Function::kConcatenate) - static_cast<std::size_t>(Function::kNot) + 1);
 
@@ -154,7 +190,8 @@ class Printer {
     if (function == Function::kNot) return "NOT " + Operand(value[0]);
     if (function == Function::kIsNull) return Operand(value[0]) + " IS NULL";
     if (function == Function::kCast) return Operand(value[0]) + "::" + value->type.name();
-    const std::string_view name = kFunctionNames.at(static_cast<std::size_t>(function) - static_cast<std::size_t>(Function::kNot));
+    const std::string_view name =
+        kFunctionNames.at(static_cast<std::size_t>(function) - static_cast<std::size_t>(Function::kNot));
     if (function == Function::kAnd || function == Function::kOr) {
       const auto part = [&](const Expression& each) {
         return each->function == Function::kAnd || each->function == Function::kOr ? Operand(each) : Text(each);
@@ -182,7 +219,9 @@ class Printer {
     return parts.empty() ? "" : fmt::format("{}{}", words, Text(parts));
   }
   // Braces fix the order in which the parts are printed, and so the numbers that they get.
-  static std::string Joined(std::initializer_list<std::string> parts) { return fmt::format("{}", fmt::join(parts, "")); }
+  static std::string Joined(std::initializer_list<std::string> parts) {
+    return fmt::format("{}", fmt::join(parts, ""));
+  }
   std::string Tuples(const std::vector<Expressions>& rows) {
     return ListOf(rows, [&](const Expressions& row) { return "(" + Text(row) + ")"; });
   }
@@ -192,7 +231,9 @@ class Printer {
     return fmt::format("{}{}{}", Text(key.value), key.is_descending ? " desc" : "",
                        key.nulls_first == key.is_descending ? "" : nulls);
   }
-  std::string Text(const Definition& definition) { return Joined({Text(definition.column), " := ", Text(definition.value)}); }
+  std::string Text(const Definition& definition) {
+    return Joined({Text(definition.column), " := ", Text(definition.value)});
+  }
   std::string Text(const Scan::Read& read) { return Text(read.column); }
 
   std::string Text(const AggregateCall& call) {
@@ -206,11 +247,11 @@ class Printer {
   std::string Text(const WindowCall& call) {
     constexpr std::array kNames = {"row_number", "rank", "dense_rank", "lag", "count", "sum", "min", "max"};
     constexpr std::array kEnds = {" up to the row", " up to its last peer", " over the partition"};
-    return Joined({Text(call.column), " := ", kNames.at(static_cast<std::size_t>(call.kind)), "(",
-                   Clause("", call.argument), call.kind == WindowCall::Kind::kLag ? fmt::format(", {}", call.offset) : "",
-                   Clause(", ", call.fallback), ")",
-                   call.kind > WindowCall::Kind::kLag ? kEnds.at(static_cast<std::size_t>(call.end)) : "",
-                   Clause(" where ", call.filter)});
+    return Joined(
+        {Text(call.column), " := ", kNames.at(static_cast<std::size_t>(call.kind)), "(", Clause("", call.argument),
+         call.kind == WindowCall::Kind::kLag ? fmt::format(", {}", call.offset) : "", Clause(", ", call.fallback), ")",
+         call.kind > WindowCall::Kind::kLag ? kEnds.at(static_cast<std::size_t>(call.end)) : "",
+         Clause(" where ", call.filter)});
   }
 
   std::string Text(const Scan& scan) {
@@ -233,7 +274,8 @@ class Printer {
     return Joined({"Aggregate", Clause(" by ", aggregate.keys), Clause(": ", aggregate.calls)});
   }
   std::string Text(const Window& window) {
-    return Joined({"Window", Clause(" by ", window.partition), Clause(" order by ", window.order), Clause(": ", window.calls)});
+    return Joined(
+        {"Window", Clause(" by ", window.partition), Clause(" order by ", window.order), Clause(": ", window.calls)});
   }
   std::string Text(const Union& all) { return Joined({"Union (", Text(all.columns), ") := ", Tuples(all.values)}); }
   std::string Text(const Limit& limit) {
@@ -241,7 +283,9 @@ class Printer {
                    limit.offset > 0 ? fmt::format(" offset {}", limit.offset) : "", Clause(" by ", limit.order)});
   }
   static std::string Text(const Bound& bound) { return fmt::format("Bound {}", bound.rows); }
-  std::string Text(const Copies& copies) { return fmt::format("Copies {}, numbered in {}", copies.count, Text(copies.number)); }
+  std::string Text(const Copies& copies) {
+    return fmt::format("Copies {}, numbered in {}", copies.count, Text(copies.number));
+  }
   std::string Text(const Fold& fold) { return fmt::format("Fold {}{}", fold.count, Clause(": ", fold.calls)); }
 
   const Query& query_;

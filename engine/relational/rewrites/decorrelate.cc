@@ -73,9 +73,10 @@ class JoinDecorrelator {
     if (const auto* filter = right_->As<Filter>()) {
       join_.condition = ConditionOf({filter->condition, join_.condition});
     } else if (const auto* aggregate = right_->As<Aggregate>()) {
-      if (aggregate->keys.empty() || !aggregate->calls.empty() || !std::ranges::all_of(join_.calls, IgnoresRepeatedRows))
+      if (aggregate->keys.empty() || !aggregate->calls.empty() ||
+          !std::ranges::all_of(join_.calls, IgnoresRepeatedRows))
         return false;
-      join_ = std::get<GroupJoin>(Substituted(join_, ValuesOf(aggregate->keys)));
+      join_ = std::get<GroupJoin>(Substituted(join_, SubstitutionOf(aggregate->keys)));
       rewriting_.Count(ExpressionsOf(join_));
     } else if (const auto* limit = right_->As<Limit>(); limit == nullptr || !TakeLimit(*limit)) {
       return false;
@@ -184,7 +185,8 @@ RelationPtr DecorrelatedJoin(Rewriting& rewriting, RelationPtr left, RelationPtr
 
 Root Decorrelated(Rewriting& rewriting, Root root) {
   root.relation = Rewriting::Transformed(root.relation, [&](const RelationPtr& old, Inputs inputs) {
-    if (const auto* join = old->As<GroupJoin>()) return DecorrelatedJoin(rewriting, inputs[0], inputs[1], *join, old->line);
+    if (const auto* join = old->As<GroupJoin>())
+      return DecorrelatedJoin(rewriting, inputs[0], inputs[1], *join, old->line);
     return rewriting.Make(old->step, std::move(inputs), old->line);
   });
   return root;

@@ -19,7 +19,8 @@ bool ReadsBothParties(const Query& query, const RelationPtr& root) {
 std::vector<Expressions> FewGroupsOf(Rewriting& rewriting, const Relation& relation) {
   const auto* aggregate = relation.As<Aggregate>();
   const auto needs_order = [](const AggregateCall& call) {
-    return call.is_distinct || call.kind == AggregateCall::Kind::kFirst || call.kind == AggregateCall::Kind::kPercentile;
+    return call.is_distinct || call.kind == AggregateCall::Kind::kFirst ||
+           call.kind == AggregateCall::Kind::kPercentile;
   };
   if (aggregate == nullptr || aggregate->keys.empty() || std::ranges::any_of(aggregate->calls, needs_order) ||
       !ReadsBothParties(rewriting.query(), relation.inputs[0]))
@@ -59,7 +60,8 @@ RelationPtr Pivoted(Rewriting& rewriting, const Relation& relation, const Relati
     }
   }
   const RelationPtr row = rewriting.Make(Aggregate{{}, calls}, {input}, relation.line);
-  for (std::size_t i = 0; i < calls.size(); ++i) groups[i / grouped.calls.size()].push_back(ScalarOf(calls[i].column, row));
+  for (std::size_t i = 0; i < calls.size(); ++i)
+    groups[i / grouped.calls.size()].push_back(ScalarOf(calls[i].column, row));
   return Filtered(rewriting.Make(Rows{ColumnsMadeBy(grouped), std::move(groups)}, {}, relation.line), exists);
 }
 

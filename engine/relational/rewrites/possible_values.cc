@@ -125,8 +125,8 @@ class ValueFinder {
       return United(lists, column->type);
     }
     Substitution made;
-    if (const auto* map = relation.As<Map>()) made = ValuesOf(map->definitions);
-    if (const auto* aggregate = relation.As<Aggregate>()) made = ValuesOf(aggregate->keys);
+    if (const auto* map = relation.As<Map>()) made = SubstitutionOf(map->definitions);
+    if (const auto* aggregate = relation.As<Aggregate>()) made = SubstitutionOf(aggregate->keys);
     if (!made.contains(column->column)) return std::nullopt;
     return United({Of(made.at(column->column), relation.inputs[0])}, column->type);
   }

@@ -23,7 +23,8 @@ Substitution InnerValuesOf(const Subquery& subquery) {
     if (!side || !IsColumn(conjunct[1 - *side])) continue;
     const SqlType& inner = conjunct[*side]->type;
     const SqlType& outer = conjunct[1 - *side]->type;
-    if (inner.kind == outer.kind && inner.scale == outer.scale && inner.is_padded == outer.is_padded && !inner.is_float())
+    if (inner.kind == outer.kind && inner.scale == outer.scale && inner.is_padded == outer.is_padded &&
+        !inner.is_float())
       values.emplace(conjunct[1 - *side]->column, conjunct[*side]);
   }
   return values;
@@ -63,7 +64,8 @@ class CorrelationPuller {
       if (auto* window = std::get_if<Window>(&step)) {
         Append(window->partition, partition);
       } else if (!partition.empty()) {
-        return {LimitedInEach(rewriting_, input.relation, std::get<Limit>(step), partition, relation->line), input.conjuncts};
+        return {LimitedInEach(rewriting_, input.relation, std::get<Limit>(step), partition, relation->line),
+                input.conjuncts};
       }
     }
     return {rewriting_.Make(std::move(step), {input.relation}, relation->line), input.conjuncts};

@@ -65,7 +65,8 @@ class FilterPusher {
   static void DropRejectedPadding(Join& join, Inputs& inputs, const Expressions& conditions) {
     if (join.kind == Join::Kind::kInner || join.found) return;
     const auto is_rejected = [&](const RelationPtr& padded) {
-      return std::ranges::any_of(conditions, [&](const Expression& each) { return RejectsNulls(each, padded->columns); });
+      return std::ranges::any_of(conditions,
+                                 [&](const Expression& each) { return RejectsNulls(each, padded->columns); });
     };
     if (join.kind == Join::Kind::kFull) {
       if (!is_rejected(inputs[0])) {
@@ -104,11 +105,12 @@ class FilterPusher {
 
   // Those that can go below a step with one input, as they read there.
   static Expressions TakeThoseThatPass(Expressions& conjuncts, const Relation& relation) {
-    if (const auto* map = relation.As<Map>()) return Substituted(std::exchange(conjuncts, {}), ValuesOf(map->definitions));
+    if (const auto* map = relation.As<Map>())
+      return Substituted(std::exchange(conjuncts, {}), SubstitutionOf(map->definitions));
     if (const auto* aggregate = relation.As<Aggregate>(); aggregate != nullptr && !aggregate->keys.empty()) {
       ColumnSet keys;
       for (const Definition& key : aggregate->keys) keys.insert(key.column->column);
-      return Substituted(TakeThoseOn(conjuncts, keys), ValuesOf(aggregate->keys));
+      return Substituted(TakeThoseOn(conjuncts, keys), SubstitutionOf(aggregate->keys));
     }
     if (const auto* window = relation.As<Window>())
       return Take(conjuncts, [&](const Expression& each) { return IsFunctionOf(each, window->partition); });

@@ -209,7 +209,7 @@ Expressions Take(Expressions& list, const std::function<bool(const Expression&)>
   return taken;
 }
 
-Substitution ValuesOf(const std::vector<Definition>& definitions) {
+Substitution SubstitutionOf(const std::vector<Definition>& definitions) {
   Substitution values;
   for (const Definition& definition : definitions) values[definition.column->column] = definition.value;
   return values;
@@ -217,7 +217,8 @@ Substitution ValuesOf(const std::vector<Definition>& definitions) {
 
 ColumnSet IdsOf(const Expressions& expressions) {
   ColumnSet columns;
-  for (const Expression& expression : expressions) columns.insert(expression->columns.begin(), expression->columns.end());
+  for (const Expression& expression : expressions)
+    columns.insert(expression->columns.begin(), expression->columns.end());
   return columns;
 }
 

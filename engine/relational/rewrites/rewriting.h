@@ -70,7 +70,7 @@ Expressions Substituted(Expressions expressions, const Substitution& values);
 void Append(Expressions& to, const Expressions& more);
 // Removes those that are wanted from the list, and returns them.
 Expressions Take(Expressions& list, const std::function<bool(const Expression&)>& is_wanted);
-Substitution ValuesOf(const std::vector<Definition>& definitions);
+Substitution SubstitutionOf(const std::vector<Definition>& definitions);
 // The columns that any of them reads.
 ColumnSet IdsOf(const Expressions& expressions);
 // All of them, or an absent condition if there is none.

@@ -6,19 +6,9 @@ namespace duet::relational::rewrites {
 namespace {
 
 // The columns of `left` that the relation reads.
-Expressions OuterColumnsOf(const RelationPtr& relation, const ColumnSet& left) {
-  Substitution found;
-  for (const RelationPtr& each : RelationsOf(relation)) {
-    for (const Expression& expression : ExpressionsOf(each->step)) {
-      Replace(expression, [&](const Expression& part) {
-        if (IsColumn(part) && left.contains(part->column) && relation->outer.contains(part->column))
-          found.emplace(part->column, part);
-        return Expression();
-      });
-    }
-  }
-  Expressions columns;
-  for (const auto& [id, column] : found) columns.push_back(column);
+Expressions OuterColumnsOf(const RelationPtr& relation, const RelationPtr& left) {
+  Expressions columns = TypedColumnsOf(left);
+  std::erase_if(columns, [&](const Expression& column) { return !ReadsAny(column, relation->outer); });
   return columns;
 }
 
@@ -38,7 +28,7 @@ class Unnester {
  public:
   Unnester(Rewriting& rewriting, const RelationPtr& left, const RelationPtr& relation)
       : rewriting_(rewriting),
-        outer_(OuterColumnsOf(relation, left->columns)),
+        outer_(OuterColumnsOf(relation, left)),
         outer_ids_(IdsOf(outer_)),
         source_(SourceOf(left, outer_ids_)),
         line_(relation->line) {}
@@ -145,7 +135,8 @@ class Unnester {
     const Expressions values = NewValues();
     std::vector<Definition> either;
     for (std::size_t i = 0; i < values.size(); ++i)
-      either.push_back({values[i], Call(Function::kCoalesce, values[i]->type, {left.values[i], right.values[i]}, line_)});
+      either.push_back(
+          {values[i], Call(Function::kCoalesce, values[i]->type, {left.values[i], right.values[i]}, line_)});
     return {Mapped(std::move(joined), std::move(either)), values};
   }
 
