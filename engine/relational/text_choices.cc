@@ -168,8 +168,12 @@ Expression TextDemands::Presence(TextNode& node, const Expression& value) {
 }
 
 TextDemands::Met TextDemands::OfConstant(const Demand& demand) {
+  // A lookup that reads no column is one for a padded row, whose key is NULL.
+  const Expression constant = Replace(demand.value, [](const Expression& part) {
+    return part->function == Function::kLookUp ? NullOf(part->type) : Expression();
+  });
   TermEvaluator evaluator(1, nullptr);
-  const Cells& cells = evaluator.Evaluate(demand.value);
+  const Cells& cells = evaluator.Evaluate(constant);
   const SqlType type = TypeOf(demand);
   const Form form = demand.form;
   const bool is_present = cells.present[0] == 1;
