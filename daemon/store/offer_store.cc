@@ -1,5 +1,7 @@
 #include "daemon/store/offer_store.h"
 
+#include <utility>
+
 namespace duet {
 namespace {
 
@@ -31,9 +33,11 @@ void WriteCheating(Database& database, const std::string& peer) {
   database.Run("UPDATE offers SET cheated = 1 WHERE peer = ?", peer);
 }
 
-std::int64_t OfferStore::Put(const OfferRecord& record, const OfferContents& contents, const AuditRecord& audit) {
+std::int64_t OfferStore::Put(const OfferRecord& record, OfferContents contents, const AuditRecord& audit) {
   const auto terms = store_.vault().Seal(AsBytes(contents.terms), OfferContext("terms", record));
-  const auto inputs = store_.vault().Seal(EncodeOutputs(contents.inputs), OfferContext("inputs", record));
+  // Each form of the inputs goes as soon as the next is made, since they may be large.
+  SecretBytes encoded = EncodeOutputs(std::exchange(contents.inputs, {}));
+  const auto inputs = store_.vault().Seal(std::exchange(encoded, {}), OfferContext("inputs", record));
   std::int64_t number = 0;
   store_.writer().Apply([&](Database& database) {
     if (database.Number("SELECT count(*) FROM programs WHERE digest = ?", record.program) == 0)

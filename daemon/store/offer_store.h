@@ -37,7 +37,7 @@ class OfferStore {
 
   // Takes the place of the peer's offer with that id, whose counts it keeps. Returns the number. Throws NotFound if the
   // program is not stored.
-  std::int64_t Put(const OfferRecord& record, const OfferContents& contents, const AuditRecord& audit);
+  std::int64_t Put(const OfferRecord& record, OfferContents contents, const AuditRecord& audit);
   // Keeps the inputs. Unless `outcome` is empty, the change is audited under it.
   void PutTerms(const OfferRecord& record, const std::string& terms, const std::string& outcome);
   void Delete(const OfferRecord& record, const std::string& client);
