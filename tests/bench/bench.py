@@ -17,6 +17,7 @@ from pool_bench import measure_pools, report_slow_link
 from program_bench import report_programs
 from source_bench import report_sources
 from spdz_bench import report_spdz
+from sql_bench import report_sql
 from table_bench import report_tables
 from workload import Workload, main_workload
 
@@ -29,6 +30,7 @@ PARTS = (
     "programs",
     "tables",
     "joins",
+    "sql",
     "clear",
     "offers",
     "client",
@@ -123,6 +125,8 @@ def main():
         report_tables(arguments.rounds)
     if "joins" in parts:
         report_joins(arguments.rounds, 100 * arguments.rows)
+    if "sql" in parts:
+        report_sql(arguments.rounds, 100 * arguments.rows)
     if "clear" in parts:
         report_clear(arguments.rounds)
     if "offers" in parts:
