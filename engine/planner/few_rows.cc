@@ -7,8 +7,28 @@ namespace duet {
 namespace {
 
 constexpr const char* kNumberColumn = "number";
+constexpr std::uint32_t kMostBitsComparedWhole = 24;
+// With fewer, the further rounds cost more than the gates that they save.
+constexpr std::uint64_t kFewestRowsComparedByHalves = 1 << 14;
 
-NodeId LeastOfEachBlock(Graph& graph, NodeId keys, const BlockShape& shape) {
+// On shares, a select costs two OTs whatever its width, and a shallow comparison two gates for each bit. So equal high
+// halves give way to the low ones, at one gate for each bit in all, until little is left to compare.
+NodeId IsLessByHalves(Graph& graph, std::array<NodeId, 2> pair) {
+  while (graph[pair[0]].type.width > kMostBitsComparedWhole) {
+    const std::uint32_t width = graph[pair[0]].type.width;
+    const Type low = Unsigned(width - width / 2);
+    std::array<NodeId, 2> high{};
+    for (const std::size_t side : {0, 1})
+      high.at(side) = graph.Cast(graph.Field(pair.at(side), low.width, Unsigned(width / 2)), low);
+    const NodeId are_equal = graph.Apply(Op::kEqual, {high[0], high[1]});
+    for (const std::size_t side : {0, 1})
+      pair.at(side) = graph.Apply(Op::kSelect, {are_equal, graph.Field(pair.at(side), 0, low), high.at(side)});
+  }
+  return graph.Apply(Op::kLess, {pair[0], pair[1]});
+}
+
+NodeId LeastOfEachBlock(Ordering& ordering, NodeId keys, const BlockShape& shape) {
+  Graph& graph = ordering.graph();
   keys = PaddedWithOnes(graph, keys, shape.blocks * shape.rows_each);
   while (graph[keys].rows > shape.blocks) {
     const NodeId shown = Showable(graph, keys);
@@ -18,7 +38,9 @@ NodeId LeastOfEachBlock(Graph& graph, NodeId keys, const BlockShape& shape) {
     };
     const NodeId even = every_second(0);
     const NodeId odd = every_second(1);
-    keys = graph.Apply(Op::kSelect, {graph.Apply(Op::kLess, {odd, even}), odd, even});
+    const bool by_halves = ordering.MovesByOts() && graph[odd].rows >= kFewestRowsComparedByHalves;
+    const NodeId is_less = by_halves ? IsLessByHalves(graph, {odd, even}) : graph.Apply(Op::kLess, {odd, even});
+    keys = graph.Apply(Op::kSelect, {is_less, odd, even});
   }
   return keys;
 }
@@ -30,7 +52,7 @@ ColumnTable LeastRows(Ordering& ordering, ColumnTable rows, std::size_t keys, st
   while (const std::optional<BlockShape> shape = BlocksFor(ordering.RowsOf(rows), count)) {
     const NodeId numbers = graph.Iota(shape->blocks);
     ColumnTable blocks(kNumberColumn, ordering.Narrowed(numbers));
-    blocks.Add(kKeyColumn, LeastOfEachBlock(graph, rows.columns().back(), *shape));
+    blocks.Add(kKeyColumn, LeastOfEachBlock(ordering, rows.columns().back(), *shape));
     const NodeId best = LeastRows(ordering, blocks, 2, count)[kNumberColumn];
     const NodeId flags = ExpandLookup(ordering, {.keys = {numbers}, .table_keys = {best}})[kFoundColumn];
     rows = FlaggedBlocks(graph, rows, flags, *shape);

@@ -68,6 +68,18 @@ TEST(FewRows, TheFirstRowsOfASortAreThoseOfTheWholeStableSort) {
   }
 }
 
+// The keys are equal but for a few bits, which lie anywhere.
+TEST(FewRows, WideKeysInManyRowsAreComparedInEveryBit) {
+  const SharedProgram program = ProgramOf(R"(
+    input a.x: u8[n]; input b.y: u8[n]; let one = iota(n) as u101 * 0 + 1
+    let keys, rows = sort(wrap((one << a.x % 101) | (one << b.y % 101) | (one << (a.x ^ b.y) % 101)), iota(n))
+    output r = rows[0:30] to a)");
+  Dice dice(3);
+  const Values inputs = InputsOf(*program, {{"x", BytesDrawn(dice, 70'001, 256)}, {"y", BytesDrawn(dice, 70'001, 256)}});
+  const Computation computation = GraphOf(*program, inputs);
+  EXPECT_TRUE(OutputsOfRun("gmw", PlanByMessages("gmw", computation), inputs) == Evaluate(computation, inputs));
+}
+
 TEST(FewRows, FewKeysFindTheFirstOfTheirRowsInALongTable) {
   const std::array tables = {"b.t as u16", "iota(m) as u16", "(b.t ^ a.s) as u16", "b.t as u16 * 257"};
   const std::array keys = {"(a.k ^ b.k ^ 255) as u16", "a.k as u16 * 257", "(a.k ^ b.k) as u16 * 9"};
@@ -104,10 +116,9 @@ std::uint64_t TriplesOf(const Cost& cost) {
   return std::ranges::find(cost.demands, Kind::kBitTriples, &Demand::kind)->items;
 }
 
-// A shallow comparison takes a little over two gates for each bit.
 TEST(FewRows, TheFirstRowsTakeAboutOneComparisonForEachRow) {
   for (const auto& [count, percent, bytes] :
-       {std::array<std::uint64_t, 3>{10, 230, 640}, {20, 240, 700}, {1000, 650, 1900}}) {
+       {std::array<std::uint64_t, 3>{10, 130, 640}, {20, 140, 700}, {1000, 500, 1900}}) {
     const Cost cost = PriceOfTop("a.x ^ b.y", count);
     EXPECT_LE(TriplesOf(cost), kManyRows * 180 * percent / 100) << count;
     EXPECT_LE(cost.unpooled_bytes(), kManyRows * bytes) << count;
