@@ -106,6 +106,7 @@ duet_library(relational SOURCES
              sql_notations.cc
              sql_type.cc
              table_keys.cc
+             table_cells.cc
              term_evaluator.cc
              terms.cc
              text_casts.cc
@@ -115,6 +116,7 @@ duet_library(relational SOURCES
              text_forms.cc
              text_functions.cc
              text_inputs.cc
+             text_lookups.cc
              text_outputs.cc
              text_plan.cc
              texts.cc

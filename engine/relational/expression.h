@@ -77,6 +77,9 @@ enum class Function : std::uint8_t {
   kLength,
   kPosition,  // A text, and the text to find in it.
   kConcatenate,
+
+  // Only in a term: the column at place `column` of the row that has these values for Query::lookups[number].
+  kLookUp,
 };
 
 struct ExpressionNode;

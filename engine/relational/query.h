@@ -70,6 +70,14 @@ struct Derivation {
   auto operator<=>(const Derivation&) const = default;
 };
 
+// A declared key, by which a term on another table reads this one.
+struct LookupKey {
+  std::size_t table;
+  std::vector<std::size_t> places;
+
+  auto operator<=>(const LookupKey&) const = default;
+};
+
 struct TableColumn {
   std::string name;
   SqlType type;
@@ -120,6 +128,7 @@ struct Query {
   // have in common.
   std::map<ColumnId, ColumnId> text_of;
   std::vector<Dictionary> dictionaries;
+  std::vector<LookupKey> lookups;
   ColumnId next_column = 0;
 
   Expression NewColumn(SqlType type, std::uint32_t line = 0) { return ColumnOf(next_column++, type, line); }

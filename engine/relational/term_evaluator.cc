@@ -18,11 +18,7 @@ constexpr std::size_t kBytesKeptTogether = 64 * kKiB;
 // A count of characters. Past the range of an integer, all mean the same.
 std::int64_t CountAt(const Cells& cells, std::size_t row) {
   constexpr std::int64_t kFar = std::int64_t{1} << 40;
-  const Column& column = cells.numbers.value();
-  const std::size_t spare = 64 - column.width();
-  std::uint64_t bits = 0;
-  std::memcpy(&bits, &column.bytes()[row * column.stride()], column.stride());
-  return std::clamp(static_cast<std::int64_t>(bits << spare) >> spare, -kFar, kFar);
+  return std::clamp(cells.IntegerAt(row), -kFar, kFar);
 }
 
 bool IsTrueAt(const Cells& cells, std::size_t row) {
@@ -55,6 +51,14 @@ Column ColumnOfBytes(Type type, Bytes rows) {
 
 }  // namespace
 
+std::int64_t Cells::IntegerAt(std::size_t row) const {
+  const Column& column = numbers.value();
+  const std::size_t spare = 64 - column.width();
+  std::uint64_t bits = 0;
+  std::memcpy(&bits, &column.bytes()[row * column.stride()], column.stride());
+  return static_cast<std::int64_t>(bits << spare) >> spare;
+}
+
 const Cells& TermEvaluator::Evaluate(const Expression& term) {
   if (const auto found = known_.find(term); found != known_.end()) return found->second;
   Cells cells = Compute(term);
@@ -63,11 +67,17 @@ const Cells& TermEvaluator::Evaluate(const Expression& term) {
 }
 
 Cells TermEvaluator::Compute(const Expression& term) {
-  if (IsColumn(term)) return read_(term);
+  if (IsColumn(term) || term->function == Function::kLookUp) return read_(term, OperandsOf(term));
   if (IsConstant(term) && (IsText(term) || term->type.is_integer())) return Constant(term);
   if (!IsText(term)) return IsResultOfTexts(term) ? ResultOfTexts(term) : Arithmetic(term);
   if (IsChoice(term)) return Choose(term);
   return term->function == Function::kCast ? CastToTexts(term) : TextFunction(term);
+}
+
+std::vector<const Cells*> TermEvaluator::OperandsOf(const Expression& call) {
+  std::vector<const Cells*> operands;
+  for (const Expression& operand : call->operands) operands.push_back(&Evaluate(operand));
+  return operands;
 }
 
 Cells TermEvaluator::Blank(const Expression& term) const {
@@ -115,8 +125,7 @@ Cells TermEvaluator::Arithmetic(const Expression& term) {
 
 // A row has the marks only of the operands that PostgreSQL would evaluate.
 Cells TermEvaluator::Choose(const Expression& choice) {
-  std::vector<const Cells*> operands;
-  for (const Expression& operand : choice->operands) operands.push_back(&Evaluate(operand));
+  const std::vector<const Cells*> operands = OperandsOf(choice);
   const Function function = choice->function;
   Cells cells = Blank(choice);
   for (std::size_t row = 0; row < rows_; ++row) {
@@ -187,8 +196,7 @@ std::string_view TermEvaluator::Keep() {
 }
 
 Cells TermEvaluator::TextFunction(const Expression& call) {
-  std::vector<const Cells*> operands;
-  for (const Expression& operand : call->operands) operands.push_back(&Evaluate(operand));
+  const std::vector<const Cells*> operands = OperandsOf(call);
   return Strict(call, call->operands, [&](std::size_t row, Cells& cells) {
     std::string_view text = operands[0]->texts[row];
     switch (call->function) {

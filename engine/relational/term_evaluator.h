@@ -18,6 +18,9 @@ struct Cells {
   std::optional<Column> numbers;  // Of anything else, in its PortTypeOf. A numeric with no precision has any type.
   SecretBytes present;            // 1, or 0 for NULL.
   SecretVector<Mark> marks;
+
+  // Of an integer.
+  std::int64_t IntegerAt(std::size_t row) const;
 };
 
 // Of all the texts that are computed for the rows of one evaluator.
@@ -25,15 +28,17 @@ inline constexpr std::uint64_t kMaxEvaluatorBytes = 256 * kMiB;
 
 class TermEvaluator {
  public:
-  // `read` gives the rows of a column, without marks. Its texts outlive the evaluator.
-  TermEvaluator(std::size_t rows, std::function<Cells(const Expression& column)> read)
-      : rows_(rows), read_(std::move(read)) {}
+  // Gives the rows of a column, or of a kLookUp with its operands, without marks. Its texts outlive the evaluator.
+  using Read = std::function<Cells(const Expression& column, const std::vector<const Cells*>& keys)>;
+
+  TermEvaluator(std::size_t rows, Read read) : rows_(rows), read_(std::move(read)) {}
 
   // The result lives as long as the evaluator and the term. Throws BadInput if the texts pass a limit.
   const Cells& Evaluate(const Expression& term);
 
  private:
   Cells Compute(const Expression& term);
+  std::vector<const Cells*> OperandsOf(const Expression& call);
   Cells Blank(const Expression& term) const;
   Cells Constant(const Expression& constant) const;
   Cells Arithmetic(const Expression& term);
@@ -52,7 +57,7 @@ class TermEvaluator {
   std::string_view Keep();
 
   const std::size_t rows_;
-  const std::function<Cells(const Expression&)> read_;
+  const Read read_;
   std::map<Expression, Cells> known_;
   SecretVector<char> building_;
   std::vector<SecretArray<char>> kept_;

@@ -97,7 +97,17 @@ std::optional<Membership> MembershipOf(const Expression& expression) {
 }
 
 bool IsResultOfTexts(const Expression& expression) {
-  return !IsText(expression) && (HasTextOperand(expression) || MembershipOf(expression));
+  return !IsText(expression) &&
+         (HasTextOperand(expression) || expression->function == Function::kLookUp || MembershipOf(expression));
+}
+
+Expressions LookupsIn(const Expression& term) {
+  Expressions lookups;
+  Replace(term, [&](const Expression& part) {
+    if (part->function == Function::kLookUp) lookups.push_back(part);
+    return Expression();
+  });
+  return lookups;
 }
 
 std::string_view TextOfConstant(const Expression& constant) {
@@ -123,14 +133,17 @@ Expression BareTerm(const Expression& term) {
 bool IsNullJustWithItsColumns(const Expression& term) {
   if (IsConstant(term)) return !term->is_null;
   const Function function = term->function;
-  if (IsChoice(term) || function == Function::kIsNull || function == Function::kNotDistinct) return false;
+  if (IsChoice(term) || function == Function::kIsNull || function == Function::kNotDistinct ||
+      function == Function::kLookUp)
+    return false;
   if ((function == Function::kAnd || function == Function::kOr) && !MembershipOf(term)) return false;
   return std::ranges::all_of(term->operands, IsNullJustWithItsColumns);
 }
 
 std::set<Mark> MarksOf(const Expression& term) {
   std::set<Mark> marks;
-  if (term->operands.empty()) return marks;
+  // The join that a lookup stands for raises the marks of its keys.
+  if (term->operands.empty() || term->function == Function::kLookUp) return marks;
   if (const std::optional<Membership> membership = MembershipOf(term)) return MarksOf(membership->text);
   if (IsText(term) || HasTextOperand(term)) {
     for (const Expression& operand : term->operands) marks.merge(MarksOf(operand));

@@ -31,8 +31,10 @@ struct Membership {
 // The text that an operand of an AND or an OR tests, if the operand could be part of a membership.
 Expression MemberTestedBy(const Expression& operand, Function connective);
 std::optional<Membership> MembershipOf(const Expression& expression);
-// Whether it is no text, and is computed straight from texts.
+// Whether it is no text, and is computed straight from texts or is looked up for them.
 bool IsResultOfTexts(const Expression& expression);
+// Its kLookUp parts, the outermost first.
+Expressions LookupsIn(const Expression& term);
 
 // A char(n) is held without the spaces at its end.
 std::string_view TextOfConstant(const Expression& constant);

@@ -7,6 +7,7 @@
 #include "engine/relational/term_evaluator.h"
 #include "engine/relational/terms.h"
 #include "engine/relational/text_demands.h"
+#include "engine/relational/text_lookups.h"
 #include "engine/values/spelling.h"
 #include "engine/values/text_hash.h"
 
@@ -58,7 +59,7 @@ std::string_view FunctionOnTextsIn(const Expression& expression) {
   constexpr auto kNames = std::to_array<std::string_view>(
       {"LIKE", "lower", "upper", "trim", "trim", "substring", "left", "right", "replace", "length", "position", "||"});
   const Function function = expression->function;
-  if (function >= Function::kLike)
+  if (function >= Function::kLike && function <= Function::kConcatenate)
     return kNames.at(static_cast<std::size_t>(function) - static_cast<std::size_t>(Function::kLike));
   if (function == Function::kCast && IsText(expression) && WithoutIdleCasts(expression) != expression)
     return FunctionOnTextsIn(expression[0]);
@@ -108,7 +109,8 @@ Expression TextDemands::Raised(const Met& met) const {
 }
 
 TextDemands::Contents TextDemands::ContentsOf(const Expression& expression) {
-  Contents contents{.has_text = IsText(expression), .has_scalar = expression->function == Function::kScalar};
+  Contents contents{.has_text = IsText(expression) || expression->function == Function::kLookUp,
+                    .has_scalar = expression->function == Function::kScalar};
   if (expression->operands.empty()) return contents;
   if (const auto found = contents_.find(expression); found != contents_.end()) return found->second;
   for (const Expression& operand : expression->operands) {
@@ -227,6 +229,7 @@ TextDemands::Met TextDemands::Split(TextNode& node, const Demand& demand) {
   const Expression choice = FirstChoiceIn(value);
   if (IsComparison(value) && !(choice && std::ranges::any_of(value->operands, IsConstant))) return Compare(node, value);
   if (choice) return Distribute(node, demand, choice);
+  if (const Expression on_one_table = WithLookups(query_, node, value)) return Meet(node, {on_one_table, demand.form});
   if (!MembershipOf(value)) Refuse(node, demand);
   Expressions tests;
   for (const Expression& test : value->operands) tests.push_back(Compare(node, test).value);
@@ -312,11 +315,12 @@ void TextDemands::Refuse(const TextNode& node, const Demand& demand) {
                      "it, or use an aggregate",
                      function);
   }
-  throw QueryError(line,
-                   "{} takes only constants and columns of one table, and here it has a value from another table, a "
-                   "subquery, an aggregate or a window; apply it to each table's columns before they meet, or select "
-                   "the parts as columns of their own",
-                   function);
+  throw QueryError(
+      line,
+      "{} needs operands that one party has in one row: constants, a table's columns, and those of its own or "
+      "public tables that are joined to it by their PRIMARY KEY or a UNIQUE key; apply it before the tables "
+      "meet or are aggregated, or select the parts as columns of their own",
+      function);
 }
 
 }  // namespace duet::relational

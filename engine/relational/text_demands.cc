@@ -45,6 +45,7 @@ TextDemands::Met TextDemands::Meet(TextNode& node, const Demand& demand) {
 TextDemands::Met TextDemands::Route(TextNode& node, const Demand& demand) {
   const Expression& value = demand.value;
   if (ContentsOf(value).has_scalar) return AtScalar(node, demand);
+  if (value->columns.empty() && !LookupsIn(value).empty()) Refuse(plan_.nowhere(), demand);
   if (value->columns.empty()) return &node == &plan_.nowhere() ? OfConstant(demand) : Meet(plan_.nowhere(), demand);
   if (const auto* scan = node.Was<Scan>()) return AtScan(node, *scan, demand);
   if (const auto* rows = node.Was<Rows>()) return AtValues(node, rows->columns, rows->rows, demand);
@@ -105,6 +106,10 @@ TextDemands::Met TextDemands::AtScan(TextNode& node, const Scan& scan, const Dem
     places.emplace(read.column->column, ColumnOf(read.place, query_.tables[scan.table].columns[read.place].type));
   const Expression term = BareTerm(Substitute(demand.value, places));
   if (!forms_.Trusts(scan.table) && !IsColumn(term)) return Split(node, demand);
+  for (const Expression& lookup : LookupsIn(term)) {
+    const std::optional<Party> owner = query_.tables[query_.lookups[lookup->number.get_ui()].table].owner;
+    if (owner && owner != query_.tables[scan.table].owner) Refuse(plan_.nowhere(), demand);
+  }
   Met met{.value = plan_.Add(node, TypeOf(demand), Derivation{term, demand.form})};
   if (TellsTextsApart(demand.form)) plan_.NoteForm(node, met.value, term);
   for (const Mark mark : MarksOf(term)) {

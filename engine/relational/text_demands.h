@@ -17,7 +17,7 @@ inline constexpr std::uint32_t kMaxTextDemandDepth = 1'500;
 // The methods throw QueryError. Their expressions read the original columns of the node that they are given.
 class TextDemands {
  public:
-  TextDemands(const Query& query, TextPlan& plan, TextForms& forms) : query_(query), plan_(plan), forms_(forms) {}
+  TextDemands(Query& query, TextPlan& plan, TextForms& forms) : query_(query), plan_(plan), forms_(forms) {}
 
   // For errors about expressions that have no line.
   void NoteLine(std::uint32_t line) { line_ = line > 0 ? line : line_; }
@@ -81,7 +81,7 @@ class TextDemands {
   Expressions ConditionsOf(TextNode& node, const Expression& choice);
   [[noreturn]] void Refuse(const TextNode& node, const Demand& demand);
 
-  const Query& query_;
+  Query& query_;
   TextPlan& plan_;
   TextForms& forms_;
   std::map<std::pair<const TextNode*, Demand>, Met> met_;

@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "engine/base/text.h"
-#include "engine/relational/term_evaluator.h"
+#include "engine/relational/table_cells.h"
 #include "engine/relational/terms.h"
 #include "engine/relational/text_inputs.h"
 #include "engine/values/dictionary.h"
@@ -13,8 +13,6 @@
 
 namespace duet::relational {
 namespace {
-
-constexpr std::size_t kRowsDerivedTogether = 4096;
 
 MutableBytes RowsFrom(Column& column, std::size_t first) { return column.bytes().subspan(first * column.stride()); }
 
@@ -42,7 +40,12 @@ class Deriver {
  public:
   Deriver(const Query& query, const Signature& signature, std::optional<Party> party, const KeptTexts& texts,
           Values& inputs, const std::function<void(std::uint64_t)>& reserve)
-      : query_(query), signature_(signature), party_(party), texts_(texts), inputs_(inputs), reserve_(reserve) {}
+      : query_(query),
+        signature_(signature),
+        party_(party),
+        inputs_(inputs),
+        reserve_(reserve),
+        cells_(query, signature, texts, inputs, reserve) {}
 
   void Run() {
     inputs_.resize(signature_.inputs.size());
@@ -121,31 +124,14 @@ class Deriver {
     return targets;
   }
 
-  Cells Read(const TableColumn& column, std::size_t first, std::size_t rows) const {
-    const std::size_t input = column.input.value();
-    Cells cells{.present = SecretBytes(rows, 1)};
-    if (const auto presence = signature_.CompanionOf(input, InputPort::Part::kPresence))
-      std::ranges::copy(inputs_[*presence].value().bytes().subspan(first, rows), cells.present.begin());
-    if (column.type.is_text()) {
-      const TextRows& texts = texts_.at(input);
-      cells.texts.resize(rows);
-      for (std::size_t row = 0; row < rows; ++row) cells.texts[row] = texts[first + row];
-    } else {
-      const Column& all = inputs_[input].value();
-      PutRows(all.bytes().subspan(first * all.stride(), rows * all.stride()),
-              cells.numbers.emplace(all.type(), all.format(), true, rows), 0);
-    }
-    return cells;
-  }
-
   void DeriveTable(std::size_t table) {
     std::vector<Target> targets = StartTargets(table);
     if (targets.empty()) return;
     const std::uint64_t length = shape_.lengths.at(table).value();
-    for (std::uint64_t first = 0; first < length; first += kRowsDerivedTogether) {
-      const std::size_t rows = std::min(kRowsDerivedTogether, length - first);
-      TermEvaluator evaluator(rows, [&](const Expression& column) {
-        return Read(query_.tables[table].columns[column->column], first, rows);
+    for (std::uint64_t first = 0; first < length; first += kRowsOfCells) {
+      const std::size_t rows = std::min(kRowsOfCells, length - first);
+      TermEvaluator evaluator(rows, [&](const Expression& column, const std::vector<const Cells*>& keys) {
+        return IsColumn(column) ? cells_.Read(table, column->column, first, rows) : cells_.LookUp(column, keys);
       });
       for (Target& target : targets) Put(evaluator.Evaluate(target.derivation.value), target, first);
     }
@@ -205,9 +191,9 @@ class Deriver {
   const Query& query_;
   const Signature& signature_;
   const std::optional<Party> party_;
-  const KeptTexts& texts_;
   Values& inputs_;
   const std::function<void(std::uint64_t)>& reserve_;
+  TableCells cells_;
   Shape shape_;
   std::uint64_t bytes_ = 0;
   std::map<std::size_t, GrowingDictionary> dictionaries_;

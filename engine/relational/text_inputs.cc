@@ -61,9 +61,16 @@ std::uint64_t MostTextsOf(const Dictionary& dictionary, const Shape& shape) {
   return std::min(texts, kMaxValueBytes / sizeof(std::uint32_t));
 }
 
-void NoteTextsRead(const Table& table, const Expression& term, std::set<std::size_t>& inputs) {
-  for (const ColumnId place : term->columns) {
-    if (table.columns[place].type.is_text()) inputs.insert(table.columns[place].input.value());
+void NoteTextsRead(const Query& query, const Term& term, std::set<std::size_t>& inputs) {
+  const auto note = [&](std::size_t table, std::size_t place) {
+    const TableColumn& column = query.tables[table].columns[place];
+    if (column.type.is_text()) inputs.insert(column.input.value());
+  };
+  for (const ColumnId place : term.value->columns) note(term.table, place);
+  for (const Expression& lookup : LookupsIn(term.value)) {
+    const LookupKey& key = query.lookups[lookup->number.get_ui()];
+    note(key.table, lookup->column);
+    for (const std::size_t place : key.places) note(key.table, place);
   }
 }
 
@@ -129,13 +136,13 @@ Value ReadDerivedColumn(Builder& builder, const Query& query, const Signature& s
 
 std::set<std::size_t> InputsReadAsTexts(const Query& query) {
   std::set<std::size_t> inputs;
-  for (const Table& table : query.tables) {
-    for (const TableColumn& column : table.columns) {
-      if (column.derivation && column.input) NoteTextsRead(table, column.derivation->value, inputs);
+  for (std::size_t table = 0; table < query.tables.size(); ++table) {
+    for (const TableColumn& column : query.tables[table].columns) {
+      if (column.derivation && column.input) NoteTextsRead(query, {table, column.derivation->value}, inputs);
     }
   }
   for (const Dictionary& dictionary : query.dictionaries) {
-    for (const Term& term : dictionary.terms) NoteTextsRead(query.tables[term.table], term.value, inputs);
+    for (const Term& term : dictionary.terms) NoteTextsRead(query, term, inputs);
   }
   return inputs;
 }

@@ -55,6 +55,7 @@ TextNode& TextPlan::NodeOf(const RelationPtr& relation) {
   TextNode* scope = inputs.empty() ? &nowhere_ : inputs[0];
   if (inputs.size() > 1 && relation->As<Union>() == nullptr) scope = &nodes_.emplace_back(TextNode{.inputs = inputs});
   nodes_.push_back({.original = relation, .step = relation->step, .inputs = inputs, .scope = scope});
+  if (!scope->original && scope != &nowhere_) scope->pairs_for = &nodes_.back();
   return *(by_relation_[relation.get()] = &nodes_.back());
 }
 

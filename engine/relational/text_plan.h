@@ -27,7 +27,8 @@ struct TextNode {
   RelationPtr original;
   Step step;  // It starts as the original's.
   std::vector<TextNode*> inputs;
-  TextNode* scope = nullptr;  // The rows that the step's expressions read. A Union's read each of its inputs.
+  TextNode* scope = nullptr;            // The rows that the step's expressions read. A Union's read each of its inputs.
+  const TextNode* pairs_for = nullptr;  // Of the pairs of rows: the join whose condition they meet.
   std::vector<Expression> added;
 
   template <typename Kind>

@@ -57,11 +57,21 @@ void DictionaryBuilder::Add(std::span<const std::string_view> texts, std::span<s
   }
 }
 
-std::uint32_t DictionaryBuilder::Insert(std::string_view text, std::uint32_t hash) {
+std::size_t DictionaryBuilder::SlotOf(std::string_view text, std::uint32_t hash) const {
   std::size_t at = hash & (slots_.size() - 1);
-  for (; slots_[at].number != kNoText; at = (at + 1) & (slots_.size() - 1)) {
-    if (slots_[at].key == hash && TextOf(slots_[at].number) == text) return slots_[at].number;
-  }
+  while (slots_[at].number != kNoText && (slots_[at].key != hash || TextOf(slots_[at].number) != text))
+    at = (at + 1) & (slots_.size() - 1);
+  return at;
+}
+
+std::optional<std::uint32_t> DictionaryBuilder::Find(std::string_view text) const {
+  const std::uint32_t number = slots_[SlotOf(text, HashOf(text))].number;
+  return number == kNoText ? std::nullopt : std::optional(number);
+}
+
+std::uint32_t DictionaryBuilder::Insert(std::string_view text, std::uint32_t hash) {
+  const std::size_t at = SlotOf(text, hash);
+  if (slots_[at].number != kNoText) return slots_[at].number;
   if (kept_bytes() + text.size() > kMaxValueBytes)
     throw BadInput("the distinct texts that are grouped, ordered or shown together pass the limit of {}",
                    FormatSize(kMaxValueBytes));

@@ -24,6 +24,7 @@ class DictionaryBuilder {
   std::uint32_t Add(std::string_view text);
   // The same for several, whose waits for memory then overlap.
   void Add(std::span<const std::string_view> texts, std::span<std::uint32_t> numbers);
+  std::optional<std::uint32_t> Find(std::string_view text) const;
   std::uint32_t size() const { return static_cast<std::uint32_t>(starts_.size() - 1); }
   // The most that it holds until it is destroyed, if no more is added.
   std::uint64_t memory() const;
@@ -45,6 +46,8 @@ class DictionaryBuilder {
     return AsText(Bytes(bytes_).subspan(starts_[number], starts_[number + 1] - starts_[number]));
   }
   std::uint32_t HashOf(std::string_view text) const;
+  // The one that has the text, or else the empty one that would.
+  std::size_t SlotOf(std::string_view text, std::uint32_t hash) const;
   std::uint32_t Insert(std::string_view text, std::uint32_t hash);
   void Grow();
 
