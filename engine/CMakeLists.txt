@@ -39,7 +39,7 @@ duet_library(values SOURCES bit_matrix.cc clear_rows.cc column.cc column_rules.c
              USES duet_circuit PkgConfig::gmp HIDES PkgConfig::utf8proc)
 
 duet_library(sets SOURCES band.cc checked_intersection.cc chosen_voles.cc cuckoo.cc halved_match.cc intersection.cc
-                          key_groups.cc key_hash.cc match.cc match_store.cc oprf.cc parameters.cc row_words.cc
+                          key_hash.cc match.cc match_store.cc oprf.cc parameters.cc row_words.cc
                           tag_list.cc
              USES duet_correlations duet_values)
 duet_kernels(duet_sets sets/band_x86.cc avx2 avx512)
@@ -150,6 +150,7 @@ duet_library(runtime SOURCES backend.cc batches.cc circuit_use.cc clear_register
 
 duet_library(operators SOURCES arithmetic.cc checked_intersect.cc groups.cc local.cc map.cc match.cc network.cc open.cc
                                permute.cc plan_builder.cc prefix_sum.cc reduce.cc route.cc send_texts.cc switches.cc wavefront.cc
+                               key_totals.cc
              USES duet_runtime duet_sets)
 
 duet_library(backends SOURCES additive/additive.cc additive/exchange.cc additive/words.cc authenticated/authenticated.cc
@@ -164,6 +165,9 @@ duet_library(backends SOURCES additive/additive.cc additive/exchange.cc additive
 duet_kernels(duet_backends backends/yao/half_gates_x86.cc aesni vaes256 vaes512)
 
 duet_library(planner SOURCES answer_bounds.cc
+                             compaction.cc
+                             runs.cc
+                             steered_tables.cc
                              blocks.cc
                              few_rows.cc
                              own_lookup.cc

@@ -96,6 +96,10 @@ duet_tests(engine_tests USES duet_frontend duet_planner duet_sets rapidcheck SOU
   engine/values/notations_test.cc
   engine/values/quick_paths_test.cc)
 
+duet_tests(table_tests USES duet_frontend duet_planner rapidcheck SOURCES
+  engine/planner/steered_tables_test.cc
+  engine/planner/table_costs_test.cc)
+
 # Refills give way to every other thread on the machine, so other tests would starve those that wait for one.
 duet_tests(sql_tests USES duet_relational SOURCES
   engine/relational/scalars_test.cc

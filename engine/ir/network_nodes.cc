@@ -18,7 +18,9 @@ std::vector<NodeId> AddNetwork(Graph& graph, Op op, NetworkAttribute attribute, 
     const NodeId copy = node.operands.emplace_back(graph.Copy(column, owner));
     node.results.push_back({graph[copy].type, graph[copy].bits, network.rows});
   }
-  if (by_pair) node.operands.push_back(*by_pair);
+  // A network reads whole registers, and so no view.
+  if (by_pair)
+    node.operands.push_back(graph[*by_pair].op == Op::kView ? graph.Copy(*by_pair, graph[*by_pair].owner) : *by_pair);
   // More swaps than an array can hold matter only if they are followed, and whoever follows them refuses that.
   if (RecordsSwaps(op)) node.results.push_back({kBool, 1, std::min(network.Pairs(), kMaxRows)});
   return graph.AppendWithResults(std::move(node));

@@ -143,9 +143,9 @@ constexpr auto kOperations = std::to_array<OpInfo>({
    .result = ResultType::kGiven},
   // Of u32s in order: for each number below the node's rows, how many of them are no greater.
   {.op = Op::kGroupEnds, .name = "group_ends", .op_class = OpClass::kAlone},
-  // Of keys and a column: for each row, the total of the rows with its key.
-  {.op = Op::kKeyTotals, .name = "key_totals", .op_class = OpClass::kAlone, .least_operands = 2,
-   .result = ResultType::kOfSecondOperand},
+  // combine_by_key, of a party's own rows.
+  {.op = Op::kKeyTotals, .name = "key_totals", .op_class = OpClass::kAlone, .least_operands = 2, .most_operands = kMany,
+   .has_attribute = Holds<CombineAttribute>, .takes = kAllButFields, .result = ResultType::kGiven},
 
   // Of the querier's keys, the table's keys, and perhaps its payload. operators/match.h lists the results.
   {.op = Op::kMatch, .name = "match", .op_class = OpClass::kMessages, .least_operands = 2, .most_operands = 3,

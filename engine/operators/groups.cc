@@ -4,7 +4,6 @@
 #include <cstring>
 
 #include "engine/operators/labelled_rows.h"
-#include "engine/sets/key_groups.h"
 
 namespace duet {
 namespace {
@@ -105,15 +104,10 @@ GroupOperator::GroupOperator(PlanBuilder& builder, NodeId id)
   for (const NodeId operand : node.operands) reads_.push_back(builder.WordsOf(operand));
   writes_ = {builder.RegisterOf(id)};
   const std::uint64_t rows = builder.graph()[node.operands.back()].rows;
-  scratch_bytes_ = 2 * rows * LaneBytes(node.type.width) +
-                   (op_ == Op::kKeyTotals ? MemoryOfTotalsByKey(rows) : node.rows * sizeof(std::uint32_t));
+  scratch_bytes_ = 2 * rows * LaneBytes(node.type.width) + node.rows * sizeof(std::uint32_t);
 }
 
 void GroupOperator::RunAhead(ClearRegisters& clear) const {
-  if (op_ == Op::kKeyTotals) {
-    const SharedRows column = clear.Find({Source::Kind::kRegister, reads_[1], description_.owner});
-    return clear.Set(writes_[0], TotalsByKey(clear.At(reads_[0]), std::span(&column, 1), clear.tick())[0]);
-  }
   if (op_ == Op::kGroupEnds) return clear.Set(writes_[0], EndsOfSorted(clear.At(reads_[0]), description_.rows));
   const Groups groups(clear.At(reads_[0]), clear.At(reads_[1]));
   const ClearRows& column = clear.At(reads_[2]);

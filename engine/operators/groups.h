@@ -30,7 +30,7 @@ class Groups {
 
 inline constexpr std::uint32_t kWidestGroupTotal = 128;
 
-// Runs group_totals, group_firsts, group_ends or key_totals.
+// Runs group_totals, group_firsts or group_ends.
 class GroupOperator final : public Operator {
  public:
   GroupOperator(PlanBuilder& builder, NodeId id);

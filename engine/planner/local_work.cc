@@ -8,6 +8,7 @@
 
 #include "engine/ir/gates.h"
 #include "engine/operators/groups.h"
+#include "engine/operators/key_totals.h"
 #include "engine/operators/local.h"
 #include "engine/operators/route.h"
 
@@ -57,7 +58,9 @@ class LocalWorkPlanner {
         for (const NodeId id : ids) all.back()->NoteLineOf(graph_[id]);
         continue;
       }
-      for (const NodeId id : ids) all.emplace_back(OwnOperatorOf(id))->NoteLineOf(graph_[id]);
+      for (const NodeId id : ids) {
+        if (graph_[id].op != Op::kResult) all.emplace_back(OwnOperatorOf(id, ids))->NoteLineOf(graph_[id]);
+      }
     }
     while (left > 0) all.push_back(joint_[--left]);
     std::ranges::reverse(all);
@@ -125,10 +128,12 @@ class LocalWorkPlanner {
     });
   }
 
-  SharedOperator OwnOperatorOf(NodeId id) {
+  // `part` has the nodes of its results, if it has several.
+  SharedOperator OwnOperatorOf(NodeId id, std::span<const NodeId> part) {
     const GraphNode& node = graph_[id];
     held_.insert(node.operands.begin(), node.operands.end());
     if (node.op == Op::kRoute) return std::make_shared<RouteOperator>(builder_, id);
+    if (node.op == Op::kKeyTotals) return std::make_shared<KeyTotalsOperator>(builder_, id, part);
     if (node.op == Op::kMove || node.op == Op::kMoveBack) return std::make_shared<MoveOperator>(builder_, id);
     if (node.op != Op::kOrder) return std::make_shared<GroupOperator>(builder_, id);
     std::optional<RegisterId> keys;

@@ -124,6 +124,15 @@ NodeId EndsOfGroups(Graph& graph, NodeId sorted_bins, std::uint64_t bins) {
       {.op = Op::kGroupEnds, .type = Unsigned(32), .bits = 32, .is_array = true, .rows = bins, .operands = {copy}});
 }
 
-NodeId TotalsByKey(Graph& graph, NodeId keys, NodeId column) { return Alone(graph, Op::kKeyTotals, {keys}, column); }
+NodeId TotalsByKey(Graph& graph, NodeId keys, NodeId column) {
+  const Type type = graph[column].type;
+  const std::uint64_t rows = graph[keys].rows;
+  return graph.AppendWithResults({.op = Op::kKeyTotals,
+                                  .is_array = true,
+                                  .rows = rows,
+                                  .operands = {keys, graph.Copy(column, graph[keys].owner)},
+                                  .attribute = CombineAttribute{{Combination::kSum}},
+                                  .results = {{type, type.width, rows}}})[0];
+}
 
 }  // namespace duet

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "engine/ir/network_nodes.h"
 #include "engine/planner/few_rows.h"
 #include "engine/planner/messages.h"
 
@@ -51,17 +52,7 @@ NodeId Ordering::KeyOf(const ColumnTable& rows, std::size_t keys) {
 
 std::vector<NodeId> Ordering::RunNetwork(Op op, const RowNetwork& network, const ColumnTable& rows, std::size_t keys,
                                          std::optional<NodeId> swaps) {
-  const Owner owner = OwnerOfAll(rows) | (swaps ? graph_[*swaps].owner : Owner::kPublic);
-  GraphNode node{.op = op,
-                 .is_array = true,
-                 .rows = network.rows,
-                 .operands = rows.Map([&](NodeId column) { return graph_.Copy(column, owner); }).columns(),
-                 .attribute = NetworkAttribute{.network = network, .columns = rows.names(), .keys = keys}};
-  for (const NodeId copy : node.operands) node.results.push_back({graph_[copy].type, graph_[copy].bits, network.rows});
-  if (swaps) node.operands.push_back(*swaps);
-  // More swaps than an array can hold matter only if they are followed, and Follow refuses them.
-  if (op == Op::kCompareRows) node.results.push_back({kBool, 1, std::min(network.Pairs(), kMaxRows)});
-  return graph_.AppendWithResults(std::move(node));
+  return AddNetwork(graph_, op, {.network = network, .columns = rows.names(), .keys = keys}, rows.columns(), swaps);
 }
 
 Ordering::Ordered Ordering::Compared(const RowNetwork& network, const ColumnTable& rows, std::size_t keys) {

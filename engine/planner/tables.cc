@@ -6,6 +6,7 @@
 #include "engine/ir/ranks.h"
 #include "engine/planner/lookup.h"
 #include "engine/planner/ordering.h"
+#include "engine/planner/steered_tables.h"
 
 namespace duet {
 namespace {
@@ -38,8 +39,6 @@ ColumnTable SortedColumns(Ordering& ordering, const std::vector<NodeId>& operand
 std::vector<NodeId> Expanded(Ordering& ordering, const GraphNode& node, const std::vector<NodeId>& operands,
                              std::uint32_t key_bits, std::span<const RowRange> wanted) {
   Graph& graph = ordering.graph();
-  if (node.op != Op::kLookup && node.op != Op::kSort && node.op != Op::kShuffle)
-    throw InternalError("{} has no networks", InfoOf(node.op).name);
   const auto look_up = [&](std::size_t keys) {
     const auto table = operands.begin() + static_cast<std::ptrdiff_t>(keys);
     return ExpandLookup(ordering, {.keys = {operands.begin(), table},
@@ -129,6 +128,7 @@ Computation ExpandTables(const Computation& computation, OwnRows own_rows) {
   expanded.keys_texts = !key_bits.empty();
   const std::size_t first_literal = computation.signature.inputs.size() + computation.signature.outputs.size();
   const std::map<NodeId, std::vector<RowRange>> rows_read = RowsReadOfSorts(computation.graph, live);
+  const std::vector<Bounds> bounds = BoundsOfValues(computation.graph);
   std::map<NodeId, std::vector<NodeId>> results;
   Rebuild(computation, expanded, [&](NodeId id, std::span<const NodeId> places) {
     const GraphNode& node = computation.graph[id];
@@ -142,6 +142,7 @@ Computation ExpandTables(const Computation& computation, OwnRows own_rows) {
     expanded.graph.NoteStatement(node.statement);
     std::vector<NodeId> operands = node.operands;
     for (NodeId& operand : operands) operand = places[operand];
+    if (IsSteeredTable(node.op)) return (results[id] = ExpandSteeredTable(ordering, node, operands, bounds))[0];
     const auto wanted = rows_read.contains(id) ? std::span(rows_read.at(id)) : std::span<const RowRange>();
     return (results[id] = Expanded(ordering, node, operands, key_bits.contains(id) ? key_bits.at(id) : kMaxIntegerBits,
                                    wanted))[0];

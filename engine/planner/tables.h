@@ -1,4 +1,4 @@
-// sort, shuffle and lookup as oblivious networks and row-by-row work.
+// Operations on tables as oblivious networks and row-by-row work.
 #pragma once
 
 #include <cstdint>
@@ -15,7 +15,7 @@ enum class OwnRows : std::uint8_t {
   kInCircuit       // They go through a sorting network like any others. There is then no shuffle.
 };
 
-// With no operation on tables left.
+// The only operations on tables that are left are those that their owner runs in the interpreter.
 Computation ExpandTables(const Computation& computation, OwnRows own_rows);
 
 }  // namespace duet

@@ -42,6 +42,9 @@ class GroupedRows {
   // By place.
   Array<Block> TakeFingerprints() { return std::move(fingerprints_); }
   RowLabel LabelAt(std::size_t place) const { return labels_by_place_[place]; }
+  RowLabel LabelOfRow(std::size_t row) const { return labels_by_row_[row]; }
+  // 1 at the first place of a group.
+  std::uint8_t BeginsAt(std::size_t place) const { return begins_[place]; }
 
   // One word of each row.
   Array<std::uint64_t> ByPlace(const ClearRows& rows, std::uint32_t word) const {
@@ -77,25 +80,6 @@ class GroupedRows {
       for (std::size_t i = 0; i < count; ++i) values[i] = by_label[labels_by_row_[first + i]];
       writer.Add(rows, first, word, std::span(values).first(count));
     });
-  }
-
-  // Each row's total over its group. The sums run backward, so that they end at a group's first place.
-  SharedRows Totals(const ClearRows& column) const {
-    SharedRows totals = Shared(ClearRows::Zeros(column.width(), rows_));
-    Array<std::uint8_t> carries(rows_);
-    std::ranges::fill(carries, 0);
-    for (std::uint32_t word = 0; word < WordsOfRow(column.width()); ++word) {
-      Array<std::uint64_t> sums = ByPlace(column, word);
-      std::uint64_t later = 0;
-      ForEachBackward([&](std::size_t place) {
-        const __uint128_t sum = __uint128_t{later} + sums[place] + carries[place];
-        sums[place] = sum;
-        carries[place] = sum >> 64;
-        later = Times(1 - begins_[place], static_cast<std::uint64_t>(sum));
-      });
-      CopyToRows(sums, *totals, word);
-    }
-    return totals;
   }
 
   // The rows, bin after bin. `places` has the place in each bin, or the number of rows for an empty one.

@@ -202,28 +202,6 @@ TEST(SetAnswers, RealVolesServe) {
   }
 }
 
-TEST(SetAnswers, TotalsByKeyWrapAtTheirWidth) {
-  const auto number_at = [](const ClearRows& rows, std::size_t row) {
-    mpz_class number;
-    mpz_import(number.get_mpz_t(), rows.lane_bytes(), -1, 1, 0, 0, LaneAt(rows, row).data());
-    return number;
-  };
-  for (const KeyNumbers& keys : {KeyNumbers{4}, KeyNumbers(700, 4), KeysFrom(0, 513), KeysBelow(90, 1025)}) {
-    std::vector<SharedRows> columns;
-    for (const std::uint32_t width : {1, 20, 64, 65, 128, 200, 256})
-      columns.push_back(Shared(RandomClearRows(width, keys.size())));
-    const std::vector<SharedRows> totals = TotalsByKey(RowsOfNumbers(keys, 200), columns, [] {});
-    ASSERT_EQ(totals.size(), columns.size());
-    for (std::size_t i = 0; i < columns.size(); ++i) {
-      std::map<std::uint64_t, mpz_class> sums;
-      for (std::size_t row = 0; row < keys.size(); ++row) sums[keys[row]] += number_at(*columns[i], row);
-      const mpz_class modulus = mpz_class(1) << columns[i]->width();
-      for (std::size_t row = 0; row < keys.size(); ++row)
-        ASSERT_EQ(number_at(*totals[i], row), sums[keys[row]] % modulus) << columns[i]->width() << " bits";
-    }
-  }
-}
-
 TEST(SetAnswers, ShapesOutOfRangeAreRefused) {
   EXPECT_THAT(ErrorOf([] { PriceOfMatch({1, kMaxSetRows + 1}); }), IsError("RESOURCE_EXHAUSTED", "33554432 rows"));
   EXPECT_THAT(ErrorOf([] { PriceOfIntersection({1, 1, 0, 65}); }), IsError("RESOURCE_EXHAUSTED", "at most 64 bits"));

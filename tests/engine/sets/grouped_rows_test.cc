@@ -6,6 +6,7 @@
 
 #include <set>
 
+#include "engine/operators/combined_groups.h"
 #include "tests/support/errors.h"
 #include "tests/support/sets.h"
 #include "tests/support/watched_arrays.h"
@@ -24,7 +25,8 @@ std::vector<CountedWork> WorkOfGrouping(const Column& column, bool shuffles_grou
   WorkSoFar() = {};
   const GroupedRows<WatchedArray> groups(keys, KeyHash(Random<Block>()), {.shuffles_groups = shuffles_groups}, tick);
   note();
-  shuffles_groups ? groups.InBins(places).order : groups.Totals(keys);
+  shuffles_groups ? groups.InBins(places).order
+                  : CombinedInGroups(groups, keys, Combiner(Combination::kSum, column.type()), tick);
   note();
   return work;
 }
