@@ -103,6 +103,7 @@ duet_tests(table_tests USES duet_frontend duet_planner rapidcheck SOURCES
 # Refills give way to every other thread on the machine, so other tests would starve those that wait for one.
 duet_tests(sql_tests USES duet_relational SOURCES
   engine/relational/scalars_test.cc
+  engine/relational/view_rows_test.cc
 )
 
 duet_tests(daemon_tests ALONE Pooling.* USES duet_jobs OpenSSL::SSL SOURCES

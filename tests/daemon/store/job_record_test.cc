@@ -8,6 +8,26 @@
 namespace duet {
 namespace {
 
+JobResult ViewOfTexts(std::size_t rows) {
+  ViewCells cells{.name = "city", .type = "text", .values = Column(kText, {}, true), .present = SecretBytes(rows, 1)};
+  for (std::size_t row = 0; row < rows; ++row) cells.texts.Add("Bath");
+  JobResult result{.views = Views(1)};
+  result.views[0] = {.name = "towns", .rows = rows};
+  result.views[0].columns.push_back(std::move(cells));
+  return result;
+}
+
+TEST(ResultRows, OfAViewTakeASizeThatDoesNotCountThem) {
+  for (const std::size_t rows : {0, 1, 100}) {
+    const SecretBytes bytes = EncodeResult(ViewOfTexts(rows), 1000);
+    EXPECT_EQ(bytes.size(), 1000U);
+    const JobResult read = DecodeResult(bytes);
+    EXPECT_EQ(read.views.at(0).rows, rows);
+    EXPECT_TRUE(rows == 0 || read.views[0].columns.at(0).Text(rows - 1) == "Bath");
+  }
+  EXPECT_EQ(EncodeResult(ViewOfTexts(300), 1000).size(), 4000U);
+}
+
 TEST(ResultRows, KeepTextsTimestampsAndMarks) {
   Outputs outputs = {{"name", Column(Spelling(3), {}, true)},
                      {"seen", Column(Signed(64), kTimestampWithZone, false, 1)},

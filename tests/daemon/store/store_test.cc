@@ -106,6 +106,16 @@ TEST_F(StateFolder, AnIdThatStartedStaysSpentAfterItsRecordGoes) {
   EXPECT_EQ(jobs_->SpentState({"carol", "deleted"}), std::nullopt);
 }
 
+TEST_F(StateFolder, AJobThatRanToItsEndStaysASuccessToThePeerAfterACrash) {
+  jobs_->Put({.key = {"bob", "a"}, .state = JobState::kRunning, .created = Now(), .started = Now(), .ran_to_end = true},
+             {}, [](const std::optional<Error>& /*failure*/) {});
+  Put("b", JobState::kRunning, true);
+  Reopen();
+  EXPECT_EQ(jobs_->Find({"bob", "a"}).value().state, JobState::kFailed);
+  EXPECT_EQ(jobs_->SpentState({"bob", "a"}), JobState::kSucceeded);
+  EXPECT_EQ(jobs_->SpentState({"bob", "b"}), JobState::kFailed);
+}
+
 TEST_F(StateFolder, SyncsTheRecordOfAJobThatStarted) {
   for (const bool started : {true, false, true}) {
     // Both changes wait behind the first, and so share a commit.
