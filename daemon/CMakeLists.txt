@@ -62,7 +62,7 @@ duet_library(cli SOURCES arguments.cc audit.cc backup.cc client.cc config_edit.c
                          identity.cc inputs.cc inspect.cc inspect_forms.cc inspect_keys.cc jobs.cc json_inputs.cc
                          kept_columns.cc main.cc manual.cc offers.cc output.cc own_half.cc
                          pool_bars.cc pools.cc programs.cc progress.cc results.cc run.cc setup.cc share_files.cc shares.cc status.cc
-                         table_pieces.cc
+                         inspect_query.cc inspection.cc table_files.cc table_pieces.cc
                          piece_writer.cc
                          views.cc
              HIDES duet_csv duet_messages duet_link duet_store CLI11::CLI11 nlohmann_json::nlohmann_json OpenSSL::Crypto)

@@ -64,6 +64,7 @@ duet_library(marks SOURCES checks.cc exact_values.cc flags.cc origin.cc outputs.
 
 duet_library(relational SOURCES
              builder.cc
+             compiled_query.cc
              dependencies.cc
              early_aggregation.cc
              estimates.cc
@@ -79,6 +80,8 @@ duet_library(relational SOURCES
              lowerer.cc
              lowering.cc
              normalise.cc
+             opened_views.cc
+             outline.cc
              planning.cc
              ports.cc
              printer.cc

@@ -17,8 +17,9 @@ void EvalCommand(const Globals& globals, const ProgramOptions& program, const st
   if (!signature.is_query()) CheckKeep(program.csv, output_file);
   CheckViewsFile(output_file, signature, std::nullopt, InputFiles(program));
   InputCollector collector(signature, std::nullopt);
-  const std::vector<KeptColumn> kept = CollectInputs(program, collector);
-  Values inputs = loaded.program->Prepare(std::move(collector), false);
+  const auto [kept, tables] = CollectInputs(program, collector);
+  Values inputs;
+  NamingLinesOfRepeats(signature, tables, [&] { inputs = loaded.program->Prepare(std::move(collector), false); });
   const Json json = Json::object();
   if (signature.is_query())
     return DeliverViews(loaded.program->EvaluateViews(inputs), output_file, globals.json ? &json : nullptr);

@@ -76,6 +76,12 @@ void ExportCommand(const Globals& globals, const ProgramOptions& program, const 
   std::vector<std::string> sources = InputFiles(program);
   sources.push_back(program.file);
   const LoadedProgram loaded = LoadProgram(program);
+  if (loaded.signature.is_query()) {
+    throw BadInput(
+        "{} is a query, which cannot be written as one circuit, since each side prepares its own tables and sorts its "
+        "own views; see its steps with `duet inspect --plan`",
+        program.file);
+  }
   for (const auto& [name, text] : loaded.source ? loaded.source->imports : decltype(ProgramSource::imports)())
     sources.push_back(Path(program.file).parent_path() / name);
   CheckWritable(output_file, sources);

@@ -279,7 +279,8 @@ class CommandLine {
     AddMethodOptions(inspect);
     inspect->add_option("--ot", inspect_.ot,
                         "The source of OTs to price: auto (default), " + Alternatives(OtSourceNames()));
-    inspect->add_flag("--plan", inspect_.plan, "Show instead the job's operators, each with its rows and its cost");
+    inspect->add_flag("--plan", inspect_.plan,
+                      "Show instead a query's relational plan, and the job's operators with their rows and costs");
     inspect->add_flag("--graph", inspect_.graph, "Show instead the operations that the program comes to");
     inspect->add_flag("--circuits", inspect_.circuits, "Show the plan, and then every gate of its operators");
     CLI::App* flatten = Command(&app_, "export", "Write a program, at given lengths, as a Bristol Fashion circuit",
@@ -287,7 +288,7 @@ class CommandLine {
     for (CLI::App* command : {inspect, flatten}) {
       AddProgramOptions(command);
       Repeated(command, "--length", program_.lengths, "NAME=ROWS",
-               "The rows of the arrays of that length, like n=1000 or n=1M; repeat it for each");
+               "The rows of a query's table, or of the arrays of that length, like n=1000 or n=1M; repeat it for each");
     }
     flatten->add_option("--least", least_, "Build for the fewest AND gates, or for the fewest layers of them")
         ->check(CLI::IsMember({"size", "depth"}))
@@ -301,7 +302,8 @@ class CommandLine {
                 [this] { ServeCommand(globals_, program_, run_, serve_); });
     AddJobOptions(serve);
     Repeated(serve, "--free", serve_.free_inputs, "NAME", "A public input that the partner chooses for each job");
-    Repeated(serve, "--max-length", serve_.max_lengths, "NAME=ROWS", "Refuse a job with longer arrays, like n=1000");
+    Repeated(serve, "--max-length", serve_.max_lengths, "NAME=ROWS",
+             "Refuse a job with a longer table or longer arrays, like n=1000");
     serve->add_option("--max-jobs", serve_.max_jobs, "Refuse jobs past this many, in all or like 10000/day")
         ->type_name("N[/PERIOD]");
     serve->add_flag("--unlimited", serve_.unlimited, "Make the offer although it lacks a quota or a bound on a length");

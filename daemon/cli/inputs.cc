@@ -98,7 +98,7 @@ InputFile ParseTableFile(const std::string& argument) {
   return {{argument.begin(), equals}, {equals + 1, argument.end()}};
 }
 
-void AddTables(const ProgramOptions& options, CsvInputs& csv, InputCollector& inputs) {
+TableFiles AddTables(const ProgramOptions& options, CsvInputs& csv, InputCollector& inputs) {
   const Signature& signature = inputs.signature();
   std::vector<InputFile> files;
   std::vector<std::size_t> tables;
@@ -111,14 +111,16 @@ void AddTables(const ProgramOptions& options, CsvInputs& csv, InputCollector& in
   }
   inputs.AdviseIfMissing("; give it as --table NAME=FILE");
   const std::vector<FileOptions> of_files = OptionsOfFiles(options.csv, files);
+  TableFiles read;
   for (std::size_t i = 0; i < files.size(); ++i) {
     const std::string path = PathOf(files[i]);
     Reading(path, [&] {
       TextStream stream(path, of_files[i]);
       if (Lowercase(path).ends_with(".json")) throw BadInput("a table is read from CSV, and this is JSON");
-      csv.ReadTable(stream, of_files[i], tables[i]);
+      read[tables[i]] = {path, csv.ReadTable(stream, of_files[i], tables[i])};
     });
   }
+  return read;
 }
 
 void CheckOptionsSuit(const ProgramOptions& options, const Signature& signature) {
@@ -144,21 +146,21 @@ std::vector<std::string> InputFiles(const ProgramOptions& options) {
   return files;
 }
 
-std::vector<KeptColumn> CollectInputs(const ProgramOptions& options, InputCollector& inputs) {
+ReadFiles CollectInputs(const ProgramOptions& options, InputCollector& inputs) {
   CheckOptionsSuit(options, inputs.signature());
   CsvInputs csv(options.csv, inputs);
   for (const std::string& name : options.as_written) Reading("--as-written", [&] { inputs.TakeAsWritten(name); });
   Reading("--null", [&] { inputs.SetNulls(options.nulls); });
   if (inputs.signature().is_query()) {
-    AddTables(options, csv, inputs);
-    return std::move(csv).Finish();
+    TableFiles tables = AddTables(options, csv, inputs);
+    return {std::move(csv).Finish(), std::move(tables)};
   }
   for (const std::string& argument : options.inputs) AddArgument(argument, inputs);
   std::vector<InputFile> files(options.input_files.size());
   std::ranges::transform(options.input_files, files.begin(), ParseInputFile);
   const std::vector<FileOptions> of_files = OptionsOfFiles(options.csv, files);
   for (std::size_t i = 0; i < files.size(); ++i) AddFile(files[i], of_files[i], csv, inputs);
-  return std::move(csv).Finish();
+  return {.kept = std::move(csv).Finish()};
 }
 
 }  // namespace duet

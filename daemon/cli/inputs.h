@@ -3,6 +3,7 @@
 
 #include "daemon/cli/arguments.h"
 #include "daemon/cli/commands.h"
+#include "daemon/cli/table_files.h"
 #include "daemon/csv/csv_inputs.h"
 #include "engine/values/inputs.h"
 
@@ -11,8 +12,12 @@ namespace duet {
 // Of JSON, which is read whole.
 inline constexpr std::uint64_t kMaxInputFileBytes = 2 * kGiB;
 
-// Returns the columns that --keep names.
-std::vector<KeptColumn> CollectInputs(const ProgramOptions& options, InputCollector& inputs);
+struct ReadFiles {
+  std::vector<KeptColumn> kept;  // The columns that --keep names.
+  TableFiles tables;
+};
+
+ReadFiles CollectInputs(const ProgramOptions& options, InputCollector& inputs);
 std::vector<std::string> InputFiles(const ProgramOptions& options);
 
 }  // namespace duet

@@ -6,110 +6,16 @@
 #include "daemon/cli/arguments.h"
 #include "daemon/cli/inputs.h"
 #include "daemon/cli/inspect_forms.h"
-#include "daemon/cli/inspect_keys.h"
+#include "daemon/cli/inspect_query.h"
+#include "daemon/cli/inspection.h"
 #include "daemon/cli/output.h"
 #include "engine/base/text.h"
-#include "engine/ir/leak_bound.h"
 #include "engine/operators/arithmetic.h"
-#include "engine/planner/choice.h"
+#include "engine/relational/compiled_query.h"
+#include "engine/relational/printer.h"
 
 namespace duet {
 namespace {
-
-constexpr std::uint64_t kAssumedRows = 1000;
-
-struct Inspection {
-  std::string digest;
-  Signature signature;
-  Method method;
-  Shape shape;
-  std::vector<std::string> assumed;  // The lengths that nothing gave.
-  std::vector<Choice> choices;       // One for each protocol that can run the job, unless it cannot be priced.
-  std::vector<std::pair<std::string_view, std::string>> refusals;  // Why the others cannot.
-  std::string_view chosen;
-  std::string why_unpriced;
-  std::array<std::optional<std::uint64_t>, 2> leak_bits;  // By party, unless the size of its outputs is not known.
-  std::vector<ExtraKeys> extra_keys;
-  std::optional<Saving> saving;
-  std::vector<bool> can_fail;  // By output: whether this job can mark it, or, if that is not known, any job.
-
-  bool IsArray(const OutputPort& port) const {
-    return signature.is_bristol() ? std::ranges::count(shape.is_array, true) > 0 : port.is_array;
-  }
-};
-
-// Adds the names of the lengths that nothing gives to `assumed`.
-Shape ShapeToInspect(const Signature& signature, const Values& given, const std::vector<std::string>& lengths,
-                     std::vector<std::string>& assumed) {
-  Shape shape = ShapeToPlan(signature, given, lengths);
-  for (std::size_t i = 0; i < signature.lengths.size() && !signature.is_bristol(); ++i) {
-    if (shape.lengths[i]) continue;
-    shape.lengths[i] = kAssumedRows;
-    assumed.push_back(signature.lengths[i].name);
-  }
-  return shape;
-}
-
-// The real link may be one on which only bytes count, and a plan with extra answers then wins at smaller sizes.
-std::vector<Choice> WithThoseOfASlowLink(const std::vector<Choice>& choices, Planner& planner) {
-  std::vector<Choice> all = choices;
-  for (const Choice& choice : choices) {
-    const Backend& protocol = *choice.protocol;
-    if (protocol.targets().back().tables != PlanTarget::Tables::kByMessages) continue;
-    all.push_back(Choose(ResolveMethod("", protocol.name(), ""), planner,
-                         AgreeOnNetwork({.round_trip_ms = 1, .bits_per_second = 1}, {})));
-  }
-  return all;
-}
-
-// Who gives and learns what is worth showing even if the cost cannot be, for want of a length or a public input.
-Inspection Inspect(const LoadedProgram& loaded, const Values& given, const std::vector<std::string>& lengths,
-                   const Method& method, OtSource ot) {
-  const Signature& signature = loaded.signature;
-  Inspection inspection{loaded.program->digest(), signature, method};
-  inspection.shape = ShapeToInspect(signature, given, lengths, inspection.assumed);
-  for (const Party party : {Party::k0, Party::k1}) {
-    inspection.leak_bits.at(IndexOf(party)) = ConstantLeakBoundBits(loaded.program->sketch(), party);
-  }
-  for (const OutputPort& port : signature.outputs) inspection.can_fail.push_back(port.may_be_marked);
-  try {
-    CircuitCache circuits;
-    Planner planner(loaded.program->Unroll(signature, inspection.shape, given), circuits);
-    inspection.leak_bits = {LeakBoundBits(planner.source(), Party::k0), LeakBoundBits(planner.source(), Party::k1)};
-    inspection.can_fail.assign(signature.outputs.size(), false);
-    for (const OutputPort& port : planner.source().signature.outputs) {
-      if (port.mark_of) inspection.can_fail.at(*port.mark_of) = true;
-    }
-    const Network network = AgreeOnNetwork({.generators = {.ot = ot}}, {});
-    const auto choose = [&](const Method& each) { return Choose(each, planner, network); };
-    inspection.saving = SavingOfAllowance(method, planner, circuits, network);
-    inspection.chosen = choose({method.security, std::string(kAuto), method.garbling}).protocol->name();
-    for (const Backend* protocol : Backends()) {
-      if (protocol->garbling() != method.garbling || (method.protocol != kAuto && protocol->name() != method.protocol))
-        continue;
-      try {
-        if (const std::string lack = protocol->WhyUnsupported(planner.source()); !lack.empty())
-          throw BadInput("it does not have {}", lack);
-        inspection.choices.push_back(choose({protocol->security(), std::string(protocol->name()), method.garbling}));
-      } catch (const BadInput& error) {
-        if (inspection.refusals.empty() || inspection.refusals.back().first != protocol->name())
-          inspection.refusals.emplace_back(protocol->name(), error.what());
-      }
-    }
-    inspection.extra_keys = ExtraKeysUnder(method, WithThoseOfASlowLink(inspection.choices, planner));
-    for (const ExtraKeys& keys : inspection.extra_keys) {
-      std::optional<std::uint64_t>& bits = inspection.leak_bits.at(IndexOf(keys.querier));
-      bits = std::max(bits.value_or(0), LeakBoundBits(planner.source(), keys.querier) + keys.answers - keys.declared);
-    }
-    if (inspection.choices.empty()) throw BadInput("{}", inspection.refusals.at(0).second);
-  } catch (const Undecided& error) {
-    inspection.why_unpriced = error.what();
-  } catch (const Error& error) {
-    if (inspection.assumed.empty() && !inspection.saving) throw;
-    inspection.why_unpriced = error.what();
-  }
-  return inspection;
-}
 
 std::string TypeNameOf(const InputPort& port) { return port.type_name(); }
 std::string TypeNameOf(const OutputPort& port) { return port.type.name(); }
@@ -134,24 +40,32 @@ Json ProtocolJson(const Choice& choice) {
           {"party_0_pool_use", PoolUseJson(cost)}};
 }
 
-Json InspectionJson(const Inspection& inspection) {
+Json PortsJson(const Inspection& inspection) {
   const Signature& signature = inspection.signature;
-  Json json = {{"digest", inspection.digest}, {"parties", signature.parties}, {"inputs", Json::array()},
-               {"outputs", Json::array()},    {"lengths", Json::object()},    {"assumed_lengths", inspection.assumed}};
+  Json json = {{"inputs", Json::array()}, {"outputs", Json::array()}};
   for (std::size_t i = 0; const InputPort& port : signature.declared_inputs()) {
     const bool is_array = inspection.shape.is_array[i++];
     Json& input = json["inputs"].emplace_back(PortJson(port, is_array));
     input["from"] = signature.GiverOf(port);
     if (port.is_optional) input["is_optional"] = true;
-    if (is_array) {
-      input["length"] = signature.lengths[port.length].name;
-      json["lengths"][signature.lengths[port.length].name] = inspection.shape.lengths[port.length].value();
-    }
+    if (is_array) input["length"] = signature.lengths[port.length].name;
   }
   for (std::size_t i = 0; const OutputPort& port : signature.outputs) {
     Json& output = json["outputs"].emplace_back(PortJson(port, inspection.IsArray(port)));
     output["to"] = port.is_shared ? std::vector<std::string>{"shares"} : signature.Members(port.audience);
     if (inspection.can_fail[i++]) output["can_fail"] = true;
+  }
+  return json;
+}
+
+Json InspectionJson(const Inspection& inspection, const Json& ports) {
+  const Signature& signature = inspection.signature;
+  Json json = {{"digest", inspection.digest}, {"parties", signature.parties}};
+  json.update(ports);
+  json.update({{"lengths", Json::object()}, {"assumed_lengths", inspection.assumed}});
+  for (std::size_t i = 0; const InputPort& port : signature.declared_inputs()) {
+    if (inspection.shape.is_array[i++])
+      json["lengths"][signature.lengths[port.length].name] = inspection.shape.lengths[port.length].value();
   }
   for (std::size_t i = 0; const std::optional<std::uint64_t>& bits : inspection.leak_bits)
     json["leak_bound_bits"][signature.parties.at(i++)] = bits ? Json(*bits) : Json();
@@ -247,10 +161,12 @@ void PrintLeakBound(const Inspection& inspection) {
   const Signature& signature = inspection.signature;
   for (const Party party : {Party::k0, Party::k1}) {
     const std::optional<std::uint64_t>& bits = inspection.leak_bits.at(IndexOf(party));
-    fmt::print("With an altered daemon, {} learns at most {} about {}'s inputs in one job.\n", signature.NameOf(party),
-               bits ? Counted(*bits, "bit") : "as many bits as its outputs hold", signature.NameOf(Other(party)));
+    PrintLines(fmt::format("With an altered daemon, {} learns at most {} about {}'s {}.\n", signature.NameOf(party),
+                           bits ? Counted(*bits, "bit") : "as many bits as its outputs hold",
+                           signature.NameOf(Other(party)),
+                           signature.is_query() ? "tables in one job of the lengths below" : "inputs in one job"));
     for (const ExtraKeys& keys : inspection.extra_keys) {
-      if (keys.querier == party) fmt::print("{}\n", DescribeExtraKeys(keys, signature));
+      if (keys.querier == party) PrintLines(DescribeExtraKeys(keys, signature));
     }
   }
   if (inspection.method.security == Security::kSemiHonest) {
@@ -291,7 +207,7 @@ void PrintCost(const Inspection& inspection) {
   }
   if (inspection.choices.empty()) {
     table.push_back({"cost", "not known, because of this:\n" + inspection.why_unpriced});
-    return PrintTable(table);
+    return PrintLines(FormatTable(table));
   }
   const Plan& plan = inspection.choices.front().plan;
   if (TapeOf(plan) == nullptr) {
@@ -307,7 +223,7 @@ void PrintCost(const Inspection& inspection) {
   table.push_back({"auto", fmt::format("{}, with --security {}, on a link of {} ms and {} Mbit/s", inspection.chosen,
                                        SecurityName(inspection.method.security), usual.round_trip_ms,
                                        usual.bits_per_second / 1'000'000)});
-  PrintTable(table);
+  PrintLines(FormatTable(table));
 }
 
 }  // namespace
@@ -316,24 +232,32 @@ void InspectCommand(const Globals& globals, const ProgramOptions& program, const
                     const InspectOptions& inspect) {
   const Method method = ResolveMethod(options.security, options.protocol, options.garbling);
   const LoadedProgram loaded = LoadProgram(program);
-  if (method.protocol != kAuto || method.security > Security::kSemiHonest)
-    CheckMethod(method, loaded.program->sketch());
+  if (method.protocol != kAuto || IsVerified(method)) CheckMethod(method, loaded.program->sketch(IsVerified(method)));
   Signature opened = loaded.signature;
   opened.is_opened = true;
   InputCollector collector(opened, std::nullopt);
   CollectInputs(program, collector);
   const OtSource ot = ParseOtSource(inspect.ot);
+  const relational::CompiledQuery* const query = loaded.program->query();
+  Inspection inspection = JobToInspect(loaded, collector.so_far(), program.lengths, method);
   if (inspect.graph || inspect.plan || inspect.circuits) {
-    std::vector<std::string> assumed;
-    const Shape shape = ShapeToInspect(loaded.signature, collector.so_far(), program.lengths, assumed);
-    return PrintForms(loaded.program->Unroll(loaded.signature, shape, collector.so_far()), method, ot, inspect,
-                      globals.json);
+    Computation computation = loaded.program->Unroll(loaded.signature, inspection.shape, collector.so_far());
+    const std::string steps = query != nullptr ? ToString(query->Outline(inspection.shape).planned) : "";
+    return PrintForms(std::move(computation), steps, method, ot, inspect, globals.json);
   }
-  const Inspection inspection = Inspect(loaded, collector.so_far(), program.lengths, method, ot);
-  if (globals.json) return PrintJson(InspectionJson(inspection));
-  PrintPorts(inspection);
-  fmt::print("\n");
-  PrintFailures(inspection);
+  Inspect(*loaded.program, collector.so_far(), ot, inspection);
+  if (globals.json) {
+    return PrintJson(InspectionJson(inspection, query != nullptr
+                                                    ? QueryJson(inspection, query->Outline(inspection.shape))
+                                                    : PortsJson(inspection)));
+  }
+  if (query != nullptr) {
+    PrintLines(DescribeQuery(inspection, query->Outline(inspection.shape)));
+  } else {
+    PrintPorts(inspection);
+    fmt::print("\n");
+    PrintFailures(inspection);
+  }
   PrintLeakBound(inspection);
   fmt::print("\n");
   PrintCost(inspection);

@@ -40,12 +40,16 @@ Json PoolUseJson(const Cost& cost) {
   return uses;
 }
 
-void PrintForms(Computation computation, const Method& method, OtSource ot, const InspectOptions& options,
-                bool as_json) {
+void PrintForms(Computation computation, const std::string& relational_plan, const Method& method, OtSource ot,
+                const InspectOptions& options, bool as_json) {
   Json json = Json::object();
   std::vector<std::string> sections;
   if (options.graph) json["graph"] = sections.emplace_back(Print(computation));
   if (options.plan || options.circuits) {
+    if (!relational_plan.empty()) {
+      json["relational_plan"] = relational_plan;
+      sections.push_back("The relational plan, in which each step reads those below it:\n" + relational_plan);
+    }
     CircuitCache circuits;
     Planner planner(std::move(computation), circuits);
     const Choice choice = Choose(method, planner, AgreeOnNetwork({.generators = {.ot = ot}}, {}));
@@ -57,7 +61,7 @@ void PrintForms(Computation computation, const Method& method, OtSource ot, cons
     if (options.circuits) json["circuits"] = sections.emplace_back(PrintWork(choice.plan));
   }
   if (as_json) return PrintJson(json);
-  fmt::print("{}", fmt::join(sections, "\n"));
+  PrintLines(fmt::to_string(fmt::join(sections, "\n")));
 }
 
 }  // namespace duet

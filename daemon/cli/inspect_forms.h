@@ -11,8 +11,8 @@ namespace duet {
 Json PoolUseJson(const Cost& cost);
 
 // Prints the forms that the options ask for. The plan is the one that a job with this method would run on the default
-// link.
-void PrintForms(Computation computation, const Method& method, OtSource ot, const InspectOptions& options,
-                bool as_json);
+// link. Only a query has a `relational_plan`.
+void PrintForms(Computation computation, const std::string& relational_plan, const Method& method, OtSource ot,
+                const InspectOptions& options, bool as_json);
 
 }  // namespace duet

@@ -29,6 +29,13 @@ std::string WithControlsEscaped(std::string_view text) {
   return safe;
 }
 
+void PrintLines(std::string_view text) {
+  for (std::size_t end = 0; !text.empty(); text.remove_prefix(std::min(end + 1, text.size()))) {
+    end = std::min(text.find('\n'), text.size());
+    fmt::print("{}\n", WithControlsEscaped(text.substr(0, end)));
+  }
+}
+
 // Such characters can only be within its strings, where the escapes are JSON's own.
 std::string JsonText(const Json& json) {
   return WithControlsEscaped(json.dump(-1, ' ', false, Json::error_handler_t::replace));

@@ -19,6 +19,8 @@ std::string JsonText(const Json& json);
 std::string JsonLine(const Json& json);
 // UTF-8 with an escape like \u001b for each character that would steer a terminal, or change the order of what follows.
 std::string WithControlsEscaped(std::string_view text);
+// With those escapes, but for the line ends. A name in a query may have come from the partner.
+void PrintLines(std::string_view text);
 void PrintJson(const Json& json);
 Json ErrorJson(std::string_view code, std::string_view message, bool peer_may_have_output);
 // With aligned columns.

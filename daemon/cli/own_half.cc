@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "daemon/cli/inputs.h"
 #include "daemon/cli/table_pieces.h"
 #include "daemon/messages/values.h"
 #include "engine/base/text.h"
@@ -93,7 +92,7 @@ OwnHalf::OwnHalf(const ProgramOptions& program, const RunOptions& options, const
     throw BadInput("--free is not for a query; give its public tables, or make them the peer's own");
   for (const std::string& name : free_inputs) Reading("--free", [&] { collector.LeaveFree(name); });
   collector.KeepTexts(texts_);
-  kept_ = CollectInputs(program, collector);
+  files_ = CollectInputs(program, collector);
   for (std::size_t i = 0; i < signature().declared_inputs().size(); ++i) {
     if (signature().inputs[i].is_shared && collector.so_far()[i]) shares_[i] = collector.SharesOf(i);
   }
@@ -202,7 +201,14 @@ Response OwnHalf::Upload(const Client& client,
   }
   part.set_finish(true);
   if (open) writer->WriteLast(part, {});
-  client.Check(writer->Finish(), context);
+  try {
+    client.Check(writer->Finish(), context);
+  } catch (const Error& error) {
+    // The daemon can name only the rows that repeat a key. Finding them again costs nothing to a job that runs.
+    if (error.code() == Code::kBadInput && signature().is_query())
+      CheckKeysInFiles(signature(), files_.tables, inputs_, texts_);
+    throw;
+  }
   return response;
 }
 

@@ -6,7 +6,7 @@
 
 #include "daemon/cli/arguments.h"
 #include "daemon/cli/client.h"
-#include "daemon/csv/csv_inputs.h"
+#include "daemon/cli/inputs.h"
 
 namespace duet {
 
@@ -15,7 +15,7 @@ class OwnHalf {
   // Reads and checks the program and the inputs, with no daemon.
   OwnHalf(const ProgramOptions& program, const RunOptions& options, const std::vector<std::string>& free_inputs = {});
 
-  const std::vector<KeptColumn>& kept() const { return kept_; }
+  const std::vector<KeptColumn>& kept() const { return files_.kept; }
   const Program& program() const { return *loaded_.program; }
   const Signature& signature() const { return loaded_.signature; }
   // With the single values. Arrays follow it in pieces.
@@ -42,7 +42,7 @@ class OwnHalf {
   Values inputs_;
   std::map<std::size_t, TextRows> texts_;
   std::map<std::size_t, std::vector<ShareStart>> shares_;
-  std::vector<KeptColumn> kept_;
+  ReadFiles files_;
   v1::JobSpec spec_;
 };
 

@@ -43,6 +43,9 @@ NamedColumns SharesIn(const std::string& file) {
 
 void ShareCommand(const Globals& globals, const ProgramOptions& program, std::string prefix) {
   Signature signature = LoadProgram(program).signature;
+  if (signature.is_query())
+    throw BadInput("{} is a query, whose tables come from its two parties; shares are for a .duet program",
+                   program.file);
   const auto first_shared = std::ranges::find_if(signature.inputs, &InputPort::is_shared);
   if (first_shared == signature.inputs.end())
     throw BadInput("{} has no input from outsiders, like: input shares.income: u64[n]", program.file);

@@ -97,7 +97,7 @@ CsvInputs::Mapping* CsvInputs::MappingOf(const TablePort& table, const TablePort
   return found;
 }
 
-void CsvInputs::ReadTable(TextStream& stream, const FileOptions& file, std::size_t table) {
+RowLines CsvInputs::ReadTable(TextStream& stream, const FileOptions& file, std::size_t table) {
   const Signature& signature = inputs_.signature();
   const TablePort& port = signature.tables.at(table);
   std::vector<std::string> names;
@@ -125,7 +125,9 @@ void CsvInputs::ReadTable(TextStream& stream, const FileOptions& file, std::size
     if (column && declared.input) rows.Give(*column, signature.NameOf(signature.inputs[*declared.input]), std::nullopt);
     if (column && !declared.input) rows.Require(*column);
   }
-  inputs_.CountRows(table, rows.Run());
+  RowLines lines = rows.Run();
+  inputs_.CountRows(table, lines.rows());
+  return lines;
 }
 
 std::vector<KeptColumn> CsvInputs::Finish() && {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "daemon/csv/options.h"
+#include "daemon/csv/row_lines.h"
 #include "daemon/csv/text_stream.h"
 #include "engine/values/inputs.h"
 
@@ -27,7 +28,7 @@ class CsvInputs {
   // holds a value.
   void Read(TextStream& stream, const FileOptions& file, std::optional<Party> giver);
   // Gives one of a query's tables. The file must have each column that has an input.
-  void ReadTable(TextStream& stream, const FileOptions& file, std::size_t table);
+  RowLines ReadTable(TextStream& stream, const FileOptions& file, std::size_t table);
   // In the order of the options. Throws BadInput if one of those names a column that no file had.
   std::vector<KeptColumn> Finish() &&;
 

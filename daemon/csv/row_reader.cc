@@ -63,7 +63,8 @@ void RowReader::AddValue(Target& target, std::string_view cell) {
     if (is_missing) return target.reader->AddMissing(row().line);
     target.reader->Add(cell, row().line);
   } catch (const BadInput& error) {
-    const bool is_unit = rows_read_ == 0 && IsUnit(cell) && cell.find_first_of("0123456789") == std::string_view::npos;
+    const bool is_unit =
+        lines_.rows() == 0 && IsUnit(cell) && cell.find_first_of("0123456789") == std::string_view::npos;
     if (is_unit) throw BadInput("line {} {}; add {} to leave it out", row().line, kUnitsRow, SkipOption());
     if (cell.find_first_of("123456789") != std::string_view::npos) throw;
     const bool lacks_advice =
@@ -150,7 +151,7 @@ void RowReader::AddRow() {
   for (const auto& [column, cells] : kept_) cells->Add(column < row().width ? Cell(column) : "");
 }
 
-std::uint64_t RowReader::Run() {
+RowLines RowReader::Run() {
   const auto needs_each_row = [](const Target& target) { return !target.is_single && !target.is_optional; };
   const bool has_rows = inputs_.signature().is_query() || !std::ranges::all_of(targets_, &Target::is_single);
   if (has_rows && required_.empty() && std::ranges::none_of(targets_, needs_each_row)) data_.AllowBlankRows();
@@ -159,7 +160,7 @@ std::uint64_t RowReader::Run() {
   for (const auto& [column, cells] : kept_) columns.push_back(column);
   RowBatches& rows = rows_.emplace(data_, std::move(columns));
   try {
-    for (; rows.Next(); ++rows_read_) AddRow();
+    for (; rows.Next(); lines_.Add(row().line)) AddRow();
   } catch (const BadInput&) {
     // A mistake in a text that waits is on an earlier line.
     for (Target& target : targets_) AddWaitingTexts(target);
@@ -167,7 +168,7 @@ std::uint64_t RowReader::Run() {
   }
   for (Target& target : targets_) AddWaitingTexts(target);
   for (Target& target : targets_) Finish(target);
-  return rows_read_;
+  return std::move(lines_);
 }
 
 }  // namespace duet

@@ -9,6 +9,7 @@
 #include "daemon/csv/data_rows.h"
 #include "daemon/csv/header.h"
 #include "daemon/csv/row_batches.h"
+#include "daemon/csv/row_lines.h"
 #include "engine/values/inputs.h"
 
 namespace duet {
@@ -24,8 +25,7 @@ class RowReader {
   void Keep(std::size_t column, TextRows& cells) { kept_.emplace_back(column, &cells); }
   // For a column that is NOT NULL, and that no input takes.
   void Require(std::size_t column) { required_.push_back(column); }
-  // Returns the number of rows.
-  std::uint64_t Run();
+  RowLines Run();
 
  private:
   // Texts that wait to be added together, since they are hashed several times faster so.
@@ -70,7 +70,7 @@ class RowReader {
   std::vector<Target> targets_;
   std::vector<std::pair<std::size_t, TextRows*>> kept_;
   std::vector<std::size_t> required_;
-  std::uint64_t rows_read_ = 0;
+  RowLines lines_;                  // Of the rows that have been read.
   std::optional<RowBatches> rows_;  // From the start of Run.
 };
 

@@ -23,9 +23,6 @@ inline constexpr std::size_t kLongestRefusal = 300;
 
 class LateTableCheck;
 
-// As in Shape.
-inline bool IsVerified(const Method& method) { return method.security > Security::kSemiHonest; }
-
 struct Submission {
   std::string id;
   SharedProgram program;

@@ -12,6 +12,10 @@
 
 namespace duet {
 
+namespace relational {
+class CompiledQuery;
+}  // namespace relational
+
 // Only a query has views, and it has nothing else.
 struct ClearResult {
   Values outputs;
@@ -26,6 +30,7 @@ class FrontEnd {
   virtual const Signature& signature() const { return sketch(false).signature; }
   virtual const Computation& sketch(bool is_verified) const = 0;
   virtual const Circuit* circuit() const { return nullptr; }
+  virtual const relational::CompiledQuery* query() const { return nullptr; }
   // Without its signature and its sketch.
   virtual std::uint64_t memory() const = 0;
 

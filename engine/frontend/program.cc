@@ -108,6 +108,7 @@ const std::string& Program::digest() const { return front_end_->digest(); }
 const Signature& Program::signature() const { return front_end_->signature(); }
 const Computation& Program::sketch(bool is_verified) const { return front_end_->sketch(is_verified); }
 const Circuit* Program::circuit() const { return front_end_->circuit(); }
+const relational::CompiledQuery* Program::query() const { return front_end_->query(); }
 
 std::uint64_t Program::memory() const {
   return front_end_->memory() + sizeof(InputPort) * (signature().inputs.size() + signature().outputs.size()) +

@@ -32,6 +32,10 @@ struct ProgramSource {
   static std::optional<ProgramSource> Decode(std::string_view stored);
 };
 
+namespace relational {
+class CompiledQuery;
+}  // namespace relational
+
 class FrontEnd;
 struct RowFlow;
 
@@ -51,6 +55,8 @@ class Program {
   const Computation& sketch(bool is_verified = false) const;
   // Null unless it is a Bristol circuit.
   const Circuit* circuit() const;
+  // Null unless it is a query.
+  const relational::CompiledQuery* query() const;
   std::uint64_t memory() const;
 
   // Finishes a collector that has hashed its texts, and returns a job's inputs. Of a query, it checks each PRIMARY KEY

@@ -40,6 +40,7 @@ class SqlProgram final : public FrontEnd {
 
   const std::string& digest() const override { return digest_; }
   const Signature& signature() const override { return query_.signature(); }
+  const relational::CompiledQuery* query() const override { return &query_; }
 
   const Computation& sketch(bool is_verified) const override {
     return InQueryFile(source_, [&]() -> const Computation& { return query_.sketch(is_verified); });

@@ -20,6 +20,9 @@ struct Method {
   std::optional<Party> garbler = std::nullopt;  // Who garbles under yao; by default, whoever brings more bits.
 };
 
+// As in Shape.
+inline bool IsVerified(const Method& method) { return method.security > Security::kSemiHonest; }
+
 // The names that a method may give, each once and in the order of the table of back ends. "auto" is not among them.
 std::vector<std::string_view> ProtocolNames();
 std::vector<std::string_view> GarblingNames();

@@ -7,6 +7,7 @@
 #include "engine/relational/lowering.h"
 #include "engine/relational/normalise.h"
 #include "engine/relational/opened_views.h"
+#include "engine/relational/planning.h"
 #include "engine/relational/ports.h"
 #include "engine/relational/table_keys.h"
 #include "engine/relational/text_inputs.h"
@@ -44,12 +45,10 @@ Mark MarkOfView(Computation computation, std::size_t view, const Values& inputs)
 
 }  // namespace
 
-CompiledQuery::CompiledQuery(Query bound) {
-  Query normal = Normalised(std::move(bound));
-  signature_ = DeclarePorts(normal);
-  Query trusting = WithTextPorts(normal, false, signature_);
+CompiledQuery::CompiledQuery(Query bound) : normal_(Normalised(std::move(bound))), signature_(DeclarePorts(normal_)) {
+  Query trusting = WithTextPorts(normal_, false, signature_);
   try {
-    levels_[1] = WithSketch(WithTextPorts(std::move(normal), true, signature_), true);
+    levels_[1] = WithSketch(WithTextPorts(normal_, true, signature_), true);
   } catch (const QueryError& error) {
     why_not_verified_ = error;
   } catch (const BadInput& error) {
@@ -73,6 +72,7 @@ const CompiledQuery::Level& CompiledQuery::At(bool is_verified) const {
 
 std::uint64_t CompiledQuery::memory() const {
   std::uint64_t bytes = 0;
+  for (const View& view : normal_.views) bytes += kBytesPerPlanStep * view.relation->size;
   for (const std::optional<Level>& level : levels_) {
     if (!level) continue;
     bytes += level->sketch.graph.nodes().size_bytes();
@@ -99,6 +99,10 @@ Computation CompiledQuery::Lower(const Query& query, const Shape& shape,
   Computation computation = LowerQuery(query, without_outputs, shape, raises);
   FinishTexts(query, computation);
   return computation;
+}
+
+QueryOutline CompiledQuery::Outline(const Shape& shape) const {
+  return OutlineOf(normal_, Planned(At(shape.is_verified).query, shape), shape);
 }
 
 Views CompiledQuery::ViewsOf(const Computation& computation, const Values& outputs, const Values& inputs,

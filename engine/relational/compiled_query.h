@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "engine/ir/computation.h"
+#include "engine/relational/outline.h"
 #include "engine/relational/query.h"
 #include "engine/relational/view_rows.h"
 #include "engine/values/marks.h"
@@ -30,6 +31,7 @@ class CompiledQuery {
   // `reserve` is told of working memory beforehand, and may throw.
   Values Prepare(InputCollector&& collected, bool is_verified, const std::function<void(std::uint64_t)>& reserve) const;
   Computation Lower(const Shape& shape) const { return Lower(At(shape.is_verified).query, shape, nullptr); }
+  QueryOutline Outline(const Shape& shape) const;
   // With no party, every view. The computation is one that Lower gave, or a plan's.
   Views ViewsOf(const Computation& computation, const Values& outputs, const Values& inputs,
                 std::optional<Party> party) const;
@@ -46,6 +48,7 @@ class CompiledQuery {
   Computation Lower(const Query& query, const Shape& shape, const std::function<bool(std::uint32_t)>& raises) const;
   Level WithSketch(Query query, bool is_verified) const;
 
+  Query normal_;  // It still has its texts.
   Signature signature_;
   std::array<std::optional<Level>, 2> levels_;  // By whether they are verified.
   std::optional<QueryError> why_not_verified_;

@@ -1,9 +1,9 @@
 #include "engine/relational/ports.h"
 
 #include <algorithm>
-#include <set>
 
 #include "engine/base/text.h"
+#include "engine/relational/outline.h"
 #include "engine/relational/text_inputs.h"
 
 namespace duet::relational {
@@ -22,38 +22,6 @@ Type NarrowTypeOf(const SqlType& type) {
   return Bounds{1 - end, end - 1}.type();
 }
 
-// Finds the columns of tables that a query's views read.
-class ReadColumnFinder {
- public:
-  explicit ReadColumnFinder(const Query& query) {
-    for (const View& view : query.views) {
-      Visit(view.relation);
-      for (const ViewColumn& column : view.columns) Visit(column.value);
-    }
-  }
-
-  bool IsRead(std::size_t table, std::size_t place) const { return read_.contains({table, place}); }
-
- private:
-  void Visit(const RelationPtr& relation) {
-    if (!seen_.insert(relation.get()).second) return;
-    if (const auto* scan = relation->As<Scan>()) {
-      for (const Scan::Read& read : scan->reads) read_.emplace(scan->table, read.place);
-    }
-    for (const Expression& expression : ExpressionsOf(relation->step)) Visit(expression);
-    for (const RelationPtr& input : relation->inputs) Visit(input);
-  }
-
-  void Visit(const Expression& expression) {
-    if (!seen_.insert(&*expression).second) return;
-    if (expression->relation) Visit(expression->relation);
-    for (const Expression& operand : expression->operands) Visit(operand);
-  }
-
-  std::set<const void*> seen_;
-  std::set<std::pair<std::size_t, std::size_t>> read_;
-};
-
 InputPort PortOfColumn(const Table& table, const TableColumn& column) {
   const SqlType& type = column.type;
   if (type.kind == SqlType::Kind::kNumeric && type.precision == 0) {
@@ -66,7 +34,7 @@ InputPort PortOfColumn(const Table& table, const TableColumn& column) {
           .rules = ColumnRules{.type = type.name(), .digits = type.precision, .characters = type.characters}};
 }
 
-void DeclareTable(Query& query, std::size_t index, const ReadColumnFinder& finder, Signature& signature) {
+void DeclareTable(Query& query, std::size_t index, const TablePlaces& read, Signature& signature) {
   Table& table = query.tables[index];
   const auto add = [&](InputPort input) {
     input.owner = table.owner;
@@ -79,7 +47,7 @@ void DeclareTable(Query& query, std::size_t index, const ReadColumnFinder& finde
   const std::size_t inputs_before = signature.inputs.size();
   for (std::size_t place = 0; TableColumn & column : table.columns) {
     const auto has_it = [&](const std::vector<std::size_t>& key) { return std::ranges::count(key, place) > 0; };
-    if (finder.IsRead(index, place) || std::ranges::any_of(table.keys, has_it))
+    if (read.contains({index, place}) || std::ranges::any_of(table.keys, has_it))
       column.input = add(PortOfColumn(table, column));
     port.columns.push_back(
         {.name = column.name, .type = column.type.name(), .is_not_null = column.is_not_null, .input = column.input});
@@ -152,8 +120,9 @@ Signature DeclarePorts(Query& query) {
     ViewPort& port = signature.views.emplace_back(ViewPort{.name = view.name, .audience = view.audience});
     for (const ViewColumn& column : view.columns) port.columns.push_back({column.name, column.type.name()});
   }
-  const ReadColumnFinder finder(query);
-  for (std::size_t table = 0; table < query.tables.size(); ++table) DeclareTable(query, table, finder, signature);
+  TablePlaces read;
+  for (const View& view : query.views) read.merge(ColumnsReadBy(view));
+  for (std::size_t table = 0; table < query.tables.size(); ++table) DeclareTable(query, table, read, signature);
   signature.AddCompanions();
   return signature;
 }

@@ -56,28 +56,36 @@ std::optional<std::pair<std::uint32_t, std::uint32_t>> RepeatIn(const Signature&
 
 }  // namespace
 
+std::string DescribeRepeat(const Signature& signature, const KeyRepeat& repeat) {
+  const TablePort& table = signature.tables.at(repeat.table);
+  std::vector<std::string> names;
+  for (const std::size_t place : table.keys.at(repeat.key))
+    names.push_back(Printable(QuotedName(table.columns[place].name)));
+  return fmt::format(
+      "have the same ({}), which is a PRIMARY KEY or UNIQUE in {}; remove one of them, or drop that constraint from "
+      "the query",
+      fmt::join(names, ", "), Printable(signature.NameOf(table), 200));
+}
+
+RepeatedKeyError::RepeatedKeyError(const Signature& signature, const KeyRepeat& repeat)
+    : BadInput("rows {} and {} (indexes {} and {}) {}", repeat.rows[0] + 1, repeat.rows[1] + 1, repeat.rows[0],
+               repeat.rows[1], DescribeRepeat(signature, repeat)),
+      repeat_(repeat) {}
+
 void CheckKeys(const Signature& signature, const Values& inputs, const std::function<void(std::uint64_t)>& reserve) {
-  for (const TablePort& table : signature.tables) {
-    for (const std::vector<std::size_t>& key : table.keys) {
+  for (std::size_t index = 0; index < signature.tables.size(); ++index) {
+    const TablePort& table = signature.tables[index];
+    for (std::size_t key = 0; key < table.keys.size(); ++key) {
       std::vector<std::size_t> key_inputs;
-      std::vector<std::string> names;
-      for (const std::size_t place : key) {
-        key_inputs.push_back(table.columns[place].input.value());
-        names.push_back(Printable(QuotedName(table.columns[place].name)));
-      }
+      for (const std::size_t place : table.keys[key]) key_inputs.push_back(table.columns[place].input.value());
       const std::optional<Column>& first = inputs.at(key_inputs.at(0));
       if (!first || first->rows() < 2) continue;
       // The columns are copied twice: one at a time, and side by side.
       std::uint64_t bytes = kKeySearchBytesPerRow * first->rows();
       for (const std::size_t input : key_inputs) bytes += 2 * inputs[input].value().bytes().size();
       reserve(bytes);
-      const auto repeat = RepeatIn(signature, inputs, key_inputs);
-      if (!repeat) continue;
-      throw BadInput(
-          "table {}: rows {} and {} (indexes {} and {}) have the same ({}), which is declared as a PRIMARY KEY or "
-          "UNIQUE; remove one of them, or drop that constraint from the query. A file's header is not counted as a row",
-          Printable(signature.NameOf(table), 200), repeat->first + 1, repeat->second + 1, repeat->first, repeat->second,
-          fmt::join(names, ", "));
+      if (const auto rows = RepeatIn(signature, inputs, key_inputs))
+        throw RepeatedKeyError(signature, {.table = index, .key = key, .rows = {rows->first, rows->second}});
     }
   }
 }

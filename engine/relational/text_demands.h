@@ -7,6 +7,7 @@
 
 #include "engine/relational/text_forms.h"
 #include "engine/relational/text_plan.h"
+#include "engine/values/marks.h"
 
 namespace duet::relational {
 
