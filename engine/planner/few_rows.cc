@@ -11,20 +11,28 @@ constexpr std::uint32_t kMostBitsComparedWhole = 24;
 // With fewer, the further rounds cost more than the gates that they save.
 constexpr std::uint64_t kFewestRowsComparedByHalves = 1 << 14;
 
+// The highest parts in which two keys differ, or their lowest parts if the keys are equal.
+struct DecidingParts {
+  std::array<NodeId, 2> pair;
+  NodeId are_equal;
+};
+
 // On shares, a select costs two OTs whatever its width, and a shallow comparison two gates for each bit. So equal high
 // halves give way to the low ones, at one gate for each bit in all, until little is left to compare.
-NodeId IsLessByHalves(Graph& graph, std::array<NodeId, 2> pair) {
-  while (graph[pair[0]].type.width > kMostBitsComparedWhole) {
-    const std::uint32_t width = graph[pair[0]].type.width;
-    const Type low = Unsigned(width - width / 2);
-    std::array<NodeId, 2> high{};
-    for (const std::size_t side : {0, 1})
-      high.at(side) = graph.Cast(graph.Field(pair.at(side), low.width, Unsigned(width / 2)), low);
-    const NodeId are_equal = graph.Apply(Op::kEqual, {high[0], high[1]});
-    for (const std::size_t side : {0, 1})
-      pair.at(side) = graph.Apply(Op::kSelect, {are_equal, graph.Field(pair.at(side), 0, low), high.at(side)});
-  }
-  return graph.Apply(Op::kLess, {pair[0], pair[1]});
+DecidingParts DecidingPartsOf(Graph& graph, const std::array<NodeId, 2>& keys) {
+  const std::uint32_t width = graph[keys[0]].type.width;
+  if (width <= kMostBitsComparedWhole) return {keys, graph.Apply(Op::kEqual, {keys[0], keys[1]})};
+  const Type half = Unsigned(width - width / 2);
+  const auto of_half = [&](std::uint32_t first_bit, std::uint32_t bits) {
+    const auto cut = [&](NodeId key) { return graph.Cast(graph.Field(key, first_bit, Unsigned(bits)), half); };
+    return DecidingPartsOf(graph, {cut(keys[0]), cut(keys[1])});
+  };
+  const DecidingParts low = of_half(0, half.width);
+  const DecidingParts high = of_half(half.width, width / 2);
+  const auto chosen = [&](std::size_t side) {
+    return graph.Apply(Op::kSelect, {high.are_equal, low.pair.at(side), high.pair.at(side)});
+  };
+  return {{chosen(0), chosen(1)}, graph.Apply(Op::kAnd, {high.are_equal, low.are_equal})};
 }
 
 NodeId LeastOfEachBlock(Ordering& ordering, NodeId keys, const BlockShape& shape) {
@@ -39,8 +47,8 @@ NodeId LeastOfEachBlock(Ordering& ordering, NodeId keys, const BlockShape& shape
     const NodeId even = every_second(0);
     const NodeId odd = every_second(1);
     const bool by_halves = ordering.MovesByOts() && graph[odd].rows >= kFewestRowsComparedByHalves;
-    const NodeId is_less = by_halves ? IsLessByHalves(graph, {odd, even}) : graph.Apply(Op::kLess, {odd, even});
-    keys = graph.Apply(Op::kSelect, {is_less, odd, even});
+    const std::array compared = by_halves ? DecidingPartsOf(graph, {odd, even}).pair : std::array{odd, even};
+    keys = graph.Apply(Op::kSelect, {graph.Apply(Op::kLess, {compared[0], compared[1]}), odd, even});
   }
   return keys;
 }

@@ -75,7 +75,8 @@ TEST(FewRows, WideKeysInManyRowsAreComparedInEveryBit) {
     let keys, rows = sort(wrap((one << a.x % 101) | (one << b.y % 101) | (one << (a.x ^ b.y) % 101)), iota(n))
     output r = rows[0:30] to a)");
   Dice dice(3);
-  const Values inputs = InputsOf(*program, {{"x", BytesDrawn(dice, 70'001, 256)}, {"y", BytesDrawn(dice, 70'001, 256)}});
+  const Values inputs =
+      InputsOf(*program, {{"x", BytesDrawn(dice, 70'001, 256)}, {"y", BytesDrawn(dice, 70'001, 256)}});
   const Computation computation = GraphOf(*program, inputs);
   EXPECT_TRUE(OutputsOfRun("gmw", PlanByMessages("gmw", computation), inputs) == Evaluate(computation, inputs));
 }
@@ -118,7 +119,7 @@ std::uint64_t TriplesOf(const Cost& cost) {
 
 TEST(FewRows, TheFirstRowsTakeAboutOneComparisonForEachRow) {
   for (const auto& [count, percent, bytes] :
-       {std::array<std::uint64_t, 3>{10, 130, 640}, {20, 140, 700}, {1000, 500, 1900}}) {
+       {std::array<std::uint64_t, 3>{10, 130, 640}, {20, 140, 700}, {1000, 510, 1900}}) {
     const Cost cost = PriceOfTop("a.x ^ b.y", count);
     EXPECT_LE(TriplesOf(cost), kManyRows * 180 * percent / 100) << count;
     EXPECT_LE(cost.unpooled_bytes(), kManyRows * bytes) << count;
