@@ -10,15 +10,16 @@
 namespace duet {
 namespace {
 
-// The copies that one reader must have to itself. The interpreter never works in place.
+// The copies that one reader must have to itself. A party's own network is among those readers, since a later pass may
+// make it joint. A network's swaps are never among the copies: two would let a cheater give two different orders.
 std::vector<bool> ExclusiveCopies(const Computation& computation) {
   const Graph& graph = computation.graph;
   std::vector<bool> is_exclusive(graph.size());
   for (const NodeId output : computation.outputs) is_exclusive[output] = true;
   for (const GraphNode& node : graph.nodes()) {
-    const bool works_in_place = node.owner == Owner::kJoint && (IsNetwork(node.op) || node.op == Op::kWavefront);
-    if (!works_in_place && ClassOf(node.op) != OpClass::kMessages) continue;
-    for (const NodeId operand : node.operands) is_exclusive[operand] = graph[operand].op == Op::kCopy;
+    if (!IsNetwork(node.op) && node.op != Op::kWavefront && ClassOf(node.op) != OpClass::kMessages) continue;
+    for (const NodeId operand : std::span(node.operands).first(node.operands.size() - (ReadsPairs(node.op) ? 1 : 0)))
+      is_exclusive[operand] = graph[operand].op == Op::kCopy;
   }
   return is_exclusive;
 }

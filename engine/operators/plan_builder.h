@@ -39,6 +39,10 @@ class PlanBuilder {
   // The node whose value a register has in the clear. Nothing if an operator made the register for itself.
   std::optional<NodeId> NodeInTheClear(RegisterId id) const;
 
+  // Has an operator's circuit built for the fewest gates, even in a plan of shallow circuits. It must not move.
+  void KeepSmall(const CircuitUse& use) { kept_small_.insert(&use); }
+  bool IsKeptSmall(const CircuitUse& use) const { return kept_small_.contains(&use); }
+
   // Of a node that is no view.
   Source SourceOf(NodeId id);
   Leaf LeafOf(NodeId id, Axis axis = kRowAxis);
@@ -65,6 +69,7 @@ class PlanBuilder {
   std::map<Result, RegisterId> wanted_;
   std::map<RegisterId, NodeId> in_the_clear_;
   std::set<std::string> keys_;  // Of the fragments.
+  std::set<const CircuitUse*> kept_small_;
   std::uint64_t estimated_gates_ = 0;
   std::uint64_t nodes_ = 0;
 };

@@ -142,15 +142,19 @@ Ordering::Ordered Ordering::InOrder(const ColumnTable& rows, std::size_t keys) {
   const std::uint64_t count = graph_[key].rows;
   if (!CanRoute(key) || count < 2) return Compared({RowNetwork::Kind::kSorter, count}, rows, keys);
   const Moves moves = Route({key}, graph_[key].owner, count);
-  ColumnTable sorted = Follow(moves, rows);
-  if (MustVerify(key)) {
-    const auto keys_from = [&](std::uint64_t first) {
-      return KeyOf(sorted.Map([&](NodeId column) { return graph_.Slice(column, first, count - 1); }), keys);
-    };
-    const NodeId falls = graph_.Apply(Op::kLess, {keys_from(1), keys_from(0)});
-    checks_.push_back(graph_.Apply(Op::kNot, {graph_.Reduce(Op::kAny, falls)}));
-  }
-  return {std::move(sorted), moves};
+  if (!MustVerify(key)) return {Follow(moves, rows), moves};
+
+  // The deciding columns move by themselves, so that all who sort by them share that network and its check.
+  std::array<ColumnTable, 2> parts;
+  for (std::size_t i = 0; i < rows.size(); ++i)
+    parts.at(i + keys < rows.size() ? 0 : 1).Add(rows.names()[i], rows.columns()[i]);
+  const ColumnTable deciding = Follow(moves, parts[1]);
+  const auto keys_from = [&](std::uint64_t first) {
+    return KeyOf(deciding.Map([&](NodeId column) { return graph_.Slice(column, first, count - 1); }), keys);
+  };
+  const NodeId falls = graph_.Apply(Op::kLess, {keys_from(1), keys_from(0)});
+  checks_.push_back(graph_.Apply(Op::kNot, {graph_.Reduce(Op::kAny, falls)}));
+  return {Follow(moves, parts[0]).Add(deciding), moves};
 }
 
 Ordering::Ordered Ordering::Merged(const ColumnTable& first, const ColumnTable& second, std::size_t keys) {

@@ -37,6 +37,12 @@ std::shared_ptr<const Computation> ForTrustedPeer(const Computation& computation
   return HasTables(computation) ? Simplified(ExpandTables(computation, own_rows)) : Simplified(computation);
 }
 
+// Operations on tables that have the same keys repeat the work on those, which is found while it still has its owner.
+std::shared_ptr<const Computation> ForCheatingPeer(const Computation& computation) {
+  const Computation expanded = ExpandTables(computation, OwnRows::kVerified);
+  return Simplified(WithSecretsJoint(HasTables(computation) ? Simplify(expanded) : expanded));
+}
+
 }  // namespace
 
 Planner::Planner(Computation source, CircuitCache& cache, AnswerBounds bounds)
@@ -71,7 +77,7 @@ Plan Planner::Make(PlanTarget target) {
       return MakeOfCircuits(on_bits, target);
     }
     case PlanTarget::Kind::kBound:
-      return MakeOfCircuits(Simplified(WithSecretsJoint(ExpandTables(source_, OwnRows::kVerified))), target);
+      return MakeOfCircuits(ForCheatingPeer(source_), target);
     case PlanTarget::Kind::kFields:
       return AssemblePlan(std::make_shared<const Computation>(source_), {},
                           {std::make_shared<ArithmeticOperator>(TranslateToTape(source_))});
@@ -102,7 +108,8 @@ Plan Planner::MakeOfCircuits(const std::shared_ptr<const Computation>& computati
   operators = WithLocalWork(builder, operators);
   const Family family = builder.estimated_gates() > kMostGatesMadeShallow ? Family::kSize : target.family;
   for (const SharedOperator& op : operators) {
-    for (CircuitUse& use : op->circuits()) use.Compile(family, cache_, builder.registers());
+    for (CircuitUse& use : op->circuits())
+      use.Compile(builder.IsKeptSmall(use) ? Family::kSize : family, cache_, builder.registers());
   }
   return AssemblePlan(computation, std::move(builder.registers()), operators);
 }

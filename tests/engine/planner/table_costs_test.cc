@@ -29,9 +29,47 @@ Computation FewTotalsOfRuns(std::uint64_t rows, std::uint32_t width, std::uint64
 }
 
 TEST(TableCosts, FewTotalsOfAMillionRows) {
-  EXPECT_LT(CostUnderGmw(FewTotalsOfRuns(kMillion, 62, 1000)).unpooled_bytes(), 230 * kMillion);
+  EXPECT_LT(CostUnderGmw(FewTotalsOfRuns(kMillion, 62, 1000)).unpooled_bytes(), 240 * kMillion);
   EXPECT_LT(CostUnderGmw(FewTotalsOfRuns(kMillion, 62, 100'000)).unpooled_bytes(), 330 * kMillion);
   EXPECT_LT(CostUnderGmw(FewTotalsOfRuns(3 * kMillion / 2, 145, 100'000)).memory, 400 * kMiB);
+}
+
+TEST(TableCosts, AShallowScanHasSmallAddersOnItsLargeLayers) {
+  constexpr std::size_t kRows = (1 << 17) + 3;
+  Dice dice(5);
+  TableJob job;
+  Numbers flags(kRows);
+  for (mpz_class& flag : flags) flag = Roll(dice, 3000) == 0 ? 1 : 0;
+  const NodeId starts = job.Given(Owner::kParty0, kBool, flags);
+  const NodeId amounts = job.Given(Owner::kParty1, Signed(40), DrawnNumbers(dice, Signed(40), kRows, 40));
+  const NodeId wide = job.graph().Cast(amounts, Signed(64));
+  const Computation scan = job.With(job.graph().ScanRuns(starts, {{wide, Combination::kSum}}));
+  const auto plan_of = [&](Family family) { return PlanAs({PlanTarget::Kind::kBits, family}, scan); };
+  const Plan shallow = plan_of(Family::kDepth);
+  const Cost small = BackendNamed("gmw").Price(plan_of(Family::kSize), Party::k0);
+  EXPECT_LT(shallow.and_gates, small.and_gates * 3 / 2);
+  EXPECT_LT(BackendNamed("gmw").Price(shallow, Party::k0).flights, small.flights / 3);
+  EXPECT_TRUE(OutputsOfRun("gmw", shallow, job.inputs()) == Evaluate(scan, job.inputs()));
+}
+
+TEST(TableCosts, OwnAndJointColumnsShareOneCheckedOrder) {
+  TableJob job;
+  const NodeId keys = job.Declared(Owner::kParty0, Unsigned(100), 1000);
+  const NodeId own = job.Declared(Owner::kParty0, Unsigned(8), 1000);
+  const NodeId joint = job.Declared(Owner::kJoint, Unsigned(8), 1000);
+  const std::vector<NodeId> sorted = job.graph().Reorder(Op::kSort, {keys, own, joint});
+  const std::vector<NodeId> totals =
+      job.graph().CombineByKey(keys, {{own, Combination::kSum}, {joint, Combination::kSum}});
+  for (const std::span results : {std::span(sorted).subspan(1), std::span(totals)}) {
+    const Plan both = BoundPlanOf(job.With({results[0], results[1]}));
+    EXPECT_LT(both.and_gates, BoundPlanOf(job.With({results[1]})).and_gates * 5 / 4);
+    // The swaps enter the circuits once, so the order that is checked is the one that every column takes.
+    const Graph& graph = both.computation->graph;
+    const auto reads_route = [&](const GraphNode& node) {
+      return !node.operands.empty() && graph[node.operands.back()].op == Op::kRoute;
+    };
+    EXPECT_EQ(std::ranges::count_if(graph.nodes(), reads_route), 1);
+  }
 }
 
 TEST(TableCosts, ACountIsShortOnTheLowLevels) {
