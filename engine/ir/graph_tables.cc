@@ -92,8 +92,8 @@ std::vector<NodeId> AddCombining(Graph& graph, Op op, NodeId first, const std::v
   std::vector<NodeId> values;
   for (const auto& [column, combination] : columns) {
     const Type type = graph[column].type;
-    if (!type.is_integral() && combination != Combination::kFirst &&
-        !(type.is_float() && combination == Combination::kSum))
+    const bool adds_floats = type.is_float() && combination == Combination::kSum;
+    if (!type.is_integral() && combination != Combination::kFirst && !adds_floats)
       throw InternalError("{} cannot combine {} in that way", InfoOf(op).name, type.name());
     values.push_back(column);
   }
@@ -233,8 +233,8 @@ std::vector<NodeId> Graph::Repeat(NodeId counts, const std::vector<NodeId>& colu
     results.insert(results.begin(), Fill(rows, Constant(Unsigned(32), 0)));
     return results;
   }
-  const auto bits =
-      std::min<std::uint32_t>({nodes_[counts].bits, static_cast<std::uint32_t>(std::bit_width(rows - 1)), 32});
+  const std::uint32_t bits_of_rows = std::bit_width(rows - 1);
+  const std::uint32_t bits = std::min({nodes_[counts].bits, bits_of_rows, 32U});
   return AddMoving(*this, Op::kRepeat, counts, columns, {{Unsigned(32), bits, rows}});
 }
 

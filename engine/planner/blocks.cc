@@ -48,6 +48,7 @@ NodeId EachRowRepeated(Graph& graph, NodeId array, std::uint64_t times) {
   if (times == 1) return array;
   const NodeId shown = Showable(graph, array);
   std::vector<ViewPiece> pieces;
+  pieces.reserve(graph[shown].rows);
   for (std::uint64_t row = 0; row < graph[shown].rows; ++row) pieces.push_back({shown, row, times, 0});
   return graph.Array(graph[shown].type, pieces);
 }

@@ -162,6 +162,7 @@ std::vector<NodeId> ExpandRepeat(Graph& graph, NodeId counts, const std::vector<
   }
   if (rows > 1 && !results.empty()) {
     std::vector<CombinedColumn> carried;
+    carried.reserve(results.size());
     for (const NodeId column : results) carried.push_back({column, Combination::kFirst});
     results = RunScanner(graph, starts).Run(carried);
   }

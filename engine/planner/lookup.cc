@@ -155,7 +155,7 @@ class LookupExpander {
         ordering_.CarryDown(ColumnTable("starts a run", RunStartsOf(graph_, merged.rows[kKeyColumn])).Add(results));
     const ColumnTable unmerged = ordering_.Undo(merged.moves, carried.Like(results));
     const std::uint64_t first = ordering_.RowsOf(table);
-    const ColumnTable found =
+    ColumnTable found =
         ordering_.Undo(keys.moves, unmerged.Map([&](NodeId column) { return graph_.Slice(column, first, key_rows_); }));
     if (first == table_rows_) return found;
 

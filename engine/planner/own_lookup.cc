@@ -42,7 +42,7 @@ ColumnTable SpreadByNumber(Ordering& ordering, NodeId numbers, const ColumnTable
   const NodeId ends = EndsOfGroups(graph, sorted.rows[kKeyColumn], bins);
   const ColumnTable by_bin =
       columns.Map([&](NodeId column) { return PaddedWithZeros(graph, ordering.Narrowed(column), bins); });
-  const ColumnTable spread = columns.With(MovedByOts(
+  ColumnTable spread = columns.With(MovedByOts(
       graph, {.op = Op::kSpread, .rows = rows, .operands = {order, ends}, .attribute = attribute}, by_bin.columns()));
   if (!attribute.has_distinct_keys) return spread;
 

@@ -53,10 +53,12 @@ void CarryBack(Graph& graph, NodeId starts, const std::vector<RunColumn>& column
 std::vector<NodeId> ExpandScanRuns(Graph& graph, NodeId starts, const std::vector<RunColumn>& columns) {
   const std::uint64_t rows = graph[starts].rows;
   std::vector<NodeId> values;
+  values.reserve(columns.size());
   for (const RunColumn& column : columns) values.push_back(column.values);
   RunScanner scanner(graph, starts);
   const auto run = [&](std::uint64_t most_rows, std::uint32_t first_layer, std::uint32_t layers) {
     std::vector<CombinedColumn> widened;
+    widened.reserve(columns.size());
     for (const RunColumn& column : columns)
       widened.push_back({graph.Cast(values[widened.size()], TypeAfter(graph, column, most_rows)), column.combination});
     values = scanner.Run(widened, first_layer, layers);
