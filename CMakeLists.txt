@@ -39,6 +39,7 @@ find_package(fmt CONFIG REQUIRED)
 pkg_check_modules(sodium REQUIRED IMPORTED_TARGET libsodium)
 pkg_check_modules(gmp REQUIRED IMPORTED_TARGET gmpxx)
 pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
+find_library(PG_QUERY_LIBRARY pg_query REQUIRED)
 
 include(scripts/cmake/libraries.cmake)
 add_subdirectory(engine)

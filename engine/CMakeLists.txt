@@ -136,7 +136,43 @@ duet_library(frontend SOURCES bristol/call_on_rows.cc duet/arrays.cc duet/builti
                               duet/type_rules.cc duet/variable.cc duet/walker.cc program.cc
                               bristol/front_end.cc
                               duet/front_end.cc
+                              sql_front_end.cc
              USES duet_relational)
+
+# A part of the front end that is compiled apart, since it is as large as the rest.
+add_library(duet_sql OBJECT
+            frontend/sql/aggregates.cc
+            frontend/sql/arithmetic.cc
+            frontend/sql/binder.cc
+            frontend/sql/comparisons.cc
+            frontend/sql/context.cc
+            frontend/sql/conversions.cc
+            frontend/sql/expressions.cc
+            frontend/sql/from.cc
+            frontend/sql/functions.cc
+            frontend/sql/grammar.cc
+            frontend/sql/grouping.cc
+            frontend/sql/intervals.cc
+            frontend/sql/joins.cc
+            frontend/sql/library.cc
+            frontend/sql/literals.cc
+            frontend/sql/node.cc
+            frontend/sql/parser.cc
+            frontend/sql/predicates.cc
+            frontend/sql/scope.cc
+            frontend/sql/select.cc
+            frontend/sql/select_list.cc
+            frontend/sql/selection.cc
+            frontend/sql/subqueries.cc
+            frontend/sql/tables.cc
+            frontend/sql/text_functions.cc
+            frontend/sql/type_names.cc
+            frontend/sql/views.cc
+            frontend/sql/windows.cc)
+target_include_directories(duet_sql PRIVATE $<TARGET_PROPERTY:duet_frontend,INCLUDE_DIRECTORIES>)
+target_link_libraries(duet_sql PRIVATE duet_relational)
+target_sources(duet_frontend PRIVATE $<TARGET_OBJECTS:duet_sql>)
+target_link_libraries(duet_frontend PRIVATE ${PG_QUERY_LIBRARY} Threads::Threads)
 
 duet_library(arithmetic SOURCES digits.cc encoding.cc integers.cc limbs.cc masks.cc recorder.cc schedule.cc tape.cc
                                 tape_printer.cc tape_verifier.cc translation.cc wrapping_product.cc

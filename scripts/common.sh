@@ -40,7 +40,7 @@ need_build_packages() {
   need_packages g++ cmake ninja-build pkgconf libabsl-dev libgrpc++-dev protobuf-compiler-grpc libprotobuf-dev protobuf-compiler \
     grpc-proto prometheus-cpp-dev libcurl4-openssl-dev zlib1g-dev libspdlog-dev libyaml-dev libcli11-dev \
     nlohmann-json3-dev libssl-dev libsodium-dev libsqlite3-dev libgmp-dev libsystemd-dev libutf8proc-dev \
-    libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev "${x86_only[@]}"
+    libpg-query-dev libprotobuf-c-dev libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev "${x86_only[@]}"
 }
 
 # configure FOLDER [CMAKE_OPTION...]

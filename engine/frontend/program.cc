@@ -39,8 +39,9 @@ void CheckInputSizes(const Signature& signature, const Shape& shape) {
 }
 
 std::shared_ptr<const FrontEnd> FrontEndOf(const ProgramSource& source) {
-  if (source.is_sql()) throw BadInput("this build cannot read SQL");
-  return DuetFrontEnd({source.file.empty() ? "program" : source.file, source.text}, [&](const std::string& name) {
+  SourceText text{source.file.empty() ? "program" : source.file, source.text};
+  if (source.is_sql()) return SqlFrontEnd(std::move(text));
+  return DuetFrontEnd(std::move(text), [&](const std::string& name) {
     const auto found = source.imports.find(name);
     if (found == source.imports.end()) throw BadInput("it was not sent with the program");
     return found->second;

@@ -65,10 +65,7 @@ class Lexer {
   explicit Lexer(const SourceText& source) : source_(source), rest_(source.text) {}
 
   std::vector<Token> Run() && {
-    for (Place place{1, 0}; place.offset < rest_.size(); place.line += rest_[place.offset++] == '\n' ? 1 : 0) {
-      if (Deceives(rest_.substr(place.offset)))
-        source_.Fail(place, "this invisible character could hide part of the program; remove it");
-    }
+    RefuseHiddenCharacters(source_);
     while (!rest_.empty()) Step();
     if (!open_.empty()) source_.Fail(open_.back(), "this bracket is never closed");
     Emit(Token::Kind::kEnd, 0);
@@ -171,6 +168,27 @@ std::string SourceText::Describe(Place place, std::string_view message) const {
   return fmt::format("{}:{}:{}: {}\n {} | {}{}\n {:{}} | {}^", Printable(file, 200), number, column + 1, message,
                      number, before, Printable(line.substr(column)), "", number.size(),
                      std::string(before.size(), ' '));
+}
+
+void RefuseHiddenCharacters(const SourceText& source) {
+  const std::string_view text = source.text;
+  for (Place place{1, 0}; place.offset < text.size(); place.line += text[place.offset++] == '\n' ? 1 : 0) {
+    if (Deceives(text.substr(place.offset)))
+      source.Fail(place, "this invisible character could hide part of the program; remove it");
+  }
+}
+
+std::optional<std::string_view> NearestWord(std::string_view word, const std::vector<std::string_view>& known) {
+  const auto nearest =
+      std::ranges::min_element(known, {}, [&](std::string_view each) { return SpellingDistance(word, each); });
+  if (nearest == known.end() || SpellingDistance(word, *nearest) > std::min<std::size_t>(word.size() / 2, 3))
+    return std::nullopt;
+  return *nearest;
+}
+
+std::string DidYouMean(std::string_view word, const std::vector<std::string_view>& known) {
+  const std::optional<std::string_view> nearest = NearestWord(word, known);
+  return nearest ? fmt::format("; did you mean '{}'?", Printable(*nearest)) : "";
 }
 
 std::vector<Token> Tokenise(const SourceText& source) { return Lexer(source).Run(); }

@@ -34,10 +34,7 @@ std::string Suggestion(std::string_view word, const std::vector<std::string_view
     if (each.ends_with(fmt::format(".{}", word)))
       return fmt::format("; an input is written with its owner, as {}", each);
   }
-  const auto nearest =
-      std::ranges::min_element(known, {}, [&](std::string_view each) { return SpellingDistance(word, each); });
-  if (nearest == known.end() || SpellingDistance(word, *nearest) > std::min<std::size_t>(word.size() / 2, 3)) return "";
-  return fmt::format("; did you mean '{}'?", *nearest);
+  return DidYouMean(word, known);
 }
 
 std::vector<Expression> Operands(auto&&... each) {
