@@ -21,19 +21,12 @@ mpz_class CombinedPlainly(Combination combination, Type type, const mpz_class& e
 class SteeredCase {
  public:
   SteeredCase(Dice& dice, Op op, std::size_t rows, Owner owner) : dice_(dice), op_(op), rows_(rows) {
-    const std::uint64_t density = std::array{0, 1, 8, 15, 16}.at(Roll(dice, 5));
-    const std::uint32_t width = std::array{3, 20, 64, 150}.at(Roll(dice, 4));
-    const Type type = op == Op::kScanRuns || op == Op::kCompact ? kBool : Unsigned(width);
-    for (std::size_t row = 0; row < rows; ++row) {
-      mpz_class value = Roll(dice, 16) < density ? 1 : 0;
-      if (op == Op::kCombineByKey) value = mpz_class(Roll(dice, 1 + density * density)) << (width - 3) % 61 * 5;
-      if (op == Op::kRepeat) value *= Roll(dice, 40) == 0 ? mpz_class(1) << (width - 1) : mpz_class(1 + Roll(dice, 4));
-      steering_.push_back(Wrapped(value, type));
-    }
+    const Type type = DrawSteering();
     const NodeId first = Array(owner, type, steering_);
     for (std::size_t count = Roll(dice, 4); columns_.size() < count + (type == kBool ? 1 : 0);) AddColumn();
     wanted_ = op == Op::kCompact ? std::min<std::size_t>(rows, SomeRows(dice)) : SomeRows(dice);
     std::vector<NodeId> values;
+    values.reserve(columns_.size());
     for (const CombinedColumn& column : columns_) values.push_back(column.column);
     Graph& graph = job.graph();
     results = op == Op::kScanRuns       ? graph.ScanRuns(first, columns_)
@@ -59,6 +52,19 @@ class SteeredCase {
   std::vector<Numbers> expected;
 
  private:
+  Type DrawSteering() {
+    const std::uint64_t density = std::array{0, 1, 8, 15, 16}.at(Roll(dice_, 5));
+    const std::uint32_t width = std::array{3, 20, 64, 150}.at(Roll(dice_, 4));
+    const Type type = op_ == Op::kScanRuns || op_ == Op::kCompact ? kBool : Unsigned(width);
+    for (std::size_t row = 0; row < rows_; ++row) {
+      mpz_class value = Roll(dice_, 16) < density ? 1 : 0;
+      if (op_ == Op::kCombineByKey) value = mpz_class(Roll(dice_, 1 + density * density)) << (width - 3) % 61 * 5;
+      if (op_ == Op::kRepeat) value *= Roll(dice_, 40) == 0 ? mpz_class(1) << (width - 1) : mpz_class(1 + Roll(dice_, 4));
+      steering_.push_back(Wrapped(value, type));
+    }
+    return type;
+  }
+
   // It may be a view: reversed, or in two parts with different owners.
   NodeId Array(Owner owner, Type type, const Numbers& numbers) {
     const std::uint32_t form = Roll(dice_, 4);
