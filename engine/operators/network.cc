@@ -1,6 +1,8 @@
 #include "engine/operators/network.h"
 
 #include <algorithm>
+#include <map>
+#include <optional>
 #include <utility>
 
 #include "engine/ir/cells.h"
@@ -11,8 +13,14 @@ namespace {
 
 // A shallow adder has several times the gates. For so many pairs, those take longer than a small adder's flights.
 constexpr std::uint64_t kFewestPairsOnSmallAdders = 1 << 14;
+// The layers that have less than one pair for so many rows have together under a hundredth of a scan's pairs.
+constexpr std::uint64_t kRowsForAPairOnShallowAdders = 256;
 
-bool IsLarge(const Layer& layer) { return layer.pairs >= kFewestPairsOnSmallAdders; }
+// The layers of a scan halve, so a few have nearly all the gates, and the others nearly all the flights.
+std::optional<Family> FamilyOfScan(const Layer& layer, std::uint64_t rows) {
+  if (layer.pairs >= kFewestPairsOnSmallAdders) return Family::kSize;
+  return layer.pairs * kRowsForAPairOnShallowAdders < rows ? std::optional(Family::kDepth) : std::nullopt;
+}
 
 }  // namespace
 
@@ -42,18 +50,24 @@ NetworkOperator::NetworkOperator(PlanBuilder& builder, NodeId id) : Operator({"n
   const auto leaf_of = [&](std::uint32_t place) {
     return builder.LeafOf(node.operands[place < 2 * columns ? place % columns : columns], axis_of(place));
   };
-  circuits_.push_back(builder.UseOfCell(cell.graph, outputs, leaf_of, std::move(sinks)));
-  // The layers of a scan halve, so a few have nearly all the gates, and the others nearly all the flights.
-  if (node.op == Op::kCombineRows && circuits_[0].fragment.has_families && std::ranges::any_of(layers_, IsLarge)) {
-    if (!std::ranges::all_of(layers_, IsLarge)) circuits_.push_back(circuits_[0]);
-    builder.KeepSmall(circuits_.back());
+  const CircuitUse use = builder.UseOfCell(cell.graph, outputs, leaf_of, std::move(sinks));
+  const bool is_scan = node.op == Op::kCombineRows && use.fragment.has_families;
+  std::map<std::optional<Family>, std::size_t> places;
+  for (const Layer& layer : layers_) {
+    const std::optional<Family> family = is_scan ? FamilyOfScan(layer, node.rows) : std::nullopt;
+    circuit_of_layer_.push_back(places.try_emplace(family, places.size()).first->second);
+  }
+  circuits_.assign(std::max<std::size_t>(places.size(), 1), use);
+  for (const auto& [family, place] : places) {
+    if (family) builder.Prefer(circuits_[place], *family);
   }
 }
 
 Sequence<Batch> NetworkOperator::Passes(std::uint64_t /*batch_rows*/) const {
-  for (const Layer& layer : layers_) {
-    const CircuitUse& use = IsLarge(layer) ? circuits_.back() : circuits_.front();
-    co_yield Batch{&use.rows, layer.pairs, {layer.first, layer.first + layer.distance, 0, layer.before}, layer.stride};
+  for (std::size_t i = 0; i < layers_.size(); ++i) {
+    const Layer& layer = layers_[i];
+    const Step* const step = &circuits_[circuit_of_layer_[i]].rows;
+    co_yield Batch{step, layer.pairs, {layer.first, layer.first + layer.distance, 0, layer.before}, layer.stride};
   }
 }
 

@@ -17,6 +17,7 @@ class NetworkOperator final : public Operator {
 
  private:
   std::vector<Layer> layers_;
+  std::vector<std::size_t> circuit_of_layer_;
 };
 
 }  // namespace duet

@@ -39,9 +39,11 @@ class PlanBuilder {
   // The node whose value a register has in the clear. Nothing if an operator made the register for itself.
   std::optional<NodeId> NodeInTheClear(RegisterId id) const;
 
-  // Has an operator's circuit built for the fewest gates, even in a plan of shallow circuits. It must not move.
-  void KeepSmall(const CircuitUse& use) { kept_small_.insert(&use); }
-  bool IsKeptSmall(const CircuitUse& use) const { return kept_small_.contains(&use); }
+  // Names the family that suits an operator's circuit where each level of gates is a flight. The circuit must not move.
+  void Prefer(const CircuitUse& use, Family family) { families_[&use] = family; }
+  Family PreferredFamily(const CircuitUse& use, Family otherwise) const {
+    return families_.contains(&use) ? families_.at(&use) : otherwise;
+  }
 
   // Of a node that is no view.
   Source SourceOf(NodeId id);
@@ -69,7 +71,7 @@ class PlanBuilder {
   std::map<Result, RegisterId> wanted_;
   std::map<RegisterId, NodeId> in_the_clear_;
   std::set<std::string> keys_;  // Of the fragments.
-  std::set<const CircuitUse*> kept_small_;
+  std::map<const CircuitUse*, Family> families_;
   std::uint64_t estimated_gates_ = 0;
   std::uint64_t nodes_ = 0;
 };

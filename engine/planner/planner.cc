@@ -107,9 +107,10 @@ Plan Planner::MakeOfCircuits(const std::shared_ptr<const Computation>& computati
   }
   operators = WithLocalWork(builder, operators);
   const Family family = builder.estimated_gates() > kMostGatesMadeShallow ? Family::kSize : target.family;
+  const bool is_on_shares = target.tables == PlanTarget::Tables::kByMessages;
   for (const SharedOperator& op : operators) {
     for (CircuitUse& use : op->circuits())
-      use.Compile(builder.IsKeptSmall(use) ? Family::kSize : family, cache_, builder.registers());
+      use.Compile(is_on_shares ? builder.PreferredFamily(use, family) : family, cache_, builder.registers());
   }
   return AssemblePlan(computation, std::move(builder.registers()), operators);
 }

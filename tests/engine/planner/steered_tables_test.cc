@@ -59,7 +59,8 @@ class SteeredCase {
     for (std::size_t row = 0; row < rows_; ++row) {
       mpz_class value = Roll(dice_, 16) < density ? 1 : 0;
       if (op_ == Op::kCombineByKey) value = mpz_class(Roll(dice_, 1 + density * density)) << (width - 3) % 61 * 5;
-      if (op_ == Op::kRepeat) value *= Roll(dice_, 40) == 0 ? mpz_class(1) << (width - 1) : mpz_class(1 + Roll(dice_, 4));
+      if (op_ == Op::kRepeat)
+        value *= Roll(dice_, 40) == 0 ? mpz_class(1) << (width - 1) : mpz_class(1 + Roll(dice_, 4));
       steering_.push_back(Wrapped(value, type));
     }
     return type;

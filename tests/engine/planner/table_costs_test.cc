@@ -34,7 +34,7 @@ TEST(TableCosts, FewTotalsOfAMillionRows) {
   EXPECT_LT(CostUnderGmw(FewTotalsOfRuns(3 * kMillion / 2, 145, 100'000)).memory, 400 * kMiB);
 }
 
-TEST(TableCosts, AShallowScanHasSmallAddersOnItsLargeLayers) {
+TEST(TableCosts, AScanOnSharesHasSmallAddersForLargeLayersAndShallowOnesForSmall) {
   constexpr std::size_t kRows = (1 << 17) + 3;
   Dice dice(5);
   TableJob job;
@@ -44,12 +44,15 @@ TEST(TableCosts, AShallowScanHasSmallAddersOnItsLargeLayers) {
   const NodeId amounts = job.Given(Owner::kParty1, Signed(40), DrawnNumbers(dice, Signed(40), kRows, 40));
   const NodeId wide = job.graph().Cast(amounts, Signed(64));
   const Computation scan = job.With(job.graph().ScanRuns(starts, {{wide, Combination::kSum}}));
-  const auto plan_of = [&](Family family) { return PlanAs({PlanTarget::Kind::kBits, family}, scan); };
-  const Plan shallow = plan_of(Family::kDepth);
-  const Cost small = BackendNamed("gmw").Price(plan_of(Family::kSize), Party::k0);
-  EXPECT_LT(shallow.and_gates, small.and_gates * 3 / 2);
-  EXPECT_LT(BackendNamed("gmw").Price(shallow, Party::k0).flights, small.flights / 3);
-  EXPECT_TRUE(OutputsOfRun("gmw", shallow, job.inputs()) == Evaluate(scan, job.inputs()));
+  const Backend& gmw = BackendNamed("gmw");
+  const Cost small = gmw.Price(PlanAs({PlanTarget::Kind::kBits, Family::kSize}, scan), Party::k0);
+  for (const auto& [family, percent_of_gates, percent_of_flights] :
+       {std::tuple(Family::kSize, 103, 62), {Family::kDepth, 150, 33}}) {
+    const Plan plan = PlanAs({PlanTarget::Kind::kBits, family, PlanTarget::Tables::kByMessages}, scan);
+    EXPECT_LT(plan.and_gates, small.and_gates * percent_of_gates / 100);
+    EXPECT_LT(gmw.Price(plan, Party::k0).flights, small.flights * percent_of_flights / 100);
+    EXPECT_TRUE(OutputsOfRun("gmw", plan, job.inputs()) == Evaluate(scan, job.inputs()));
+  }
 }
 
 TEST(TableCosts, OwnAndJointColumnsShareOneCheckedOrder) {
