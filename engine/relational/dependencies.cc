@@ -5,9 +5,8 @@
 namespace duet::relational {
 namespace {
 
-// The column whose value can be had back from the expression's. Equal floats may still differ, as the two zeros do.
+// The column whose value can be had back from the expression's. A float's two zeros count as one value, as in SQL.
 std::optional<ColumnId> ColumnToldBy(const Expression& value) {
-  if (value->type.is_float()) return std::nullopt;
   if (IsColumn(value)) return value->column;
   if (value->function != Function::kCast) return std::nullopt;
   const auto [from, to] = std::pair(value[0]->type, value->type);

@@ -76,6 +76,7 @@ ANSWERS = {
         *each_of("south.floats", "f", "f::integer", "r::bigint", "round(f)", "floor(f)", "ceil(f)", "trunc(f)"),
         *each_of("south.floats", "f", "f = r", "f::real = r", "f = 0.1", "r = 0.1"),
         *each_of("south.floats", "f", "f::numeric(12, 2)", "r::numeric(12, 3)", "round(f::numeric, 2)"),
+        *each_of("south.floats", "f", "trunc(f::numeric, 3)", "round(r::numeric, -1)", "round(f::numeric)"),
         *each_of("north.odd", "k", "f = f", "f < 'NaN'", "f > 'Infinity'", "greatest(f, 1)", "f + f", "f * 0", "-f"),
         "SELECT f / 0 AS c FROM north.odd WHERE k = 0",
         "SELECT min(f) AS c, max(f) AS d, count(DISTINCT f) AS e FROM north.odd",
@@ -116,7 +117,7 @@ FAILURES = {
         *each_of("north.a", "k", "x::numeric / y", "round(x::numeric / y, 2)", "x::real / y", "coalesce(x / y, 0)"),
         *each_of("north.a", "k", "CASE WHEN x / y > 0 THEN 1 END", "x / y > 0 OR k < 0", "greatest(k, x / y)"),
     ],
-    "SEVERAL_ROWS": [
+    "REPEATED_KEY": [
         "SELECT (SELECT a.x FROM north.a WHERE a.k = b.k) AS c FROM south.b",
         "SELECT k FROM south.b WHERE k = (SELECT k FROM north.a)",
     ],

@@ -40,6 +40,25 @@ Term BindChoice(const Site& site, const Node& node, Function function, std::stri
   return common.With(Call(function, common.type(), ValuesOf(terms), node.place.line));
 }
 
+// In round(x::numeric, 2), a float x needs no places of its own. It has at most 15 digits as a numeric, so with that
+// many further places the rounding sees all that matter.
+Term BindRounding(const Site& site, const Node& node, std::string_view name) {
+  constexpr std::uint32_t kDigitsOfFloat = 15;
+  constexpr std::uint32_t kWholeDigits = 38;
+  const std::span<const Node> arguments = node.List("args");
+  const Node& cast = arguments[0];
+  FunctionCall call{.name = name, .arguments = {BindOperand(site, cast["arg"])}, .place = node.place};
+  for (const Node& each : arguments.subspan(1)) call.arguments.push_back(BindValue(site, each));
+  NamedType target = TypeNamed(cast["type_name"]);
+  if (call.arguments[0].type().is_float() && target.type == NumericType(0)) {
+    const std::int64_t places = arguments.size() == 2 ? call.IntegerAt(1).value_or(0) : 0;
+    target.type.scale = std::clamp<std::int64_t>(places, 0, kMaxDecimalPlaces) + kDigitsOfFloat;
+    target.type.precision = kWholeDigits + target.type.scale;
+  }
+  call.arguments[0] = Cast(call.arguments[0], target, cast.place);
+  return CallFunction(call);
+}
+
 Term BindCall(const Site& site, const Node& node) {
   const std::string_view name = BuiltInName(node, "funcname");
   if (node.Has("over")) return BindWindowCall(site, node);
@@ -48,6 +67,8 @@ Term BindCall(const Site& site, const Node& node) {
   if (!IsFunction(name)) RefuseFunction(name, node.place);
   RefuseAggregateClauses(node);
   if (node.Has("agg_star")) Fail(node.place, "only count takes *");
+  if ((name == "round" || name == "trunc") && node.Has("args") && node.List("args")[0].Is("TypeCast"))
+    return BindRounding(site, node, name);
   return CallFunction({.name = name, .arguments = BindValues(site, node.List("args")), .place = node.place});
 }
 

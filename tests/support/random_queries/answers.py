@@ -9,7 +9,7 @@ from .cases import PARTIES
 from .terms import EXACT, FLOATS
 
 # By SQLSTATE.
-CODES = {"22003": "OVERFLOW", "22008": "OVERFLOW", "22012": "DIVISION_BY_ZERO", "21000": "SEVERAL_ROWS"}
+CODES = {"22003": "OVERFLOW", "22008": "OVERFLOW", "22012": "DIVISION_BY_ZERO", "21000": "REPEATED_KEY"}
 COLUMNS = "SELECT attname, atttypid::regtype FROM pg_attribute WHERE attrelid = '{}'::regclass ORDER BY attnum"
 # For sums, whose order of terms is open: of a result's size, or of 100 if that is more.
 TOLERANCES = {"real": 1e-4, "double precision": 1e-11}

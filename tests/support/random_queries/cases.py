@@ -76,6 +76,8 @@ class Case:
         (folder / "query.sql").write_text(self.source(), encoding="utf-8")
         for table in self.tables:
             (folder / f"{table.name}.csv").write_text(table.csv(), encoding="utf-8")
+        files = {table.path: folder / f"{table.name}.csv" for table in self.tables}
+        # A NaN is data, and so is a row that happens to be a sum.
         return folder / "query.sql", {
-            table.path: f"--table={table.path}={folder / table.name}.csv" for table in self.tables
+            path: [f"--table={path}={file}", f"--data-line={file}=2-", "--null", ""] for path, file in files.items()
         }

@@ -1,6 +1,8 @@
 """Runs a case in Duet, compares its views with PostgreSQL's, and cuts a case that differs down to little."""
 
+import itertools
 import json
+import shlex
 from dataclasses import dataclass, replace
 
 from daemons import PATIENCE, duet, new_id, options_of
@@ -27,11 +29,11 @@ class SqlChecker:
         """Returns pairs of the parties that a result is for, and its JSON."""
         path, tables = case.write(self.folder / "run")
         if way == "eval":
-            printed = duet("eval", path, "--json", *tables.values())
+            printed = duet("eval", path, "--json", *itertools.chain(*tables.values()))
             return [(PARTIES, self.parsed(printed.returncode, printed.stdout, printed.stderr))]
         job, runs = new_id(), []
         for side, party in zip(self.pair, PARTIES, strict=True):
-            own = [tables[table.path] for table in case.tables if table.schema in (party, "public")]
+            own = [each for table in case.tables if table.schema in (party, "public") for each in tables[table.path]]
             options = ["--peer", side.peer, "--job", job, "--as", party, "--json", "--timeout=1m"]
             runs.append(side.spawn("run", path, *options, *own, *(options_of(way) if way != "auto" else ())))
         printed = [run.communicate(timeout=PATIENCE) for run in runs]
@@ -108,6 +110,6 @@ class SqlChecker:
         for part, fault in self.faults(case, way, answers):
             smallest, fault = self.shrunk(part, way, fault)
             path, tables = smallest.write(self.folder / "smallest")
-            command = f"duet eval {path} {' '.join(tables.values())}"
+            command = f"duet eval {path} {shlex.join(itertools.chain(*tables.values()))}"
             raise AssertionError(f"{case.name} under {way}: {fault.text}\n{smallest.source()}\n{command}")
         return answers
