@@ -129,8 +129,10 @@ SummaryRows::Total SummaryRows::AsTotal(Row row, const Tallies& cells, const Tal
   for (std::size_t column = 0; column < cells.size() && !is_sum; ++column) {
     if (cells[column].numbers == 0 || !cells[column].IsSumOf(start.empty() ? all_[column] : others_in(column)))
       continue;
-    // In a column that counts the rows, 3 is the sum of those above it.
-    is_sum = column > 0 || cells[0].amount[0] != static_cast<double>(others_in(0).numbers + 1);
+    // In a column that counts the rows, from 0 or from 1, 3 is the sum of those above it.
+    const bool counts_from_zero =
+        !first_cells_.empty() && first_cells_[0].numbers > 0 && first_cells_[0].amount[0] == 0;
+    is_sum = column > 0 || cells[0].amount[0] != static_cast<double>(others_in(0).numbers + (counts_from_zero ? 0 : 1));
   }
   if (!is_sum) return Total::kNo;
   Total total = Total::kNo;

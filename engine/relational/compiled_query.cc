@@ -66,7 +66,9 @@ CompiledQuery::Level CompiledQuery::WithSketch(Query query, bool is_verified) co
 }
 
 const CompiledQuery::Level& CompiledQuery::At(bool is_verified) const {
-  if (is_verified && why_not_verified_) throw QueryError(*why_not_verified_);
+  if (is_verified && why_not_verified_)
+    throw QueryError(why_not_verified_->line(), "a covert or malicious job cannot run this: {}",
+                     why_not_verified_->what());
   return levels_.at(is_verified ? 1 : 0).value();
 }
 
