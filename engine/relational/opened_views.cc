@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "engine/relational/ports.h"
 #include "engine/relational/text_outputs.h"
@@ -62,19 +63,37 @@ void CopyWidened(const Column& from, std::size_t row, Type type, MutableBytes to
   std::memcpy(to.data(), &bits, to.size());
 }
 
+Column PickedRows(const Column& part, RowNumbers rows) {
+  Column picked(part.type(), part.format(), true, rows.size());
+  const std::size_t stride = part.stride();
+  for (std::size_t i = 0; i < rows.size() && stride > 0; ++i)
+    std::memcpy(&picked.bytes()[i * stride], &part.bytes()[RowInPart(part, rows[i]) * stride], stride);
+  return picked;
+}
+
+// Puts the texts in the place of the values that stand for them.
+void Spell(const Query& query, const ViewColumn& column, const Values& inputs, ViewCells& cells) {
+  cells.texts = ShownTexts(query, column, std::exchange(cells.values, Column(kText, {}, true)), inputs);
+  if (std::ranges::count(cells.present, 0) == 0) return;
+  TextRows texts;
+  for (std::size_t row = 0; row < cells.rows(); ++row) texts.Add(cells.IsNull(row) ? "" : cells.texts[row]);
+  cells.texts = std::move(texts);
+}
+
+// Codes are left as they are, since they have their texts' order and are faster to sort.
 ViewCells CellsOf(const Query& query, const ViewColumn& column, const Column& opened, const Column* presence,
                   RowNumbers rows, const Values& inputs) {
-  const Type type = ShownTypeOf(column.type, opened.type());
-  ViewCells cells{.name = column.name,
-                  .type = column.type.name(),
-                  .values = Column(type, FormatOf(column.type), true, type.is_text() ? 0 : rows.size()),
-                  .present = SecretBytes(rows.size(), 1)};
+  const bool has_codes = column.type.is_text() && column.form.kind == Form::Kind::kCode && !opened.type().is_spelling();
+  const Type type = has_codes ? Unsigned(64) : ShownTypeOf(column.type, opened.type());
+  ViewCells cells{
+      .name = column.name,
+      .type = column.type.name(),
+      .values = type.is_text() ? PickedRows(opened, rows) : Column(type, FormatOf(column.type), true, rows.size()),
+      .present = SecretBytes(rows.size(), 1)};
   for (std::size_t i = 0; presence != nullptr && i < rows.size(); ++i)
     cells.present[i] = presence->Bit(RowInPart(*presence, rows[i]), 0);
-  if (cells.is_text()) {
-    const TextRows texts = ShownTexts(query, column, opened, inputs);
-    for (std::size_t i = 0; i < rows.size(); ++i)
-      cells.texts.Add(cells.IsNull(i) ? "" : texts[RowInPart(opened, rows[i])]);
+  if (type.is_text()) {
+    Spell(query, column, inputs, cells);
     return cells;
   }
   const std::size_t stride = cells.values.stride();
@@ -86,21 +105,16 @@ ViewCells CellsOf(const Query& query, const ViewColumn& column, const Column& op
 }
 
 void Reorder(ViewCells& cells, RowNumbers order) {
-  const std::size_t stride = cells.values.stride();
-  Column values(cells.values.type(), cells.values.format(), true, cells.values.rows());
-  TextRows texts;
   SecretBytes present(order.size());
-  for (std::size_t row = 0; row < order.size(); ++row) {
-    present[row] = cells.present[order[row]];
-    if (cells.is_text()) {
-      texts.Add(cells.texts[order[row]]);
-    } else {
-      std::memcpy(&values.bytes()[row * stride], &cells.values.bytes()[order[row] * stride], stride);
-    }
-  }
-  cells.values = std::move(values);
-  cells.texts = std::move(texts);
+  for (std::size_t row = 0; row < order.size(); ++row) present[row] = cells.present[order[row]];
   cells.present = std::move(present);
+  if (!cells.is_text()) {
+    cells.values = PickedRows(cells.values, order);
+    return;
+  }
+  TextRows texts;
+  for (const std::uint32_t row : order) texts.Add(cells.texts[row]);
+  cells.texts = std::move(texts);
 }
 
 // A char(n) is compared without the spaces at its end, and shown with them.
@@ -135,6 +149,7 @@ ViewRows OpenedView(const Query& query, std::size_t view, const Signature& signa
   }
   for (std::size_t i = 0; i < declared.columns.size(); ++i) {
     const SqlType& type = declared.columns[i].type;
+    if (type.is_text() && !opened.columns[i].is_text()) Spell(query, declared.columns[i], inputs, opened.columns[i]);
     if (type.is_text() && type.is_padded) PadWithSpaces(opened.columns[i], type.characters);
   }
   return opened;

@@ -199,16 +199,14 @@ def test_only_a_change_of_meaning_changes_the_digest(inspect):
     assert digest(GIFTS) not in (digest(GIFTS.replace("%gift", "%GIFT")), digest(GIFTS.replace("%gift", "% gift")))
 
 
-def test_a_name_cannot_steer_the_terminal_or_forge_a_line(command, tmp_path):
+def test_a_name_cannot_steer_the_terminal_or_forge_a_line(command):
     for name in ("x\x1b[2J", "x\nshop learns no view.", "x\u202e"):
         refused = command("inspect", granted(f'SELECT total AS "{name}" FROM shop.orders'))
         assert (refused.returncode, refused.stdout, name in refused.stderr) == (2, "", False)
     name = '"x\x9b2J"'
-    (tmp_path / "q.sql").write_text(f"""CREATE SCHEMA {name}; CREATE SCHEMA shop;
-        CREATE TABLE {name}.{name} ({name} integer); CREATE VIEW {name} AS SELECT * FROM {name}.{name};
-        GRANT SELECT ON {name} TO shop;""")
+    text = f"CREATE TABLE club.{name} ({name} integer); CREATE VIEW {name} AS SELECT * FROM club.{name};"
     for options in ([], ["--plan"], ["--graph"], ["--json"]):
-        printed = duet("inspect", tmp_path / "q.sql", "--protocol=gmw", *options).stdout
+        printed = command("inspect", f"{text} GRANT SELECT ON {name} TO shop;", "--protocol=gmw", *options).stdout
         assert ("\x9b" in printed, "x\\u009b2J" in printed) == (False, True)
 
 
