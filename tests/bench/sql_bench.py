@@ -52,10 +52,7 @@ def written(folder, tables):
     for name, columns in tables.items():
         with files[name].open("w") as file:
             file.write(",".join(columns) + "\n")
-            file.writelines(
-                ",".join(map(str, row)) + "\n"
-                for row in zip(*columns.values(), strict=True)
-            )
+            file.writelines(",".join(map(str, row)) + "\n" for row in zip(*columns.values(), strict=True))
     return files
 
 
@@ -85,9 +82,7 @@ def readmissions(folder, rows):
     stays = {
         "person": emails(DICE.integers(few, size=few)),
         "left_on": dates(few),
-        "illness": (
-            f"illness {number}" for number in DICE.integers(200, size=few).tolist()
-        ),
+        "illness": (f"illness {number}" for number in DICE.integers(200, size=few).tolist()),
         "age": DICE.integers(100, size=few).tolist(),
     }
     claims = {
@@ -105,9 +100,7 @@ def readmissions(folder, rows):
 def spend_by_segment(folder, rows, groups):
     members = {
         "email": emails(DICE.permutation(rows)),
-        "segment": (
-            f"segment {number}" for number in DICE.integers(groups, size=rows).tolist()
-        ),
+        "segment": (f"segment {number}" for number in DICE.integers(groups, size=rows).tolist()),
     }
     sales = {
         "email": emails(DICE.integers(2 * rows, size=rows)),
@@ -146,9 +139,7 @@ def measure(pair, program, options):
 
 
 def print_medians(name, figures, more=""):
-    seconds, cpu, traffic, first, second = map(
-        statistics.median, zip(*figures, strict=True)
-    )
+    seconds, cpu, traffic, first, second = map(statistics.median, zip(*figures, strict=True))
     print(
         f"  {name:38}{seconds:8.2f}{cpu:8.1f}{traffic:9,.0f}{first:9,.0f}{second:9,.0f}{more}",
         flush=True,
@@ -161,10 +152,7 @@ def report_query(pair, postgres, name, job, rounds):
     in_the_clear = time.perf_counter() - start
     program = pair.folder / "job.sql"
     program.write_text(job.text)
-    runs = [
-        measure(pair, program, {party: job.options(party) for party in job.parties()})
-        for _ in range(rounds)
-    ]
+    runs = [measure(pair, program, {party: job.options(party) for party in job.parties()}) for _ in range(rounds)]
     for printed, _ in runs:
         assert not job.differences(printed, expected), "a wrong answer"
     print_medians(name, [figures for _, figures in runs], f"{in_the_clear:14.1f}")
@@ -176,19 +164,11 @@ def report_sql(rounds, rows):
     with Pair() as pair, Postgres() as postgres:
         pair.without_refills().start()
         job = overlap_spend(pair.folder, rows)
-        report_query(
-            pair, postgres, f"overlap_spend, {rows:,} rows a side", job, rounds
-        )
-        inputs = {
-            name.split(".")[0]: [f"--inputs={file}"]
-            for name, file in job.tables.items()
-        }
+        report_query(pair, postgres, f"overlap_spend, {rows:,} rows a side", job, rounds)
+        inputs = {name.split(".")[0]: [f"--inputs={file}"] for name, file in job.tables.items()}
         print_medians(
             "the same in .duet",
-            [
-                measure(pair, EXAMPLES / "overlap_spend.duet", inputs)[1]
-                for _ in range(rounds)
-            ],
+            [measure(pair, EXAMPLES / "overlap_spend.duet", inputs)[1] for _ in range(rounds)],
         )
         report_query(
             pair,
@@ -199,13 +179,9 @@ def report_sql(rounds, rows):
         )
         for groups in (10, rows // 10):
             job = spend_by_segment(pair.folder, rows, groups)
-            report_query(
-                pair, postgres, f"a sum over a join, in {groups:,} groups", job, 1
-            )
+            report_query(pair, postgres, f"a sum over a join, in {groups:,} groups", job, 1)
         if tpch.FOLDER is None:
-            print(
-                "DUET_TPCH names no folder of TPC-H's files, so its queries are left out."
-            )
+            print("DUET_TPCH names no folder of TPC-H's files, so its queries are left out.")
             return
         for number in (12, 3, 10):
             report_query(

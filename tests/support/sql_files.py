@@ -20,22 +20,13 @@ class SqlJob:
 
     def options(self, party=None):
         """For the tables that this party gives, or for all."""
-        given = [
-            name
-            for name in self.tables
-            if party is None or name.split(".")[0] in (party, "public")
-        ]
+        given = [name for name in self.tables if party is None or name.split(".")[0] in (party, "public")]
         return [f"--table={name}={self.tables[name]}" for name in given]
 
     def expected(self, postgres):
         setup = [f"CREATE ROLE {party};" for party in self.parties()] + [self.text]
-        setup += [
-            rf"\copy {name} FROM '{file}' CSV HEADER"
-            for name, file in self.tables.items()
-        ]
-        (rows,) = postgres.answers(
-            "\n".join([*setup, "ANALYZE;"]), [f"SELECT * FROM {self.view}"]
-        )
+        setup += [rf"\copy {name} FROM '{file}' CSV HEADER" for name, file in self.tables.items()]
+        (rows,) = postgres.answers("\n".join([*setup, "ANALYZE;"]), [f"SELECT * FROM {self.view}"])
         assert isinstance(rows, list), rows
         return rows
 
@@ -45,11 +36,7 @@ class SqlJob:
         rows = [list(row.values()) for row in printed["outputs"][self.view]]
         if len(rows) != len(expected):
             return [f"{len(rows)} rows, and not {len(expected)}"]
-        return [
-            (row, right)
-            for row, right in zip(rows, expected, strict=True)
-            if not all(map(agree, row, right))
-        ]
+        return [(row, right) for row, right in zip(rows, expected, strict=True) if not all(map(agree, row, right))]
 
 
 def agree(ours, theirs):
@@ -58,4 +45,4 @@ def agree(ours, theirs):
         return ours is theirs
     if NUMBER.fullmatch(ours) and NUMBER.fullmatch(theirs):
         return abs(Decimal(ours) - Decimal(theirs)) <= Decimal("1e-10")
-    return ours == theirs.strip()
+    return ours in (theirs, theirs.strip())

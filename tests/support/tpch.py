@@ -19,9 +19,7 @@ def tpch_job(number, scale):
     """Its view is granted to both parties, and it declares only the tables that it reads."""
     assert FOLDER is not None
     schema = (FOLDER / "schema.sql").read_text()
-    query = (
-        (FOLDER / "queries" / f"q{number:02}.sql").read_text().strip().removesuffix(";")
-    )
+    query = (FOLDER / "queries" / f"q{number:02}.sql").read_text().strip().removesuffix(";")
     statements = re.findall(r"CREATE SCHEMA \w+;", schema)
     tables = {}
     for table in re.finditer(r"CREATE TABLE (\w+)\.(\w+)[^;]*;", schema):
@@ -32,8 +30,6 @@ def tpch_job(number, scale):
         tables[f"{owner}.{name}"] = FOLDER / f"sf{scale}" / f"{name}.csv"
         if owner != "public":
             query = re.sub(rf"\b{name}\b", f"{owner}.{name}", query)
-    job = SqlJob(
-        "\n".join([*statements, f"CREATE VIEW answer AS\n{query};\n"]), "answer", tables
-    )
+    job = SqlJob("\n".join([*statements, f"CREATE VIEW answer AS\n{query};\n"]), "answer", tables)
     job.text += f"GRANT SELECT ON answer TO {', '.join(job.parties())};\n"
     return job
