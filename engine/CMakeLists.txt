@@ -166,6 +166,7 @@ add_library(duet_sql OBJECT
             frontend/sql/subqueries.cc
             frontend/sql/tables.cc
             frontend/sql/text_functions.cc
+            frontend/sql/ties.cc
             frontend/sql/type_names.cc
             frontend/sql/views.cc
             frontend/sql/windows.cc)

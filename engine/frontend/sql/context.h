@@ -3,6 +3,7 @@
 
 #include <map>
 #include <string>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -55,6 +56,7 @@ struct NamedQuery {
   const Node* select;
   std::vector<std::string_view> column_names;
   Scope* outer = nullptr;
+  bool is_shared = false;  // It is a WITH query that is named more than once.
   bool is_used = false;
 };
 
@@ -99,6 +101,10 @@ class Context {
   // Of the schema that has that name. It is nothing for public.
   std::optional<Party> OwnerOf(std::string_view schema, Place place) const;
 
+  // Whether what is being bound lies in a NamedQuery that is shared. The second returns what it was before.
+  bool is_in_shared_query() const { return is_in_shared_query_; }
+  bool SetInSharedQuery(bool value) { return std::exchange(is_in_shared_query_, value); }
+
   void Spend(std::uint64_t parts);
   Expression NewColumn(SqlType type, Place place);
   RelationPtr Make(Step step, std::vector<RelationPtr> inputs, Place place);
@@ -113,6 +119,7 @@ class Context {
   std::map<std::pair<std::string_view, std::string_view>, Declaration> declared_;  // By schema and name.
   std::size_t depth_ = 0;
   std::uint64_t parts_ = 0;
+  bool is_in_shared_query_ = false;
   Place place_{.line = 1};
 };
 

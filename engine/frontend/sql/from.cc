@@ -118,7 +118,9 @@ Source BindFrom(Scope& scope, const Node& select) {
 
 Selection BindNamedQuery(Context& context, NamedQuery& named, Place place) {
   named.is_used = true;
+  const bool before = context.SetInSharedQuery(named.is_shared || context.is_in_shared_query());
   Selection selection = BindSelect(context, *named.select, named.outer);
+  context.SetInSharedQuery(before);
   Rename(selection.outputs, named.column_names, place);
   return selection;
 }

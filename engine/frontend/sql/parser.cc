@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "engine/base/text.h"
 #include "engine/crypto/hash.h"
@@ -31,6 +32,17 @@ constexpr auto kDialectHints = std::to_array<std::pair<std::string_view, std::st
     {"interval", "an interval is written like interval '7 days'"},
     {"double", "the type is called double precision"},
 });
+
+// PostgreSQL joins two texts that have a line end between them, so there spacing would have a meaning.
+bool IsContinued(std::string_view token) {
+  if (token.starts_with('$')) return false;
+  const bool has_escapes = token.starts_with('e') || token.starts_with('E');
+  for (std::size_t at = token.find('\'') + 1; at + 1 < token.size(); ++at) {
+    if (token[at] == '\'' && token[at + 1] != '\'') return true;
+    if (token[at] == '\'' || (has_escapes && token[at] == '\\')) ++at;
+  }
+  return false;
+}
 
 class Parser {
  public:
@@ -93,10 +105,14 @@ class Parser {
     if (tokens_.size() > kMaxTokens)
       Fail(PlaceAt(tokens_[kMaxTokens].offset), "a file has at most {} words and symbols", Grouped(kMaxTokens));
     std::size_t operators = 0;
+    bool follows_string = false;
     for (const Word& token : tokens_) {
       const Place place = PlaceAt(token.offset);
       if (!IsUtf8(token.text)) Fail(place, "this is not UTF-8; save the file as UTF-8");
       if (token.kind == Lexeme::Kind::kName) CheckName(token.text, place);
+      if (token.kind == Lexeme::Kind::kString && (follows_string || IsContinued(token.text)))
+        Fail(place, "two texts have nothing between them; add a comma, or || to join them");
+      follows_string = token.kind == Lexeme::Kind::kString;
       if (token.kind == Lexeme::Kind::kSymbol && token.text.find('`') != std::string_view::npos)
         Fail(place, "a name is quoted as \"name\", not in backticks");
       if (token.text == ";") operators = 0;
@@ -131,10 +147,18 @@ class Parser {
 
   std::string DigestOfTokens() const {
     Hasher hasher("duet sql");
+    bool is_in_statement = false;
     for (const Word& token : tokens_) {
-      const bool is_caseless =
-          token.kind == Lexeme::Kind::kKeyword || (token.kind == Lexeme::Kind::kName && !token.text.starts_with('"'));
-      hasher.Add(is_caseless ? Lowercase(token.text) : std::string(token.text));
+      // Only a semicolon that lies between two statements counts.
+      if (token.text == ";") {
+        is_in_statement = false;
+        continue;
+      }
+      if (!std::exchange(is_in_statement, true)) hasher.Add(";");
+      const std::size_t quote = std::min(token.text.find_first_of("'\"$"), token.text.size());
+      // A name may have a $ in it.
+      const std::size_t caseless = token.kind == Lexeme::Kind::kName && quote > 0 ? token.text.size() : quote;
+      hasher.Add(Lowercase(token.text.substr(0, caseless)) + std::string(token.text.substr(caseless)));
     }
     return ToHex(hasher.Finish());
   }

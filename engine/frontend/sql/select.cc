@@ -7,6 +7,7 @@
 #include "engine/frontend/sql/select_list.h"
 #include "engine/frontend/sql/selection.h"
 #include "engine/frontend/sql/subqueries.h"
+#include "engine/frontend/sql/ties.h"
 #include "engine/frontend/sql/windows.h"
 
 namespace duet::sql {
@@ -71,10 +72,11 @@ Selection BindPlainSelect(Scope& scope, const Node& select) {
     rows = GroupRows(scope, rows, clauses.group_keys, readers, place);
     rows = Where(scope, rows, clauses.having);
   }
-  for (const auto& [window, place] : scope.windows)
-    rows = context.Make(window, {WithSubqueries(scope, rows, ExpressionsOf(window))}, place);
   Expressions results;
   for (const Expression* result : clauses.Results()) results.push_back(*result);
+  BreakTiesOfWindows(scope, rows, results);
+  for (const auto& [window, place] : scope.windows)
+    rows = context.Make(window, {WithSubqueries(scope, rows, ExpressionsOf(window))}, place);
   Selection selection = std::move(clauses.selection);
   selection.relation = WithSubqueries(scope, rows, results);
 
@@ -99,14 +101,17 @@ Selection BindSetOperation(Scope& scope, const Node& select) {
 }
 
 // Each can name those before it.
-void AddWithQueries(Context& context, const Node& clause, Scope* outer, std::list<Scope>& scopes) {
+void AddWithQueries(Context& context, const Node& select, Scope* outer, std::list<Scope>& scopes) {
+  std::map<std::string_view, std::size_t> uses = CountTableNames(context, select);
   std::set<std::string_view> names;
-  for (const Node& each : clause.List("ctes")) {
-    context.Spend(1);
+  for (const Node& each : select["with_clause"].List("ctes")) {
     const std::string_view name = each.Text("ctename");
     if (!names.insert(name).second) Fail(each.place, "there is already a WITH query called {}", Quoted(name));
-    const NamedQuery named{
-        .name = name, .select = &each["ctequery"], .column_names = each.Names("aliascolnames"), .outer = outer};
+    const NamedQuery named{.name = name,
+                           .select = &each["ctequery"],
+                           .column_names = each.Names("aliascolnames"),
+                           .outer = outer,
+                           .is_shared = uses[name] > 1};
     scopes.push_back({.context = context, .outer = outer, .with = named});
     outer = &scopes.back();
   }
@@ -117,7 +122,7 @@ void AddWithQueries(Context& context, const Node& clause, Scope* outer, std::lis
 Selection BindSelect(Context& context, const Node& select, Scope* outer) {
   const Context::Level level(context, select.place);
   std::list<Scope> with;
-  if (const Node* clause = select.Find("with_clause")) AddWithQueries(context, *clause, outer, with);
+  if (select.Has("with_clause")) AddWithQueries(context, select, outer, with);
   Scope scope{.context = context, .outer = with.empty() ? outer : &with.back()};
   Selection selection = select.Has("larg") ? BindSetOperation(scope, select) : BindPlainSelect(scope, select);
   // PostgreSQL finds mistakes in those that nothing uses too.

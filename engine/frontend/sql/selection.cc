@@ -5,6 +5,7 @@
 #include "engine/frontend/sql/conversions.h"
 #include "engine/frontend/sql/expressions.h"
 #include "engine/frontend/sql/operators.h"
+#include "engine/frontend/sql/ties.h"
 #include "engine/frontend/sql/windows.h"
 
 namespace duet::sql {
@@ -84,7 +85,8 @@ void KeepFirstOfEach(Context& context, Selection& selection, const Expressions& 
   const auto rest = std::ranges::find_if(order, [&](const SortKey& key) { return !distinct.contains(key.value); });
   if (rest != order.end() && rest - order.begin() != std::ssize(distinct))
     Fail(place, "ORDER BY must start with the expressions of DISTINCT ON");
-  const Expression number = NumberRows(context, selection.relation, keys, SortKeys(rest, order.end()), place);
+  const SortKeys within = WithTiesBroken(context, SortKeys(rest, order.end()), selection);
+  const Expression number = NumberRows(context, selection.relation, keys, within, place);
   selection.relation =
       Filtered(selection.relation, Test(Function::kEqual, {number, NumberOf(1, kBigintType)}, place.line));
   // The rest of the order has no ties left to break.
@@ -96,9 +98,10 @@ void KeepLimited(Scope& scope, const Node& select, const SortKeys& order, Select
   const Node* offset = select.Find("limit_offset");
   if (select.Text("limit_option") == "LIMIT_OPTION_WITH_TIES")
     Fail(select.place, "WITH TIES is not supported; select rank() in a subquery, and filter on it");
-  const relational::Limit limit{
-      .order = order, .offset = RowsIn(scope, offset, "OFFSET").value_or(0), .count = RowsIn(scope, count, "LIMIT")};
+  relational::Limit limit{.offset = RowsIn(scope, offset, "OFFSET").value_or(0),
+                          .count = RowsIn(scope, count, "LIMIT")};
   if (!limit.count && limit.offset == 0) return;
+  limit.order = WithTiesBroken(scope.context, order, selection);
   selection.relation = scope.context.Make(limit, {selection.relation}, (count != nullptr ? count : offset)->place);
   if (limit.count) selection.needs_bound = false;
 }
