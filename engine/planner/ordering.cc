@@ -7,6 +7,22 @@
 #include "engine/planner/messages.h"
 
 namespace duet {
+namespace {
+
+// One spelling for all the ways in which callers retype a key, so that equal keys are seen to be equal.
+NodeId PlainKey(Graph& graph, NodeId key) {
+  const Type type = graph[key].type;
+  const auto keeps_bits = [&](const GraphNode& node) {
+    if (node.op == Op::kXor)
+      return graph[node.operands[1]].op == Op::kConstant && graph[node.operands[1]].number() == 0;
+    if (node.op == Op::kField) return node.Get<FieldAttribute>().first_bit == 0;
+    return node.op == Op::kPack && node.operands.size() == 1;
+  };
+  while (keeps_bits(graph[key]) && graph[graph[key].operands[0]].type.width >= type.width) key = graph[key].operands[0];
+  return graph.Field(key, 0, type);
+}
+
+}  // namespace
 
 NodeId Ordering::Gather(NodeId array, std::span<const RowRange> ranges) {
   std::vector<ViewPiece> pieces;
@@ -137,7 +153,12 @@ ColumnTable Ordering::CarryDown(const ColumnTable& rows) {
   return rows.With(RunNetwork(Op::kCarryRows, {RowNetwork::Kind::kScanner, RowsOf(rows)}, rows));
 }
 
-Ordering::Ordered Ordering::InOrder(const ColumnTable& rows, std::size_t keys) {
+Ordering::Ordered Ordering::InOrder(ColumnTable rows, std::size_t keys) {
+  if (MustVerify(rows.columns().back())) {
+    std::vector<NodeId> columns = rows.columns();
+    columns.back() = PlainKey(graph_, columns.back());
+    rows = rows.With(columns);
+  }
   const NodeId key = KeyOf(rows, keys);
   const std::uint64_t count = graph_[key].rows;
   if (!CanRoute(key) || count < 2) return Compared({RowNetwork::Kind::kSorter, count}, rows, keys);

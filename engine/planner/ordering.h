@@ -50,7 +50,7 @@ class Ordering {
   ColumnTable Shuffled(const ColumnTable& columns);
 
   // Rows with equal keys end up in any order, unless a trusted party sorts them alone.
-  Ordered InOrder(const ColumnTable& rows, std::size_t keys);
+  Ordered InOrder(ColumnTable rows, std::size_t keys);
   // Of two tables with the same columns, each of which is in order.
   Ordered Merged(const ColumnTable& first, const ColumnTable& second, std::size_t keys);
   // Moves more rows in the same way.

@@ -75,6 +75,18 @@ TEST(TableCosts, OwnAndJointColumnsShareOneCheckedOrder) {
   }
 }
 
+TEST(TableCosts, ASortAndALookupShareTheCheckedOrderOfTheirKeys) {
+  TableJob job;
+  Graph& graph = job.graph();
+  const NodeId keys = job.Declared(Owner::kParty0, kText, 1000);
+  const NodeId table = job.Declared(Owner::kParty1, kText, 1000);
+  std::vector<NodeId> results = graph.Lookup({keys}, {table}, {});
+  const std::uint64_t gates = BoundPlanOf(job.With(results)).and_gates;
+  for (const NodeId side : {keys, table})
+    results.push_back(graph.Row(RunStartsOf(graph, graph.Reorder(Op::kSort, {graph.Pack({side})})[0]), 1));
+  EXPECT_LT(BoundPlanOf(job.With(results)).and_gates, gates * 11 / 10);
+}
+
 TEST(TableCosts, ACountIsShortOnTheLowLevels) {
   constexpr std::uint64_t kRows = 1 << 16;
   TableJob job;
