@@ -101,7 +101,8 @@ duet_tests(table_tests USES duet_frontend duet_planner rapidcheck SOURCES
   engine/planner/table_costs_test.cc)
 
 # Refills give way to every other thread on the machine, so other tests would starve those that wait for one.
-duet_tests(sql_tests USES duet_relational SOURCES
+duet_tests(sql_tests USES duet_frontend SOURCES
+  engine/sql/binder_test.cc
   engine/relational/scalars_test.cc
   engine/relational/view_rows_test.cc
 )

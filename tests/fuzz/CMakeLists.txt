@@ -1,5 +1,5 @@
 set(fuzzers block_fuzzer.cc bristol_fuzzer.cc broken_peer.cc fuzzer.cc language_fuzzer.cc link_fuzzer.cc
-            link_script.cc)
+            link_script.cc sql_fuzzer.cc)
 add_compile_definitions(DUET_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 # Apart from the other tests, because they replace the C++ library's `throw`.

@@ -36,6 +36,7 @@ class Fuzzer {
 
 std::unique_ptr<Fuzzer> MakeBristolFuzzer();
 std::unique_ptr<Fuzzer> MakeLanguageFuzzer();
+std::unique_ptr<Fuzzer> MakeSqlFuzzer();
 std::unique_ptr<Fuzzer> MakeLinkFuzzer();
 std::unique_ptr<Fuzzer> MakeBlockFuzzer();
 

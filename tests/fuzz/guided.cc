@@ -17,9 +17,10 @@ Fuzzer& TheFuzzer(std::string_view option = "") {
   static const std::unique_ptr<Fuzzer> kFuzzer = [&] {
     const std::map<std::string_view, std::unique_ptr<Fuzzer> (*)()> makers = {{"--bristol", MakeBristolFuzzer},
                                                                               {"--language", MakeLanguageFuzzer},
+                                                                              {"--sql", MakeSqlFuzzer},
                                                                               {"--link", MakeLinkFuzzer},
                                                                               {"--blocks", MakeBlockFuzzer}};
-    if (!makers.contains(option)) Fault("the first argument is --bristol, --language, --link or --blocks");
+    if (!makers.contains(option)) Fault("the first argument is --bristol, --language, --sql, --link or --blocks");
     return makers.at(option)();
   }();
   return *kFuzzer;

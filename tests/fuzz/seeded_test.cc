@@ -23,6 +23,7 @@ void RunSeeded(Fuzzer& fuzzer, int mutants, const std::vector<std::string>& goal
 
 TEST(Fuzz, Bristol) { RunSeeded(*MakeBristolFuzzer(), 10'000, {"read", "evaluated"}); }
 TEST(Fuzz, Language) { RunSeeded(*MakeLanguageFuzzer(), 1'000, {"checked", "run"}); }
+TEST(Fuzz, Sql) { RunSeeded(*MakeSqlFuzzer(), 1'500, {"bound", "normalised"}); }
 TEST(Fuzz, Blocks) { RunSeeded(*MakeBlockFuzzer(), 3'000, {"sound", "read beside damage", "refused"}); }
 
 // A new control message or order needs a seed.

@@ -79,6 +79,10 @@ void Context::Spend(std::uint64_t parts) {
   }
 }
 
+void Context::SpendOn(const Term& term) {
+  Spend((term.value->size + term.value->text.size() + mpz_size(term.value->number.get_mpz_t())) / kNamesInAPart);
+}
+
 Expression Context::NewColumn(SqlType type, Place place) {
   Spend(1);
   return query_.NewColumn(type, place.line);

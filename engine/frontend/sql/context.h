@@ -24,7 +24,7 @@ using relational::Step;
 inline constexpr std::size_t kMaxColumns = 1'600;  // Of a table or a query.
 // These two count a view or a WITH query again at each use.
 inline constexpr std::size_t kMaxBoundDepth = 400;
-inline constexpr std::uint64_t kMaxBoundParts = 2'000'000;
+inline constexpr std::uint64_t kMaxBoundParts = 1'000'000;
 // Comparing two names is far less work than the other parts that are counted.
 inline constexpr std::size_t kNamesInAPart = 32;
 
@@ -106,6 +106,8 @@ class Context {
   bool SetInSharedQuery(bool value) { return std::exchange(is_in_shared_query_, value); }
 
   void Spend(std::uint64_t parts);
+  // For one use of it, which costs more if it has many parts or is a long literal.
+  void SpendOn(const Term& term);
   Expression NewColumn(SqlType type, Place place);
   RelationPtr Make(Step step, std::vector<RelationPtr> inputs, Place place);
   // With values in the place of columns that it reads from outside.

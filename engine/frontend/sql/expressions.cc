@@ -21,6 +21,7 @@ Term BindCase(const Site& site, const Node& node) {
   // PostgreSQL looks at the ELSE first when it picks the type.
   Terms results = {node.Has("defresult") ? BindValue(site, node["defresult"]) : UntypedNull(node.place)};
   for (const Node& when : node.List("args")) {
+    if (subject) site.scope.context.SpendOn(*subject);
     conditions.push_back(subject ? Compare("=", *subject, BindOperand(site, when["expr"]), when.place)
                                  : BindCondition(site, when.Find("expr"), "WHEN"));
     results.push_back(BindValue(site, when["result"]));
@@ -96,9 +97,7 @@ Term BindOperand(const Site& site, const Node& node, Heeds heeds) {
   const Context::Level level(site.scope.context, node.place);
   Term term = BindByType(site, node, heeds);
   if (!node.Is("TypeCast")) term.place = node.place;
-  // An operator may use its operands many times over, and a literal may be long.
-  site.scope.context.Spend((term.value->size + term.value->text.size() + mpz_size(term.value->number.get_mpz_t())) /
-                           kNamesInAPart);
+  site.scope.context.SpendOn(term);
   return term;
 }
 

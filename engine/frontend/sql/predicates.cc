@@ -83,7 +83,8 @@ Expression BindInList(const Site& site, const Node& node, std::string_view name)
   if (subject.size() == 1) UnifyConstants(subject[0], items);
   Expressions tests;
   for (const Terms& item : items) {
-    site.scope.context.Spend(tests.emplace_back(CompareRows(name, subject, item, node.place))->columns.size());
+    for (const Term& each : subject) site.scope.context.SpendOn(each);
+    tests.push_back(CompareRows(name, subject, item, node.place));
   }
   return name == "=" ? AnyOf(tests) : AllOf(tests);
 }

@@ -45,9 +45,12 @@ Clauses BindClauses(Scope& scope, const Node& select) {
   scope.window_clause = select.List("window_clause");
   SelectList list(scope, select);
   CheckWindowClause(scope);
-  Clauses clauses{
-      .selection = {.outputs = list.outputs(), .order = list.Order(select), .needs_bound = select.Has("group_clause")},
-      .having = BindCondition({scope, "HAVING", Site::Allows::kAggregates}, select.Find("having_clause"), "HAVING")};
+  // GCC 12 destroys a nested aggregate twice if a later initialiser throws, so these are set one by one.
+  Clauses clauses;
+  clauses.selection.outputs = list.outputs();
+  clauses.selection.order = list.Order(select);
+  clauses.selection.needs_bound = select.Has("group_clause");
+  clauses.having = BindCondition({scope, "HAVING", Site::Allows::kAggregates}, select.Find("having_clause"), "HAVING");
   AddGroupKeys(list, select.List("group_clause"), clauses.group_keys);
   for (const Node& item : select.List("distinct_clause")) {
     if (!item.type.empty()) clauses.distinct_keys.push_back(list.OrderKey(item));

@@ -48,15 +48,18 @@ Expressions JoinCalls(Scope& scope, Subquery subquery) {
 Expression Exists(Scope& scope, const RelationPtr& rows, const Expression& condition, Place place) {
   const AggregateCall call{.kind = AggregateCall::Kind::kExists,
                            .column = scope.context.NewColumn(kBooleanType, place)};
-  return JoinCalls(scope, {.rows = rows, .join = {condition, {call}}, .place = place})[0];
+  const Subquery subquery{.rows = rows, .join = {condition, {call}}, .place = place};
+  return JoinCalls(scope, subquery)[0];
 }
 
 Expression OnlyValue(Scope& scope, const RelationPtr& rows, const Expression& value, Place place) {
   Context& context = scope.context;
   const RowCount count = RowCountOf(*rows);
   const Expression column = context.NewColumn(value->type, place);
-  if (count == RowCount::kOne && rows->outer.empty() && ReadsOnly(value, rows->columns))
-    return rewrites::ScalarOf(column, context.Make(relational::Map{{{column, value}}}, {rows}, place));
+  if (count == RowCount::kOne && rows->outer.empty() && ReadsOnly(value, rows->columns)) {
+    const relational::Map map{{{column, value}}};
+    return rewrites::ScalarOf(column, context.Make(map, {rows}, place));
+  }
   Subquery subquery{.rows = rows, .place = place};
   subquery.join.calls.push_back({.kind = AggregateCall::Kind::kFirst, .column = column, .argument = value});
   if (count != RowCount::kAny) return JoinCalls(scope, std::move(subquery))[0];
