@@ -25,7 +25,8 @@ CallersLengths CallersLengthsOf(const Offer& offer) {
   const Shape own = ShapeOf(job.signature, *job.inputs);
   CallersLengths lengths;
   for (std::size_t i = 0; const InputPort& port : job.signature.inputs) {
-    if (job.inputs->at(i++) || port.rows == InputPort::Rows::kOne || port.part == InputPort::Part::kDictionary) continue;
+    if (job.inputs->at(i++) || port.rows == InputPort::Rows::kOne || port.part == InputPort::Part::kDictionary)
+      continue;
     if (own.lengths[port.length]) continue;
     std::optional<std::uint64_t>& most = lengths[port.length];
     const auto named = offer.max_lengths.find(port.length);
@@ -70,8 +71,7 @@ class TrialJobs {
 
   // The job at the bounds, or else the largest below them that the program and the daemon's limits admit.
   Computation Largest() {
-    std::uint64_t too_many = 0;
-    for (const auto& [index, most] : lengths_) too_many = std::max(too_many, most.value());
+    std::uint64_t too_many = MostRows();
     std::optional<Computation> largest = Try(too_many);
     if (largest) return *std::move(largest);
     const Error at_bounds = failure_.value();
@@ -88,10 +88,12 @@ class TrialJobs {
         at_bounds.what());
   }
 
-  // Outputs can also shrink as the caller's arrays grow.
-  std::uint64_t BitsOfSmallest() {
+  // Outputs can also shrink as the caller's arrays grow. Those of a query can do so at any length, where its joins
+  // change their order and a column is then taken from a narrower one that equals it.
+  std::uint64_t BitsOfSmaller() {
+    const std::uint64_t end = job_.signature.is_query() ? MostRows() : 2;
     std::uint64_t bits = 0;
-    for (const std::uint64_t rows : {0, 1}) {
+    for (std::uint64_t rows = 0; rows < end; rows = std::max<std::uint64_t>(2 * rows, 1)) {
       if (const std::optional<Computation> computation = Try(rows)) bits = std::max(bits, BitsOf(*computation));
     }
     return bits;
@@ -110,6 +112,12 @@ class TrialJobs {
   }
 
  private:
+  std::uint64_t MostRows() const {
+    std::uint64_t rows = 0;
+    for (const auto& [index, most] : lengths_) rows = std::max(rows, most.value());
+    return rows;
+  }
+
   // The job with no length of the caller's above `rows`. Throws BadInput if a free input sets the size of its outputs.
   std::optional<Computation> Try(std::uint64_t rows) {
     const Shape shape = ShapeWith(rows);
@@ -209,7 +217,7 @@ void ApplyBounds(Offer& offer, const Network& network, CircuitCache& circuits) {
     std::optional<std::uint64_t> bits = ConstantLeakBoundBits(job.sketch(), Other(job.party));
     try {
       largest = trials.Largest();
-      if (!bits) bits = std::max(trials.BitsOf(*largest), trials.BitsOfSmallest());
+      if (!bits) bits = std::max(trials.BitsOf(*largest), trials.BitsOfSmaller());
     } catch (const BadInput&) {
       if (!offer.unlimited && !bits) throw;
     }

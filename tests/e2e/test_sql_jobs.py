@@ -348,3 +348,17 @@ def test_an_offer_prepares_its_tables_for_the_security_that_the_peer_needs(fresh
     assert club.serve("club", {}, bounds, tables=[MEMBERS], **SPEND).security == "covert"
     for security in ("covert", "malicious"):
         assert views_of(shop.run("shop", {}, tables=[ORDERS], security=security, **SPEND)) == SHOPS_VIEWS
+
+
+def test_an_offer_answers_a_small_job_whose_view_is_wider_than_the_largest_ones(fresh):
+    query = source("""
+        CREATE TABLE club.members (id integer, level smallint NOT NULL);
+        CREATE TABLE shop.orders (id smallint);
+        CREATE VIEW v AS SELECT max(m.id) FROM shop.orders o JOIN club.members m ON m.id = o.id AND o.id <= m.level;
+        GRANT SELECT ON v TO club;""")
+    club, shop = fresh.without_refills().start()
+    shop.serve(
+        "shop", {}, {"max_jobs": 1, "max_lengths": {"members": 4000}}, tables=[table("orders", id=range(50))], **query
+    )
+    members = table("members", id=range(30), level=[20] * 30)
+    assert views_of(club.run("club", {}, tables=[members], **query)) == {"v": [("20",)]}
