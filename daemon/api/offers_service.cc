@@ -19,11 +19,10 @@ Offer BoundsOf(const v1::OfferSpec& spec, JobRequest& request) {
   if (spec.display_name().size() > kLongestDisplayName)
     throw BadInput("display_name is longer than the limit of {} bytes", kLongestDisplayName);
   const std::string& file = spec.job().has_sql() ? spec.job().sql().file_name() : spec.job().duet().file_name();
-  Offer offer{
-      .display_name = spec.display_name().empty() ? Printable(file, 40) : spec.display_name(),
-      .names_garbling = !spec.job().garbling().empty(),
-      .quota = {spec.max_jobs()},
-      .unlimited = spec.unlimited()};
+  Offer offer{.display_name = spec.display_name().empty() ? Printable(file, 40) : spec.display_name(),
+              .names_garbling = !spec.job().garbling().empty(),
+              .quota = {spec.max_jobs()},
+              .unlimited = spec.unlimited()};
   for (const std::string& name : spec.free_inputs()) request.LeaveFree(name);
   for (const auto& [name, most] : spec.max_lengths()) {
     if (!offer.max_lengths.emplace(request.signature().FindLength(name), most).second)

@@ -16,7 +16,6 @@ ProgramSource SourceOf(const auto& message) {
   return source;
 }
 
-
 // What a list shows.
 void WriteProgramRecord(const ProgramRecord& record, v1::Program& message);
 // The rest.

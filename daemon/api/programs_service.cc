@@ -42,7 +42,8 @@ class ProgramsService final : public v1::Programs::Service {
       }
       if (context->IsCancelled()) throw ClientLeft();
       caller_.Authorize(Role::kSubmit);
-      if (source && !bristol.empty()) throw BadInput("an upload has pieces of bristol or of duet or sql, and not of both");
+      if (source && !bristol.empty())
+        throw BadInput("an upload has pieces of bristol or of duet or sql, and not of both");
       Write(source ? programs_.Add(*source) : programs_.AddBristol(std::move(bristol)), *response);
     });
   }

@@ -52,6 +52,7 @@ void WriteViewsAsJson(std::span<const ViewRows> views, PieceWriter& out) {
   for (const ViewRows& view : views) {
     json += fmt::format("{}{}:[", &view == views.data() ? "" : ",", JsonText(view.name));
     std::vector<std::string> keys;
+    keys.reserve(view.columns.size());
     for (const ViewCells& cells : view.columns) keys.push_back((keys.empty() ? "" : ",") + JsonText(cells.name) + ':');
     for (std::size_t row = 0; row < view.rows; ++row) {
       json += row == 0 ? "{" : ",{";

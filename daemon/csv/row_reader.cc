@@ -30,7 +30,7 @@ void RowReader::Give(std::size_t column, const std::string& name, std::optional<
                                                 .is_optional = port.is_optional});
   if (port.type.is_text()) {
     data_.ExpectText();
-    if (!is_single && port.characters == 0) target.waiting.emplace();
+    if (!is_single && port.characters == 0) target.waiting.emplace(WaitingTexts{});
   } else {
     target.input_reader = &inputs_.ReaderOf(target.input);
     target.reader.emplace(port, ColumnName(column), options_);

@@ -48,7 +48,8 @@ std::uint64_t RoomFor(const Views& views, const Computation& computation) {
   for (std::size_t i = 0; const OutputPort& port : computation.signature.outputs) {
     const std::uint64_t rows = computation.graph[computation.outputs[i++]].rows;
     if (!port.part_of_view || port.part_of_view->kind != ViewPart::Kind::kRows || port.mark_of) continue;
-    const auto view = std::ranges::find(views, computation.signature.views[port.part_of_view->view].name, &ViewRows::name);
+    const auto view =
+        std::ranges::find(views, computation.signature.views[port.part_of_view->view].name, &ViewRows::name);
     if (view == views.end()) continue;
     bytes += kBytesOfNames;
     for (const ViewCells& cells : view->columns)

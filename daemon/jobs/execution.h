@@ -37,8 +37,8 @@ class ExecutionOwner {
   virtual bool Start(const Execution& execution, Writer::Done recorded) = 0;
   // Called once for a job that started.
   virtual void Finish(const Execution& execution, Outcome outcome) = 0;
-  // In place of Finish, if the time that `complete` takes is a secret. It runs on another thread, and must not throw. To
-  // the peer the job has already succeeded.
+  // In place of Finish, if the time that `complete` takes is a secret. It runs on another thread, and must not throw.
+  // To the peer the job has already succeeded.
   virtual void FinishOffLane(const Execution& execution, std::function<Outcome()> complete) = 0;
   // After either: the job has left its lane.
   virtual void Leave() = 0;

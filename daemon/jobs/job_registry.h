@@ -82,7 +82,8 @@ class JobRegistry final : public ExecutionOwner {
  private:
   bool Start(const Execution& execution, Writer::Done recorded) override ABSL_LOCKS_EXCLUDED(kJobMutex);
   void Finish(const Execution& execution, Outcome outcome) override ABSL_LOCKS_EXCLUDED(kJobMutex);
-  void FinishOffLane(const Execution& execution, std::function<Outcome()> complete) override ABSL_LOCKS_EXCLUDED(kJobMutex);
+  void FinishOffLane(const Execution& execution, std::function<Outcome()> complete) override
+      ABSL_LOCKS_EXCLUDED(kJobMutex);
   void Leave() override ABSL_LOCKS_EXCLUDED(kJobMutex);
 
   void StopWaiting(const JobEntry& entry) ABSL_EXCLUSIVE_LOCKS_REQUIRED(kJobMutex);

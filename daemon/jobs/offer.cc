@@ -22,8 +22,10 @@ Method MethodFor(const Offer& offer, const wire::Terms& theirs) {
                   SecurityName(asked.security));
   }
   if (offer.job.signature.is_query() && IsVerified(asked) != offer.job.is_verified()) {
-    throw Refused("the offer's tables are prepared for semi-honest jobs only; leave out --security, or ask for an offer "
-                  "with --security {}", SecurityName(asked.security));
+    throw Refused(
+        "the offer's tables are prepared for semi-honest jobs only; leave out --security, or ask for an offer "
+        "with --security {}",
+        SecurityName(asked.security));
   }
   // Covert security would let the peer garble, and now and then cheat unseen.
   const bool raised = asked.security > offered.security;

@@ -31,8 +31,7 @@ OfferStatus OfferAnswerer::PutOffer(Offer offer, const ClientConfig& client) {
   if (offer.job.signature.is_query() && offer.job.is_verified() != was_verified)
     throw Refused("peers.{}.min_security was raised while the tables were read; make the offer again", env_.peer);
   const Method& method = offer.job.method;
-  CheckMethod(ResolveMethod(SecurityName(method.security), method.protocol, method.garbling),
-              offer.job.sketch());
+  CheckMethod(ResolveMethod(SecurityName(method.security), method.protocol, method.garbling), offer.job.sketch());
   OfferStatus status = env_.offers.Put(std::move(offer), client, most_input_bytes);
   lock.Retake();
   AnswerAllSoon();

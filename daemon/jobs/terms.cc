@@ -67,7 +67,8 @@ Shape ShapeIn(const Signature& signature, const wire::Terms& terms) {
   Shape shape;
   for (const char is_array : terms.arrays()) shape.is_array.push_back(is_array != 0);
   for (const InputPort& companion : std::span(signature.inputs).subspan(shape.is_array.size()))
-    shape.is_array.push_back(signature.is_query() ? companion.rows == InputPort::Rows::kArray : shape.is_array[companion.declared]);
+    shape.is_array.push_back(signature.is_query() ? companion.rows == InputPort::Rows::kArray
+                                                  : shape.is_array[companion.declared]);
   for (const std::uint64_t one_more : terms.lengths())
     shape.lengths.push_back(one_more > 0 ? std::optional(one_more - 1) : std::nullopt);
   return shape;
