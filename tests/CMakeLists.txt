@@ -104,6 +104,7 @@ duet_tests(table_tests USES duet_frontend duet_planner rapidcheck SOURCES
 duet_tests(sql_tests USES duet_frontend SOURCES
   engine/sql/binder_test.cc
   engine/relational/scalars_test.cc
+  engine/sql/privacy_test.cc
   engine/relational/view_rows_test.cc
 )
 

@@ -301,8 +301,8 @@ void TextDemands::Refuse(const TextNode& node, const Demand& demand) {
   const std::string_view function = FunctionOnTextsIn(demand.value);
   if (const auto* scan = node.Was<Scan>(); scan != nullptr && !ContentsOf(demand.value).has_scalar) {
     throw QueryError(line,
-                     "{} would be computed by the owner of '{}' alone, and nothing could check it; compute it "
-                     "beforehand, and give it as a column of that table",
+                     "a covert or malicious job cannot use {}, since the owner of '{}' would compute it alone and "
+                     "nothing could check it; compute it beforehand, and give it as a column of that table",
                      function, Printable(query_.tables[scan->table].name));
   }
   const auto is_extreme_read = [&](const WindowCall& call) {

@@ -10,14 +10,15 @@ from program_checker import SOAK
 from random_queries import telling_case
 from random_queries.answers import answers_of
 from random_queries.cases import Case, View
-from random_queries.checker import SqlChecker
+from random_queries.checker import VERIFIED_WAYS, SqlChecker
 from random_queries.constructs import CONSTRUCTS, constructs_of
 from sql_examples import ANSWERS, FAILURES, TABLES
 
 # The views of a file, the most rows of a table, and the most pairs of a join. A file's seed picks among them.
 IN_THE_CLEAR = ((20, 8, 1500), (20, 5, 700), (20, 8, 1500), (10, 40, 5000))
 IN_JOBS = ((5, 6, 150),)
-USUAL_IN_THE_CLEAR, USUAL_IN_JOBS = 120, 40
+IN_VERIFIED_JOBS = ((4, 4, 40),)
+USUAL_IN_THE_CLEAR, USUAL_IN_JOBS = 120, 80
 WAYS = ("auto", "auto", *PROTOCOLS)
 
 
@@ -67,12 +68,21 @@ def test_the_usual_queries_cover_every_construct_with_answers_that_have_rows(pos
 def test_random_queries_in_the_clear(postgres, in_the_clear, run):
     for seed in run:
         in_the_clear.check(case_of(postgres, seed, IN_THE_CLEAR))
+    assert in_the_clear.refused <= 3
 
 
 @pytest.mark.parametrize("run", seeds(usual=USUAL_IN_JOBS, soak=1000))
 def test_random_queries_through_two_daemons(postgres, in_jobs, run):
     for seed in run:
         in_jobs.check(case_of(postgres, seed, IN_JOBS), WAYS[seed % len(WAYS)])
+    assert in_jobs.refused <= 2
+
+
+@pytest.mark.parametrize("run", seeds(usual=10, soak=300))
+def test_random_queries_against_a_partner_who_cheats(postgres, in_jobs, run):
+    for seed in run:
+        in_jobs.check(case_of(postgres, seed, IN_VERIFIED_JOBS), VERIFIED_WAYS[seed % 2])
+    assert in_jobs.refused < 2 * in_jobs.views / 3
 
 
 def chosen(queries, **fields):
@@ -83,6 +93,7 @@ def chosen(queries, **fields):
 @pytest.mark.parametrize("topic", ANSWERS)
 def test_chosen_queries_in_the_clear(in_the_clear, topic):
     in_the_clear.check(chosen(ANSWERS[topic]))
+    assert in_the_clear.refused == 0
 
 
 def test_rows_that_do_not_count_fail_no_job(in_jobs):

@@ -11,6 +11,10 @@ from .answers import answers_of, difference
 from .cases import PARTIES
 
 MOST_RUNS_TO_SHRINK = 60
+# The manual lists these, and the generator now and then writes one.
+REFUSALS = ("would see the padding of this char(n)", "cannot mix varchar and char(n)", "in the ON of an outer join")
+VERIFIED_WAYS = ("authenticated", "covert")
+REFUSALS_IF_VERIFIED = ("a covert or malicious job cannot", "needs a length of at most", "that the two agree")
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,7 @@ class SqlChecker:
 
     def __init__(self, postgres, folder, pair=None):
         self.postgres, self.folder, self.pair = postgres, folder, pair
+        self.views = self.refused = 0
 
     def run(self, case, way):
         """Returns pairs of the parties that a result is for, and its JSON."""
@@ -82,8 +87,13 @@ class SqlChecker:
             halves = (views[: len(views) // 2], views[len(views) // 2 :]) if fault and len(views) > 1 else ()
             return [found for half in halves for found in search(half)] or [(part, fault)] * bool(fault)
 
-        for views in waiting:
-            yield from search(views)
+        refusals = REFUSALS + REFUSALS_IF_VERIFIED * (way in VERIFIED_WAYS)
+        self.views += len(case.granted)
+        for part, fault in itertools.chain(*map(search, waiting)):
+            if fault.kind == "BAD_INPUT" and any(refusal in fault.text for refusal in refusals):
+                self.refused += len(part.granted)
+            else:
+                yield part, fault
 
     def shrunk(self, case, way, fault):
         """With fewer rows, and a fault of the same kind."""
