@@ -100,14 +100,16 @@ duet_tests(table_tests USES duet_frontend duet_planner rapidcheck SOURCES
   engine/planner/steered_tables_test.cc
   engine/planner/table_costs_test.cc)
 
-# Refills give way to every other thread on the machine, so other tests would starve those that wait for one.
-duet_tests(sql_tests USES duet_frontend SOURCES
-  engine/sql/binder_test.cc
+duet_tests(sql_tests USES duet_frontend duet_planner SOURCES
   engine/relational/scalars_test.cc
-  engine/sql/privacy_test.cc
+  engine/relational/text_functions_test.cc
+  engine/relational/texts_test.cc
   engine/relational/view_rows_test.cc
+  engine/sql/binder_test.cc
+  engine/sql/privacy_test.cc
 )
 
+# Refills give way to every other thread on the machine, so other tests would starve those that wait for one.
 duet_tests(daemon_tests ALONE Pooling.* USES duet_jobs OpenSSL::SSL SOURCES
   daemon/config/config_test.cc
   daemon/config/yaml_test.cc

@@ -1,6 +1,7 @@
 // Queries for tests, between the parties a and b, with their tables as columns of cells.
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <string>
 #include <vector>
@@ -20,10 +21,12 @@ inline Program QueryFrom(const std::string& statements) {
 inline Values InputsFrom(const Program& query, const QueryCells& cells, bool is_verified = false) {
   InputCollector inputs(query.signature(), std::nullopt);
   for (const auto& [name, column] : cells) {
-    if (!inputs.Knows(name)) continue;
+    if (std::ranges::count(query.signature().inputs, name, &InputPort::name) == 0) continue;
     const std::size_t index = inputs.Open(name, true);
     for (const std::string& cell : column) inputs.AddText(index, cell);
   }
+  for (std::size_t table = 0; table < query.signature().tables.size(); ++table)
+    inputs.CountRows(table, cells.lower_bound(query.signature().tables[table].name + '.')->second.size());
   return query.Prepare(std::move(inputs), is_verified);
 }
 

@@ -1,5 +1,5 @@
-// What a query's texts become, and what each party sees of them. tests/e2e/test_sql_texts.py holds the answers against
-// PostgreSQL's.
+// What a query's texts become, and what each party sees of them. tests/e2e/test_sql_answers.py holds the answers
+// against PostgreSQL's.
 #include "engine/relational/texts.h"
 
 #include <gmock/gmock.h>
@@ -12,6 +12,7 @@
 #include "engine/values/spelling.h"
 #include "tests/support/errors.h"
 #include "tests/support/programs.h"
+#include "tests/support/queries.h"
 #include "tests/support/run_protocol.h"
 
 namespace duet::relational {
@@ -28,15 +29,15 @@ CREATE TABLE shop.orders (email text, item varchar(5), nick varchar(9), size int
 )";
 constexpr std::string_view kJoined = " FROM club.members m JOIN shop.orders o ON m.email = o.email ";
 
-const std::map<std::string, Strings> kColumns = {
-    {"club.members.email", {"ann@a", "bo@b", "cy@c", "di@d", "ed@e"}},
-    {"club.members.tier", {"gold", "", "rosé", "amber", "gold"}},
-    {"club.members.nick", {"an", "bo", "", "di", "ed"}},
-    {"club.members.age", {"3", "-1", "2", "1", ""}},
-    {"shop.orders.email", {"ann@a", "cy@c", "bo@b", "zed@z", "ann@a", ""}},
-    {"shop.orders.item", {"pen", "ink", "pen", "nib", "", "ink"}},
-    {"shop.orders.nick", {"an", "cy", "bo", "an", "annabelle", ""}},
-    {"shop.orders.size", {"1", "2", "3", "4", "5", "0"}},
+const QueryCells kColumns = {
+    {"members.email", {"ann@a", "bo@b", "cy@c", "di@d", "ed@e"}},
+    {"members.tier", {"gold", "", "rosé", "amber", "gold"}},
+    {"members.nick", {"an", "bo", "", "di", "ed"}},
+    {"members.age", {"3", "-1", "2", "1", ""}},
+    {"orders.email", {"ann@a", "cy@c", "bo@b", "zed@z", "ann@a", ""}},
+    {"orders.item", {"pen", "ink", "pen", "nib", "", "ink"}},
+    {"orders.nick", {"an", "cy", "bo", "an", "annabelle", ""}},
+    {"orders.size", {"1", "2", "3", "4", "5", "0"}},
 };
 
 std::string FileOf(std::string_view select, std::string_view audience) {
@@ -73,16 +74,10 @@ Strings RowsOf(const Views& views) {
 }
 
 struct TextJob {
-  TextJob(std::string_view select, std::string_view audience, bool is_verified = false, const std::string& settings = "")
+  TextJob(std::string_view select, std::string_view audience, bool is_verified = false,
+          const std::string& settings = "")
       : program(ProgramSource{"q.sql", FileOf(select, audience) + settings}) {
-    InputCollector collector(program.signature(), std::nullopt);
-    for (const auto& [name, cells] : kColumns) {
-      if (!collector.Knows(name)) continue;
-      const std::size_t input = collector.Open(name, true);
-      for (const std::string& cell : cells) collector.AddText(input, cell);
-    }
-    collector.CountRows(1, 6);
-    inputs = program.Prepare(std::move(collector), is_verified);
+    inputs = InputsFrom(program, kColumns, is_verified);
     Shape shape = ShapeOf(program.signature(), inputs);
     shape.is_verified = is_verified;
     computation = program.Unroll(program.signature(), shape, inputs);
@@ -92,7 +87,7 @@ struct TextJob {
 
   void Run(std::string_view protocol) {
     choice = ChoiceFor(ResolveMethod("", protocol, ""), computation, {1000, 1'000'000'000'000});
-    run.Run(*choice->backend, choice->plan, inputs);
+    run.Run(*choice->protocol, choice->plan, inputs);
   }
 
   // It reads only what that party gave.
@@ -106,7 +101,8 @@ struct TextJob {
 
   std::size_t SentOutput() const {
     const std::vector<OutputPort>& ports = computation.signature.outputs;
-    return std::ranges::find_if(ports, [](const OutputPort& port) { return port.sent_texts.has_value(); }) - ports.begin();
+    return std::ranges::find_if(ports, [](const OutputPort& port) { return port.sent_texts.has_value(); }) -
+           ports.begin();
   }
 
   Program program;
@@ -124,10 +120,12 @@ TEST(TextForms, DeriveOnlyWhatTheReadersNeed) {
               ElementsAre("orders: value"));
   EXPECT_THAT(DerivedColumnsOf(Textless(Over("count(*)", "WHERE m.nick < o.nick"), "club")),
               ElementsAre("members: spelling of nick", "orders: spelling of nick"));
-  EXPECT_THAT(DerivedColumnsOf(Textless(Over("CASE WHEN m.age < 18 THEN 'minor' ELSE 'adult' END"), "shop")), ElementsAre());
+  EXPECT_THAT(DerivedColumnsOf(Textless(Over("CASE WHEN m.age < 18 THEN 'minor' ELSE 'adult' END"), "shop")),
+              ElementsAre());
   EXPECT_THAT(DerivedColumnsOf(Textless(Over("m.tier"), "shop")), ElementsAre("members: spelling of tier"));
-  EXPECT_THAT(DerivedColumnsOf(Textless(Over("m.tier", "ORDER BY o.size LIMIT 2"), "shop")),
-              UnorderedElementsAre("members: code of tier", "members: first code of tier", "members: spelling of tier"));
+  EXPECT_THAT(
+      DerivedColumnsOf(Textless(Over("m.tier", "ORDER BY o.size LIMIT 2"), "shop")),
+      UnorderedElementsAre("members: code of tier", "members: first code of tier", "members: spelling of tier"));
 }
 
 TEST(TextForms, KeepKeysAndTellWhichColumnsAreOneText) {
@@ -141,11 +139,15 @@ TEST(TextForms, KeepKeysAndTellWhichColumnsAreOneText) {
 }
 
 TEST(TextForms, RefuseWhatNoPartyCanCompute) {
-  const auto error = [](const std::string& select, std::string_view audience) { return ErrorOf([&] { Textless(select, audience); }); };
-  EXPECT_THAT(error(Over("m.email"), "shop"), HasSubstr("club.members.email needs a length of at most 2,000 characters to be shown to the partner"));
+  const auto error = [](const std::string& select, std::string_view audience) {
+    return ErrorOf([&] { Textless(select, audience); });
+  };
+  EXPECT_THAT(error(Over("m.email"), "shop"),
+              HasSubstr("club.members.email needs a length of at most 2,000 characters to be shown to the partner"));
   EXPECT_THAT(error(Over("lower(m.email)"), "club, shop"), HasSubstr("or cast the text to varchar(n)"));
-  EXPECT_THAT(error(Over("coalesce(m.email, o.item)"), "club"), HasSubstr("shown among the other party's texts"));
-  EXPECT_THAT(error(Over("count(*)", "WHERE m.email < o.item"), "club"), HasSubstr("to be ordered among the other party's"));
+  EXPECT_THAT(error(Over("coalesce(m.tier, o.email)"), "club"), HasSubstr("shown among the other party's texts"));
+  EXPECT_THAT(error(Over("count(*)", "WHERE m.email < o.item"), "club"),
+              HasSubstr("to be ordered among the other party's"));
   EXPECT_THAT(error(Over("m.tier || o.item"), "club"), HasSubstr("|| needs operands that one party has in one row"));
   EXPECT_THAT(error(Over("count(*)::text"), "club"), HasSubstr("a cast to or from a text needs operands"));
   EXPECT_THAT(error(Over("length(max(m.tier) OVER ())"), "club"), HasSubstr("write length inside it"));
@@ -155,7 +157,7 @@ TEST(TextForms, RefuseWhatNoPartyCanCompute) {
 TEST(TextForms, LimitHowFarFunctionsAreMultipliedOut) {
   std::string text = "m.tier";
   for (int i = 0; i < 24; ++i) text = fmt::format("{} || CASE WHEN o.size = {} THEN 'a{}' ELSE 'b' END", text, i, i);
-  EXPECT_THAT(ErrorOf([&] { Textless(Over(text), "club"); }), HasSubstr("too many or too deeply nested"));
+  EXPECT_THAT(ErrorOf([&] { Textless(Over(text), "club"); }), HasSubstr("more than the limit of"));
   std::string tests = "false";
   for (int i = 0; i <= 2'000; ++i) tests += fmt::format(" OR m.tier LIKE '{}%'", i);
   EXPECT_THAT(ErrorOf([&] { Textless(Over(tests), "club"); }), HasSubstr("more than the limit of 2000 columns"));
@@ -164,7 +166,8 @@ TEST(TextForms, LimitHowFarFunctionsAreMultipliedOut) {
 TEST(DerivedColumns, LimitTheTextsThatFunctionsGive) {
   std::string text = "m.email";
   for (int i = 0; i < 7; ++i) text = fmt::format("replace({}, '@', '@@@@@@@@@@')", text);
-  EXPECT_THAT(ErrorOf([&] { TextJob(Over("length(" + text + ")"), "club"); }), HasSubstr("longer than the limit of 1 MiB"));
+  EXPECT_THAT(ErrorOf([&] { TextJob(Over("length(" + text + ")"), "club"); }),
+              HasSubstr("longer than the limit of 1 MiB"));
 }
 
 TEST(DerivedColumns, FailOnlyForRowsThatCount) {
@@ -187,16 +190,22 @@ TEST(DerivedColumns, TakeAsFewBitsAsTheLengthsAllow) {
 }
 
 TEST(VerifiedTexts, EnterAsTheyAreAndInOneForm) {
-  EXPECT_THAT(DerivedColumnsOf(Textless(Over("m.email, m.tier", "WHERE o.item = 'pen' AND m.nick = o.nick"), "club", true)),
-              UnorderedElementsAre("members: spelling of tier", "members: spelling of nick", "orders: spelling of item",
-                                   "orders: spelling of nick"));
+  EXPECT_THAT(
+      DerivedColumnsOf(Textless(Over("m.email, m.tier", "WHERE o.item = 'pen' AND m.nick = o.nick"), "club", true)),
+      UnorderedElementsAre("members: spelling of tier", "members: spelling of nick", "orders: spelling of item",
+                           "orders: spelling of nick"));
   // One comparison makes a hash of o.nick, and so the other of m.nick.
-  EXPECT_THAT(DerivedColumnsOf(Textless(Over("m.nick", "WHERE m.nick = o.nick OR o.nick = m.email"), "club", true)), ElementsAre());
-  const auto error = [](const std::string& select, std::string_view audience) { return ErrorOf([&] { Textless(select, audience, true); }); };
+  EXPECT_THAT(DerivedColumnsOf(Textless(Over("m.nick", "WHERE m.nick = o.nick OR o.nick = m.email"), "club", true)),
+              ElementsAre());
+  const auto error = [](const std::string& select, std::string_view audience) {
+    return ErrorOf([&] { Textless(select, audience, true); });
+  };
   EXPECT_THAT(error(Over("o.nick", "WHERE o.nick <> m.email"), "club"), HasSubstr("nothing checks that the two agree"));
-  EXPECT_THAT(error(Over("count(*)", "WHERE o.item LIKE 'p%'"), "club"), HasSubstr("LIKE would be computed by the owner of 'orders' alone"));
-  EXPECT_THAT(error(Over("m.tier::varchar(2)"), "club"), HasSubstr("a cast to or from a text would be computed"));
-  EXPECT_THAT(error(Over("min(m.email)"), "club"), HasSubstr("club.members.email needs a length of at most 2,000 characters to be ordered"));
+  EXPECT_THAT(error(Over("count(*)", "WHERE o.item LIKE 'p%'"), "club"),
+              HasSubstr("cannot use LIKE, since the owner of 'orders'"));
+  EXPECT_THAT(error(Over("m.tier::varchar(2)"), "club"), HasSubstr("cannot use a cast to or from a text"));
+  EXPECT_THAT(error(Over("min(m.email)"), "club"),
+              HasSubstr("club.members.email needs a length of at most 2,000 characters to be ordered"));
 }
 
 TEST(VerifiedTexts, BindEachColumnOnceAtAnyWidth) {
@@ -212,7 +221,8 @@ TEST(VerifiedTexts, BindEachColumnOnceAtAnyWidth) {
 }
 
 class SentTexts : public testing::TestWithParam<std::string> {};
-INSTANTIATE_TEST_SUITE_P(, SentTexts, testing::Values("yao", "gmw", "additive"), [](const auto& each) { return each.param; });
+INSTANTIATE_TEST_SUITE_P(, SentTexts, testing::Values("yao", "gmw", "additive"),
+                         [](const auto& each) { return each.param; });
 
 TEST_P(SentTexts, ReachThePartnerWithoutTheirCodes) {
   TextJob job(Over("m.tier, o.item", "ORDER BY 1, 2"), "club, shop");
@@ -233,7 +243,8 @@ TEST_P(SentTexts, ReachThePartnerWithoutTheirCodes) {
   // Those rows are the last that the club sends, and the price has them.
   EXPECT_TRUE(std::ranges::equal(Bytes(job.run.taps[0].sent).last(spelled.bytes().size()), spelled.bytes()));
   for (const Party party : {Party::k0, Party::k1})
-    EXPECT_EQ(job.run.sides.at(IndexOf(party)).online.size(), job.choice->backend->Price(job.choice->plan, party).sent);
+    EXPECT_EQ(job.run.sides.at(IndexOf(party)).online.size(),
+              job.choice->protocol->Price(job.choice->plan, party).sent);
 }
 
 TEST_P(SentTexts, AreZerosForAViewThatFails) {
@@ -265,7 +276,8 @@ TEST(SentText, IsZerosForACodeThatTheDictionaryLacks) {
 TEST(SentText, IsRefusedWithBitsPastItsWidth) {
   TextJob job(Over("max(m.tier)"), "club, shop");
   job.run.taps[0].rewrite = [](std::size_t /*index*/, MutableBytes message) {
-    if (message.size() == StrideOf(Spelling(6).width) && ReadSpelling(message, Spelling(6)) == "rosé") message.back() = 0x80;
+    if (message.size() == StrideOf(Spelling(6).width) && ReadSpelling(message, Spelling(6)) == "rosé")
+      message.back() = 0x80;
   };
   EXPECT_THAT(ErrorOf([&] { job.Run("gmw"); }), IsError("PEER_MISBEHAVED", "more bits than v.max has"));
 }
