@@ -33,7 +33,7 @@ Term Combined(char sign, SqlType type, const Term& left, const Term& right, Plac
   return {Call(FunctionOf(sign), type, {left.value, right.value}, place.line), place};
 }
 
-Term OnNumbers(char sign, Term left, Term right, Place place) {
+Term OnNumbers(char sign, const Term& left, const Term& right, Place place) {
   if (left.type().is_float() || right.type().is_float()) {
     if (sign == '%') Fail(place, "% takes no floats; cast them, as in x::numeric(18, 4)");
     const Kind kind = left.kind() == right.kind() ? left.kind() : Kind::kDouble;

@@ -54,10 +54,10 @@ void Context::RefuseUnknown(const Node& name, std::vector<std::string_view> othe
        meant.empty() ? "" : fmt::format("; did you mean {}?", meant));
 }
 
-void Context::Declare(const Node& name, Declaration declaration) {
+void Context::Declare(const Node& name, const Declaration& declaration) {
   OwnerOf(SchemaOf(name), name.place);
   if (name.Text("relpersistence") != "p") Fail(name.place, "remove TEMPORARY or UNLOGGED; nothing here is stored");
-  if (!declared_.try_emplace({SchemaOf(name), name.Text("relname")}, std::move(declaration)).second)
+  if (!declared_.try_emplace({SchemaOf(name), name.Text("relname")}, declaration).second)
     Fail(name.place, "there is already a table or a view called {}; rename one", Quoted(name.Text("relname")));
 }
 

@@ -97,7 +97,7 @@ class Context {
   Declaration* Find(const Node& name);
   // `others` are further names that the writer may have meant.
   [[noreturn]] void RefuseUnknown(const Node& name, std::vector<std::string_view> others = {}) const;
-  void Declare(const Node& name, Declaration declaration);
+  void Declare(const Node& name, const Declaration& declaration);
   // Of the schema that has that name. It is nothing for public.
   std::optional<Party> OwnerOf(std::string_view schema, Place place) const;
 

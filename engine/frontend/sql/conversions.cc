@@ -184,12 +184,11 @@ std::optional<Kind> CommonKind(const Terms& terms) {
 Term Unify(Terms& terms, std::string_view user) {
   const auto typed = std::ranges::find(terms, false, &Term::is_unknown);
   const Term first = typed == terms.end() ? terms.at(0) : *typed;
-  const std::optional<Kind> kind = CommonKind(terms);
   for (const Term& term : terms) {
-    if (!kind && !term.is_unknown && !AreOfOneFamily(first.kind(), term.kind()))
+    if (!term.is_unknown && !AreOfOneFamily(first.kind(), term.kind()))
       Fail(term.place, "{} cannot mix {} and {}; cast one of them", user, TypeOf(first), TypeOf(term));
   }
-  SqlType type{.kind = kind.value(), .is_padded = first.type().is_padded};
+  SqlType type{.kind = CommonKind(terms).value(), .is_padded = first.type().is_padded};
   Term common{.place = first.place, .is_varchar = first.is_varchar};
   std::optional<SqlType> only;  // The type of those that are not NULL, if they have just one.
   bool are_alike = true;
@@ -199,8 +198,8 @@ Term Unify(Terms& terms, std::string_view user) {
     if (type.is_text()) term = type.is_padded ? AsChar(term) : AsText(term, user);
     if (term.is_null()) continue;
     const SqlType& each = term.type();
-    if (only && *only != each) are_alike = false;
-    common.has_own_form = common.has_own_form || term.has_own_form || (only && only->scale != each.scale);
+    are_alike = are_alike && only.value_or(each) == each;
+    common.has_own_form = common.has_own_form || term.has_own_form || only.value_or(each).scale != each.scale;
     common.may_end_in_space = common.may_end_in_space || term.may_end_in_space;
     only = each;
     type.scale = std::max(type.scale, each.scale);
@@ -209,8 +208,7 @@ Term Unify(Terms& terms, std::string_view user) {
   }
   if (!is_bounded) type.characters = 0;
   if (only && are_alike) type.precision = only->precision;
-  if (type.is_padded && only != type) common.has_own_form = true;
-  if (type.is_padded && !are_alike) common.has_own_form = true;
+  if (type.is_padded && (only != type || !are_alike)) common.has_own_form = true;
   if (!only) type = terms[0].type();
   common.value = relational::NullOf(type);
   for (Term& term : terms) {

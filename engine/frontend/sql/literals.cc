@@ -95,7 +95,7 @@ std::optional<mpz_class> ReadNumber(std::string_view written, Kind kind, Place p
       return ReadUuid(written);
     default:
       if (std::string_view digits = text; TakeSign(digits), !AreDigits(digits)) return std::nullopt;
-      const mpz_class number = ReadNumeric(text, place).value().value->number;
+      mpz_class number = ReadNumeric(text, place).value().value->number;
       if (!Holds({kind}, number)) Fail(place, "{} is out of range for {}", Quoted(text), SqlType{kind}.name());
       return number;
   }

@@ -1,6 +1,7 @@
 #include "engine/frontend/sql/select.h"
 
 #include <list>
+#include <ranges>
 
 #include "engine/frontend/sql/from.h"
 #include "engine/frontend/sql/grouping.h"
@@ -129,8 +130,8 @@ Selection BindSelect(Context& context, const Node& select, Scope* outer) {
   Scope scope{.context = context, .outer = with.empty() ? outer : &with.back()};
   Selection selection = select.Has("larg") ? BindSetOperation(scope, select) : BindPlainSelect(scope, select);
   // PostgreSQL finds mistakes in those that nothing uses too.
-  for (auto each = with.rbegin(); each != with.rend(); ++each) {
-    NamedQuery& named = each->with.value();
+  for (Scope& each : std::views::reverse(with)) {
+    NamedQuery& named = each.with.value();
     if (!named.is_used) BindNamedQuery(context, named, named.select->place);
   }
   return selection;

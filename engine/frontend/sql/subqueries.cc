@@ -1,6 +1,7 @@
 #include "engine/frontend/sql/subqueries.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "engine/frontend/sql/operators.h"
 #include "engine/frontend/sql/select.h"
@@ -132,8 +133,8 @@ RelationPtr WithSubqueries(Scope& scope, RelationPtr rows, const Expressions& re
                                [&](const AggregateCall& call) { return wanted.contains(call.column->column); });
   };
   // A subquery may be compared with the value of an earlier one.
-  for (auto each = waiting.rbegin(); each != waiting.rend(); ++each) {
-    if (is_wanted(*each)) wanted.merge(ColumnsReadBy(*each));
+  for (const Subquery& each : std::views::reverse(waiting)) {
+    if (is_wanted(each)) wanted.merge(ColumnsReadBy(each));
   }
   for (const Subquery& each : waiting) {
     if (is_wanted(each)) rows = scope.context.Make(each.join, {rows, each.rows}, each.place);

@@ -98,7 +98,7 @@ Term Neighbour(Scope& scope, const Over& over, const FunctionCall& call) {
   call.Expect(1, 3);
   Terms values = {call.arguments[0]};
   if (call.arguments.size() == 3) values.push_back(call.arguments[2]);
-  const Term common = Unify(values, call.name);
+  Term common = Unify(values, call.name);
   const std::optional<std::int64_t> offset = call.arguments.size() > 1 ? call.IntegerAt(1) : 1;
   if (!offset) return common;
   const WindowCall lag{.kind = WindowCall::Kind::kLag,
