@@ -66,7 +66,7 @@ std::string TimestampInSql(std::int64_t microseconds, Format format) {
 std::string IntervalInSql(std::int64_t microseconds) {
   const std::int64_t days = microseconds / kPrintedDay;
   const std::int64_t rest = microseconds % kPrintedDay;
-  const std::string clock = fmt::format("{}{}", rest < 0 ? "-" : "", ClockInSql(std::abs(rest)));
+  std::string clock = fmt::format("{}{}", rest < 0 ? "-" : "", ClockInSql(std::abs(rest)));
   if (days == 0) return clock;
   return fmt::format("{} {}{}{}", days, days == 1 ? "day" : "days", rest == 0 ? "" : " ", rest == 0 ? "" : clock);
 }
