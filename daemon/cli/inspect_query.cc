@@ -146,7 +146,7 @@ std::string DescribeQuery(const Inspection& inspection, const QueryOutline& outl
       "which.\n"
       "The views themselves can still disclose much, as when a group is small or two jobs differ by one row.\n\n";
   if (!inspection.why_only_semi_honest.empty()) {
-    text += fmt::format("The query runs only with the default security, which is semi-honest.\n{}\n\n",
+    text += fmt::format("With --security covert or malicious, this query is refused:\n{}\n\n",
                         inspection.why_only_semi_honest);
   }
   return text;

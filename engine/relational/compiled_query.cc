@@ -67,7 +67,7 @@ CompiledQuery::Level CompiledQuery::WithSketch(Query query, bool is_verified) co
 
 const CompiledQuery::Level& CompiledQuery::At(bool is_verified) const {
   if (is_verified && why_not_verified_)
-    throw QueryError(why_not_verified_->line(), "a covert or malicious job cannot run this: {}",
+    throw QueryError(why_not_verified_->line(), "{}. As it is, the query runs only with --security semi-honest",
                      why_not_verified_->what());
   return levels_.at(is_verified ? 1 : 0).value();
 }

@@ -76,7 +76,7 @@ shop learns the view spend.
         "1,000, assumed; set it with --length orders=ROWS",
     ):
         assert sentence in printed
-    assert ("adults" in printed, "runs only" in printed) == (False, False)
+    assert ("adults" in printed, "refused" in printed) == (False, False)
 
 
 def test_a_column_that_only_steers_a_view_is_read_and_a_table_may_be_only_counted(inspect):
@@ -174,11 +174,11 @@ def test_it_says_why_a_query_is_only_semi_honest(command, inspect):
     why = found["why_only_semi_honest"]
     assert (
         "q.sql:7" in why,
-        "covert or malicious job cannot run this: LIKE" in why,
+        "cannot use LIKE" in why and "only with --security semi-honest" in why,
         "authenticated" in found["refusals"],
     ) == (True, True, True), why
     assert {each["security"] for each in found["protocols"]} == {"semi-honest"}
-    assert f"which is semi-honest.\n{why}" in command("inspect", GIFTS, *FEW_ROWS).stdout
+    assert f"this query is refused:\n{why}" in command("inspect", GIFTS, *FEW_ROWS).stdout
     for options in (["--security=covert"], ["--protocol=authenticated", "--plan"]):
         refused = command("inspect", GIFTS, *options)
         assert (refused.returncode, refused.stdout, why.splitlines()[0] in refused.stderr) == (2, "", True)
