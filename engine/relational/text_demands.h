@@ -12,7 +12,7 @@
 namespace duet::relational {
 
 // Of the demands that one query makes, and of those that wait for each other.
-inline constexpr std::uint32_t kMaxTextDemands = 200'000;
+inline constexpr std::uint32_t kMaxTextDemands = 40'000;
 inline constexpr std::uint32_t kMaxTextDemandDepth = 1'500;
 
 // The methods throw QueryError. Their expressions read the original columns of the node that they are given.

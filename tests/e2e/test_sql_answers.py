@@ -16,7 +16,7 @@ from sql_examples import ANSWERS, FAILURES, TABLES
 
 # The views of a file, the most rows of a table, and the most pairs of a join. A file's seed picks among them.
 IN_THE_CLEAR = ((20, 8, 1500), (20, 5, 700), (20, 8, 1500), (10, 40, 5000))
-IN_JOBS = ((5, 6, 150),)
+IN_JOBS = (*[(5, 6, 150)] * 6, (4, 700, 6000))
 IN_VERIFIED_JOBS = ((4, 4, 40),)
 USUAL_IN_THE_CLEAR, USUAL_IN_JOBS = 120, 80
 WAYS = ("auto", "auto", *PROTOCOLS)

@@ -157,7 +157,7 @@ TEST(TextForms, RefuseWhatNoPartyCanCompute) {
 TEST(TextForms, LimitHowFarFunctionsAreMultipliedOut) {
   std::string text = "m.tier";
   for (int i = 0; i < 24; ++i) text = fmt::format("{} || CASE WHEN o.size = {} THEN 'a{}' ELSE 'b' END", text, i, i);
-  EXPECT_THAT(ErrorOf([&] { Textless(Over(text), "club"); }), HasSubstr("more than the limit of"));
+  EXPECT_THAT(ErrorOf([&] { Textless(Over(text), "club"); }), HasSubstr("too many or too deeply nested"));
   std::string tests = "false";
   for (int i = 0; i <= 2'000; ++i) tests += fmt::format(" OR m.tier LIKE '{}%'", i);
   EXPECT_THAT(ErrorOf([&] { Textless(Over(tests), "club"); }), HasSubstr("more than the limit of 2000 columns"));
