@@ -97,6 +97,7 @@ duet_library(relational SOURCES
              rewrites/possible_values.cc
              rewrites/pull_up.cc
              rewrites/push_filters.cc
+             rewrites/push_group_joins.cc
              rewrites/rewriting.cc
              rewrites/unnest.cc
              scalar_checks.cc

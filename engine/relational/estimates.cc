@@ -63,6 +63,17 @@ std::vector<Expressions> KeysRead(const Table& table, const Scan& scan) {
   return keys;
 }
 
+bool IsTotal(const Expression& value, const ColumnSet& totals) {
+  if (IsColumn(value)) return totals.contains(value->column);
+  const auto is_total = [&](const Expression& operand) { return IsTotal(operand, totals); };
+  if (value->function == Function::kCoalesce)
+    return value->operands.size() == 2 && value[1] == NumberOf(0, value->type) && is_total(value[0]);
+  if (value->function != Function::kCast && value->function != Function::kMultiply) return false;
+  std::uint32_t scale = 0;
+  for (const Expression& operand : value->operands) scale += operand->type.scale;
+  return value->type == NumericType(scale) && std::ranges::any_of(value->operands, is_total);
+}
+
 Expressions ValuesOf(const std::vector<Definition>& definitions) {
   Expressions values;
   values.reserve(definitions.size());
@@ -177,6 +188,9 @@ Estimate Estimator::OfJoin(const Relation& relation, const Join& join) {
   const Owner matcher = OwnerOf(keys.left, both) | OwnerOf(keys.right, right) | right.validity;
   const JoinMethod method = MethodOf(keys, relation.inputs[1]);
   both.price += right.price;
+  if (method != JoinMethod::kLookup) both.totals.clear();
+  if (!right.totals.empty() && both.dependencies.IsKey(keys.left, keys.Strict(keys.left)))
+    both.totals.merge(right.totals);
   if (method == JoinMethod::kAllPairs) {
     both.rows *= right.rows;
     both.price += PriceOfRows(both.rows, OwnerOfAll(both) | OwnerOfAll(right));
@@ -217,6 +231,12 @@ Estimate Estimator::OfAggregate(const Relation& relation, const Aggregate& aggre
   Estimate groups = Fresh(relation, keys.empty() ? 1 : input.rows, all);
   for (const auto& [column, owner] : owners) groups.owners[column] = owner;
   groups.price = input.price + aggregate.calls.size() * PriceOfRows(input.rows, all);
+  for (const AggregateCall& call : aggregate.calls) {
+    const bool is_sum = call.kind == AggregateCall::Kind::kSum && call.column->type.is_exact_number();
+    if (keeps_rows ? is_sum && IsTotal(call.argument, input.totals)
+                   : is_sum || call.kind == AggregateCall::Kind::kCount)
+      groups.totals.insert(call.column->column);
+  }
   if (keys.empty()) return groups;
   if (!keeps_rows) groups.price += PriceOfSorting(input.rows, sorter) + 2 * PriceOfRows(input.rows, all);
   groups.validity = input.validity | sorter;
@@ -264,9 +284,11 @@ Estimate Estimator::OfOneInput(const Relation& relation) {
     for (const auto& [column, value] : map->definitions) {
       estimate.owners[column->column] = OwnerOf({value}, estimate);
       estimate.dependencies.AddCondition(Test(Function::kNotDistinct, {column, value}));
+      if (IsTotal(value, estimate.totals)) estimate.totals.insert(column->column);
     }
   } else if (const auto* copies = relation.As<Copies>()) {
     estimate.rows *= copies->count;
+    estimate.totals.clear();
     estimate.dependencies.AddPairsWith(Fresh(relation, 0, owner).dependencies);
     return estimate;
   } else if (const auto* fold = relation.As<Fold>()) {

@@ -25,6 +25,9 @@ struct Estimate {
   std::map<ColumnId, Owner> owners;
   Owner validity = Owner::kPublic;  // Who can know which rows count.
   Dependencies dependencies;
+  // Columns that add up rows of another relation, each of which is in at most one row here. The bounds of such a column
+  // allow for all those rows, so they also hold for its sum.
+  ColumnSet totals;
 };
 
 enum class JoinMethod : std::uint8_t {
@@ -65,6 +68,8 @@ class Estimator {
 
 // The declared keys that the planner relies on, which are those whose columns are all read.
 std::vector<Expressions> KeysRead(const Table& table, const Scan& scan);
+// Whether what Estimate::totals says of its columns is true of this value.
+bool IsTotal(const Expression& value, const ColumnSet& totals);
 Expressions ValuesOf(const std::vector<Definition>& definitions);
 
 }  // namespace duet::relational

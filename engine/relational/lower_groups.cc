@@ -1,6 +1,7 @@
 #include "engine/relational/lower_groups.h"
 
 #include <algorithm>
+#include <deque>
 
 #include "engine/relational/totals.h"
 
@@ -37,6 +38,23 @@ NodeId OfTwoRows(Builder& builder, NodeId x, NodeId y, Combination combination) 
   const bool is_least = combination == Combination::kLeast;
   if (builder[x].type.is_bool()) return is_least ? builder.And(x, y) : builder.Or(x, y);
   return builder.Apply(Op::kSelect, {builder.Apply(Op::kLess, {x, y}), is_least ? x : y, is_least ? y : x});
+}
+
+// Two integers with the same sum, which wraps. Each term costs an AND gate for each bit, and no carry travels.
+std::vector<NodeId> CarrySaved(Builder& builder, const std::vector<NodeId>& terms) {
+  const Type type = builder[terms[0]].type;
+  const Type bits = Unsigned(type.width);
+  const auto differ = [&](NodeId x, NodeId y) { return builder.Apply(Op::kXor, {x, y}); };
+  std::deque<NodeId> waiting;
+  for (const NodeId term : terms) waiting.push_back(builder.Field(term, 0, bits));
+  for (; waiting.size() > 2; waiting.erase(waiting.begin(), waiting.begin() + 3)) {
+    const NodeId third = waiting[2];
+    const NodeId gap = differ(waiting[0], third);
+    const NodeId carries = differ(builder.Apply(Op::kAnd, {gap, differ(waiting[1], third)}), third);
+    waiting.push_back(differ(gap, waiting[1]));
+    waiting.push_back(builder.Field(builder.Pack({builder.Bool(false), carries}), 0, bits));
+  }
+  return {builder.Field(waiting[0], 0, type), builder.Field(waiting[1], 0, type)};
 }
 
 class AggregateLowerer {
@@ -101,7 +119,7 @@ class AggregateLowerer {
   }
 
   Frame OfAllRows(Frame frame) {
-    Totals totals(lowerer_, frame, {.most_rows = frame.rows, .may_be_empty = true});
+    Totals totals(lowerer_, frame, {.most_rows = frame.rows, .may_be_empty = true, .totals = estimate_.totals});
     PendingValues pending;
     for (const AggregateCall& call : aggregate_.calls) pending.emplace_back(call.column, totals.Add(call));
     totals.Combine(EachColumnBy([&](NodeId column, Combination how) { return OverAllRows(builder_, column, how); }));
@@ -144,7 +162,7 @@ class AggregateLowerer {
   Frame ByKey(Frame frame) {
     const NodeId bits =
         lowerer_.WithUncountedLast(frame, lowerer_.BitsOf(frame, estimate_.dependencies.Reduced(keys_)));
-    Totals totals(lowerer_, frame, {.most_rows = frame.rows});
+    Totals totals(lowerer_, frame, {.most_rows = frame.rows, .totals = estimate_.totals});
     PendingValues pending;
     for (const AggregateCall& call : aggregate_.calls) pending.emplace_back(call.column, totals.Add(call));
     const Totals::Result existence = totals.AddExistence();
@@ -191,12 +209,13 @@ class AggregateLowerer {
     };
   }
 
-  // The last row of each run stands for its group. Where a party knows the keys, rows that do not count lie among those
-  // that do, so a key that only follows from the others is taken from a row that counts.
+  // The last row of each run stands for its group. Where a party has sorted the keys, rows that do not count lie among
+  // those that do, so a key that only follows from the others is taken from a row that counts.
   Frame ByRuns(Frame frame, const Order& order, const AggregateCalls& calls) {
     Owner owner = Owner::kPublic;
     for (const Expression& key : deciding_) owner = owner | lowerer_.OwnerOf(frame, key);
-    const bool is_joint = owner == Owner::kJoint;
+    const bool is_sorted = !frame.sorted_by.empty() && frame.sorted_by == KeysWith(order);
+    const bool is_joint = owner == Owner::kJoint && !is_sorted;
     const Expressions keys = is_joint ? estimate_.dependencies.Reduced(keys_) : deciding_;
     const auto group_bits = [&] {
       const NodeId bits = lowerer_.BitsOf(frame, keys);
@@ -207,13 +226,14 @@ class AggregateLowerer {
       // The call carries this value's marks, from the rows that it counts.
       return builder_.Pack({lowerer_.UncheckedBitsOf(frame, {{order->first, order->second, true}}), group_bits()});
     };
-    if (is_joint || frame.sorted_by.empty() || frame.sorted_by != KeysWith(order)) {
+    if (!is_sorted) {
       NodeId bits = all_bits();
       frame = lowerer_.Sorted(lowerer_.Packed(std::move(frame), With(With({}, keys_), ExpressionsOf(calls))), bits);
     }
     const NodeId starts = lowerer_.RunStarts(group_bits());
 
-    Totals totals(lowerer_, frame, {.most_rows = frame.rows, .may_be_empty = keys_.empty()});
+    Totals totals(lowerer_, frame,
+                  {.most_rows = frame.rows, .may_be_empty = keys_.empty(), .totals = estimate_.totals});
     PendingValues pending;
     for (const AggregateCall& call : calls) {
       Totals::Narrowing narrow;
@@ -270,9 +290,14 @@ Frame LowerFold(Lowerer& lowerer, const Relation& relation, const Request& reque
   PendingValues pending;
   for (const AggregateCall& call : fold.calls) pending.emplace_back(call.column, totals.Add(call));
   totals.Combine(EachColumnBy([&](NodeId column, Combination how) {
-    NodeId combined = builder.graph().Slice(column, 0, rows);
-    for (std::uint64_t copy = 1; copy < fold.count; ++copy)
-      combined = OfTwoRows(builder, combined, builder.graph().Slice(column, copy * rows, rows), how);
+    std::vector<NodeId> terms;
+    for (std::uint64_t copy = 0; copy < fold.count; ++copy)
+      terms.push_back(builder.graph().Slice(column, copy * rows, rows));
+    if (how == Combination::kSum && terms.size() > 2 && builder[column].type.is_integer() &&
+        builder[column].owner == Owner::kJoint)
+      terms = CarrySaved(builder, terms);
+    NodeId combined = terms[0];
+    for (const NodeId term : std::span(terms).subspan(1)) combined = OfTwoRows(builder, combined, term, how);
     return combined;
   }));
   Frame frame = lowerer.Packed(copies, below.wanted);

@@ -45,22 +45,30 @@ class JoinLowerer {
         relation_(relation),
         join_(*relation.As<Join>()),
         request_(request),
-        keys_(join_.condition, relation.inputs[0]->columns, relation.inputs[1]->columns),
-        method_(lowerer.estimator().MethodOf(keys_, relation.inputs[1])),
+        inputs_(relation.inputs),
+        keys_(join_.condition, inputs_[0]->columns, inputs_[1]->columns),
+        method_(lowerer.estimator().MethodOf(keys_, inputs_[1])),
         pads_(join_.kind == Join::Kind::kLeft),
         later_(With(request.wanted, keys_.rest)) {
     if (pads_ && method_ != JoinMethod::kLookup) throw InternalError("an outer join has not been planned");
+    // Pairs keep the order of their left rows, and either side can be the left one.
+    const auto is_of_right = [&](const Expression& key) { return ReadsOnly(key, inputs_[1]->columns); };
+    if (method_ == JoinMethod::kExpand && !request.order.empty() && std::ranges::all_of(request.order, is_of_right)) {
+      std::swap(inputs_[0], inputs_[1]);
+      std::swap(keys_.left, keys_.right);
+    }
   }
 
   Frame Run() {
-    const auto [left, right] = std::pair(relation_.inputs[0], relation_.inputs[1]);
+    const auto [left, right] = std::pair(inputs_[0], inputs_[1]);
     const bool looks_up = method_ == JoinMethod::kLookup;
     Request of_left = looks_up ? request_ : Request();
+    if (method_ == JoinMethod::kExpand) of_left.order = request_.order;
     of_left.wanted = With(later_, keys_.left);
     left_ = lowerer_.Lower(left, of_left);
     const ExpressionSet parts = PartsWithin(later_, right->columns, pads_);
     right_ = lowerer_.Lower(right, {.wanted = With(parts, keys_.right), .allows_repeats = looks_up});
-    if (looks_up && !request_.keeps_places && IsJoint()) lowerer_.SortEarly(left_, *left, of_left);
+    if (!looks_up || (!request_.keeps_places && IsJoint())) lowerer_.SortEarly(left_, *left, of_left);
     FindKeys();
     // Only the parts themselves are sure to be NULL where there is no match.
     for (const Expression& part : pads_ ? parts : ExpressionSet()) lowerer_.Evaluate(right_, part);
@@ -235,6 +243,7 @@ class JoinLowerer {
     const std::vector<NodeId> repeated = graph_.Repeat(counts, left.nodes(), rows);
     left.Arrive(std::span(repeated).subspan(1));
     Frame pairs = left(left_, rows);
+    pairs.sorted_by = left_.sorted_by;
     pairs.conditions.push_back(builder_.Compare(Op::kLess, graph_.Iota(rows), total));
 
     Cargo right(builder_);
@@ -253,7 +262,8 @@ class JoinLowerer {
   const Relation& relation_;
   const Join& join_;
   const Request& request_;
-  const JoinKeys keys_;
+  std::vector<RelationPtr> inputs_;
+  JoinKeys keys_;
   const JoinMethod method_;
   const bool pads_;
   const ExpressionSet later_;  // What is evaluated on the pairs.

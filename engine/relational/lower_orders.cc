@@ -25,29 +25,54 @@ NodeId BitsForTies(Lowerer& lowerer, Frame& frame, const RelationPtr& input, con
   return lowerer.UncheckedBitsOf(frame, Ascending(values));
 }
 
+// Whether the expression needs no more of a row's number than whether it is 1.
+bool AsksOnlyIfFirst(const Expression& expression, const Expression& number) {
+  if (!ReadsAny(expression, {number->column})) return true;
+  const auto compares = [&](Function function, std::size_t side, int constant) {
+    if (expression->function != function || expression[side] != number) return false;
+    const Expression& other = expression[1 - side];
+    return IsConstant(other) && other->type.is_integer() && other->number == constant;
+  };
+  if (compares(Function::kEqual, 0, 1) || compares(Function::kEqual, 1, 1) || compares(Function::kLessOrEqual, 0, 1) ||
+      compares(Function::kLess, 0, 2))
+    return true;
+  return expression != number && std::ranges::all_of(expression->operands, [&](const Expression& part) {
+           return AsksOnlyIfFirst(part, number);
+         });
+}
+
 class WindowLowerer {
   using Kind = WindowCall::Kind;
 
  public:
   WindowLowerer(Lowerer& lowerer, const Relation& relation, const Request& request)
-      : lowerer_(lowerer), builder_(lowerer.builder()), graph_(lowerer.graph()), window_(*relation.As<Window>()) {
-    const RelationPtr& input = relation.inputs[0];
-    const Expressions keys = ValuesOfOrder(window_.partition, window_.order);
-    ExpressionSet wanted = With(PartsWithin(request.wanted, input->columns), keys);
+      : lowerer_(lowerer),
+        builder_(lowerer.builder()),
+        graph_(lowerer.graph()),
+        window_(*relation.As<Window>()),
+        input_(relation.inputs[0]),
+        request_(request),
+        keys_(ValuesOfOrder(window_.partition, window_.order)),
+        wanted_(With(PartsWithin(request.wanted, input_->columns), keys_)) {
     for (const WindowCall& call : window_.calls)
-      wanted = With(With(std::move(wanted), {call.argument, call.fallback}), ConjunctsOf(call.filter));
-    frame_ = lowerer.Lower(input, {.wanted = wanted});
-    lowerer.FailWith(frame_, std::exchange(frame_.marks, {}));
-    NodeId bits = PeerBits();
-    if (std::ranges::any_of(window_.calls, TellsPeersApart))
-      bits = builder_.Pack({BitsForTies(lowerer, frame_, input, keys, wanted), bits});
-    frame_ = lowerer.Sorted(lowerer.Packed(std::move(frame_), wanted), bits);
-    partitions_ = lowerer.RunStarts(PartitionBits());
-    peers_ = lowerer.RunStarts(PeerBits());
-    row_numbers_ = CountInPartition(builder_.Bool(true));
+      wanted_ = With(With(std::move(wanted_), {call.argument, call.fallback}), ConjunctsOf(call.filter));
   }
 
   Frame Run() && {
+    const bool finds_firsts = FindsOnlyFirsts();
+    frame_ = lowerer_.Lower(input_, {.wanted = wanted_, .order = finds_firsts ? window_.partition : Expressions()});
+    lowerer_.FailWith(frame_, std::exchange(frame_.marks, {}));
+    if (finds_firsts && GatherPartitions()) {
+      const NodeId number = builder_.Select(IsFirst(), builder_.Integer(1), builder_.Integer(2));
+      frame_.known.emplace(window_.calls[0].column, Value{.node = number});
+      return std::move(frame_);
+    }
+    NodeId bits = PeerBits();
+    if (std::ranges::any_of(window_.calls, TellsPeersApart)) bits = builder_.Pack({TieBits(), bits});
+    frame_ = lowerer_.Sorted(lowerer_.Packed(std::move(frame_), wanted_), bits);
+    partitions_ = lowerer_.RunStarts(PartitionBits());
+    peers_ = lowerer_.RunStarts(PeerBits());
+    row_numbers_ = CountInPartition(builder_.Bool(true));
     KnownValues results;
     for (const WindowCall& call : window_.calls) results.emplace(call.column, ValueOf(call));
     frame_.known.merge(results);
@@ -61,6 +86,33 @@ class WindowLowerer {
 
   NodeId PartitionBits() { return lowerer_.WithUncountedLast(frame_, lowerer_.BitsOf(frame_, window_.partition)); }
   NodeId PeerBits() { return builder_.Pack({lowerer_.BitsOf(frame_, window_.order), PartitionBits()}); }
+
+  NodeId TieBits() { return BitsForTies(lowerer_, frame_, input_, keys_, wanted_); }
+
+  bool FindsOnlyFirsts() const {
+    const auto asks_if_first = [&](const Expression& each) { return AsksOnlyIfFirst(each, window_.calls[0].column); };
+    return window_.calls.size() == 1 && window_.calls[0].kind == Kind::kRowNumber &&
+           std::ranges::all_of(request_.wanted, asks_if_first);
+  }
+
+  // Brings each partition's rows together, unless that takes a sorting network.
+  bool GatherPartitions() {
+    if (window_.partition.empty() || frame_.sorted_by == window_.partition) return true;
+    NodeId bits = lowerer_.BitsOf(frame_, window_.partition);
+    if (builder_[bits].owner == Owner::kJoint) return false;
+    frame_ = lowerer_.Sorted(lowerer_.Packed(std::move(frame_), wanted_), bits);
+    return true;
+  }
+
+  // The least row of a partition is the last that lowers the least so far.
+  NodeId IsFirst() {
+    const NodeId starts = lowerer_.RunStarts(lowerer_.BitsOf(frame_, window_.partition));
+    const NodeId ranks =
+        lowerer_.WithUncountedLast(frame_, builder_.Pack({TieBits(), lowerer_.BitsOf(frame_, window_.order)}));
+    const NodeId lowers =
+        builder_.Or(starts, lowerer_.RunStarts(graph_.ScanRuns(starts, {{ranks, Combination::kLeast}})[0]));
+    return builder_.And(lowers, lowerer_.ScanRunsBack(lowers, {{lowerer_.RunEnds(starts), Combination::kFirst}})[0]);
+  }
 
   NodeId CountInPartition(NodeId flags) {
     const NodeId ones = builder_.Spread(builder_.Cast(flags, Bounds{0, frame_.rows}.type()), frame_.rows);
@@ -123,6 +175,10 @@ class WindowLowerer {
   Builder& builder_;
   Graph& graph_;
   const Window& window_;
+  const RelationPtr input_;
+  const Request& request_;
+  const Expressions keys_;
+  ExpressionSet wanted_;
   Frame frame_;
   // Whether each row starts a partition, and whether it starts a run of rows that are equal in the order.
   NodeId partitions_ = 0;

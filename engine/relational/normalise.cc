@@ -45,8 +45,8 @@ Query Normalised(Query query) {
   rewrites::Rewriting rewriting(query);
   // Filters go down before decorrelation, which may share a relation and so stop them. Simplifying makes kScalars,
   // whose relations the next pass reaches. Pivoting is last, since it may put a shared relation into a kScalar.
-  for (const auto pass :
-       {Simplified, rewrites::Decorrelated, Simplified, Simplified, rewrites::Trimmed, rewrites::WithFewGroupsPivoted})
+  for (const auto pass : {Simplified, rewrites::Decorrelated, Simplified, rewrites::WithGroupJoinsPushed, Simplified,
+                          rewrites::Trimmed, rewrites::WithFewGroupsPivoted})
     rewriting.ForEachRoot([&](rewrites::Root root) { return pass(rewriting, std::move(root)); });
   VerifyNormalised(query);
   return query;

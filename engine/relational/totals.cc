@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/relational/scalar_checks.h"
 #include "engine/values/notations.h"
 
 namespace duet::relational {
@@ -39,10 +40,13 @@ Totals::Node Totals::AddColumn(NodeId column, Combination combination, const std
       [this, place, bounds] { return bounds ? lowerer_.builder().Within(results_[place], *bounds) : results_[place]; };
 }
 
-Totals::Node Totals::AddSum(NodeId column) {
+Totals::Node Totals::AddSum(NodeId column, bool is_total) {
   Builder& builder = lowerer_.builder();
   if (builder[column].type.is_float()) return AddColumn(column, Combination::kSum);
-  const Bounds bounds = SumOf(builder.BoundsOf(column), groups_.most_rows);
+  const Bounds each = builder.BoundsOf(column);
+  // The bounds of a value that may have overflowed are cut short.
+  const bool holds_sum = is_total && each.bits() + 1 < kMaxNumericBits;
+  const Bounds bounds = holds_sum ? Either(each, {0, 0}) : SumOf(each, groups_.most_rows);
   return AddColumn(builder.Cast(column, bounds.type()), Combination::kSum, bounds);
 }
 
@@ -78,7 +82,7 @@ Totals::Result Totals::AddSumOf(const AggregateCall& call, const Value& argument
   const SqlType type = call.column->type;
   const std::uint32_t line = call.argument->line;
   const NodeId terms = lowerer_.Masked(conditions, argument.node);
-  const Node sum = AddSum(terms);
+  const Node sum = AddSum(terms, IsTotal(call.argument, groups_.totals));
   const Node any = AddAny(conditions);
   Node has_infinity;
   if (type.is_float() && groups_.most_rows > 1 && lowerer_.MayRaise(line))

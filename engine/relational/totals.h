@@ -14,10 +14,12 @@ class Totals {
   struct Groups {
     std::uint64_t most_rows;
     bool may_be_empty = false;  // If not, a result is read only where its group has a row that counts.
+    ColumnSet totals;           // As Estimate::totals.
   };
 
   // The frame outlives it.
-  Totals(Lowerer& lowerer, Frame& frame, Groups groups) : lowerer_(lowerer), frame_(frame), groups_(groups) {}
+  Totals(Lowerer& lowerer, Frame& frame, Groups groups)
+      : lowerer_(lowerer), frame_(frame), groups_(std::move(groups)) {}
 
   // DISTINCT and percentiles need the rows in order. `narrow` then gets the conditions under which the call counts a
   // row, and returns those under which it is to take that row. Without it, no two rows of a group may be equal.
@@ -34,7 +36,7 @@ class Totals {
   using Node = std::function<NodeId()>;
 
   Node AddColumn(NodeId column, Combination combination, const std::optional<Bounds>& bounds = std::nullopt);
-  Node AddSum(NodeId column);
+  Node AddSum(NodeId column, bool is_total = false);
   Node AddAny(const Conditions& conditions);
   std::function<MarkFlags()> AddMarks(const MarkFlags& marks, const Conditions& conditions);
   Result AddSumOf(const AggregateCall& call, const Value& argument, const Conditions& conditions);

@@ -16,6 +16,8 @@ Root WithFiltersPushed(Rewriting& rewriting, Root root);
 // Makes one GroupJoin of those that match the same rows, and kScalars of one that matches all left rows alike. It may
 // leave Maps.
 Root WithFewerGroupJoins(Rewriting& rewriting, Root root);
+// Moves a GroupJoin below the joins of both parties' tables, if one party can then do it alone.
+Root WithGroupJoinsPushed(Rewriting& rewriting, Root root);
 // Afterwards no relation reads a column from outside. It may leave Maps.
 Root Decorrelated(Rewriting& rewriting, Root root);
 

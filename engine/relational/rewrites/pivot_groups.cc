@@ -6,15 +6,6 @@
 namespace duet::relational::rewrites {
 namespace {
 
-bool ReadsBothParties(const Query& query, const RelationPtr& root) {
-  std::set<Party> owners;
-  for (const RelationPtr& relation : RelationsOf(root)) {
-    if (const auto* scan = relation->As<Scan>(); scan != nullptr && query.tables.at(scan->table).owner)
-      owners.insert(*query.tables[scan->table].owner);
-  }
-  return owners.size() == 2;
-}
-
 // The keys' values in each possible group. There are none if the Aggregate is to stay as it is.
 std::vector<Expressions> FewGroupsOf(Rewriting& rewriting, const Relation& relation) {
   const auto* aggregate = relation.As<Aggregate>();
@@ -23,7 +14,7 @@ std::vector<Expressions> FewGroupsOf(Rewriting& rewriting, const Relation& relat
            call.kind == AggregateCall::Kind::kPercentile;
   };
   if (aggregate == nullptr || aggregate->keys.empty() || std::ranges::any_of(aggregate->calls, needs_order) ||
-      !ReadsBothParties(rewriting.query(), relation.inputs[0]))
+      !ReadsBothParties(rewriting.query(), relation.inputs))
     return {};
   std::vector<Expressions> groups(1);
   for (const Definition& key : aggregate->keys) {

@@ -171,6 +171,17 @@ std::set<RelationPtr> SharedRelationsOf(const RelationPtr& root) {
   return shared;
 }
 
+bool ReadsBothParties(const Query& query, const Inputs& roots) {
+  std::set<Party> owners;
+  for (const RelationPtr& root : roots) {
+    for (const RelationPtr& relation : RelationsOf(root)) {
+      if (const auto* scan = relation->As<Scan>(); scan != nullptr && query.tables.at(scan->table).owner)
+        owners.insert(*query.tables[scan->table].owner);
+    }
+  }
+  return owners.size() == 2;
+}
+
 Expressions ScalarsOf(const Root& root) {
   SeenScalars seen;
   Expressions scalars;

@@ -57,10 +57,11 @@ class Rewriting {
   std::uint64_t parts_ = 0;
 };
 
-// Each relation once, after its inputs. This and the next do not go into kScalars.
+// Each relation once, after its inputs. This and the next two do not go into kScalars.
 std::vector<RelationPtr> RelationsOf(const RelationPtr& root);
 // Those that are an input more than once. Its order means nothing.
 std::set<RelationPtr> SharedRelationsOf(const RelationPtr& root);
+bool ReadsBothParties(const Query& query, const Inputs& roots);
 // The distinct kScalars that are read by the root's outputs and steps.
 Expressions ScalarsOf(const Root& root);
 
