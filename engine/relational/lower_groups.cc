@@ -1,12 +1,16 @@
 #include "engine/relational/lower_groups.h"
 
 #include <algorithm>
+#include <bit>
 #include <deque>
 
 #include "engine/relational/totals.h"
 
 namespace duet::relational {
 namespace {
+
+// With fewer, moving the groups together costs more than it saves the later steps.
+constexpr std::uint64_t kFewestRowsForARun = 8;
 
 using PendingValues = std::vector<std::pair<Expression, Totals::Result>>;
 
@@ -96,7 +100,7 @@ class AggregateLowerer {
       if (groups) groups->known.merge(more.known);
       if (!groups) groups = std::move(more);
     }
-    return keys_.empty() ? LastRowOf(groups.value()) : groups.value();
+    return keys_.empty() ? LastRowOf(groups.value()) : WithoutSpareRows(std::move(groups).value());
   }
 
  private:
@@ -130,6 +134,19 @@ class AggregateLowerer {
 
   Frame LastRowOf(const Frame& groups) {
     return lowerer_.Sliced({.rows = groups.rows, .known = groups.known}, groups.rows - 1, 1);
+  }
+
+  // Keys of a few bits have only so many runs, and the party that has sorted them knows where those end.
+  Frame WithoutSpareRows(Frame groups) {
+    if (groups.distinct.empty()) return groups;
+    const auto [keys, ends] = groups.distinct[0];
+    const std::uint32_t bits = builder_[lowerer_.UncheckedBitsOf(groups, Ascending(keys))].type.width;
+    if (builder_[ends.value()].owner == Owner::kJoint || bits >= std::bit_width(groups.rows / kFewestRowsForARun))
+      return groups;
+    std::erase(groups.conditions, *ends);
+    groups = lowerer_.Compacted(groups, *ends, std::uint64_t{1} << bits).first;
+    groups.distinct.push_back({.columns = keys, .among = groups.conditions.back()});
+    return groups;
   }
 
   // The frame with the keys' columns in place of its values.

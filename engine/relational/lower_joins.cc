@@ -232,7 +232,9 @@ class JoinLowerer {
     const NodeId counts = builder_.Spread(lowerer_.Masked(std::exchange(left_.conditions, {}), run[1]), left_.rows);
 
     const std::uint64_t most = left_.rows * right_.rows;
-    const std::uint64_t rows = lowerer_.estimator().PairsOf(left_.rows, right_.rows);
+    Estimator& estimator = lowerer_.estimator();
+    const std::uint64_t rows =
+        std::min(most, estimator.PairsOf(estimator.Of(inputs_[0]).rows, estimator.Of(inputs_[1]).rows));
     const NodeId total = builder_.Reduce(Op::kSum, builder_.Cast(counts, Bounds{0, most}.type()));
     const std::uint64_t bound = lowerer_.query().max_join_rows.value_or(rows);
     if (bound < most)

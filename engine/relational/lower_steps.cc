@@ -121,16 +121,10 @@ Frame LowerBound(Lowerer& lowerer, const Relation& relation, const Request& requ
   Frame frame = lowerer.Lower(relation.inputs[0], {.wanted = request.wanted});
   if (frame.rows <= bound) return frame;
   lowerer.FailWith(frame, std::exchange(frame.marks, {}));
-  const NodeId counts = lowerer.builder().Spread(lowerer.AllOf(std::exchange(frame.conditions, {})), frame.rows);
-  frame = lowerer.Packed(std::move(frame), request.wanted);
-  Cargo cargo(lowerer.builder());
-  cargo.Add(frame);
-  const std::vector<NodeId> kept = lowerer.graph().Compact(counts, cargo.nodes(), bound);
-  cargo.Arrive(std::span(kept).subspan(1));
-  lowerer.FailIf(kept.back(), Mark::kResultBound, relation.line);
-  frame = cargo(frame, bound);
-  frame.conditions = {kept[0]};
-  return frame;
+  const NodeId counts = lowerer.AllOf(std::exchange(frame.conditions, {}));
+  auto [kept, has_more] = lowerer.Compacted(lowerer.Packed(std::move(frame), request.wanted), counts, bound);
+  lowerer.FailIf(has_more, Mark::kResultBound, relation.line);
+  return std::move(kept);
 }
 
 Frame LowerRowByRow(Lowerer& lowerer, const Relation& relation, const Request& request) {

@@ -194,6 +194,16 @@ Frame Lowerer::Sliced(const Frame& frame, std::uint64_t first, std::uint64_t cou
   return cargo(frame, count);
 }
 
+std::pair<Frame, NodeId> Lowerer::Compacted(const Frame& frame, NodeId keeps, std::uint64_t rows) {
+  Cargo cargo(builder_);
+  cargo.Add(frame);
+  const std::vector<NodeId> kept = graph().Compact(builder_.Spread(keeps, frame.rows), cargo.nodes(), rows);
+  cargo.Arrive(std::span(kept).subspan(1));
+  Frame compacted = cargo(frame, rows);
+  compacted.conditions.push_back(kept[0]);
+  return {std::move(compacted), kept.back()};
+}
+
 NodeId Lowerer::RunStarts(NodeId sorted) {
   const std::uint64_t rows = builder_[sorted].rows;
   if (rows == 1) return builder_.Spread(builder_.Bool(true), 1);

@@ -70,6 +70,9 @@ class Lowerer {
   void SortEarly(Frame& frame, const Relation& relation, const Request& request);
   // Of a packed frame.
   Frame Sliced(const Frame& frame, std::uint64_t first, std::uint64_t count);
+  // Of a packed frame: the rows where `keeps` is true, in room for that many, with it as their last condition. Also
+  // whether there were more.
+  std::pair<Frame, NodeId> Compacted(const Frame& frame, NodeId keeps, std::uint64_t rows);
   // Whether each row differs from the one before it, and whether it is the last of its run.
   NodeId RunStarts(NodeId sorted);
   NodeId RunEnds(NodeId starts);
