@@ -42,8 +42,9 @@ Signature SignatureOf(const Program& program, const v1::BristolOptions& options)
 Submission SubmissionOf(Node& node, const ClientConfig& client, const v1::JobSpec& spec) {
   client.CheckMayUse(spec.peer());
   node.CheckPeer(spec.peer());
+  const Method method = ResolveMethod(spec.security(), spec.protocol(), spec.garbling());
   Submission submission{.id = spec.job_id().empty() ? ToHex(Random<std::array<std::uint8_t, 16>>()) : spec.job_id(),
-                        .method = ResolveMethod(spec.security(), spec.protocol(), spec.garbling()),
+                        .method = method,
                         .msb_first = spec.bristol_options().msb_first(),
                         .client = client.name,
                         .context = spec.context()};

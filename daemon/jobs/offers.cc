@@ -130,7 +130,7 @@ OfferStatus Offers::Put(Offer offer, const ClientConfig& client, std::uint64_t m
   const std::string party = offer.job.signature.parties.at(IndexOf(offer.job.party));
   const std::string digest = offer.job.program->digest();
   const auto standing = std::make_shared<StandingOffer>(
-      StandingOffer{.record = {0, peer_, OfferId(digest, party), digest, client.name, Now()},
+      StandingOffer{.record = OfferRecord{0, peer_, OfferId(digest, party), digest, client.name, Now()},
                     .summary = {offer.display_name, offer.quota},
                     .terms = TermsOf(offer.job)});
   Offer& kept = standing->offer.emplace(std::move(offer));

@@ -29,7 +29,7 @@ Query WithTextPorts(Query query, bool is_verified, Signature& signature) {
 }
 
 // Of a computation in the clear. No other output is worked out.
-Mark MarkOfView(Computation computation, std::size_t view, const Values& inputs) {
+Mark MarkOfView(Computation&& computation, std::size_t view, const Values& inputs) {
   const std::vector<OutputPort> ports = std::exchange(computation.signature.outputs, {});
   const std::vector<NodeId> nodes = std::exchange(computation.outputs, {});
   for (std::size_t i = 0; i < ports.size(); ++i) {

@@ -91,7 +91,8 @@ class Evaluator final : public Pass {
   const CheckedValues& Compute(NodeId node, Place place, std::string_view what) {
     if (const auto found = computed_.find(node); found != computed_.end()) return found->second;
     graph_.Charge(kStepsToStartComputing + graph_.nodes().size() / 64);
-    Computation part{.graph = Cut(graph_, {&node, 1}, [](NodeId /*id*/) { return false; }).graph};
+    Computation part;
+    part.graph = Cut(graph_, {&node, 1}, [](NodeId /*id*/) { return false; }).graph;
     for (const GraphNode& from : part.graph.nodes()) {
       if (from.op != Op::kInput || inputs_.at(from.input())) continue;
       throw Undecided("{}", source_.Describe(place, fmt::format("{} depends on {}, which is not given", what,
