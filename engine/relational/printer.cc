@@ -68,8 +68,8 @@ bool IsInfix(Function function) {
 
 std::string DecimalText(const mpz_class& number, std::uint32_t scale) {
   std::string digits = fmt::format("{:0>{}}", mpz_class(abs(number)).get_str(), scale + 1);
-  if (scale > 0) digits.insert(digits.size() - scale, ".");
-  return (number < 0 ? "-" : "") + digits;
+  if (scale > 0) digits.insert(digits.size() - scale, 1, '.');
+  return fmt::format("{}{}", number < 0 ? "-" : "", digits);
 }
 
 std::string ConstantText(const ExpressionNode& constant) {
@@ -171,7 +171,7 @@ class Printer {
   std::string Operand(const Expression& value) {
     const Function function = value->function;
     const bool is_open = IsInfix(function) || function == Function::kNot || function == Function::kIsNull;
-    return is_open ? "(" + Text(value) + ")" : Text(value);
+    return is_open ? fmt::format("({})", Text(value)) : Text(value);
   }
 
   std::string CaseText(const Expression& choice) {
@@ -223,7 +223,7 @@ class Printer {
     return fmt::format("{}", fmt::join(parts, ""));
   }
   std::string Tuples(const std::vector<Expressions>& rows) {
-    return ListOf(rows, [&](const Expressions& row) { return "(" + Text(row) + ")"; });
+    return ListOf(rows, [&](const Expressions& row) { return fmt::format("({})", Text(row)); });
   }
 
   std::string Text(const SortKey& key) {

@@ -1,5 +1,6 @@
 """The manual's examples, run as they are written."""
 
+import json
 import os
 import re
 import runpy
@@ -24,23 +25,33 @@ def run_shell(script, folder, seconds=PATIENCE):
 
 
 def test_the_readmes_first_job(tmp_path_factory):
-    assert code_blocks("README.md", "duet") == [(EXAMPLES / "millionaires.duet").read_text()]
-    printed = run_shell(code_blocks("README.md", "sh")[1], tmp_path_factory.mktemp("first"))
-    assert printed.stdout.count("bob_is_richer = false\n") == 2
+    assert code_blocks("README.md", "sql") == [(EXAMPLES / "spend_by_region.sql").read_text()]
+    folder = tmp_path_factory.mktemp("first")
+    printed = run_shell(code_blocks("README.md", "sh")[1], folder)
+    assert printed.stdout.count(code_blocks("README.md", "text")[0]) == 1
+    assert (folder / "pair/spend.csv").read_text().split() == ["region,orders,total", "North,3,125.00", "South,2,50.00"]
+
+
+def test_the_sql_references_file(tmp_path):
+    tables = [f"--table={name}={EXAMPLES / name}.csv" for name in ("customers", "orders")]
+    (tmp_path / "q.sql").write_text(code_blocks("docs/sql.md", "sql")[0])
+    printed = duet("--json", "eval", tmp_path / "q.sql", *tables)
+    assert json.loads(printed.stdout)["outputs"] == {"overall": [{"orders": "5", "total": "175.00"}]}
 
 
 @pytest.mark.parametrize(
     ("page", "example"),
     [
-        ("docs/tutorials/reconcile.md", "reconcile"),
-        ("docs/tutorials/overlap.md", "overlap_spend"),
-        ("docs/tutorials/payees.md", "payees"),
-        ("docs/shares.md", "survey"),
+        ("docs/tutorials/readmissions.md", "readmissions.sql"),
+        ("docs/tutorials/reconcile.md", "reconcile.duet"),
+        ("docs/tutorials/overlap.md", "overlap_spend.duet"),
+        ("docs/tutorials/payees.md", "payees.duet"),
+        ("docs/shares.md", "survey.duet"),
     ],
 )
 def test_a_walk_through(page, example, tmp_path_factory):
     """Every line that it shows as printed is printed."""
-    assert code_blocks(page, "duet") == [(EXAMPLES / f"{example}.duet").read_text()]
+    assert code_blocks(page, example.split(".")[1]) == [(EXAMPLES / example).read_text()]
     printed = run_shell("\n".join(code_blocks(page, "sh")), tmp_path_factory.mktemp("walk"))
     shown = "".join(code_blocks(page, "text")).splitlines()
     assert len(shown) > 1

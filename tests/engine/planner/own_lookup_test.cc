@@ -10,7 +10,7 @@
 namespace duet {
 namespace {
 
-using Numbers = std::vector<std::uint64_t>;
+using WholeNumbers = std::vector<std::uint64_t>;
 
 constexpr const char* kKeysAndTables = R"(
     input a.k: u24[n]; input a.c: bool[n]; input a.d: bool[n]
@@ -27,21 +27,22 @@ Computation WithDistinctKeys(Computation computation) {
   return computation;
 }
 
-Numbers NumbersBelow(Dice& dice, std::size_t count, std::uint64_t range) {
-  Numbers numbers(count);
+WholeNumbers NumbersBelow(Dice& dice, std::size_t count, std::uint64_t range) {
+  WholeNumbers numbers(count);
   for (std::uint64_t& number : numbers) number = Roll(dice, range);
   return numbers;
 }
 
-Numbers DistinctNumbers(Dice& dice, std::size_t count) {
-  Numbers numbers(2 * count);
+WholeNumbers DistinctNumbers(Dice& dice, std::size_t count) {
+  WholeNumbers numbers(2 * count);
   std::iota(numbers.begin(), numbers.end(), 0);
   std::ranges::shuffle(numbers, dice);
   numbers.resize(count);
   return numbers;
 }
 
-Values InputsWithKeys(const Program& program, Dice& dice, const Numbers& keys, std::size_t rows, std::uint64_t range) {
+Values InputsWithKeys(const Program& program, Dice& dice, const WholeNumbers& keys, std::size_t rows,
+                      std::uint64_t range) {
   const auto drawn = [&](std::size_t count, std::uint64_t below) {
     return fmt::format("[{}]", fmt::join(NumbersBelow(dice, count, below), ","));
   };
