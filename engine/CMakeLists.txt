@@ -111,6 +111,7 @@ duet_library(relational SOURCES
              sql_type.cc
              table_keys.cc
              table_cells.cc
+             table_checks.cc
              term_evaluator.cc
              terms.cc
              text_casts.cc

@@ -107,7 +107,7 @@ duet_tests(sql_tests USES duet_frontend duet_planner SOURCES
   engine/relational/view_rows_test.cc
   engine/sql/binder_test.cc
   engine/sql/privacy_test.cc
-)
+  engine/sql/table_checks_test.cc)
 
 # Refills give way to every other thread on the machine, so other tests would starve those that wait for one.
 duet_tests(daemon_tests ALONE Pooling.* USES duet_jobs OpenSSL::SSL SOURCES

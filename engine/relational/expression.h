@@ -50,7 +50,7 @@ enum class Function : std::uint8_t {
   kAdd,
   kSubtract,
   kMultiply,  // This and the next also scale an interval, which comes first, by an integer.
-  kDivide,
+  kDivide,    // A quotient with places is rounded to them. A whole one is cut toward zero.
   kRemainder,
   kFloorDivide,  // Of an integer or a date, by a positive constant.
   kNegate,

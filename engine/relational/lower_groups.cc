@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <deque>
 
 #include "engine/relational/totals.h"
@@ -59,6 +60,36 @@ std::vector<NodeId> CarrySaved(Builder& builder, const std::vector<NodeId>& term
     waiting.push_back(builder.Field(builder.Pack({builder.Bool(false), carries}), 0, bits));
   }
   return {builder.Field(waiting[0], 0, type), builder.Field(waiting[1], 0, type)};
+}
+
+double NearestDouble(const mpq_class& fraction) {
+  const double below = fraction.get_d();
+  const double above = std::nextafter(below, 2.0);
+  return fraction - below <= above - fraction ? below : above;
+}
+
+// Whether the row at that place, counted from 1, is the first by which the fraction of the rows has been reached.
+NodeId IsAtFraction(Builder& builder, NodeId place, NodeId count, const mpq_class& fraction) {
+  constexpr int kMostBitsOfDenominator = 20;
+  if (fraction == 0) return builder.Compare(Op::kEqual, place, builder.Integer(1));
+  const NodeId before = builder.Exact(Op::kSubtract, place, builder.Integer(1));
+  // PostgreSQL multiplies the count by the nearest double. Integers cost less, and pick the same row unless that double
+  // can put a product on the other side of a whole number, as 0.55 does for 100 rows.
+  const double rounded = NearestDouble(fraction);
+  const mpq_class tolerance(1, mpz_class(1) << 54);
+  const bool needs_floats =
+      rounded > fraction * (1 + tolerance) || WidthOf(fraction.get_den()) > kMostBitsOfDenominator;
+  const auto is_short = [&](NodeId rows) {
+    if (!needs_floats) {
+      return builder.Compare(Op::kLess, builder.Exact(Op::kMultiply, rows, builder.Integer(fraction.get_den())),
+                             builder.Exact(Op::kMultiply, count, builder.Integer(fraction.get_num())));
+    }
+    const NodeId factor = builder.Constant(kF64, std::bit_cast<std::uint64_t>(rounded));
+    return builder.Apply(Op::kLess,
+                         {builder.Cast(rows, kF64), builder.Apply(Op::kMultiply, {builder.Cast(count, kF64), factor})});
+  };
+  const NodeId was_short = is_short(before);
+  return builder.And(was_short, builder.Not(is_short(place)));
 }
 
 class AggregateLowerer {
@@ -210,18 +241,12 @@ class AggregateLowerer {
     };
   }
 
-  // The first row by which the fraction of the rows has been reached.
   Totals::Narrowing AtFraction(NodeId starts, std::uint64_t rows, const mpq_class& fraction) {
     return [=, this](std::vector<NodeId> conditions) {
       const NodeId ones = builder_.Spread(builder_.Cast(lowerer_.AllOf(conditions), Bounds{0, rows}.type()), rows);
       const NodeId place = lowerer_.graph().ScanRuns(starts, {{ones, Combination::kSum}})[0];
       const NodeId count = lowerer_.ScanRunsBack(starts, {{place, Combination::kFirst}})[0];
-      const NodeId goal = builder_.Exact(Op::kMultiply, count, builder_.Integer(fraction.get_num()));
-      const NodeId reached = builder_.Exact(Op::kMultiply, place, builder_.Integer(fraction.get_den()));
-      const NodeId before = builder_.Exact(Op::kSubtract, reached, builder_.Integer(fraction.get_den()));
-      conditions.push_back(fraction == 0 ? builder_.Compare(Op::kEqual, place, builder_.Integer(1))
-                                         : builder_.And(builder_.Compare(Op::kLess, before, goal),
-                                                        builder_.Not(builder_.Compare(Op::kLess, reached, goal))));
+      conditions.push_back(IsAtFraction(builder_, place, count, fraction));
       return conditions;
     };
   }

@@ -6,18 +6,10 @@
 #include "engine/relational/lower_joins.h"
 #include "engine/relational/lower_orders.h"
 #include "engine/relational/ports.h"
+#include "engine/relational/table_checks.h"
 
 namespace duet::relational {
 namespace {
-
-// A party that cheats could break a declared key, and so learn rows that the plan takes for whole groups.
-void VerifyKey(Lowerer& lowerer, Frame frame, const Expressions& key, std::uint32_t line) {
-  for (const Expression& column : key) frame.conditions.push_back(lowerer.builder().Present(frame.known.at(column)));
-  NodeId bits = lowerer.BitsOf(frame, key);
-  frame = lowerer.Sorted(lowerer.Packed(std::move(frame), {}), bits);
-  const NodeId repeats = lowerer.Masked(frame.conditions, lowerer.builder().Not(lowerer.RunStarts(bits)));
-  lowerer.FailIf(lowerer.builder().Reduce(Op::kAny, repeats), Mark::kRepeatedKey, line);
-}
 
 Frame LowerScan(Lowerer& lowerer, const Scan& scan, const Signature& signature, const Shape& shape) {
   Builder& builder = lowerer.builder();
@@ -29,8 +21,8 @@ Frame LowerScan(Lowerer& lowerer, const Scan& scan, const Signature& signature, 
     const Value value = ReadColumn(builder, lowerer.query(), signature, shape, scan.table, place);
     frame.known.emplace(column, rows > 0 ? value : Value{.node = builder.ZeroLike(value.node)});
   }
+  if (shape.is_verified && table.owner && rows > 0) VerifyTable(lowerer, scan, frame);
   for (const Expressions& key : KeysRead(table, scan)) {
-    if (shape.is_verified && table.owner && rows > 1) VerifyKey(lowerer, frame, key, table.line);
     const auto may_repeat = [&](const Expression& column) {
       return frame.known.at(column).present || column->type.is_float();
     };

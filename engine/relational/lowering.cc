@@ -6,6 +6,8 @@
 #include "engine/marks/outputs.h"
 #include "engine/relational/lower_steps.h"
 #include "engine/relational/planning.h"
+#include "engine/relational/scalar_floats.h"
+#include "engine/relational/table_checks.h"
 
 namespace duet::relational {
 namespace {
@@ -42,7 +44,8 @@ void AddView(Lowerer& lowerer, std::size_t index, std::vector<OutputPort>& ports
   };
   add(builder.Bool(true), ViewPart::Kind::kRows, 0, view.name);
   for (std::size_t i = 0; i < view.columns.size(); ++i) {
-    const Value value = lowerer.Evaluate(frame, view.columns[i].value);
+    Value value = lowerer.Evaluate(frame, view.columns[i].value);
+    if (builder[value.node].type.is_float()) value.node = FloatInOneForm(builder, value.node);
     const std::string name = fmt::format("{}.{}", view.name, view.columns[i].name);
     lowerer.FailWith(frame, value.marks);
     add(builder.Zeroed(value), ViewPart::Kind::kValue, i, name);
@@ -50,8 +53,9 @@ void AddView(Lowerer& lowerer, std::size_t index, std::vector<OutputPort>& ports
   }
   if (frame.rows > 1 && !view.keeps_order && !ShowsItsPlaces(lowerer, frame, view))
     nodes = lowerer.graph().Reorder(Op::kShuffle, nodes);
+  const MarkFlags marks = WithBrokenTablesFirst(builder, lowerer.failures());
   for (std::size_t i = 0; i < nodes.size(); ++i)
-    values.push_back({.node = nodes[i], .marks = lowerer.failures(), .reports_marks = i == 0, .statement = view.line});
+    values.push_back({.node = nodes[i], .marks = marks, .reports_marks = i == 0, .statement = view.line});
 }
 
 }  // namespace

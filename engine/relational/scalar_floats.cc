@@ -7,6 +7,7 @@
 
 #include "engine/ir/rounding.h"
 #include "engine/relational/scalar_numbers.h"
+#include "engine/values/notations.h"
 
 namespace duet::relational {
 namespace {
@@ -221,6 +222,14 @@ NodeId FloatArithmetic(Checks& checks, Function function, NodeId x, NodeId y) {
     default:
       throw InternalError("function {} is not for floats", static_cast<int>(function));
   }
+}
+
+NodeId FloatInOneForm(Builder& builder, NodeId value) {
+  const Type type = builder[value].type;
+  const NodeId zero = builder.ZeroLike(value);
+  const NodeId nan = builder.Constant(type, WithCanonicalNan(~std::uint64_t{0} >> (64 - type.width), type));
+  const NodeId number = builder.Select(builder.Apply(Op::kEqual, {value, zero}), zero, value);
+  return builder.Select(IsNan(builder, value), nan, number);
 }
 
 }  // namespace duet::relational

@@ -17,4 +17,7 @@ NodeId ConvertFloat(Checks& checks, const Operand& x, SqlType type);
 // For the functions from kAdd to kCeiling, on operands of the result's type.
 NodeId FloatArithmetic(Checks& checks, Function function, NodeId x, NodeId y);
 
+// With one zero and one NaN. Floats that are equal tie and are grouped, so their bits would tell which row was taken.
+NodeId FloatInOneForm(Builder& builder, NodeId value);
+
 }  // namespace duet::relational

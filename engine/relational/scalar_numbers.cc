@@ -92,6 +92,7 @@ NodeId QuotientAs(Checks& checks, const Operand& x, const Operand& y, SqlType ty
   Builder& builder = checks.builder();
   if (type.kind == SqlType::Kind::kInterval) return checks.Fitted(NearestEvenQuotient(builder, x.node, y.node), type);
   const int digits = static_cast<int>(type.scale) + ScaleOf(y) - ScaleOf(x);
+  if (type.scale > 0) return checks.Fitted(NearestQuotient(builder, x.node, y.node, digits), type);
   const NodeId dividend = TimesPowerOfTen(builder, x.node, std::max(digits, 0));
   const NodeId divisor = TimesPowerOfTen(builder, y.node, std::max(-digits, 0));
   return checks.Fitted(TruncatedQuotient(builder, dividend, divisor), type);

@@ -175,7 +175,7 @@ Value Scalars::FailingIf(const Expression& call, KnownValues& known) {
 
 Value Scalars::Comparison(const Expression& call, KnownValues& known) {
   // A quotient by a count is compared by multiplying out. A value with as many places may be such a quotient that was
-  // cut short, which must stay equal to it.
+  // rounded, which must stay equal to it.
   const std::size_t finer = call[0]->type.scale > call[1]->type.scale ? 0 : 1;
   const Expression& other = call[1 - finer];
   const std::optional<Fraction> fraction =
@@ -224,7 +224,7 @@ Value Scalars::Calculation(const Expression& call, KnownValues& known) {
 // The operands of a quotient that is known may not be.
 std::optional<Scalars::Fraction> Scalars::FractionOf(const Expression& expression, KnownValues& known) {
   if (expression->function != Function::kDivide || expression->type != NumericType(expression->type.scale) ||
-      known.contains(expression))
+      expression->type.scale == 0 || known.contains(expression))
     return std::nullopt;
   const std::vector<Value> values = OperandsOf(expression, known);
   const Value dividend = Strict(values, expression->line, [&](Checks& checks) {

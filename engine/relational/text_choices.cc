@@ -319,7 +319,7 @@ void TextDemands::Refuse(const TextNode& node, const Demand& demand) {
       line,
       "{} needs operands that one party has in one row: constants, a table's columns, and those of its own or "
       "public tables that are joined to it by their PRIMARY KEY or a UNIQUE key; apply it before the tables "
-      "meet or are aggregated, or select the parts as columns of their own",
+      "meet or are aggregated, or select the parts as columns of their own. To hide a small count, give NULL",
       function);
 }
 

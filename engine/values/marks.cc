@@ -27,7 +27,9 @@ const MarkInfo& InfoOf(Mark mark) {
        "has a division by zero; write x / nullif(y, 0) to get NULL in that case"},
       {Code::kRepeatedKey,
        "comes from a lookup in a table that has one key twice, with different values; remove the repeats, use a key "
-       "of several columns, or write lookup_first to take the first row"},
+       "of several columns, or write lookup_first to take the first row",
+       "reads a table that has a repeated key, or a value outside its column's type; an unaltered daemon refuses such "
+       "a table, so ask the partner before you run more jobs"},
       {Code::kRepeatedKey,
        "has a subquery that stands for one value and gave more than one row; use an aggregate such as max, or "
        "ORDER BY with LIMIT 1"},

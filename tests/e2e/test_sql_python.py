@@ -182,3 +182,8 @@ def test_an_offer_answers_frames_within_its_bounds(fresh):
         assert shop.wait(raised.value.job).state == "SUCCEEDED"
         with pytest.raises(RefusedError, match="members is 4"):
             asyncio.run(ask({"email": list("abcd"), "tier": [None] * 4}))
+
+
+def test_sql_without_a_name_says_to_give_one():
+    with pytest.raises(BadInputError, match=r"ends in \.sql"):
+        Source("-- A query.\n  create schema bank;")

@@ -21,6 +21,7 @@ TABLES = (
         {"k": "integer PRIMARY KEY", "x": "integer", "y": "integer"},
         ((1, 4, 1), (2, 9, -2), (3, 2, 0), (5, MOST, 0), (6, None, 1)),
     ),
+    Table("north", "hundred", {"k": "integer"}, tuple((number,) for number in range(1, 101))),
     Table("north", "times", {"d": "date", "t": "timestamp"}, tuple((time[:10], time) for time in TIMES)),
     Table("south", "floats", {"f": "double precision", "r": "real"}, tuple((each, each) for each in FLOATS)),
     Table(
@@ -86,6 +87,15 @@ ANSWERS = {
         *each_of("south.amounts", "n", "floor(n)", "ceil(n)", "n::bigint", "n % m", "n * n * n", "round(n / m, 3)"),
         *each_of("south.amounts", "n", "n::double precision = 1234567890123456.7891", "m / 7", "(m / 8)::integer"),
         "SELECT x % -1 AS c, x / 7 AS d, x % 7 AS e, -(x::bigint) AS f FROM north.a",
+        *each_of("south.amounts", "n", "div(n, m)", "round(div(n, -m), 2)", "div(1e20 - 1, 1e20 + m - m)"),
+        "SELECT floor(sum(10 / 60.0)) AS c, sum(10 / 60.0) >= 1 AS d FROM north.a",
+        "SELECT k FROM north.a WHERE x / 3.0 + x / 6.0 >= x / 2.0",
+        "SELECT k, round(x / 7e18 * 7e18) AS c FROM north.a WHERE k < 3",
+    ],
+    "percentiles": [
+        f"SELECT percentile_disc({fraction}) WITHIN GROUP (ORDER BY k) AS c FROM north.hundred WHERE k <= {rows}"
+        for fraction in ("0.07", "0.14", "0.55", "0.56", "0.9", "0.33333333333333334", "0.0000001")
+        for rows in (3, 50, 100)
     ],
 }
 

@@ -58,17 +58,6 @@ mpq_class FractionOf(const Term& given) {
     Fail(term.place, "percentile_disc needs a constant from 0 to 1 here, such as 0.5");
   mpq_class fraction(term.value->number, one);
   fraction.canonicalize();
-  // PostgreSQL multiplies the number of rows by the nearest double. If that is too great by more than this, a whole
-  // product may be rounded up, and so pick the next row.
-  const mpq_class tolerance(1, mpz_class(1) << 54);
-  const mpq_class rounded(std::bit_cast<double>(Converted(term, Kind::kDouble, "").value->number.get_ui()));
-  if (rounded > fraction * (1 + tolerance)) {
-    Fail(term.place,
-         "as a float, this fraction is a little greater, so PostgreSQL would pick the next row of some groups; write "
-         "one "
-         "just below it, such as {:.10f}",
-         rounded.get_d() - 1e-10);
-  }
   return fraction;
 }
 

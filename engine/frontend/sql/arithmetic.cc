@@ -9,6 +9,7 @@ namespace duet::sql {
 namespace {
 
 constexpr std::uint32_t kLeastPlacesOfQuotient = 16;
+constexpr std::uint32_t kLeastDigitsOfQuotient = 10;
 constexpr std::uint32_t kPlacesGainedByQuotient = 4;
 
 Function FunctionOf(char sign) {
@@ -33,6 +34,15 @@ Term Combined(char sign, SqlType type, const Term& left, const Term& right, Plac
   return {Call(FunctionOf(sign), type, {left.value, right.value}, place.line), place};
 }
 
+// A large constant divisor changes the unit, so its digits do not use up the places.
+std::uint32_t PlacesOfQuotient(std::uint32_t of_operands, const Term& divisor) {
+  const std::uint32_t places = std::max(kLeastPlacesOfQuotient, of_operands + kPlacesGainedByQuotient);
+  if (!divisor.is_constant() || divisor.is_null()) return places;
+  const mpz_class whole = abs(divisor.value->number) / PowerOfTen(divisor.type().scale);
+  const auto digits = static_cast<std::uint32_t>(whole.get_str().size());
+  return std::max(places, std::min(kLeastDigitsOfQuotient + digits, kMaxDecimalPlaces));
+}
+
 Term OnNumbers(char sign, const Term& left, const Term& right, Place place) {
   if (left.type().is_float() || right.type().is_float()) {
     if (sign == '%') Fail(place, "% takes no floats; cast them, as in x::numeric(18, 4)");
@@ -42,7 +52,7 @@ Term OnNumbers(char sign, const Term& left, const Term& right, Place place) {
   SqlType type{std::max(left.kind(), right.kind())};
   type.scale = sign == '*' ? left.type().scale + right.type().scale : std::max(left.type().scale, right.type().scale);
   const bool is_quotient = sign == '/' && type.kind == Kind::kNumeric;
-  if (is_quotient) type.scale = std::max(kLeastPlacesOfQuotient, type.scale + kPlacesGainedByQuotient);
+  if (is_quotient) type.scale = PlacesOfQuotient(type.scale, right);
   if (type.scale > kMaxDecimalPlaces) {
     Fail(place, "this result would have {} places, more than the limit of {}; round an operand first", type.scale,
          kMaxDecimalPlaces);

@@ -38,7 +38,10 @@ constexpr auto kOtherFunctions = std::to_array<std::pair<std::string_view, std::
     {"concat_ws", "write concat(a, ' ', b), or use ||"},
     {"median percentile_cont", "write percentile_disc(0.5) WITHIN GROUP (ORDER BY x)"},
     {"countif count_if", "write count(*) FILTER (WHERE condition)"},
-    {"variance var_pop var_samp stddev stddev_pop stddev_samp", "compute it from sum(x * x), sum(x) and count(x)"},
+    {"variance var_pop var_samp stddev stddev_pop stddev_samp",
+     "compute the variance from sum(x * x), sum(x) and count(x), and take any root of it in the result"},
+    {"sqrt ln log exp", "select its operand, and apply it to the result"},
+    {"lpad rpad", "use || with right or left, as in right('000' || x, 4)"},
     {"power pow", "multiply, as in x * x"},
     {"string_agg array_agg group_concat listagg json_agg", "select the rows themselves, with ORDER BY"},
     {"first_value last_value nth_value", "number the rows with row_number(), and keep the one that you want"},
@@ -91,9 +94,9 @@ Term SignOf(const FunctionCall& call) {
 
 Term WholeQuotient(const FunctionCall& call) {
   call.Expect(2, 2);
-  const Term quotient = Calculate("/", Converted(call.arguments[0], Kind::kNumeric, call.name),
-                                  Converted(call.arguments[1], Kind::kNumeric, call.name), call.place);
-  return {Call(Function::kTruncate, NumericType(0), {quotient.value}, call.place.line), call.place};
+  const Term dividend = Converted(call.arguments[0], Kind::kNumeric, call.name);
+  const Term divisor = Converted(call.arguments[1], Kind::kNumeric, call.name);
+  return {Call(Function::kDivide, NumericType(0), {dividend.value, divisor.value}, call.place.line), call.place};
 }
 
 std::string LiteralAt(const FunctionCall& call, std::size_t index, std::string_view example) {

@@ -14,6 +14,7 @@ from duet_client.steps import PIECE_BYTES, Call, Session, Steps, ask, repeatable
 
 _MOST_REMEMBERED = 64
 # Comments and strings are matched too, so that nothing within them passes for an import.
+_SCHEMA = re.compile(r"^[ \t]*create[ \t]+schema\b", re.IGNORECASE | re.MULTILINE)
 _IMPORTS = re.compile(r'#[^\r\n]*|\bimport\s+\w+\s+from\s+"([^"\n]*)"|"[^"\n]*"')
 
 
@@ -24,6 +25,10 @@ class Source:
     text: str | bytes = field(repr=False)
     name: str = "program.duet"  # The ending .sql makes it a query, and any other a Bristol circuit.
     imports: tuple[tuple[str, bytes], ...] = field(default=(), repr=False)
+
+    def __post_init__(self) -> None:
+        if isinstance(self.text, str) and self.name == Source.name and _SCHEMA.search(self.text):
+            raise BadInputError('this text is SQL, so give it a name that ends in .sql: Source(text, "query.sql")')
 
     @staticmethod
     def read(path: PathLike) -> "Source":

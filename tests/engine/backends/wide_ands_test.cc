@@ -221,7 +221,7 @@ Plan PlanOfRows(std::string_view outputs, std::uint64_t rows) {
   return PlanOf(GraphAt(*program, {rows}));
 }
 
-constexpr std::string_view kSharedSort = "let k, moved = sort(a.k ^ b.l, a.x ^ b.y); output r = moved[0] to a";
+constexpr std::string_view kSharedSort = "let k, moved = sort(a.k ^ b.l, a.x ^ b.y); output r = moved to a";
 
 // A comparator has 32 + 17 bits of key, and swaps 64 more. Only the comparison is left to take triples.
 TEST(WideAnds, ALargeSortOfSharedKeysTakesTheLowerPrice) {

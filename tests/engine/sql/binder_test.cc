@@ -205,7 +205,6 @@ TEST(Binder, RefusesWhatWouldHaveAnotherMeaning) {
       {"SELECT count(DISTINCT x) OVER () FROM a.t", "cannot have OVER"},
       {"SELECT lag(x, k) OVER () FROM a.t", "needs a constant"},
       {"SELECT abs(x) FILTER (WHERE f) FROM a.t", "takes no DISTINCT, FILTER"},
-      {"SELECT percentile_disc(0.55) WITHIN GROUP (ORDER BY x) FROM a.t", "such as 0.5499999999"},
       {"SELECT name COLLATE \"C\" FROM a.t", "remove COLLATE"},
       {"SELECT name SIMILAR TO 'a' FROM a.t", "use LIKE"},
       {"SELECT k = ANY ('{1}') FROM a.t", "no array"},

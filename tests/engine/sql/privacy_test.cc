@@ -170,6 +170,18 @@ TEST(QueryPrivacy, AViewInOrderShowsNeitherItsHiddenKeysNorWhereItsRowsLay) {
   }
 }
 
+TEST(QueryPrivacy, EqualFloatsAreOpenedAsTheSameBits) {
+  const QueryCells cells = WithCells(UnlikeTables()[0], {{"visits.person", {"1", "2", "3", "4", "5", "5"}},
+                                                         {"visits.cost", {"-1", "1", "-1", "1", "1", "-1"}}});
+  for (const std::string_view value :
+       {"cost::real * 0", "cost::float8 * 0", "CASE WHEN cost < 0 THEN -(cost * 'NaN'::float8) ELSE 'NaN' END"}) {
+    const std::vector<std::string> rows =
+        OpenedRows(fmt::format("SELECT {} AS f FROM a.people JOIN b.visits ON person = id", value), cells).Sorted();
+    ASSERT_EQ(rows.size(), 6);
+    EXPECT_EQ(rows.front(), rows.back()) << value;
+  }
+}
+
 TEST(QueryPrivacy, AViewThatFailsIsOpenedAsZeros) {
   for (const std::string_view select : {"SELECT id, age / cost FROM a.people JOIN b.visits ON person = id",
                                         "SELECT id, day FROM a.people JOIN b.visits ON person = age - 26"}) {

@@ -53,7 +53,7 @@ class Calls(Expressions):
         if name in ("min", "max", "percentile_disc") and not x.is_ordered:
             return self.aggregate(scope, kind)
         if name == "percentile_disc" or (name in ("min", "max") and x.type in ("boolean", "uuid")):
-            fraction, way = self.dice.choice((0, 0.25, 0.5, 0.5, 0.9, 1)), self.dice.choice(("", "", " DESC"))
+            fraction, way = self.dice.choice((0, 0.25, 0.5, 0.55, 0.9, 1)), self.dice.choice(("", "", " DESC"))
             return x.derived(f"percentile_disc({fraction}) WITHIN GROUP (ORDER BY {x.sql}{way}){test}")
         sql = f"{name}({'DISTINCT ' * self.chance(0.35 if name == 'count' else 0.12)}{x.sql}){test}"
         if name == "count":
