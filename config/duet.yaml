@@ -52,6 +52,9 @@ limits:
   waiting_inputs: 2GiB
   # Per peer: the inputs of its standing offers, which stay in memory.
   offer_inputs: 2GiB
+  # Per peer: the indexes of its offers that this daemon fetches, and likewise those of this side's offers to it. They are
+  # on the disk and in memory. With 0, no call uses an index.
+  indexes: 2GiB
   # Per client: the requests, uploads and `ReadOutputs` calls that are in progress.
   uploads: 2GiB
   # The sources of all stored programs. Their compiled circuits take up to a quarter as much again.

@@ -19,6 +19,8 @@ duet_library(store SOURCES audit_log.cc backup.cc database.cc job_record.cc job_
 duet_library(telemetry SOURCES log.cc metrics.cc USES duet_system prometheus-cpp::core
              HIDES prometheus-cpp::pull spdlog::spdlog)
 
+duet_library(threads SOURCES executor.cc USES duet_telemetry)
+
 duet_library(link SOURCES connection.cc handshake.cc identity.cc lane.cc link.cc link_down_reason.cc listener.cc
                           record_cipher.cc session.cc session_keys.cc tls.cc
              USES duet_config duet_link_proto duet_telemetry HIDES OpenSSL::SSL)
@@ -37,10 +39,13 @@ duet_library(scheduler SOURCES follower.cc job_supply.cc leader.cc pacer.cc para
                                refill_planner.cc scheduler.cc start.cc
              USES duet_pools)
 
-duet_library(jobs SOURCES admission.cc execution.cc executor.cc inquiries.cc job.cc job_registry.cc job_timers.cc
-                          negotiation.cc negotiator.cc node.cc offer.cc offer_answerer.cc offer_bounds.cc offers.cc
+duet_library(indexing SOURCES fetched_indexes.cc index_description.cc index_files.cc served_indexes.cc
+             USES duet_indexes duet_link duet_store duet_threads HIDES duet_store_proto)
+
+duet_library(jobs SOURCES admission.cc execution.cc inquiries.cc job.cc job_planner.cc job_registry.cc job_timers.cc
+                          negotiation.cc negotiator.cc node.cc offer.cc offer_answerer.cc offer_bounds.cc offer_indexer.cc offers.cc
                           peer_announcements.cc peer_jobs.cc peer_session.cc programs.cc table_checker.cc terms.cc
-             USES duet_scheduler HIDES duet_store_proto)
+             USES duet_indexing duet_scheduler HIDES duet_store_proto)
 
 duet_library(csv SOURCES binary_formats.cc cell_reader.cc csv_inputs.cc currencies.cc data_rows.cc file_options.cc
                          header.cc labels.cc records.cc row_reader.cc row_shape.cc spellings.cc split_numbers.cc summary_rows.cc
@@ -59,13 +64,13 @@ duet_library(api SOURCES audit_service.cc caller.cc client_server.cc client_tls.
              USES duet_jobs HIDES duet_messages duet_health_proto gRPC::grpc++_reflection OpenSSL::SSL)
 
 duet_library(cli SOURCES arguments.cc audit.cc backup.cc client.cc config_edit.cc eval.cc export.cc grammar.cc
-                         identity.cc inputs.cc inspect.cc inspect_forms.cc inspect_keys.cc jobs.cc json_inputs.cc
+                         identity.cc inputs.cc inspect.cc inspect_forms.cc inspect_indexes.cc inspect_keys.cc jobs.cc json_inputs.cc
                          kept_columns.cc main.cc manual.cc offers.cc output.cc own_half.cc
                          pool_bars.cc pools.cc programs.cc progress.cc results.cc run.cc setup.cc share_files.cc shares.cc status.cc
                          inspect_query.cc inspection.cc table_files.cc table_pieces.cc
                          piece_writer.cc
                          views.cc
-             HIDES duet_csv duet_messages duet_link duet_store CLI11::CLI11 nlohmann_json::nlohmann_json OpenSSL::Crypto)
+             HIDES duet_csv duet_indexes duet_messages duet_link duet_store CLI11::CLI11 nlohmann_json::nlohmann_json OpenSSL::Crypto)
 
 add_executable(duetd duetd.cc)
 target_link_libraries(duetd PRIVATE duet_api CLI11::CLI11 PkgConfig::systemd)

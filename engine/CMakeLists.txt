@@ -40,7 +40,7 @@ duet_library(values SOURCES bit_matrix.cc clear_rows.cc column.cc column_rules.c
 
 duet_library(sets SOURCES band.cc checked_intersection.cc chosen_voles.cc cuckoo.cc halved_match.cc intersection.cc
                           key_hash.cc match.cc match_store.cc oprf.cc parameters.cc row_words.cc
-                          tag_list.cc
+                          table_index.cc tag_list.cc
              USES duet_correlations duet_values)
 duet_kernels(duet_sets sets/band_x86.cc avx2 avx512)
 
@@ -217,3 +217,6 @@ duet_library(planner SOURCES answer_bounds.cc
                              local_work.cc lookup.cc matches.cc messages.cc method.cc ordering.cc phases.cc planner.cc
                              ring_widths.cc selection.cc simplify.cc sums_by_bin.cc tables.cc whole_intersection.cc
              USES duet_backends)
+
+duet_library(indexes SOURCES entry_circuit.cc index_choice.cc indexable_lookups.cc indexed_computation.cc
+             USES duet_planner)

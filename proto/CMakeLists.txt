@@ -27,7 +27,8 @@ function(duet_proto target root)
 endfunction()
 
 duet_proto(duet_link_proto ${CMAKE_CURRENT_SOURCE_DIR} FILES duet/link/v1/link.proto)
-duet_proto(duet_store_proto ${CMAKE_CURRENT_SOURCE_DIR} FILES duet/store/v1/offer.proto)
+duet_proto(duet_store_proto ${CMAKE_CURRENT_SOURCE_DIR} FILES duet/store/v1/index.proto duet/store/v1/offer.proto)
+set_target_properties(duet_store_proto PROPERTIES UNITY_BUILD OFF)  # Generated files have the same names within.
 duet_proto(duet_api_proto ${CMAKE_CURRENT_SOURCE_DIR} SERVICES FILES duet/v1/duet.proto)
 # Reflection can describe the health service only if its messages are linked in.
 duet_proto(duet_health_proto ${GRPC_PROTO_DIR} FILES grpc/health/v1/health.proto)

@@ -96,7 +96,8 @@ duet_tests(engine_tests USES duet_frontend duet_planner duet_sets rapidcheck SOU
   engine/values/notations_test.cc
   engine/values/quick_paths_test.cc)
 
-duet_tests(table_tests USES duet_frontend duet_planner rapidcheck SOURCES
+duet_tests(table_tests USES duet_frontend duet_indexes rapidcheck SOURCES
+  engine/indexes/indexes_test.cc
   engine/planner/steered_tables_test.cc
   engine/planner/table_costs_test.cc)
 

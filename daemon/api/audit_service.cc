@@ -67,6 +67,15 @@ class AuditService final : public v1::Audit::Service {
     });
   }
 
+  grpc::Status PruneAuditRecords(grpc::ServerContext* context, const v1::PruneAuditRecordsRequest* request,
+                                 v1::PruneAuditRecordsResponse* response) override {
+    return caller_.Answer(context, request, Role::kAdmin, [&](const ClientConfig& client) {
+      if (client.peers)
+        throw PermissionDenied("{} may use only some peers, and so cannot prune the record of all", client.name);
+      response->set_deleted_records(caller_.node().audit().Prune(RecordNumber(request->last_number()), client.name));
+    });
+  }
+
  private:
   Caller& caller_;
 };

@@ -50,6 +50,7 @@ Submission SubmissionOf(Node& node, const ClientConfig& client, const v1::JobSpe
                         .context = spec.context()};
   if (spec.context().size() > kMaxContextBytes)
     throw BadInput("context is longer than the limit of {} bytes", kMaxContextBytes);
+  submission.needs_offer = spec.needs_offer();
   if (spec.max_rows() > 0) submission.max_rows = spec.max_rows();
   if (spec.has_timeout()) submission.timeout = DurationOf(spec.timeout(), "timeout");
   if (spec.has_deadline()) submission.deadline = DurationOf(spec.deadline(), "deadline");

@@ -32,6 +32,7 @@ class JobRequest {
 
   const std::string& peer() const { return peer_; }
   const Signature& signature() const { return submission_.signature; }
+  void NeedOffer() { submission_.needs_offer = true; }
   void LeaveFree(const std::string& input);
   // Before Finish, which prepares a query's tables for the security.
   void RaiseSecurity(Security least) { submission_.method.security = std::max(submission_.method.security, least); }

@@ -77,7 +77,10 @@ class JobsService final : public v1::Jobs::Service {
 
   grpc::Status RunJob(grpc::ServerContext* context, const v1::RunJobRequest* request, v1::Job* response) override {
     return caller_.Answer(context, request, Role::kSubmit, [&](const ClientConfig& client) {
-      const std::shared_ptr<Job> job = JobRequest(caller_, client, request->spec()).Submit();
+      JobRequest half(caller_, client, request->spec());
+      // Its caller cannot tell the partner an id that the daemon makes up.
+      if (request->spec().job_id().empty()) half.NeedOffer();
+      const std::shared_ptr<Job> job = std::move(half).Submit();
       const JobView view = AwaitEnd(*context, *job);
       if (const std::optional<Error>& error = view.record.error) {
         context->AddTrailingMetadata("duet-job", JobName(view.record.key));

@@ -15,6 +15,7 @@ constexpr std::size_t kLongestDisplayName = 200;
 // All but the job.
 Offer BoundsOf(const v1::OfferSpec& spec, JobRequest& request) {
   if (!spec.job().job_id().empty()) throw BadInput("an offer has no job_id, since it answers any");
+  if (spec.job().needs_offer()) throw BadInput("needs_offer is for a job that an offer answers, and not for the offer");
   if (!spec.job().context().empty()) throw BadInput("an offer has no context; fix a public input instead");
   if (spec.display_name().size() > kLongestDisplayName)
     throw BadInput("display_name is longer than the limit of {} bytes", kLongestDisplayName);
@@ -33,6 +34,19 @@ Offer BoundsOf(const v1::OfferSpec& spec, JobRequest& request) {
   return offer;
 }
 
+void WriteIndex(const std::string& peer, const IndexStatus& status, v1::Index& message) {
+  message.set_index_id(status.id);
+  message.set_peer(peer);
+  message.set_program_digest(status.program);
+  message.set_state(std::string(StateName(status.state)));
+  message.set_security(std::string(SecurityName(status.is_checked ? Security::kMalicious : Security::kSemiHonest)));
+  message.set_rows(status.rows);
+  message.set_size_bytes(status.bytes);
+  message.set_held_bytes(status.held_bytes);
+  if (status.created) SetTime(*message.mutable_create_time(), *status.created);
+  message.set_problem(status.problem);
+}
+
 void WriteOffer(const OfferStatus& status, v1::Offer& message) {
   const OfferRecord& record = status.standing->record;
   message.set_name(fmt::format("peers/{}/offers/{}", record.peer, record.id));
@@ -44,6 +58,7 @@ void WriteOffer(const OfferStatus& status, v1::Offer& message) {
   message.set_used_jobs(status.used_jobs);
   message.set_total_jobs(status.jobs);
   message.set_problem(status.problem);
+  for (const IndexStatus& index : status.indexes) WriteIndex(record.peer, index, *message.add_indexes());
   const auto& [display_name, quota] = status.standing->summary;
   message.set_display_name(display_name);
   message.set_max_jobs(quota.jobs);
@@ -101,7 +116,12 @@ class OffersService final : public v1::Offers::Service {
                           v1::ListOffersResponse* response) override {
     return caller_.Answer(context, request, Role::kReadOnly, [&](const ClientConfig& client) {
       std::size_t room = PageSize(request->page_size());
-      for (const std::string& peer : HoldersUnder(request->parent(), client)) {
+      const std::vector<std::string> peers = HoldersUnder(request->parent(), client);
+      for (const std::string& peer : request->page_token().empty() ? peers : std::vector<std::string>()) {
+        for (const IndexStatus& index : node_.FetchedIndexesOf(peer))
+          WriteIndex(peer, index, *response->add_fetched_indexes());
+      }
+      for (const std::string& peer : peers) {
         for (const OfferStatus& status : node_.ListOffers(peer, client)) {
           const std::string place = peer + " " + status.standing->record.id;
           if (place < request->page_token()) continue;

@@ -12,11 +12,11 @@ namespace {
 
 using google::protobuf::util::TimeUtil;
 
-google::protobuf::Timestamp ParseSince(const std::string& text) {
-  if (text.find('-') == std::string::npos) return TimeUtil::GetCurrentTime() - DurationOption("--since", text);
+google::protobuf::Timestamp ParseMoment(const char* option, const std::string& text) {
+  if (text.find('-') == std::string::npos) return TimeUtil::GetCurrentTime() - DurationOption(option, text);
   google::protobuf::Timestamp time;
   if (!TimeUtil::FromString(text, &time) && !TimeUtil::FromString(text + "T00:00:00Z", &time))
-    throw BadInput("--since: '{}' is not like 24h, 2030-01-31 or 2030-01-31T09:00:00Z", Printable(text));
+    throw BadInput("{}: '{}' is not like 24h, 2030-01-31 or 2030-01-31T09:00:00Z", option, Printable(text));
   return time;
 }
 
@@ -27,7 +27,7 @@ v1::ListAuditRecordsRequest SearchOf(const AuditOptions& options) {
   request.set_event(options.event);
   request.set_job_id(options.job);
   request.set_after_number(options.after);
-  if (!options.since.empty()) *request.mutable_start_time() = ParseSince(options.since);
+  if (!options.since.empty()) *request.mutable_start_time() = ParseMoment("--since", options.since);
   request.set_page_size(kLargestPage);
   return request;
 }
@@ -83,6 +83,33 @@ bool WantsCsv(const AuditOptions& options, const std::string& file) {
   return file.ends_with(".csv");
 }
 
+struct Exported {
+  std::uint64_t records = 0;
+  std::uint64_t last_number = 0;
+};
+
+// Oldest first, up to the first record that is not before `end`.
+Exported WriteRecords(const Client& client, v1::ListAuditRecordsRequest request, bool csv,
+                      const std::optional<google::protobuf::Timestamp>& end, const TextSink& write) {
+  request.set_oldest_first(true);
+  Exported exported;
+  std::string text = csv ? CsvLine(RecordJson({}), true) : "";
+  do {
+    const v1::ListAuditRecordsResponse page = client.Call(&v1::Audit::Stub::ListAuditRecords, request);
+    request.set_page_token(page.next_page_token());
+    for (const v1::AuditRecord& record : page.records()) {
+      if (end && record.time() >= *end) {
+        request.clear_page_token();
+        break;
+      }
+      text += csv ? CsvLine(RecordJson(record), false) : JsonLine(RecordJson(record));
+      exported = {.records = exported.records + 1, .last_number = record.number()};
+    }
+    write(std::exchange(text, {}));
+  } while (!request.page_token().empty());
+  return exported;
+}
+
 }  // namespace
 
 void ListAuditCommand(const Globals& globals, const AuditOptions& options) {
@@ -105,19 +132,10 @@ void ListAuditCommand(const Globals& globals, const AuditOptions& options) {
 void ExportAuditCommand(const Globals& globals, const AuditOptions& options, const std::string& output_file) {
   CheckWritable(output_file, {});
   const bool csv = WantsCsv(options, output_file);
-  v1::ListAuditRecordsRequest request = SearchOf(options);
-  request.set_oldest_first(true);
+  const v1::ListAuditRecordsRequest request = SearchOf(options);
   const Client client(globals);
   std::uint64_t count = 0;
-  const auto produce = [&](const TextSink& write) {
-    std::string text = csv ? CsvLine(RecordJson({}), true) : "";
-    client.ForEachPage(&v1::Audit::Stub::ListAuditRecords, request, [&](const v1::ListAuditRecordsResponse& page) {
-      for (const v1::AuditRecord& record : page.records())
-        text += csv ? CsvLine(RecordJson(record), false) : JsonLine(RecordJson(record));
-      count += page.records_size();
-      write(std::exchange(text, {}));
-    });
-  };
+  const auto produce = [&](const TextSink& write) { count = WriteRecords(client, request, csv, {}, write).records; };
   if (output_file.empty()) {
     produce([](std::string_view text) { fmt::print("{}", text); });
     return;
@@ -127,6 +145,31 @@ void ExportAuditCommand(const Globals& globals, const AuditOptions& options, con
     PrintJson({{"file", output_file}, {"records", count}});
   } else {
     fmt::print(stderr, "Wrote {} records to {}.\n", Grouped(count), output_file);
+  }
+}
+
+// The records are deleted only once their file is on the disk, and no earlier file is replaced.
+void PruneAuditCommand(const Globals& globals, const AuditOptions& options, const std::string& output_file) {
+  if (!options.peer.empty() || !options.client.empty() || !options.event.empty() || !options.job.empty() ||
+      !options.since.empty() || options.after > 0)
+    throw BadInput("prune takes all the oldest records, so no option can narrow it");
+  CheckWritable(output_file, {});
+  if (output_file.empty() || std::filesystem::exists(output_file))
+    throw BadInput("--output must name a new file, since an old one may hold the only copy of earlier records");
+  const bool csv = WantsCsv(options, output_file);
+  const google::protobuf::Timestamp end = ParseMoment("--older-than", options.older_than);
+  const Client client(globals);
+  Exported exported;
+  StreamFileAtomically(output_file, kPrivateFile, [&](const TextSink& write) {
+    exported = WriteRecords(client, SearchOf(options), csv, end, write);
+  });
+  v1::PruneAuditRecordsRequest request;
+  request.set_last_number(exported.last_number);
+  client.Call(&v1::Audit::Stub::PruneAuditRecords, request);
+  if (globals.json) {
+    PrintJson({{"file", output_file}, {"records", exported.records}});
+  } else {
+    fmt::print(stderr, "Moved {} to {}.\n", Counted(exported.records, "record"), output_file);
   }
 }
 

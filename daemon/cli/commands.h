@@ -72,6 +72,7 @@ struct RunOptions {
   std::string deadline;
   std::string max_rows;
   std::string context;
+  bool needs_offer = false;
 };
 
 struct ServeOptions {
@@ -112,6 +113,7 @@ struct AuditOptions {
   std::string event;
   std::string job;
   std::string since;
+  std::string older_than;
   std::uint64_t after = 0;
   std::size_t limit = 100;
   std::string format;
@@ -162,6 +164,7 @@ void DeleteOfferCommand(const Globals& globals, const OffersOptions& options);
 
 void ListAuditCommand(const Globals& globals, const AuditOptions& options);
 void ExportAuditCommand(const Globals& globals, const AuditOptions& options, const std::string& output_file);
+void PruneAuditCommand(const Globals& globals, const AuditOptions& options, const std::string& output_file);
 
 void ListPoolsCommand(const Globals& globals, const PoolsOptions& options);
 void FillPoolCommand(const Globals& globals, const PoolsOptions& options);

@@ -7,6 +7,8 @@
 #include "daemon/cli/commands.h"
 #include "daemon/cli/manual.h"
 #include "daemon/config/config.h"
+#include "engine/base/text.h"
+#include "engine/crypto/random.h"
 #include "engine/planner/choice.h"
 #include "engine/values/text_hash.h"
 
@@ -258,10 +260,16 @@ class CommandLine {
   }
 
   void AddProgramCommands() {
-    CLI::App* run = Command(&app_, "run", "Submit a job, wait, and print this party's outputs",
-                            [this] { RunCommand(globals_, program_, run_, output_file_); });
-    run->add_option("--job", run_.job, "The id, which the partner must use too unless an offer of theirs answers")
-        ->required();
+    CLI::App* run = Command(&app_, "run", "Submit a job, wait, and print this party's outputs", [this] {
+      if (app_.get_subcommand("run")->count("--job") == 0) {
+        run_.job = ToHex(Random<std::array<std::uint8_t, 16>>());
+        run_.needs_offer = true;
+      }
+      RunCommand(globals_, program_, run_, output_file_);
+    });
+    run->add_option("--job", run_.job, "The id, which the partner must use too. Leave it out to call their offer");
+    run->add_flag("--needs-offer", run_.needs_offer,
+                  "With --job: fail at once unless an offer of the partner's answers");
     AddJobOptions(run);
     run->add_option("--context", run_.context, "Any text that the partner must give alike")
         ->check([](const std::string& text) { return IsUtf8(text) ? "" : "it is not UTF-8"; });
@@ -322,14 +330,15 @@ class CommandLine {
 
   void AddAuditCommands() {
     const auto list_records = [this] { ListAuditCommand(globals_, audit_); };
-    CLI::App* audit = Group("audit", "List and export the record of jobs, offers, keys and refusals", list_records);
+    CLI::App* audit =
+        Group("audit", "List, export and prune the record of jobs, offers, keys and refusals", list_records);
     CLI::App* list = Command(audit, "list", "List records, newest first", list_records);
     CLI::App* save = Command(audit, "export", "Write all matching records, oldest first",
                              [this] { ExportAuditCommand(globals_, audit_, output_file_); });
     for (CLI::App* command : {audit, list, save}) {
       command->add_option("--peer", audit_.peer, "Only the records about this peer");
       command->add_option("--client", audit_.client, "Only those of this client; the socket's is 'local'");
-      command->add_option("--event", audit_.event, "Only job, offer, keys or refusal");
+      command->add_option("--event", audit_.event, "Only job, offer, keys, refusal or audit");
       command->add_option("--job", audit_.job, "Only those of the job with this id");
       command->add_option("--since", audit_.since, "Like 24h, 2030-01-31 (UTC) or 2030-01-31T09:00:00+01:00")
           ->type_name("WHEN");
@@ -339,8 +348,14 @@ class CommandLine {
     }
     for (CLI::App* command : {audit, list}) AddLimitOption(command, audit_.limit);
     save->add_option("--output", output_file_, "Write a .csv or .jsonl file instead")->type_name("FILE");
-    save->add_option("--format", audit_.format, "By default, the file's ending, or jsonl")
-        ->check(CLI::IsMember({"csv", "jsonl"}));
+    CLI::App* prune = Command(audit, "prune", "Move the oldest records to a file, and delete them here",
+                              [this] { PruneAuditCommand(globals_, audit_, output_file_); });
+    prune->add_option("--older-than", audit_.older_than, "Like 90d or 2030-01-31 (UTC)")->type_name("WHEN")->required();
+    prune->add_option("--output", output_file_, "A new .csv or .jsonl file")->type_name("FILE")->required();
+    for (CLI::App* command : {save, prune}) {
+      command->add_option("--format", audit_.format, "By default, the file's ending, or jsonl")
+          ->check(CLI::IsMember({"csv", "jsonl"}));
+    }
   }
 
   void AddShareCommands() {

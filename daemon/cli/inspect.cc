@@ -6,6 +6,7 @@
 #include "daemon/cli/arguments.h"
 #include "daemon/cli/inputs.h"
 #include "daemon/cli/inspect_forms.h"
+#include "daemon/cli/inspect_indexes.h"
 #include "daemon/cli/inspect_query.h"
 #include "daemon/cli/inspection.h"
 #include "daemon/cli/output.h"
@@ -246,10 +247,13 @@ void InspectCommand(const Globals& globals, const ProgramOptions& program, const
     return PrintForms(std::move(computation), steps, method, ot, inspect, globals.json);
   }
   Inspect(*loaded.program, collector.so_far(), ot, inspection);
+  const std::vector<InspectedIndexes> indexes = InspectIndexes(*loaded.program, collector.so_far(), ot, inspection);
   if (globals.json) {
-    return PrintJson(InspectionJson(inspection, query != nullptr
-                                                    ? QueryJson(inspection, query->Outline(inspection.shape))
-                                                    : PortsJson(inspection)));
+    Json json = InspectionJson(
+        inspection, query != nullptr ? QueryJson(inspection, query->Outline(inspection.shape)) : PortsJson(inspection));
+    for (const InspectedIndexes& each : indexes)
+      json["offer_indexes"].push_back(IndexesJson(each, inspection.signature));
+    return PrintJson(json);
   }
   if (query != nullptr) {
     PrintLines(DescribeQuery(inspection, query->Outline(inspection.shape)));
@@ -262,6 +266,7 @@ void InspectCommand(const Globals& globals, const ProgramOptions& program, const
   fmt::print("\n");
   PrintCost(inspection);
   if (inspection.saving) fmt::print("\n{}\n", DescribeSaving(*inspection.saving, inspection.signature));
+  for (const InspectedIndexes& each : indexes) PrintLines("\n" + DescribeIndexes(each, inspection.signature));
 }
 
 }  // namespace duet

@@ -47,6 +47,25 @@ std::map<std::string, std::uint64_t> MaxLengthsOf(const v1::Offer& offer) {
   return {offer.max_lengths().begin(), offer.max_lengths().end()};
 }
 
+Json IndexJson(const v1::Index& index) {
+  Json json = {{"index", index.index_id()},         {"peer", index.peer()},
+               {"program", index.program_digest()}, {"state", index.state()},
+               {"security", index.security()},      {"rows", index.rows()},
+               {"size_bytes", index.size_bytes()},  {"held_bytes", index.held_bytes()}};
+  if (index.has_create_time()) json["create_time"] = TimeUtil::ToString(index.create_time());
+  if (!index.problem().empty()) json["problem"] = index.problem();
+  return json;
+}
+
+std::string DescribeState(const v1::Index& index) {
+  if (!index.has_create_time()) return index.state() + (index.problem().empty() ? "" : ": " + index.problem());
+  const std::chrono::seconds age(
+      std::max<std::int64_t>(TimeUtil::GetCurrentTime().seconds() - index.create_time().seconds(), 1));
+  return fmt::format("{}, {}{} for {} rows and {} jobs, {} old", index.state(),
+                     index.held_bytes() < index.size_bytes() ? FormatSize(index.held_bytes()) + " of " : "",
+                     FormatSize(index.size_bytes()), Grouped(index.rows()), index.security(), FormatDuration(age));
+}
+
 Json OfferJson(const v1::Offer& offer) {
   Json json = {
       {"offer", offer.offer_id()},
@@ -71,6 +90,7 @@ Json OfferJson(const v1::Offer& offer) {
   if (offer.max_jobs() > 0) json["max_jobs"] = offer.max_jobs();
   if (offer.has_quota_period()) json["quota_period"] = PeriodOf(offer);
   if (!offer.problem().empty()) json["problem"] = offer.problem();
+  for (const v1::Index& index : offer.indexes()) json["indexes"].push_back(IndexJson(index));
   return json;
 }
 
@@ -92,6 +112,7 @@ void PrintOffer(const v1::Offer& offer, bool as_json) {
   for (const std::string& name : offer.free_inputs()) table.push_back({"free input", name});
   for (const auto& [name, most] : MaxLengthsOf(offer)) table.push_back({"length " + name, "at most " + Grouped(most)});
   if (offer.max_rows() > 0) table.push_back({"rows", "at most " + Grouped(offer.max_rows())});
+  for (const v1::Index& index : offer.indexes()) table.push_back({"index", DescribeState(index)});
   if (!offer.problem().empty()) table.push_back({"problem", offer.problem()});
   PrintTable(table);
   if (!offer.leak_description().empty())
@@ -116,14 +137,14 @@ void WarnOfChanges(const std::vector<v1::Offer>& before, const v1::Offer& offer)
   }
 }
 
-std::vector<v1::Offer> FetchOffers(const Client& client, const std::string& peer) {
+// All the pages as one.
+v1::ListOffersResponse FetchOffers(const Client& client, const std::string& peer) {
   v1::ListOffersRequest request;
   request.set_parent(PeerResource(peer));
-  std::vector<v1::Offer> offers;
-  client.ForEachPage(&v1::Offers::Stub::ListOffers, request, [&](const v1::ListOffersResponse& page) {
-    offers.insert(offers.end(), page.offers().begin(), page.offers().end());
-  });
-  return offers;
+  v1::ListOffersResponse all;
+  client.ForEachPage(&v1::Offers::Stub::ListOffers, request,
+                     [&](const v1::ListOffersResponse& page) { all.MergeFrom(page); });
+  return all;
 }
 
 template <typename Request>
@@ -150,7 +171,8 @@ void ServeCommand(const Globals& globals, const ProgramOptions& program, const R
   spec.set_unlimited(options.unlimited);
   spec.set_display_name(Printable(Path(program.file).filename().string(), 40));
   const Client client(globals);
-  std::vector<v1::Offer> before = FetchOffers(client, "");
+  const v1::ListOffersResponse all = FetchOffers(client, "");
+  std::vector<v1::Offer> before(all.offers().begin(), all.offers().end());
   std::erase_if(before, [&](const v1::Offer& offer) { return offer.peer() != job.peer; });
   const v1::Offer offer = half.Offer(client, spec);
   PrintOffer(offer, globals.json);
@@ -159,20 +181,28 @@ void ServeCommand(const Globals& globals, const ProgramOptions& program, const R
 }
 
 void ListOffersCommand(const Globals& globals, const OffersOptions& options) {
-  Json offers = Json::array();
+  const v1::ListOffersResponse all = FetchOffers(Client(globals), options.peer);
+  Json json = {{"offers", Json::array()}};
   Table table = {{"OFFER", "PEER", "CLIENT", "PROGRAM", "JOBS"}};
-  for (const v1::Offer& offer : FetchOffers(Client(globals), options.peer)) {
-    offers.push_back(OfferJson(offer));
+  Table indexes = {{"INDEX OF", "PEER", "STATE"}};
+  for (const v1::Offer& offer : all.offers()) {
+    json["offers"].push_back(OfferJson(offer));
     table.push_back({offer.offer_id(), offer.peer(), offer.client(), Printable(offer.display_name()),
                      offer.problem().empty()
                          ? DescribeQuota(offer)
                          : "answers none: " + offer.problem().substr(0, offer.problem().find('\n'))});
+    for (const v1::Index& index : offer.indexes())
+      indexes.push_back({"our offer " + offer.offer_id(), index.peer(), DescribeState(index)});
   }
-  if (globals.json) {
-    PrintJson({{"offers", offers}});
-  } else {
-    PrintTable(table);
+  for (const v1::Index& index : all.fetched_indexes()) {
+    json["fetched_indexes"].push_back(IndexJson(index));
+    indexes.push_back({"their offer of " + index.program_digest().substr(0, 16), index.peer(), DescribeState(index)});
   }
+  if (globals.json) return PrintJson(json);
+  PrintTable(table);
+  if (indexes.size() == 1) return;
+  fmt::print("\n");
+  PrintTable(indexes);
 }
 
 void ShowOfferCommand(const Globals& globals, const OffersOptions& options) {

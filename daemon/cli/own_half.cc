@@ -25,6 +25,7 @@ v1::JobSpec SpecOf(const LoadedProgram& program, const RunOptions& options, bool
   spec.set_protocol(method.protocol);
   spec.set_garbling(method.garbling);
   spec.set_context(options.context);
+  spec.set_needs_offer(options.needs_offer);
   spec.set_max_rows(ParseUnsigned(options.max_rows).value_or(0));
   if (!options.max_rows.empty() && spec.max_rows() == 0) throw BadInput("--max-rows takes a whole number from 1 up");
   if (!options.timeout.empty()) *spec.mutable_timeout() = DurationOption("--timeout", options.timeout);

@@ -16,7 +16,7 @@ namespace {
 
 void SayThatTheJobGoesOn(int signal) {
   constexpr std::string_view kNote =
-      "\nThe job goes on. The same command rejoins it, and `duet jobs cancel ID` ends it.\n";
+      "\nThe job goes on. With --job, the same command rejoins it, and `duet jobs cancel ID` ends it.\n";
   [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, kNote.data(), kNote.size());
   static_cast<void>(std::signal(signal, SIG_DFL));
   static_cast<void>(std::raise(signal));

@@ -103,13 +103,15 @@ std::optional<std::set<std::string>> ReadAllowed(const Section& section, const s
 }
 
 void ReadLimits(const Section& root, Limits& limits) {
-  const Section section = root.Child("limits", {"memory", "waiting_jobs", "waiting_inputs", "offer_inputs", "uploads",
-                                                "program_storage", "free_disk", "job_retention", "shutdown_grace"});
+  const Section section =
+      root.Child("limits", {"memory", "waiting_jobs", "waiting_inputs", "offer_inputs", "indexes", "uploads",
+                            "program_storage", "free_disk", "job_retention", "shutdown_grace"});
   section.Read("memory", Into(limits.memory, ParseSize));
   section.Read("waiting_jobs",
                [&](const std::string& value) { limits.waiting_jobs = ParseCount(value, 1, kMaxWaitingJobs); });
   section.Read("waiting_inputs", Into(limits.waiting_inputs, ParseSize));
   section.Read("offer_inputs", Into(limits.offer_inputs, ParseSize));
+  section.Read("indexes", Into(limits.indexes, ParseSize));
   section.Read("uploads", Into(limits.uploads, ParseSize));
   section.Read("program_storage", Into(limits.program_storage, ParseSize));
   section.Read("free_disk", Into(limits.free_disk, ParseSize));

@@ -48,6 +48,7 @@ struct Limits {
   std::uint64_t waiting_jobs = 1024;
   std::uint64_t waiting_inputs = 2 * kGiB;
   std::uint64_t offer_inputs = 2 * kGiB;
+  std::uint64_t indexes = 2 * kGiB;
   std::uint64_t uploads = 2 * kGiB;
   std::uint64_t program_storage = 4 * kGiB;
   std::uint64_t free_disk = 512 * kMiB;

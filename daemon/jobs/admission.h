@@ -21,6 +21,8 @@ struct JobPolicy {
   std::uint64_t offer_inputs;
   std::optional<std::set<std::string>> programs;
   std::set<std::string> submitters;  // The clients that may submit to the peer.
+  std::uint64_t indexes = 0;
+  std::uint64_t free_disk = 0;
 
   bool Approves(const std::string& digest) const { return !programs || programs->contains(digest); }
 };

@@ -12,9 +12,9 @@ namespace {
 // A peer that cancels or fails a job breaks its lane, and says why on the control connection, which may be slower.
 constexpr Milliseconds kWaitForPeersReason(1000);
 
-Cost CostOf(const Choice& choice, const Submission& submission) {
+Cost CostOf(const Choice& choice, const Submission& submission, bool has_inputs) {
   Cost cost = choice.Price(submission.party);
-  if (!submission.chosen.empty()) cost.memory += BytesOf(*submission.inputs);  // AllInputs makes a copy.
+  if (!has_inputs && !submission.chosen.empty()) cost.memory += BytesOf(*submission.inputs);  // AllInputs makes a copy.
   cost.memory = std::max(
       cost.memory, 3 * choice.plan.computation->OutputBytes());  // At the end: the outputs, encoded, and encrypted.
   return cost;
@@ -61,13 +61,14 @@ std::uint64_t RoomFor(const Views& views, const Computation& computation) {
 }  // namespace
 
 Execution::Execution(ExecutionOwner& owner, const JobStore& store, std::shared_ptr<Job> job,
-                     std::shared_ptr<const Submission> submission, Choice choice, wire::JobOrder order)
+                     std::shared_ptr<const Submission> submission, PlannedJob planned, wire::JobOrder order)
     : owner_(owner),
       store_(store),
       job_(std::move(job)),
       submission_(std::move(submission)),
-      choice_(std::move(choice)),
-      cost_(CostOf(choice_, *submission_)),
+      inputs_(std::move(planned.inputs)),
+      choice_(std::move(planned.choice)),
+      cost_(CostOf(choice_, *submission_, inputs_ != nullptr)),
       order_(std::move(order)) {
   order_.set_plan_hash(PlanHash(choice_));
 }
@@ -110,8 +111,8 @@ void Execution::Run(Lane& lane, const TaskId& task, JobSupply& supply) {
     const Lock lock(mutex_);
     lane_ = nullptr;
   });
-  Values values =
-      choice_.protocol->Run(choice_.plan, *submission_->AllInputs(), {submission_->party, task, lane, supply, *this});
+  const std::shared_ptr<const Values> inputs = inputs_ ? inputs_ : submission_->AllInputs();
+  Values values = choice_.protocol->Run(choice_.plan, *inputs, {submission_->party, task, lane, supply, *this});
   lane.SendEnd();
   // A party with outputs in hand need not wait a round trip. For one without, success means that the peer has finished.
   const bool learns = Learns(submission_->party);

@@ -7,7 +7,7 @@
 #include <optional>
 
 #include "daemon/jobs/job.h"
-#include "daemon/jobs/terms.h"
+#include "daemon/jobs/job_planner.h"
 #include "daemon/scheduler/work.h"
 #include "daemon/store/job_store.h"
 #include "engine/base/mutex.h"
@@ -48,7 +48,7 @@ class Execution final : public Work, private Observer, public std::enable_shared
  public:
   // `order` lacks only the plan's hash.
   Execution(ExecutionOwner& owner, const JobStore& store, std::shared_ptr<Job> job,
-            std::shared_ptr<const Submission> submission, Choice choice, wire::JobOrder order);
+            std::shared_ptr<const Submission> submission, PlannedJob planned, wire::JobOrder order);
 
   const Backend& protocol() const { return *choice_.protocol; }
   bool Learns(Party party) const;
@@ -80,6 +80,7 @@ class Execution final : public Work, private Observer, public std::enable_shared
   const JobStore& store_;
   const std::shared_ptr<Job> job_;
   const std::shared_ptr<const Submission> submission_;
+  const std::shared_ptr<const Values> inputs_;  // As in PlannedJob.
   const Choice choice_;
   const Cost cost_;
   wire::JobOrder order_;

@@ -9,10 +9,10 @@
 #include <utility>
 
 #include "daemon/jobs/execution.h"
-#include "daemon/jobs/executor.h"
 #include "daemon/jobs/job_mutex.h"
 #include "daemon/jobs/negotiation.h"
 #include "daemon/telemetry/metrics.h"
+#include "daemon/threads/executor.h"
 
 namespace duet {
 

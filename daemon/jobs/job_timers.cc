@@ -5,10 +5,23 @@
 #include "engine/base/text.h"
 
 namespace duet {
+namespace {
+
+// Long enough for a link that was cut, or a daemon that was just started, to connect.
+constexpr Milliseconds kWaitForLink(3000);
+
+}  // namespace
 
 void JobTimers::Set(const JobEntry& entry) {
   SetOne(entry, Limit::kTimeout, entry.submission->timeout);
   if (entry.submission->deadline) SetOne(entry, Limit::kDeadline, *entry.submission->deadline);
+  if (entry.submission->needs_offer && !env_.session.current()) SetOne(entry, Limit::kLinkDown, kWaitForLink);
+}
+
+void JobTimers::OnSessionEnded() {
+  for (const auto& [id, entry] : env_.registry.entries()) {
+    if (entry.awaits_start() && entry.submission->needs_offer) SetOne(entry, Limit::kLinkDown, kWaitForLink);
+  }
 }
 
 void JobTimers::Cancel(const JobEntry& entry) {
@@ -31,6 +44,9 @@ void JobTimers::Expire(JobEntry& entry, Limit limit) {
     const Error reason(Code::kDeadlineExceeded, "the job did not end within its deadline of {}",
                        FormatDuration(entry.submission->deadline.value()));
     env_.registry.Abort(entry, reason, EndedBy::kPeerOrLink);  // A peer can make any deadline pass, by sending slowly.
+  } else if (limit == Limit::kLinkDown) {
+    if (entry.awaits_start() && !env_.session.current())
+      env_.registry.Abort(entry, LinkLost("the link to {} is down; `duet status` says why", entry.record.key.peer));
   } else if (entry.awaits_start()) {
     env_.registry.Abort(entry, WhyItDidNotStart(entry));
   }
@@ -39,6 +55,9 @@ void JobTimers::Expire(JobEntry& entry, Limit limit) {
 Error JobTimers::WhyItDidNotStart(const JobEntry& entry) const {
   const std::string& peer = entry.record.key.peer;
   const std::string waited = FormatDuration(entry.submission->timeout);
+  if (entry.negotiation.awaits_index())
+    return {Code::kQueueTimeout, "the offer's index was not fetched within {}; `duet offers` shows how far it is",
+            waited};
   if (entry.negotiation.is_planning())
     return {Code::kQueueTimeout, "both sides submitted the job, and its circuits were not ready within {}", waited};
   if (entry.negotiation.stage() == Negotiation::Stage::kQueued)

@@ -6,10 +6,10 @@
 #include <utility>
 #include <vector>
 
-#include "daemon/jobs/executor.h"
 #include "daemon/jobs/job_registry.h"
 #include "daemon/jobs/peer_announcements.h"
 #include "daemon/jobs/peer_session.h"
+#include "daemon/threads/executor.h"
 
 namespace duet {
 
@@ -26,9 +26,11 @@ class JobTimers {
 
   void Set(const JobEntry& entry) ABSL_EXCLUSIVE_LOCKS_REQUIRED(kJobMutex);
   void Cancel(const JobEntry& entry) ABSL_EXCLUSIVE_LOCKS_REQUIRED(kJobMutex);
+  // Gives the jobs that need an offer a moment for the link to return.
+  void OnSessionEnded() ABSL_EXCLUSIVE_LOCKS_REQUIRED(kJobMutex);
 
  private:
-  enum class Limit : std::uint8_t { kTimeout, kDeadline };
+  enum class Limit : std::uint8_t { kTimeout, kDeadline, kLinkDown };
 
   void SetOne(const JobEntry& entry, Limit limit, Milliseconds delay) ABSL_EXCLUSIVE_LOCKS_REQUIRED(kJobMutex);
   void Expire(JobEntry& entry, Limit limit) ABSL_EXCLUSIVE_LOCKS_REQUIRED(kJobMutex);

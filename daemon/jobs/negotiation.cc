@@ -52,6 +52,7 @@ void Negotiation::MoveTo(Stage next) {
   if (!MayMove(stage_, next))
     throw InternalError("a job cannot go from stage {} to stage {}", static_cast<int>(stage_), static_cast<int>(next));
   stage_ = next;
+  awaits_index_ = false;
   peers_end_.reset();
   if (next != Stage::kRunning) execution_.reset();
   if (next == Stage::kWaiting) peers_nonce_.clear();

@@ -37,6 +37,10 @@ class Negotiation {
   void WaitAgain();
   void End();
 
+  // Notes that the plan waits for the caller to fetch an index, which lasts as long as the stage does.
+  void AwaitIndex() { awaits_index_ = true; }
+  bool awaits_index() const { return awaits_index_; }
+
   Stage stage() const { return stage_; }
   bool is_planning() const { return stage_ == Stage::kPlanning || stage_ == Stage::kAbandoned; }
   // False for a plan that was begun before the job last went back to kWaiting.
@@ -55,6 +59,7 @@ class Negotiation {
   Stage stage_ = Stage::kWaiting;
   std::string peers_nonce_;
   std::uint64_t plan_ = 0;
+  bool awaits_index_ = false;
   std::optional<Error> peers_end_;
   std::shared_ptr<Execution> execution_;
 };

@@ -52,6 +52,7 @@ std::string DescribeLengths(const Signature& signature, const Shape& shape) {
 
 void Negotiator::Begin(JobEntry& entry) {
   SetNetwork(env_.admission.policy().network, entry.terms);
+  entry.terms.set_index_room(env_.admission.policy().indexes);
   Announce(entry);
   TryToAgree(entry);
 }
@@ -121,7 +122,7 @@ void Negotiator::Hear(const wire::Ending& ending) {
   if (negotiation.stage() == Negotiation::Stage::kWaiting || negotiation.peers_nonce() != ending.submission()) return;
   if (!entry->running() && !entry->is_answer() && ending.compared_with() != entry->nonce) {
     WaitAgain(*entry);  // The peer's job ended before it met ours, so ours waits as if it had come a moment later.
-  } else if (negotiation.is_planning()) {
+  } else if (negotiation.is_planning() && !negotiation.awaits_index()) {
     negotiation.Abandon(BecauseThePeerEnded(ending.code()));
   } else {
     env_.registry.Abort(*entry, BecauseThePeerEnded(ending.code()), EndedBy::kPeerOrLink);
@@ -206,21 +207,34 @@ void Negotiator::MakePlan(std::uint64_t plan, const Agreed& agreed, const wire::
   std::shared_ptr<Execution> execution;
   std::optional<Error> failure;
   try {
-    Choice choice = PlanJob(*submission, agreed, env_.circuits);
+    std::optional<PlannedJob> planned = env_.planner.Plan(*submission, agreed, [=, this](std::optional<Error> lack) {
+      env_.planners.Post(
+          [=, this, lack = std::move(lack)] { lack ? FailPlan(plan, order, *lack) : MakePlan(plan, agreed, order); });
+    });
     env_.tables.CheckLate(*submission, agreed.shape);
-    execution = std::make_shared<Execution>(env_.registry, env_.store, job, submission, std::move(choice), order);
+    if (planned)
+      execution = std::make_shared<Execution>(env_.registry, env_.store, job, submission, *std::move(planned), order);
   } catch (const std::exception& exception) {
     failure = AsError(exception);
   }
   const JobLock lock(env_.mutex);
   JobEntry* entry = EntryAwaiting(plan, order.job_id());
   if (entry == nullptr) return;
+  if (!execution && !failure) {
+    entry->negotiation.AwaitIndex();
+    failure = entry->negotiation.peers_end();
+  }
   try {
     if (execution) Queue(*entry, std::move(execution));
   } catch (const std::exception& exception) {
     failure = AsError(exception);
   }
   if (failure) env_.registry.Abort(*entry, *failure);
+}
+
+void Negotiator::FailPlan(std::uint64_t plan, const wire::JobOrder& order, const Error& reason) {
+  const JobLock lock(env_.mutex);
+  if (JobEntry* entry = EntryAwaiting(plan, order.job_id())) env_.registry.Abort(*entry, reason);
 }
 
 JobEntry* Negotiator::EntryAwaiting(std::uint64_t plan, const std::string& id) {

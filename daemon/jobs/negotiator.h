@@ -29,7 +29,7 @@ class Negotiator {
     PeerSession& session;
     Executor& planners;
     const JobStore& store;
-    CircuitCache& circuits;
+    JobPlanner& planner;
     Pools& pools;
     const Budget& memory;
     TableChecker& tables;
@@ -59,8 +59,10 @@ class Negotiator {
  private:
   void Announce(const JobEntry& entry) ABSL_EXCLUSIVE_LOCKS_REQUIRED(kJobMutex);
   void TryToAgree(JobEntry& entry) ABSL_EXCLUSIVE_LOCKS_REQUIRED(kJobMutex);
-  // Runs on a planner's thread, and holds the mutex only before and after the planning.
+  // Runs on a planner's thread, and holds the mutex only before and after the planning. If the plan needs an index
+  // that the caller lacks, it runs again once that is there.
   void MakePlan(std::uint64_t plan, const Agreed& agreed, const wire::JobOrder& order) ABSL_LOCKS_EXCLUDED(kJobMutex);
+  void FailPlan(std::uint64_t plan, const wire::JobOrder& order, const Error& reason) ABSL_LOCKS_EXCLUDED(kJobMutex);
   // Null if the job has ended or gone back to waiting since the plan was asked for.
   JobEntry* EntryAwaiting(std::uint64_t plan, const std::string& id) ABSL_EXCLUSIVE_LOCKS_REQUIRED(kJobMutex);
   // Throws if the planned job cannot run.

@@ -16,10 +16,25 @@ JobPolicy PolicyFor(const PeerConfig& peer, const Config& config) {
   const Limits& limits = config.limits;
   JobPolicy policy{peer.min_security,   peer.network,  limits.waiting_jobs,        limits.waiting_inputs,
                    limits.offer_inputs, peer.programs, {std::string(kLocalClient)}};
+  policy.indexes = limits.indexes;
+  policy.free_disk = limits.free_disk;
   for (const auto& [name, client] : config.api.clients) {
     if (client.role >= Role::kSubmit && client.MayUse(peer.name)) policy.submitters.insert(name);
   }
   return policy;
+}
+
+IndexFigures FiguresOf(const std::vector<IndexStatus>& indexes) {
+  IndexFigures figures;
+  for (const IndexState state : kIndexStates)
+    figures.by_state[std::string(StateName(state))] = std::ranges::count(indexes, state, &IndexStatus::state);
+  const Timestamp now = Now();
+  for (const IndexStatus& index : indexes) {
+    figures.bytes += index.held_bytes;
+    figures.oldest_seconds =
+        std::max(figures.oldest_seconds, std::chrono::duration<double>(now - index.created.value_or(now)).count());
+  }
+  return figures;
 }
 
 }  // namespace
@@ -29,8 +44,8 @@ Node::Peer::Peer(Node& node, const PeerConfig& peer, const Config& config, std::
       pools(node.store_, peer, config.limits, metrics),
       offers(std::move(its_offers)),
       jobs(peer.name, PolicyFor(peer, config),
-           {node.job_store_, node.store_.vault(), node.circuits_, node.memory_, node.tables_, node.audit_}, pools,
-           *offers, metrics),
+           {node.job_store_, node.store_, node.circuits_, node.memory_, node.tables_, node.audit_}, pools, *offers,
+           metrics),
       link(node.tls_, peer, config.link, metrics, jobs.link_handler()) {}
 
 Node::Node(const Config& config)
@@ -47,6 +62,7 @@ Node::Node(const Config& config)
   std::set<std::string> names;
   for (const auto& [name, peer] : config.peers) names.insert(name);
   Ledger::ForgetOtherPeers(store_, names);
+  IndexFiles::ForgetOtherPeers(store_, names);
   for (const std::string& peer : Offers::StoredPeers(store_)) {
     if (!names.contains(peer)) OffersOf(peer)->SetPeer(nullptr);
   }
@@ -60,6 +76,7 @@ Node::Node(const Config& config)
   }
   housekeeper_.Post([this] { ExpireJobs(); });
   housekeeper_.Post([this] { ExpireKeys(); });
+  housekeeper_.Post([this] { MeasureIndexes(); });
   MeasureDisk();
   CountHeldRefusals();
 }
@@ -99,6 +116,7 @@ void Node::Reload(const Config& config) {
     peer->jobs.Drain(Clock::now());
     peer->link.Stop("the peer was removed from the configuration");
     peer->pools.EndEpochs(EpochEnd::kRemoved);
+    const Lock retiring(retiring_mutex_);
     peer->metrics.Retire();
   }
 }
@@ -202,6 +220,11 @@ std::vector<std::string> Node::OfferHolders() const {
 std::vector<OfferStatus> Node::ListOffers(const std::string& peer, const ClientConfig& client) const {
   if (const std::shared_ptr<Offers> dormant = DormantOffers(peer)) return dormant->List(client);
   return FindPeer(peer, Code::kNotFound)->jobs.answerer().ListOffers(client);
+}
+
+std::vector<IndexStatus> Node::FetchedIndexesOf(const std::string& peer) const {
+  const PeerMap all = peers();
+  return all.contains(peer) ? all.at(peer)->jobs.fetched_indexes().List() : std::vector<IndexStatus>();
 }
 
 OfferStatus Node::PutOffer(const std::string& peer, Offer offer, const ClientConfig& client) {
@@ -347,6 +370,18 @@ void Node::MeasureDisk() {
   const std::filesystem::space_info space = std::filesystem::space(store_.folder(), error);
   const Lock lock(mutex_);
   if (!error) metrics_.SetDisk(space.available, space.capacity, config_.limits.free_disk);
+}
+
+void Node::MeasureIndexes() {
+  housekeeper_.At(Clock::now() + std::chrono::seconds(1), [this] { MeasureIndexes(); });
+  const Lock retiring(retiring_mutex_);
+  for (const auto& [name, peer] : peers()) {
+    std::vector<IndexStatus> own;
+    for (const OfferStatus& offer : peer->offers->List(ClientConfig::Local()))
+      own.insert(own.end(), offer.indexes.begin(), offer.indexes.end());
+    peer->metrics.SetIndexes("own", FiguresOf(own));
+    peer->metrics.SetIndexes("fetched", FiguresOf(peer->jobs.fetched_indexes().List()));
+  }
 }
 
 void Node::ExpireKeys() {

@@ -64,6 +64,7 @@ class Node {
   // The peers, and those that have left the configuration and still have offers.
   std::vector<std::string> OfferHolders() const;
   std::vector<OfferStatus> ListOffers(const std::string& peer, const ClientConfig& client) const;
+  std::vector<IndexStatus> FetchedIndexesOf(const std::string& peer) const;
   OfferStatus PutOffer(const std::string& peer, Offer offer, const ClientConfig& client);
   void DeleteOffer(const std::string& peer, const std::string& id, const ClientConfig& client);
 
@@ -107,6 +108,7 @@ class Node {
   void ExpireJobs();
   void ExpireKeys();
   void MeasureDisk();
+  void MeasureIndexes();
   void CountHeldRefusals();
 
   Store store_;
@@ -120,6 +122,7 @@ class Node {
   Budget memory_;
   TableChecker tables_{memory_};
 
+  Mutex retiring_mutex_ ABSL_ACQUIRED_BEFORE(mutex_);  // So that no gauge of a peer is set once they are retired.
   mutable Mutex mutex_;
   Config config_ ABSL_GUARDED_BY(mutex_);
   std::string reload_error_ ABSL_GUARDED_BY(mutex_);

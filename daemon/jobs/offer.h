@@ -4,6 +4,7 @@
 #include <map>
 #include <string>
 
+#include "daemon/jobs/offer_indexes.h"
 #include "daemon/jobs/table_checker.h"
 #include "daemon/store/offer_store.h"
 
@@ -27,6 +28,8 @@ struct Offer {
 
   std::vector<std::string> peer_fingerprints;  // When it last stood for the peer.
   bool dormant = false;                        // The peer has left the configuration since.
+
+  std::shared_ptr<OfferIndexes> indexes = std::make_shared<OfferIndexes>();
 
   std::vector<std::string> FreeInputs() const;
 };

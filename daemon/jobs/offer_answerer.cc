@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/base/scope_exit.h"
 #include "engine/base/text.h"
 
 namespace duet {
@@ -32,9 +33,12 @@ OfferStatus OfferAnswerer::PutOffer(Offer offer, const ClientConfig& client) {
     throw Refused("peers.{}.min_security was raised while the tables were read; make the offer again", env_.peer);
   const Method& method = offer.job.method;
   CheckMethod(ResolveMethod(SecurityName(method.security), method.protocol, method.garbling), offer.job.sketch());
-  OfferStatus status = env_.offers.Put(std::move(offer), client, most_input_bytes);
+  const ScopeExit forget([&, program = offer.job.program->digest()] { env_.indexer.ForgetEarlier(program); });
+  OfferStatus status = env_.offers.Put(std::move(offer), client, most_input_bytes,
+                                       [&](const StandingOffer& standing) { env_.indexer.Prepare(standing); });
   lock.Retake();
   AnswerAllSoon();
+  lock.Release();
   return status;
 }
 
@@ -50,7 +54,9 @@ std::vector<OfferStatus> OfferAnswerer::ListOffers(const ClientConfig& client) c
 }
 
 void OfferAnswerer::DeleteOffer(const std::string& id, const ClientConfig& client) {
+  const std::string program = env_.offers.Get(id, client).standing->record.program;
   env_.offers.Delete(id, client);
+  env_.indexer.ForgetEarlier(program);
   const JobLock lock(env_.mutex);
   for (auto& [job_id, entry] : env_.registry.entries()) {
     if (entry.is_answer() && entry.awaits_start() && !env_.offers.Has(entry.record.use->offer))
@@ -65,6 +71,7 @@ void OfferAnswerer::Answer(const wire::Announcement& announcement) {
   const SharedOffer standing = env_.offers.Match(theirs);
   try {
     if (!policy.Approves(theirs.program_digest())) throw Refused("the program is not among those approved");
+    if (!standing && theirs.needs_offer()) throw Refused("{}", env_.offers.WhyNoneMatches(theirs));
     if (!standing) return;
     if (!policy.submitters.contains(standing->record.client)) throw Refused("the offer's maker has lost its rights");
     Answers& answers = by_offer_[standing->record.id];
@@ -73,6 +80,10 @@ void OfferAnswerer::Answer(const wire::Announcement& announcement) {
     auto [job, terms] = Complete(standing->offer.value(), standing->terms, theirs);
     if (job.method.security < policy.min_security)
       throw Refused("all jobs on this link need --security {}", SecurityName(policy.min_security));
+    std::optional<OwnIndexes> indexes = env_.indexer.For(standing, job.method, policy.network.checks);
+    if (!indexes) return;
+    job.indexes = *std::move(indexes);
+    for (const auto& index : job.indexes) *terms.add_indexes() = index->description;
     job.id = announcement.job_id();
     const JobRecord record{.offer = standing->record.id, .use = env_.offers.Use(*standing)};
     ++answers.waiting;

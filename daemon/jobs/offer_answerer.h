@@ -9,7 +9,7 @@
 
 #include "daemon/jobs/admission.h"
 #include "daemon/jobs/job_registry.h"
-#include "daemon/jobs/offers.h"
+#include "daemon/jobs/offer_indexer.h"
 #include "daemon/jobs/peer_announcements.h"
 #include "daemon/jobs/peer_session.h"
 #include "daemon/store/audit_log.h"
@@ -28,6 +28,7 @@ class OfferAnswerer {
     PeerAnnouncements& announcements;
     PeerSession& session;
     Offers& offers;
+    OfferIndexer& indexer;
     AuditLog& audit;
     PeerMetrics& metrics;
   };

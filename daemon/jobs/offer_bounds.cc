@@ -64,10 +64,20 @@ std::set<std::size_t> MarkedOutputsOf(const Signature& computed) {
   return marked;
 }
 
-// The jobs that a caller could ask of an offer whose lengths are all bounded.
+// The jobs that a caller could ask of an offer. But for ForIndexes, its lengths must all be bounded.
 class TrialJobs {
  public:
-  TrialJobs(const Offer& offer, CallersLengths lengths) : job_(offer.job), lengths_(std::move(lengths)) {}
+  TrialJobs(const Offer& offer, CallersLengths lengths)
+      : job_(offer.job), lengths_(std::move(lengths)), may_have_indexes_(HasLargeArrays(offer)) {}
+
+  // A free input that steers the program is given any value, since no index may depend on it.
+  std::optional<Computation> ForIndexes(std::uint64_t rows, bool is_verified) {
+    Shape shape = ShapeWith(rows);
+    shape.is_verified = is_verified;
+    shape.indexer = job_.party;
+    std::optional<Computation> job = Unroll(shape, std::nullopt);
+    return job || !undecided_ ? std::move(job) : Unroll(shape, 1);
+  }
 
   // The job at the bounds, or else the largest below them that the program and the daemon's limits admit.
   Computation Largest() {
@@ -95,7 +105,12 @@ class TrialJobs {
     std::uint64_t bits = 0;
     for (std::uint64_t rows = 0; rows < end; rows = std::max<std::uint64_t>(2 * rows, 1)) {
       if (const std::optional<Computation> computation = Try(rows)) bits = std::max(bits, BitsOf(*computation));
+      if (!may_have_indexes_ || !job_.signature.is_query()) continue;
+      if (const auto indexed = ForIndexes(std::min(2 * rows, end), job_.is_verified()))
+        bits = std::max(bits, BitsOf(*indexed));
     }
+    if (const auto indexed = may_have_indexes_ ? ForIndexes(1, job_.is_verified()) : std::nullopt)
+      bits = std::max(bits, BitsOf(*indexed));
     return bits;
   }
 
@@ -142,7 +157,8 @@ class TrialJobs {
     shape.is_verified = job_.is_verified();
     // A circuit takes single values under any bound, and they give as much as one row.
     const std::uint64_t least = job_.signature.is_bristol() ? 1 : 0;
-    for (const auto& [index, most] : lengths_) shape.lengths[index] = std::max(std::min(rows, most.value()), least);
+    for (const auto& [index, most] : lengths_)
+      shape.lengths[index] = std::max(std::min(rows, most.value_or(rows)), least);
     for (std::size_t i = 0; i < shape.is_array.size(); ++i) {
       if (!job_.inputs->at(i)) shape.is_array[i] = job_.signature.inputs[i].rows != InputPort::Rows::kOne;
     }
@@ -174,6 +190,7 @@ class TrialJobs {
 
   const Submission& job_;
   const CallersLengths lengths_;
+  const bool may_have_indexes_;
   std::optional<Error> failure_;  // Why the last job that did not unroll failed.
   bool undecided_ = false;        // Whether that failure was for want of a free input.
 };
@@ -224,6 +241,21 @@ void ApplyBounds(Offer& offer, const Network& network, CircuitCache& circuits) {
     if (!offer.unlimited) job.max_peer_bits = bits;
   }
   offer.protocol = ChooseForOffer(job.method, job.party, job.sketch(), std::move(largest), network, circuits);
+}
+
+bool HasLargeArrays(const Offer& offer) {
+  const auto is_large = [](const std::optional<Column>& input) { return input && input->rows() >= kFewestIndexedRows; };
+  return !offer.job.signature.is_bristol() && std::ranges::any_of(*offer.job.inputs, is_large);
+}
+
+// A query's plan for one row can differ from that for several.
+std::vector<Computation> SmallJobsOf(const Offer& offer, bool is_verified) {
+  TrialJobs trials(offer, CallersLengthsOf(offer));
+  std::vector<Computation> jobs;
+  for (const std::uint64_t rows : {16, 1}) {
+    if (std::optional<Computation> job = trials.ForIndexes(rows, is_verified)) jobs.push_back(*std::move(job));
+  }
+  return jobs;
 }
 
 Leak LeakOf(const Offer& offer, bool checked_ot) {

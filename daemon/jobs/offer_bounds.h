@@ -13,6 +13,11 @@ namespace duet {
 // it lacks. It may take seconds.
 void ApplyBounds(Offer& offer, const Network& network, CircuitCache& circuits);
 
+// Whether any of its own arrays has enough rows for an index.
+bool HasLargeArrays(const Offer& offer);
+// Jobs with few rows of the caller's, as a front end gives them for indexes. They tell which tables to index.
+std::vector<Computation> SmallJobsOf(const Offer& offer, bool is_verified);
+
 // What a caller that has altered its daemon can learn of an offer's inputs. A figure is missing if there is no bound.
 struct Leak {
   std::optional<std::uint64_t> bits_per_job;

@@ -104,6 +104,7 @@ OfferStatus Offers::StatusOf(const Entry& entry) const {
                      .used_jobs = entry.quota.Used(entry.standing->summary.quota, Now()),
                      .problem = entry.stopped() ? std::string(kStopped) : entry.standing->problem};
   if (!offer) return status;
+  status.indexes = offer->indexes->List(entry.standing->record.program);
   if (const std::optional<Error> refusal = offer->job.late_check ? offer->job.late_check->refusal() : std::nullopt)
     status.problem = fmt::format("{}: {}", kRefusedInputs, refusal->what());
   if (!offer->protocol.empty()) status.leak = LeakOf(*offer, !config_ || config_->pools.checked_ot);
@@ -118,7 +119,8 @@ OfferStatus Offers::StatusOf(const Entry& entry) const {
   return status;
 }
 
-OfferStatus Offers::Put(Offer offer, const ClientConfig& client, std::uint64_t most_input_bytes) {
+OfferStatus Offers::Put(Offer offer, const ClientConfig& client, std::uint64_t most_input_bytes,
+                        const std::function<void(const StandingOffer&)>& prepare) {
   const auto current_config = [this] {
     const Lock lock(mutex_);
     if (!config_) throw Refused("peer {} was removed from the configuration", peer_);
@@ -135,6 +137,8 @@ OfferStatus Offers::Put(Offer offer, const ClientConfig& client, std::uint64_t m
                     .terms = TermsOf(offer.job)});
   Offer& kept = standing->offer.emplace(std::move(offer));
   OfferRecord& record = standing->record;
+  CheckRoomFor(*standing, client, most_input_bytes);
+  prepare(*standing);
 
   const Lock storing(storing_mutex_);
   kept.peer_fingerprints = current_config().fingerprints;
@@ -237,6 +241,19 @@ SharedOffer Offers::Match(const wire::Terms& theirs) const {
       return standing;
   }
   return nullptr;
+}
+
+std::string Offers::WhyNoneMatches(const wire::Terms& theirs) const {
+  const Lock lock(mutex_);
+  for (const auto& [id, entry] : entries_) {
+    const StandingOffer& standing = *entry.standing;
+    if (standing.record.program != theirs.program_digest()) continue;
+    if (!standing.offer || standing.offer->dormant)
+      return "its offer of this program answers nothing until it is made again";
+    return "its offer of this program plays the same party as the job; play the other one";
+  }
+  return fmt::format("it has no offer of the program {}; compare the digests that `duet inspect` prints",
+                     Printable(theirs.program_digest(), 16));
 }
 
 OfferUse Offers::Use(const StandingOffer& standing) {

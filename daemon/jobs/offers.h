@@ -31,6 +31,7 @@ struct OfferStatus {
   std::uint64_t used_jobs;  // The jobs that count against its quota now.
   std::string problem;      // Why it answers nothing; empty if it does.
   Leak leak;
+  std::vector<IndexStatus> indexes;
 };
 
 class Offers {
@@ -45,7 +46,9 @@ class Offers {
   void SetPeer(const PeerConfig* config);
 
   // Put and Delete return once the change is on the disk. They touch only an offer that the client sees.
-  OfferStatus Put(Offer offer, const ClientConfig& client, std::uint64_t most_input_bytes);
+  // `prepare` is given an offer that has passed its checks, before it takes the place of any other.
+  OfferStatus Put(Offer offer, const ClientConfig& client, std::uint64_t most_input_bytes,
+                  const std::function<void(const StandingOffer&)>& prepare);
   void Delete(const std::string& id, const ClientConfig& client);
 
   // The offers that the client sees, in order of id.
@@ -57,6 +60,8 @@ class Offers {
 
   // The offer for the other half of the peer's job, or null.
   SharedOffer Match(const wire::Terms& theirs) const;
+  // For the peer, when Match gives null.
+  std::string WhyNoneMatches(const wire::Terms& theirs) const;
   // Counts a job. Throws Refused if the quota has no room, or after NoteCheating.
   OfferUse Use(const StandingOffer& standing);
   // A cheater who may try again unattended will get through. So the offers that rely on the peer's honesty, or on its

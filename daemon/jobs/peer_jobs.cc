@@ -9,7 +9,7 @@ namespace duet {
 PeerJobs::PeerJobs(std::string peer, JobPolicy policy, const Shared& shared, Pools& pools, Offers& offers,
                    PeerMetrics& metrics)
     : peer_(std::move(peer)),
-      vault_(shared.vault),
+      vault_(shared.folder.vault()),
       audit_(shared.audit),
       tables_(shared.tables),
       pools_(pools),
@@ -23,6 +23,8 @@ PeerJobs::PeerJobs(std::string peer, JobPolicy policy, const Shared& shared, Poo
                 .metrics = metrics,
                 .find_work = [this](const wire::JobOrder& order) { return negotiator_.FindWork(order); }},
                *this),
+      fetched_(shared.folder, peer_),
+      planner_(peer_, shared.circuits, served_, fetched_),
       negotiator_({.peer = peer_,
                    .mutex = mutex_,
                    .admission = admission_,
@@ -31,7 +33,7 @@ PeerJobs::PeerJobs(std::string peer, JobPolicy policy, const Shared& shared, Poo
                    .session = session_,
                    .planners = planners_,
                    .store = shared.store,
-                   .circuits = shared.circuits,
+                   .planner = planner_,
                    .pools = pools,
                    .memory = shared.memory,
                    .tables = tables_,
@@ -41,6 +43,16 @@ PeerJobs::PeerJobs(std::string peer, JobPolicy policy, const Shared& shared, Poo
                .registry = registry_,
                .announcements = announcements_,
                .session = session_}),
+      indexer_({.peer = peer_,
+                .store = shared.folder,
+                .offers = offers,
+                .tables = tables_,
+                .served = served_,
+                .on_ready =
+                    [this] {
+                      const JobLock lock(mutex_);
+                      answerer_.AnswerAllSoon();
+                    }}),
       answerer_({.peer = peer_,
                  .mutex = mutex_,
                  .executor = executor_,
@@ -49,13 +61,32 @@ PeerJobs::PeerJobs(std::string peer, JobPolicy policy, const Shared& shared, Poo
                  .announcements = announcements_,
                  .session = session_,
                  .offers = offers,
+                 .indexer = indexer_,
                  .audit = audit_,
                  .metrics = metrics}),
-      inquiries_(peer_, mutex_, registry_, session_) {}
+      inquiries_(peer_, mutex_, registry_, session_) {
+  JobLock lock(mutex_);
+  SetIndexLimits();
+  lock.Release();
+  indexer_.Start();
+}
+
+// Their threads post to the executors.
+PeerJobs::~PeerJobs() {
+  indexer_.Stop();
+  fetched_.Stop();
+}
+
+void PeerJobs::SetIndexLimits() {
+  const JobPolicy& policy = admission_.policy();
+  fetched_.SetLimits(policy.indexes, policy.free_disk);
+  indexer_.SetLimits(policy.indexes, policy.free_disk);
+}
 
 void PeerJobs::SetPolicy(JobPolicy policy) {
   const JobLock lock(mutex_);
   admission_.set_policy(std::move(policy));
+  SetIndexLimits();
   for (auto& [id, entry] : registry_.entries()) {
     if (!entry.awaits_start()) continue;
     if (const std::optional<Error> refusal =
@@ -166,7 +197,11 @@ void PeerJobs::OnRemoved(const std::string& id) {
   if (announcements_.Find(id)) answerer_.AnswerAllSoon();
 }
 
-void PeerJobs::OnSessionBegan() { negotiator_.OnSessionBegan(); }
+void PeerJobs::OnSessionBegan() {
+  served_.SetSession(session_.current());
+  fetched_.SetSession(session_.current());
+  negotiator_.OnSessionBegan();
+}
 
 void PeerJobs::OnSessionMessage(const wire::Control& message) {
   if (message.has_announcement() && negotiator_.Hear(message.announcement())) answerer_.Answer(message.announcement());
@@ -175,8 +210,15 @@ void PeerJobs::OnSessionMessage(const wire::Control& message) {
   if (message.has_refusal()) negotiator_.Hear(message.refusal());
   if (message.has_inquiry()) inquiries_.Hear(message.inquiry());
   if (message.has_inquiry_answer()) inquiries_.Hear(message.inquiry_answer());
+  served_.Hear(message);
+  fetched_.Hear(message);
 }
 
-void PeerJobs::OnSessionEnded(const std::string& reason) { negotiator_.OnSessionEnded(reason); }
+void PeerJobs::OnSessionEnded(const std::string& reason) {
+  served_.SetSession(nullptr);
+  fetched_.SetSession(nullptr);
+  negotiator_.OnSessionEnded(reason);
+  timers_.OnSessionEnded();
+}
 
 }  // namespace duet

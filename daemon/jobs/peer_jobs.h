@@ -5,8 +5,10 @@
 //   JobRegistry         this side's jobs and their records
 //   PeerAnnouncements   the peer's unstarted jobs
 //   PeerSession         the link's session and its scheduler
+//   JobPlanner          plans, through the indexes that the peer serves or fetches
 //   Negotiator          agreeing with the peer, planning and queueing
 //   JobTimers           timeouts and deadlines
+//   OfferIndexer        the indexes of this side's offers
 //   OfferAnswerer       the jobs that standing offers make
 //   Inquiries           asking how a job stands at the peer
 //
@@ -19,7 +21,6 @@
 #include <vector>
 
 #include "daemon/jobs/admission.h"
-#include "daemon/jobs/executor.h"
 #include "daemon/jobs/inquiries.h"
 #include "daemon/jobs/job_registry.h"
 #include "daemon/jobs/job_timers.h"
@@ -27,6 +28,7 @@
 #include "daemon/jobs/offer_answerer.h"
 #include "daemon/jobs/peer_announcements.h"
 #include "daemon/jobs/peer_session.h"
+#include "daemon/threads/executor.h"
 
 namespace duet {
 
@@ -41,7 +43,7 @@ class PeerJobs final : private JobRegistry::Observer, private PeerSession::Obser
   // What the jobs with all peers share.
   struct Shared {
     JobStore& store;
-    const Vault& vault;
+    const Store& folder;
     CircuitCache& circuits;
     Budget& memory;
     TableChecker& tables;
@@ -49,6 +51,7 @@ class PeerJobs final : private JobRegistry::Observer, private PeerSession::Obser
   };
   PeerJobs(std::string peer, JobPolicy policy, const Shared& shared, Pools& pools, Offers& offers,
            PeerMetrics& metrics);
+  ~PeerJobs() override;
 
   // Fails the waiting jobs that the new policy would refuse.
   void SetPolicy(JobPolicy policy) ABSL_LOCKS_EXCLUDED(kJobMutex);
@@ -70,12 +73,15 @@ class PeerJobs final : private JobRegistry::Observer, private PeerSession::Obser
 
   LinkHandler& link_handler() { return session_; }
   OfferAnswerer& answerer() { return answerer_; }
+  const FetchedIndexes& fetched_indexes() const { return fetched_; }
   Inquiries& inquiries() { return inquiries_; }
 
  private:
   // Returns the job that the same request made before, or else takes room for a new one and returns null.
   std::shared_ptr<Job> Admit(const Submission& submission, const Digest& request_hash)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(kJobMutex);
+
+  void SetIndexLimits() ABSL_EXCLUSIVE_LOCKS_REQUIRED(kJobMutex);
 
   void OnAdded(JobEntry& entry) override ABSL_EXCLUSIVE_LOCKS_REQUIRED(kJobMutex);
   void OnStoppedWaiting(const JobEntry& entry) override ABSL_EXCLUSIVE_LOCKS_REQUIRED(kJobMutex);
@@ -97,8 +103,12 @@ class PeerJobs final : private JobRegistry::Observer, private PeerSession::Obser
   JobRegistry registry_;
   PeerAnnouncements announcements_;
   PeerSession session_;
+  ServedIndexes served_;
+  FetchedIndexes fetched_;
+  JobPlanner planner_;
   Negotiator negotiator_;
   JobTimers timers_;
+  OfferIndexer indexer_;
   OfferAnswerer answerer_;
   Inquiries inquiries_;
 

@@ -35,7 +35,8 @@ void PeerSession::OnUp(std::shared_ptr<Session> session) {
 
 void PeerSession::OnMessage(const wire::Control& message) {
   const std::size_t bytes = message.ByteSizeLong() + kKiB;  // The rest is for the parsed objects and the task.
-  if (bytes > kMaxJobMessageBytes) throw PeerMisbehaved("the peer sent an oversized message about a job");
+  if (bytes > kMaxJobMessageBytes && !message.has_index_piece())
+    throw PeerMisbehaved("the peer sent an oversized message about a job");
   if (backlog_bytes_ + bytes > kMaxBacklogBytes)
     throw PeerMisbehaved("the peer sends messages faster than they can be handled");
   backlog_bytes_ += bytes;

@@ -7,10 +7,10 @@
 #include <string>
 #include <utility>
 
-#include "daemon/jobs/executor.h"
 #include "daemon/jobs/job_mutex.h"
 #include "daemon/link/link.h"
 #include "daemon/scheduler/scheduler.h"
+#include "daemon/threads/executor.h"
 
 namespace duet {
 

@@ -7,14 +7,12 @@
 
 namespace duet {
 
-auto TableChecker::InTurn(const Submission& job, TableSearch search, const auto& work) {
+auto TableChecker::InTurn(const Submission& job, std::string_view what, TableSearch search, const auto& work) {
   constexpr Milliseconds kPause(5);
-  const std::string_view what = job.signature.is_query() ? "table" : "lookup table";
   const Clock::time_point deadline = Clock::now() + job.timeout;
   const auto pause = [&] {
     if (Clock::now() >= deadline) {
-      throw Error(Code::kQueueTimeout, "no memory came free within {} for checking this side's {}s",
-                  FormatDuration(job.timeout), what);
+      throw Error(Code::kQueueTimeout, "no memory came free within {} for {}", FormatDuration(job.timeout), what);
     }
     std::this_thread::sleep_for(kPause);
   };
@@ -28,8 +26,8 @@ auto TableChecker::InTurn(const Submission& job, TableSearch search, const auto&
     held.emplace(memory_);
     while (!held->Grow(bytes)) {
       if (bytes > memory_.limit()) {
-        throw LimitPassed("checking this side's {} needs {} of working memory, and limits.memory is {}", what,
-                          FormatSize(bytes), FormatSize(memory_.limit()));
+        throw LimitPassed("{} needs {} of working memory, and limits.memory is {}", what, FormatSize(bytes),
+                          FormatSize(memory_.limit()));
       }
       pause();
     }
@@ -42,7 +40,7 @@ void TableChecker::Prepare(Submission& job, InputCollector&& collected) {
     return job.program->Prepare(std::move(collected), job.is_verified(), search);
   };
   // Nothing else has work to do here, and so need not wait behind a large table.
-  Values inputs = job.signature.is_query() ? InTurn(job, {}, prepare) : prepare({});
+  Values inputs = job.signature.is_query() ? InTurn(job, "checking this side's table", {}, prepare) : prepare({});
   if (job.msb_first) ReverseBits(inputs);
   job.inputs = std::make_shared<const Values>(std::move(inputs));
 }
@@ -68,8 +66,16 @@ void TableChecker::CheckLate(const Submission& job, const Shape& shape) {
   if (!late.passed_) throw InternalError("this side's lookup tables could not be checked");
 }
 
+void TableChecker::WithMemory(const Submission& job, std::uint64_t bytes, std::string_view what,
+                              const std::function<void()>& work) {
+  InTurn(job, what, {}, [&](const TableSearch& search) {
+    search.reserve(bytes);
+    work();
+  });
+}
+
 bool TableChecker::Check(const Submission& job, const Shape& shape, const Values& inputs, TableSearch search) {
-  return InTurn(job, std::move(search), [&](const TableSearch& within_limits) {
+  return InTurn(job, "checking this side's lookup table", std::move(search), [&](const TableSearch& within_limits) {
     return job.program->CheckOwnTables(job.signature, shape, inputs, job.party, within_limits);
   });
 }

@@ -46,11 +46,14 @@ class TableChecker {
   // `shape` is the agreed one, with which the program is known to unroll.
   void CheckLate(const Submission& job, const Shape& shape);
 
+  // Runs other work on a table, which needs that much memory, in the same way. `what` is like "building the index".
+  void WithMemory(const Submission& job, std::uint64_t bytes, std::string_view what, const std::function<void()>& work);
+
  private:
   // Returns false if the program does not unroll.
   bool Check(const Submission& job, const Shape& shape, const Values& inputs, TableSearch search);
   // Waits for a turn, and runs `work` with a `reserve` that waits for memory.
-  auto InTurn(const Submission& job, TableSearch search, const auto& work);
+  auto InTurn(const Submission& job, std::string_view what, TableSearch search, const auto& work);
 
   Budget& memory_;
   Budget turns_{2};  // An unrolled program is outside `memory_`, so only two are held at once.

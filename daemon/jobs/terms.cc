@@ -5,6 +5,7 @@
 #include "daemon/link/network_terms.h"
 #include "engine/base/errors.h"
 #include "engine/base/text.h"
+#include "engine/indexes/index_choice.h"
 #include "engine/ir/leak_bound.h"
 
 namespace duet {
@@ -161,7 +162,39 @@ QuerierBounds BoundsIn(const wire::Terms& terms) {
           .bits = terms.has_most_bits() ? std::optional(terms.most_bits()) : std::nullopt};
 }
 
+void AgreeOnIndexes(const Submission& ours, const wire::Terms& terms, const wire::Terms& theirs, Agreed& agreed) {
+  if (terms.from_offer() == theirs.from_offer()) return;
+  const auto [offer, caller] = terms.from_offer() ? std::pair(&terms, &theirs) : std::pair(&theirs, &terms);
+  CheckDescriptions(offer->indexes());
+  if (!LeavesIndexesOpen({.security = agreed.method.security, .protocol = caller->protocol()})) return;
+  agreed.indexer = terms.from_offer() ? ours.party : Other(ours.party);
+  std::uint64_t bytes = 0;
+  for (const wire::Index& index : offer->indexes()) bytes += IndexShapeIn(index).bytes();
+  if (bytes <= caller->index_room()) {
+    agreed.indexes.assign(offer->indexes().begin(), offer->indexes().end());
+  } else if (caller->index_room() > 0) {
+    agreed.unkept_index_bytes = bytes;
+  }
+}
+
 }  // namespace
+
+std::shared_ptr<const Values> Submission::PublicInputs() const {
+  if (chosen.empty()) return inputs;
+  const auto all = std::make_shared<Values>(inputs->size());
+  for (std::size_t index = 0; index < all->size(); ++index) {
+    if (const Column* input = FindInput()(index); input != nullptr && !signature.inputs[index].owner)
+      (*all)[index] = *input;
+  }
+  return all;
+}
+
+InputFinder Submission::FindInput() const {
+  return [this](std::size_t index) -> const Column* {
+    if (const auto found = chosen.find(index); found != chosen.end()) return &found->second;
+    return index < inputs->size() && (*inputs)[index] ? &*(*inputs)[index] : nullptr;
+  };
+}
 
 std::shared_ptr<const Values> Submission::AllInputs() const {
   if (chosen.empty()) return inputs;
@@ -224,6 +257,7 @@ wire::Terms TermsOf(const Submission& submission) {
     *terms.mutable_audiences() += static_cast<char>(port.audience);
   SetMethod(submission.method, terms);
   terms.set_context(submission.context);
+  terms.set_needs_offer(submission.needs_offer);
   SetBounds(submission, {}, terms);
   for (const std::optional<std::uint64_t>& length : shape.lengths) terms.add_lengths(length ? *length + 1 : 0);
   if (!submission.signature.is_query()) AddPublicValues(submission, terms);
@@ -284,20 +318,25 @@ Agreed Agree(const Submission& ours, const wire::Terms& terms, const wire::Terms
   AnswerBounds bounds;
   bounds.at(IndexOf(ours.party)) = BoundsIn(theirs);
   bounds.at(IndexOf(Other(ours.party))) = BoundsIn(terms);
-  return {.method = std::move(method),
-          .shape = std::move(shape),
-          .network = AgreeOnNetwork(NetworkIn(terms), NetworkIn(theirs)),
-          .answer_bounds = std::move(bounds)};
+  const Network network = AgreeOnNetwork(NetworkIn(terms), NetworkIn(theirs));
+  Agreed agreed{
+      .method = std::move(method), .shape = std::move(shape), .network = network, .answer_bounds = std::move(bounds)};
+  AgreeOnIndexes(ours, terms, theirs, agreed);
+  return agreed;
 }
 
-Choice PlanJob(const Submission& ours, const Agreed& agreed, CircuitCache& circuits) {
-  Planner planner(ours.program->Unroll(ours.signature, agreed.shape, *ours.AllInputs()), circuits,
-                  agreed.answer_bounds);
-  const std::uint64_t peer_bits = LeakBoundBits(planner.source(), Other(ours.party));
+void CheckPeersBits(const Submission& ours, const Computation& computation) {
+  const std::uint64_t peer_bits = LeakBoundBits(computation, Other(ours.party));
   if (ours.max_peer_bits && peer_bits > *ours.max_peer_bits) {
     throw Refused("the job would give the peer {} bits of output, and the offer's bounds allow {}", peer_bits,
                   *ours.max_peer_bits);
   }
+}
+
+Choice PlanJob(const Submission& ours, const Agreed& agreed, CircuitCache& circuits) {
+  Planner planner(ours.program->Unroll(ours.signature, agreed.shape, *ours.PublicInputs()), circuits,
+                  agreed.answer_bounds);
+  CheckPeersBits(ours, planner.source());
   return Choose(agreed.method, planner, agreed.network);
 }
 

@@ -7,8 +7,10 @@
 #include <string>
 #include <vector>
 
+#include "daemon/indexing/served_indexes.h"
 #include "daemon/link/handshake.h"
 #include "engine/frontend/program.h"
+#include "engine/indexes/indexed_computation.h"
 #include "engine/planner/choice.h"
 
 namespace duet {
@@ -40,12 +42,18 @@ struct Submission {
   std::string context;
   std::optional<std::uint64_t> max_peer_bits;  // The most bits of output that the peer may learn.
   std::shared_ptr<LateTableCheck> late_check;  // Null unless the check of its own tables was put off.
+  bool needs_offer = false;                    // It fails at once unless an offer answers it.
+  OwnIndexes indexes;                          // Of the offer that made it.
 
   // A query's inputs are prepared for one answer to this, and serve no job with the other.
   bool is_verified() const { return IsVerified(method); }
   const Computation& sketch() const { return program->sketch(is_verified()); }
   // `inputs` together with `chosen`. It is a copy if any were chosen.
   std::shared_ptr<const Values> AllInputs() const;
+  // The same, but it may lack the secret ones.
+  std::shared_ptr<const Values> PublicInputs() const;
+  // The same, for as long as the submission lives.
+  InputFinder FindInput() const;
 };
 
 // The terms lack the description of the link, which SetNetwork adds. They list the declared inputs, of which a public
@@ -73,10 +81,17 @@ struct Agreed {
   Shape shape;
   Network network;
   AnswerBounds answer_bounds;
+  // The indexes that the job may use, and whose they are. There are none if they pass the caller's room.
+  std::vector<wire::Index> indexes;
+  std::optional<Party> indexer;
+  std::uint64_t unkept_index_bytes = 0;
 };
 
 // Throws TermsMismatch, naming the first term that differs. `terms` are those of `ours`.
 Agreed Agree(const Submission& ours, const wire::Terms& terms, const wire::Terms& theirs);
+
+// Throws Refused if the peer would learn more than `max_peer_bits`.
+void CheckPeersBits(const Submission& ours, const Computation& computation);
 
 // Each side gets the same answer, or the same error, but for a job past `max_peer_bits`. It may take seconds.
 Choice PlanJob(const Submission& ours, const Agreed& agreed, CircuitCache& circuits);

@@ -84,6 +84,29 @@ void AuditLog::CountHeldRefusals() {
   }
 }
 
+// A few thousand records go in each commit, so that no job waits long for the disk.
+std::uint64_t AuditLog::Prune(std::int64_t last_number, const std::string& client) {
+  constexpr std::int64_t kRecordsInCommit = 5'000;
+  std::int64_t first = 0;
+  std::int64_t newest = 0;
+  store_.writer().Apply([&](Database& database) {
+    first = database.Number("SELECT coalesce(min(number), 1) FROM audit");
+    newest = database.Number("SELECT coalesce(max(number), 0) FROM audit");
+    if (first > last_number || last_number > newest) return;
+    AppendAudit(database, {.event = "audit",
+                           .outcome = "PRUNED",
+                           .client = client,
+                           .detail = fmt::format("the records {} to {}", first, last_number)});
+    database.Run("UPDATE pruned_audit SET last_number = max(last_number, ?)", last_number);
+  });
+  if (last_number > newest) throw BadInput("there is no record {}; the newest is {}", last_number, newest);
+  for (std::int64_t next = first; next <= last_number; next += kRecordsInCommit) {
+    const std::int64_t last = std::min(last_number, next + kRecordsInCommit - 1);
+    store_.writer().Apply([&](Database& database) { database.Run("DELETE FROM audit WHERE number <= ?", last); });
+  }
+  return std::max<std::int64_t>(last_number - first + 1, 0);
+}
+
 AuditLog::Page AuditLog::List(const Search& search) {
   store_.writer().Apply([](Database& /*database*/) {});  // So that all that was posted is listed.
   return store_.bulk_reads()([&](Database& database) {

@@ -1,5 +1,5 @@
-// The audit record: a table that only grows. It holds names, digests, codes and lengths, and never an input or an
-// output, public or not. So no error message of a job's goes into it.
+// The audit record: a table that grows, and loses only its oldest records, when it is pruned. It holds names, digests,
+// codes and lengths, and never an input or an output, public or not. So no error message of a job's goes into it.
 #pragma once
 
 #include <array>
@@ -14,7 +14,7 @@
 
 namespace duet {
 
-inline constexpr auto kAuditEvents = std::to_array<std::string_view>({"job", "offer", "keys", "refusal"});
+inline constexpr auto kAuditEvents = std::to_array<std::string_view>({"job", "offer", "keys", "refusal", "audit"});
 
 // Its fields are those of AuditRecord in the API.
 struct AuditRecord {
@@ -66,6 +66,10 @@ class AuditLog {
     std::int64_t next = 0;             // 0 at the end.
   };
   Page List(const Search& search);
+
+  // Deletes the records up to that number, after adding one that says so. Returns how many there were. Throws BadInput
+  // for a number that no record has had yet.
+  std::uint64_t Prune(std::int64_t last_number, const std::string& client);
 
  private:
   void Post(std::string event, Writer::Change change);

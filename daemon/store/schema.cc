@@ -178,6 +178,13 @@ constexpr std::array kMigrations = {R"(
   CREATE TRIGGER spend_id AFTER DELETE ON jobs WHEN old.start_ms IS NOT NULL BEGIN
     INSERT INTO spent_ids VALUES (old.peer, old.id, old.state_for_peer);
   END;
+  -- One row: the audit records up to this number may be deleted, and a later one says so.
+  CREATE TABLE pruned_audit (last_number INTEGER NOT NULL) STRICT;
+  INSERT INTO pruned_audit VALUES (0);
+  DROP TRIGGER audit_is_not_deleted;
+  CREATE TRIGGER audit_is_not_deleted BEFORE DELETE ON audit WHEN old.number > (SELECT last_number FROM pruned_audit) BEGIN
+    SELECT raise(ABORT, 'the audit record is append-only');
+  END;
 )"};
 constexpr std::int64_t kFormat = kFirstFormat + std::ssize(kMigrations);
 

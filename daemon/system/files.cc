@@ -124,6 +124,11 @@ void NewFile::Write(Bytes bytes) {
 
 void NewFile::Finish() { SyncNameOf(path_); }
 
+void AppendToFile(const Path& path, Bytes bytes) {
+  const Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, kPrivateFile));
+  if (!file || !WriteAll(file, AsText(bytes))) throw Unwritable(path);
+}
+
 void ReadFileAt(const Path& path, std::uint64_t offset, MutableBytes bytes) {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   while (!bytes.empty()) {

@@ -52,6 +52,9 @@ class NewFile {
   Descriptor file_;
 };
 
+// Makes a private file if there is none. Nothing is synced.
+void AppendToFile(const Path& path, Bytes bytes);
+
 // Throws SystemError unless the file holds all of those bytes, and LimitPassed if the process lacks the means to read
 // it.
 void ReadFileAt(const Path& path, std::uint64_t offset, MutableBytes bytes);

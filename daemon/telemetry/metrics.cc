@@ -167,6 +167,18 @@ void PeerMetrics::SetUnfinishedChecks(std::int64_t count, bool stops_keys) {
   stopped->Add({{"peer", peer_}}).Set(stops_keys ? 1 : 0);
 }
 
+void PeerMetrics::SetIndexes(const std::string& side, const IndexFigures& figures) {
+  const auto set = [&](const char* name, const char* help, prometheus::Labels labels, auto value) {
+    prometheus::Family<prometheus::Gauge>& family = Gauges(registry_, name, help);
+    labels.insert({{"peer", peer_}, {"side", side}});
+    index_gauges_.emplace(&family.Add(labels), &family).first->first->Set(static_cast<double>(value));
+  };
+  for (const auto& [state, count] : figures.by_state)
+    set("duet_indexes", "The indexes of this side's offers, and those that it has fetched.", {{"state", state}}, count);
+  set("duet_index_bytes", "The size of those indexes.", {}, figures.bytes);
+  set("duet_index_age_seconds", "How long ago the offer of the oldest was made.", {}, figures.oldest_seconds);
+}
+
 PoolMetrics& PeerMetrics::Pool(std::string_view kind) {
   if (const auto found = pools_.find(kind); found != pools_.end()) return found->second;
   const prometheus::Labels labels = {{"peer", peer_}, {"kind", std::string(kind)}};
@@ -187,6 +199,7 @@ PoolMetrics& PeerMetrics::Pool(std::string_view kind) {
 
 void PeerMetrics::Retire() {
   PeersUp(registry_).Remove(&up);
+  for (const auto& [gauge, family] : index_gauges_) family->Remove(gauge);
   for (auto* family : CheckGauges(registry_)) family->Remove(&family->Add({{"peer", peer_}}));
   const auto [available, low, high, disk] = PoolGauges(registry_);
   for (const auto& [kind, pool] : pools_) {

@@ -56,6 +56,12 @@ struct PoolMetrics {
   prometheus::Counter& shortfall;
 };
 
+struct IndexFigures {
+  std::map<std::string, std::int64_t> by_state;
+  std::uint64_t bytes = 0;
+  double oldest_seconds = 0;
+};
+
 class PeerMetrics {
  public:
   PeerMetrics(Metrics& metrics, const std::string& peer);
@@ -65,6 +71,8 @@ class PeerMetrics {
   prometheus::Counter& JobErrors(std::string_view code);
   prometheus::Counter& EpochsEnded(std::string_view reason);
   void SetUnfinishedChecks(std::int64_t count, bool stops_keys);
+  // `side` is "own" or "fetched". For one thread at a time, as Retire is.
+  void SetIndexes(const std::string& side, const IndexFigures& figures);
   // Thread-safe once the kind has been asked for.
   PoolMetrics& Pool(std::string_view kind);
   // For a peer that left the configuration: the gauges of its link and pools leave the page, so that no alert fires
@@ -88,6 +96,7 @@ class PeerMetrics {
  private:
   prometheus::Registry& registry_;
   std::map<std::string, PoolMetrics, std::less<>> pools_;
+  std::map<prometheus::Gauge*, prometheus::Family<prometheus::Gauge>*> index_gauges_;
   prometheus::Family<prometheus::Counter>& jobs_;
   std::string peer_;
 };

@@ -14,13 +14,6 @@ struct Reading {
   bool repeats = false;  // One of them takes a row more than once.
 };
 
-// A NaN's payload would show which of two equal values came through arithmetic.
-NodeId WithCanonicalNans(Graph& graph, NodeId input) {
-  const Type type = graph[input].type;
-  return graph.Apply(Op::kSelect,
-                     {graph.Apply(Op::kEqual, {input, input}), input, graph.Constant(type, ParseFloat("nan", type))});
-}
-
 // By input.
 std::map<std::uint32_t, Reading> ReadingsOfSecrets(const std::vector<SharedOperator>& operators) {
   std::map<std::uint32_t, Reading> readings;
@@ -47,6 +40,12 @@ SharedOperator CopyingOperator(PlanBuilder& builder, const Source& input, Type t
 }
 
 }  // namespace
+
+NodeId WithCanonicalNans(Graph& graph, NodeId input) {
+  const Type type = graph[input].type;
+  return graph.Apply(Op::kSelect,
+                     {graph.Apply(Op::kEqual, {input, input}), input, graph.Constant(type, ParseFloat("nan", type))});
+}
 
 Computation WithSecretsJoint(const Computation& computation) {
   const Graph& from = computation.graph;

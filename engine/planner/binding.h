@@ -17,4 +17,7 @@ Computation WithSecretsJoint(const Computation& computation);
 // copied to a joint register, by an operator that is put first.
 void BindInputs(PlanBuilder& builder, const Computation& computation, std::vector<SharedOperator>& operators);
 
+// For a float that a cheater gives. A NaN's payload would show which of two equal values came through arithmetic.
+NodeId WithCanonicalNans(Graph& graph, NodeId input);
+
 }  // namespace duet

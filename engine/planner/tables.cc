@@ -123,7 +123,8 @@ Computation ExpandTables(const Computation& computation, OwnRows own_rows) {
   Ordering ordering(expanded.graph, own_rows);
   const std::vector<bool> live = Ancestors(computation.graph, computation.outputs);
   std::map<NodeId, std::uint32_t> key_bits;
-  if (own_rows == OwnRows::kTrusted || own_rows == OwnRows::kPermutedByOts)
+  // The texts that come out of an index are under no job's text key.
+  if ((own_rows == OwnRows::kTrusted || own_rows == OwnRows::kPermutedByOts) && !computation.shape.indexer)
     key_bits = KeyBitsOfLookups(computation, live);
   expanded.keys_texts = !key_bits.empty();
   const std::size_t first_literal = computation.signature.inputs.size() + computation.signature.outputs.size();

@@ -11,6 +11,7 @@ constexpr Price kPriceInTheClear = 5;
 constexpr Price kPriceOfGates = 100;
 constexpr Price kPriceOfMatchedKey = 600;
 constexpr Price kPriceOfMatchedRow = 120;
+constexpr Price kPriceOfIndexedKey = 10'000;
 constexpr Price kPriceOfPayload = 25;
 constexpr Price kPriceOfComparator = 200;
 // A plan that can pass a bound, or a limit, is worse than any that cannot.
@@ -171,6 +172,7 @@ Price Estimator::PriceOfLookup(const Relation& relation, const JoinKeys& keys) {
   if ((asker | table) != Owner::kJoint) return kPriceInTheClear * rows;
   const Price scan = kPriceOfGates * left.rows * right.rows;
   if (asker != Owner::kJoint && table != Owner::kJoint) {
+    if (table == duet::OwnerOf(shape_.indexer)) return std::min(scan, kPriceOfIndexedKey * left.rows);
     const auto* totals = relation.inputs[1]->As<Aggregate>();
     const Price payload = totals != nullptr ? kPriceOfPayload * totals->calls.size() * rows : 0;
     return std::min(scan, kPriceOfMatchedKey * left.rows + kPriceOfMatchedRow * right.rows + payload);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/base/text.h"
+#include "engine/relational/table_checks.h"
 
 namespace duet::relational {
 namespace {
@@ -38,8 +39,9 @@ void AddSideBySide(Graph& graph, Frame other, Frame& frame) {
 
 class JoinLowerer {
  public:
-  JoinLowerer(Lowerer& lowerer, const Relation& relation, const Request& request)
+  JoinLowerer(Lowerer& lowerer, const Relation& relation, const Request& request, const Shape& shape)
       : lowerer_(lowerer),
+        shape_(shape),
         builder_(lowerer.builder()),
         graph_(lowerer.graph()),
         relation_(relation),
@@ -69,6 +71,7 @@ class JoinLowerer {
     const ExpressionSet parts = PartsWithin(later_, right->columns, pads_);
     right_ = lowerer_.Lower(right, {.wanted = With(parts, keys_.right), .allows_repeats = looks_up});
     if (!looks_up || (!request_.keeps_places && IsJoint())) lowerer_.SortEarly(left_, *left, of_left);
+    if (shape_.is_verified && shape_.indexer) VerifyWhatNoIndexDoes();
     FindKeys();
     // Only the parts themselves are sure to be NULL where there is no match.
     for (const Expression& part : pads_ ? parts : ExpressionSet()) lowerer_.Evaluate(right_, part);
@@ -97,6 +100,13 @@ class JoinLowerer {
     for (const auto& [expression, value] : right_.known) owner = owner | lowerer_.OwnerOf(value);
     for (const Expression& key : keys_.left) owner = owner | lowerer_.OwnerOf(left_, key);
     return owner == Owner::kJoint && right_.rows > 1;
+  }
+
+  // An index has one row for each whole key that is looked up, which does not make a part of that key unique.
+  void VerifyWhatNoIndexDoes() {
+    const Expressions key = lowerer_.estimator().Of(inputs_[1]).dependencies.Reduced(keys_.right);
+    if (method_ == JoinMethod::kLookup && key.size() < keys_.right.size() && !key.empty())
+      VerifyKey(lowerer_, right_, key, relation_.line);
   }
 
   void FindKeys() {
@@ -259,6 +269,7 @@ class JoinLowerer {
   }
 
   Lowerer& lowerer_;
+  const Shape& shape_;
   Builder& builder_;
   Graph& graph_;
   const Relation& relation_;
@@ -276,8 +287,8 @@ class JoinLowerer {
 
 }  // namespace
 
-Frame LowerJoin(Lowerer& lowerer, const Relation& relation, const Request& request) {
-  return JoinLowerer(lowerer, relation, request).Run();
+Frame LowerJoin(Lowerer& lowerer, const Relation& relation, const Request& request, const Shape& shape) {
+  return JoinLowerer(lowerer, relation, request, shape).Run();
 }
 
 Frame LowerCopies(Lowerer& lowerer, const Relation& relation, const Request& request) {

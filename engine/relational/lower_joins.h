@@ -5,7 +5,7 @@
 
 namespace duet::relational {
 
-Frame LowerJoin(Lowerer& lowerer, const Relation& relation, const Request& request);
+Frame LowerJoin(Lowerer& lowerer, const Relation& relation, const Request& request, const Shape& shape);
 Frame LowerCopies(Lowerer& lowerer, const Relation& relation, const Request& request);
 
 }  // namespace duet::relational

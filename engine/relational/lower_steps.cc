@@ -21,7 +21,7 @@ Frame LowerScan(Lowerer& lowerer, const Scan& scan, const Signature& signature, 
     const Value value = ReadColumn(builder, lowerer.query(), signature, shape, scan.table, place);
     frame.known.emplace(column, rows > 0 ? value : Value{.node = builder.ZeroLike(value.node)});
   }
-  if (shape.is_verified && table.owner && rows > 0) VerifyTable(lowerer, scan, frame);
+  if (shape.is_verified && table.owner && rows > 0) VerifyTable(lowerer, scan, table.owner == shape.indexer, frame);
   for (const Expressions& key : KeysRead(table, scan)) {
     const auto may_repeat = [&](const Expression& column) {
       return frame.known.at(column).present || column->type.is_float();
@@ -141,7 +141,7 @@ Lowerer::Step StepLowering(const Signature& signature, const Shape& shape) {
     lowerer.graph().NoteStatement(relation->line);
     if (const auto* scan = relation->As<Scan>()) return LowerScan(lowerer, *scan, signature, shape);
     if (const auto* rows = relation->As<Rows>()) return LowerRows(lowerer, *rows, request);
-    if (relation->As<Join>() != nullptr) return LowerJoin(lowerer, *relation, request);
+    if (relation->As<Join>() != nullptr) return LowerJoin(lowerer, *relation, request, shape);
     if (relation->As<Aggregate>() != nullptr) return LowerAggregate(lowerer, *relation, request);
     if (relation->As<Window>() != nullptr) return LowerWindow(lowerer, *relation, request);
     if (relation->As<Union>() != nullptr) return LowerUnion(lowerer, *relation, request);

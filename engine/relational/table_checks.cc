@@ -7,14 +7,6 @@ namespace {
 
 constexpr Mark kBrokenTable = Mark::kRepeatedKey;
 
-NodeId HasRepeatedKey(Lowerer& lowerer, Frame frame, const Expressions& key) {
-  Builder& builder = lowerer.builder();
-  for (const Expression& column : key) frame.conditions.push_back(builder.Present(frame.known.at(column)));
-  NodeId bits = lowerer.BitsOf(frame, key);
-  frame = lowerer.Sorted(lowerer.Packed(std::move(frame), {}), bits);
-  return builder.Reduce(Op::kAny, lowerer.Masked(frame.conditions, builder.Not(lowerer.RunStarts(bits))));
-}
-
 // A spelling has code points from its highest bits down, and only zeros after the first zero.
 NodeId IsMisspelled(Builder& builder, NodeId spelling) {
   constexpr std::uint32_t kBitsBelowPlane = 16;
@@ -51,16 +43,32 @@ NodeId IsOutsideItsType(Builder& builder, const TableColumn& column, NodeId valu
 
 }  // namespace
 
-void VerifyTable(Lowerer& lowerer, const Scan& scan, const Frame& frame) {
+void VerifyKey(Lowerer& lowerer, Frame frame, const Expressions& key, std::uint32_t line) {
+  Builder& builder = lowerer.builder();
+  if (frame.rows == 1) return;
+  for (const Expression& column : key) frame.conditions.push_back(builder.Present(lowerer.Evaluate(frame, column)));
+  NodeId bits = lowerer.BitsOf(frame, key);
+  frame = lowerer.Sorted(lowerer.Packed(std::move(frame), {}), bits);
+  const NodeId repeats = lowerer.Masked(frame.conditions, builder.Not(lowerer.RunStarts(bits)));
+  lowerer.FailIf(builder.Reduce(Op::kAny, repeats), kBrokenTable, line);
+}
+
+void VerifyTable(Lowerer& lowerer, const Scan& scan, bool is_indexed, Frame& frame) {
   Builder& builder = lowerer.builder();
   const Table& table = lowerer.query().tables.at(scan.table);
+  const std::vector<Expressions> keys = KeysRead(table, scan);
+  if (!is_indexed || keys.size() > 1) {
+    for (const Expressions& key : keys) VerifyKey(lowerer, frame, key, table.line);
+  }
   NodeId is_outside = builder.Bool(false);
   for (const auto& [column, place] : scan.reads)
     is_outside = builder.Or(is_outside, IsOutsideItsType(builder, table.columns[place], frame.known.at(column).node));
-  if (builder[is_outside].is_array) lowerer.FailIf(builder.Reduce(Op::kAny, is_outside), kBrokenTable, table.line);
-  if (frame.rows == 1) return;
-  for (const Expressions& key : KeysRead(table, scan))
-    lowerer.FailIf(HasRepeatedKey(lowerer, frame, key), kBrokenTable, table.line);
+  if (!builder[is_outside].is_array) return;
+  if (is_indexed) {
+    frame.marks.Add(builder.graph(), kBrokenTable, is_outside);
+  } else {
+    lowerer.FailIf(builder.Reduce(Op::kAny, is_outside), kBrokenTable, table.line);
+  }
 }
 
 MarkFlags WithBrokenTablesFirst(Builder& builder, const MarkFlags& marks) {

@@ -30,6 +30,8 @@ struct Shape {
   std::uint64_t parts = 1;  // The jobs, with this one, that make one answer, and so share one chance of a wrong one.
   std::set<std::size_t> marked;  // The inputs whose shares carry marks. Both sides' shares tell the same.
   bool is_verified = false;      // The job is covert or malicious, so a query trusts no party's work on its own rows.
+  // The party whose large tables are to be reached through indexes. Such a graph runs only once they are.
+  std::optional<Party> indexer;
 };
 
 // Throws BadInput if two arrays that share a length differ in it.

@@ -11,6 +11,7 @@ from arithmetic_bench import report_online, report_triples
 from clear_bench import report_clear
 from client_bench import report_client, report_parts
 from garbling_bench import report_garbling
+from index_bench import report_indexes
 from join_bench import report_joins
 from offer_bench import report_offers
 from pool_bench import measure_pools, report_slow_link
@@ -33,6 +34,7 @@ PARTS = (
     "sql",
     "clear",
     "offers",
+    "indexes",
     "client",
     "parts",
     "triples",
@@ -108,6 +110,7 @@ def main():
     )
     parser.add_argument("--rows", type=int, default=10_000, help="of the batch; the joins have a hundred times as many")
     parser.add_argument("--rounds", type=int, default=5, help="each figure is the median of this many")
+    parser.add_argument("--seconds", type=int, default=300, help="of steady calls through an index")
     parser.add_argument("--only", choices=PARTS, help="one part of the benchmark")
     arguments = parser.parse_args()
     if not arguments.aes.exists():
@@ -131,6 +134,8 @@ def main():
         report_clear(arguments.rounds)
     if "offers" in parts:
         report_offers(arguments.rounds)
+    if "indexes" in parts:
+        report_indexes(100 * arguments.rows, arguments.seconds)
     if "client" in parts:
         report_client(arguments.rounds)
     if "parts" in parts:

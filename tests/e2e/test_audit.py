@@ -2,9 +2,11 @@
 
 import contextlib
 import csv
+import datetime
 import json
 import signal
 import sqlite3
+import time
 
 import pytest
 
@@ -142,3 +144,27 @@ def test_markers_in_inputs_reach_no_log_metric_record_error_or_file(fresh, tmp_p
     seen += [path.read_bytes() for path in fresh.folder.rglob("*") if path.is_file()]
     assert any(PROGRAM in content for content in seen), "the search does not reach the database"
     assert [form for marker in (x, y, x ^ y) for form in forms_of(marker) if any(form in each for each in seen)] == []
+
+
+def test_pruning_moves_the_oldest_records_to_a_file_and_says_so(fresh, tmp_path):
+    alice = fresh.start().alice
+    fresh.check_works()
+    old = alice.records()
+    time.sleep(0.01)
+    moment = datetime.datetime.now(datetime.UTC).isoformat()
+    fresh.check_works()
+    later = alice.records()[len(old) :]
+    prune = ("audit", "prune", "--output", tmp_path / "old.jsonl")
+    assert alice.json(*prune, "--older-than", moment)["records"] == len(old)
+    saved = [json.loads(line)["number"] for line in (tmp_path / "old.jsonl").read_text().splitlines()]
+    assert saved == [record.number for record in old]
+    *kept, note = alice.records()
+    assert (kept, note.event, note.outcome, note.detail) == (later, "audit", "PRUNED", f"the records 1 to {len(old)}")
+
+    assert "must name a new file" in alice.cli(*prune, "--older-than", "1ms").stderr
+    assert "there is no record" in str(
+        failure(alice.audit.PruneAuditRecords, pb.PruneAuditRecordsRequest(last_number=10**6))
+    )
+    assert alice.records() == [*kept, note]
+    alice.audit.PruneAuditRecords(pb.PruneAuditRecordsRequest(last_number=note.number))
+    assert [record.number for record in alice.records()] == [note.number + 1]

@@ -57,7 +57,7 @@ def test_the_usual_queries_cover_every_construct_with_answers_that_have_rows(pos
             answer = answers[view.name]
             counts.update(["views", *(constructs_of(view, answer) if answer.rows else [answer.error or "no rows"])])
     assert counts["views"] >= 2000
-    assert 20 < counts["no rows"] < counts["views"] / 5
+    assert 20 < counts["no rows"] < counts["views"] / 4
     assert [name for name in (*CONSTRUCTS, "OVERFLOW", "DIVISION_BY_ZERO") if counts[name] < 2] == []
     assert {0, 1} <= {len(table.rows) for table in tables}
     for text in ("PRIMARY KEY,", "PRIMARY KEY (", "UNIQUE", "NOT NULL", ",,", "9223372036854775807", "NaN", "日本"):

@@ -32,6 +32,7 @@ class Options(TypedDict, total=False):
     timeout: Seconds  # How long the job may wait to start; 10 minutes by default.
     deadline: Seconds  # How long it may take in all.
     max_rows: int
+    needs_offer: bool  # Fail at once unless a standing offer of the peer's answers.
     context: str  # A term that both sides must give alike.
     # Inputs that are meant as they are: with NaN, a text that looks like a mistake, or a row that looks like a total.
     as_written: Sequence[str]
@@ -175,6 +176,8 @@ class Half:
             if value not in (0, 1):
                 raise BadInputError("reveal_to is 0 or 1; leave it out for both")
             self.spec.bristol_options.reveal_to.append(value + api.BristolOptions.AUDIENCE_PARTY_0)
+        elif name == "needs_offer":
+            self.spec.needs_offer = bool(value)
         elif name == "msb_first":
             self.spec.bristol_options.msb_first = bool(value)
         else:

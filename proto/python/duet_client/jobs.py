@@ -50,12 +50,13 @@ def run(
     A .sql file takes `tables` in place of `inputs`: a frame or a dict of columns under each table's name. Its outputs
     are its views, as frames.
 
-    `job` is the id that the peer submits too; leave it out only if the peer has a standing offer. Interrupting the call
-    leaves the job running, and the same call rejoins it. `progress` is True or False for a bar, or a function of the
-    job.
+    `job` is the id that the peer submits too; leave it out to call the peer's standing offer, which fails at once if
+    there is none. Interrupting the call leaves the job running, and the same call rejoins it. `progress` is True or
+    False for a bar, or a function of the job.
     """
 
     def finish(half: Half) -> Steps[Job]:
+        half.spec.needs_offer = half.spec.needs_offer or job is None
         if half.fold():
             try:
                 quick = yield Call("Jobs/RunJob", api.RunJobRequest(spec=half.spec), timeout=_QUICK_SECONDS)

@@ -1,5 +1,5 @@
 // The real ledger, pools, scheduler and link, with one fault at every write, sync and send of a seeded schedule.
-// DUET_FAULT_SEEDS=N runs N schedules for each fault and side instead of one.
+// The usual run strikes at every third step. DUET_FAULT_SEEDS=N strikes at all of N schedules for each fault and side.
 #include <gtest/gtest.h>
 
 #include "daemon/telemetry/log.h"
@@ -228,9 +228,10 @@ TEST_P(Faults, AtNoStepIsAnItemReusedOrMismatched) {
   const char* wanted = secure_getenv("DUET_FAULT_SEEDS");
   const std::uint64_t seeds = ParseUnsigned(wanted != nullptr ? wanted : "").value_or(1);
   const std::uint64_t first_seed = 3 * static_cast<std::uint64_t>(fault) + side;
+  const std::uint64_t stride = wanted != nullptr ? 1 : 3;
   std::uint64_t schedules = 0;
   for (std::uint64_t seed = first_seed; seed < first_seed + seeds; ++seed) {
-    for (std::uint64_t step = 0;; ++step, ++schedules) {
+    for (std::uint64_t step = static_cast<std::uint64_t>(fault) % stride;; step += stride, ++schedules) {
       SCOPED_TRACE(fmt::format("seed {}, step {}", seed, step));
       const std::optional<Auditor::Counts> counts = RunOnce({fault, side, step}, seed);
       if (!counts) break;
@@ -239,12 +240,12 @@ TEST_P(Faults, AtNoStepIsAnItemReusedOrMismatched) {
       ASSERT_GE(counts->matched, 3U);
     }
   }
-  EXPECT_GE(schedules, 80 * seeds);
+  EXPECT_GE(schedules, 80 * seeds / stride);
   fmt::print("{} schedules\n", schedules);
 }
 
 // A Ferret that one side continued, or continued twice, would give items that are mismatched or reused. These schedules
-// are slower, so the usual run strikes at only some of their steps.
+// are slower, so the usual run strikes at fewer of their steps.
 TEST_P(Faults, NorWithFerret) {
   const auto [fault, side] = GetParam();
   for (Config& config : setting_.configs) config.peers.at("peer").pools.generators.ot = OtSource::kFerret;

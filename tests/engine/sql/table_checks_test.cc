@@ -18,7 +18,7 @@ class AlteredTable : public testing::Test {
     while (!inputs.at(index) || ports[index].owner != Party::k1 || !IsNamed(ports[index], part)) ++index;
     const MutableBytes row = inputs[index]->bytes().first(inputs[index]->stride());
     std::ranges::fill(row, 0);
-    const mpz_class bits = Wrapped(number, ports[index].type);
+    const mpz_class bits = BitsOfValue(number, ports[index].type.width);
     mpz_export(row.data(), nullptr, -1, 1, 0, 0, bits.get_mpz_t());
     const Computation graph = GraphFor(query_, {2, 2}, true);
     const std::optional<MarkOnOutput> marked = FirstMarked(graph.signature, Evaluate(graph, inputs));

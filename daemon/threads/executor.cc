@@ -1,4 +1,4 @@
-#include "daemon/jobs/executor.h"
+#include "daemon/threads/executor.h"
 
 #include <future>
 #include <memory>
@@ -12,13 +12,13 @@ Executor::Executor(std::size_t threads) {
   while (threads_.size() < threads) threads_.emplace_back([this] { Work(); });
 }
 
-Executor::~Executor() {
+void Executor::Stop() {
   {
     const Lock lock(mutex_);
     stopping_ = true;
   }
   changed_.notify_all();
-  for (std::thread& thread : threads_) thread.join();
+  for (std::thread& thread : std::exchange(threads_, {})) thread.join();
 }
 
 Executor::TimerId Executor::At(Clock::time_point time, Task task) {

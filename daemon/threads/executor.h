@@ -20,8 +20,10 @@ class Executor {
   using TimerId = std::pair<Clock::time_point, std::uint64_t>;
 
   explicit Executor(std::size_t threads = 1);
-  // Drops the tasks that have not begun.
-  ~Executor();
+  ~Executor() { Stop(); }
+
+  // Waits for the tasks that have begun, and runs no others. For one thread at a time.
+  void Stop();
 
   TimerId At(Clock::time_point time, Task task);
   void Post(Task task) { At(Clock::now(), std::move(task)); }

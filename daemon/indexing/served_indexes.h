@@ -1,0 +1,57 @@
+// The owner's side of the link for its indexes: it sends the pieces that the peer asks for, and knows which indexes the
+// peer holds. Thread-safe.
+#pragma once
+
+#include <condition_variable>
+#include <functional>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "daemon/indexing/index_description.h"
+#include "daemon/link/session.h"
+
+namespace duet {
+
+struct OwnIndex {
+  wire::Index description;
+  BuiltIndex built;
+};
+using OwnIndexes = std::vector<std::shared_ptr<const OwnIndex>>;
+
+class ServedIndexes {
+ public:
+  // An index is served for as long as an offer or a job holds it.
+  void Add(const std::shared_ptr<const OwnIndex>& index);
+
+  // With null, the link is down, and whatever waits for the peer is dropped.
+  void SetSession(std::shared_ptr<Session> session);
+  // Throws PeerMisbehaved.
+  void Hear(const wire::Control& message);
+
+  // If it does not, `changed` is called once the peer holds one more of them. That must not wait or call this object.
+  bool PeerHolds(std::span<const wire::Index> indexes, std::function<void()> changed);
+
+  // Tells the peer of the indexes that a program's offer is about to have, and waits while it fetches them.
+  void SendAhead(const std::string& program, const OwnIndexes& indexes);
+  void TellOfDeletion(const std::string& program);
+
+ private:
+  struct Served {
+    std::weak_ptr<const OwnIndex> index;
+    std::optional<bool> is_held;  // What the peer last said in this session.
+    Clock::time_point last_asked;
+    std::vector<std::function<void()>> waiting;
+  };
+
+  void SendPieces(const wire::IndexRequest& request) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+
+  Mutex mutex_;
+  std::condition_variable changed_;
+  std::shared_ptr<Session> session_ ABSL_GUARDED_BY(mutex_);
+  std::map<std::string, Served> served_ ABSL_GUARDED_BY(mutex_);  // By digest.
+};
+
+}  // namespace duet
