@@ -215,6 +215,9 @@ std::string_view WhichBits(const Offer& offer) {
   }
   if (offer.job.method.security == Security::kCovert)
     return "That holds unless it cheats and is not caught, which happens at most 18 times in 100.";
+  if (HasChosenGarbler(offer.protocol) && !offer.indexes->All()[0].empty())
+    return "This side garbles, so the caller cannot change the circuit, but it can falsify any value that the program "
+           "works out from its inputs alone, and flip bits of those that it looks up.";
   if (HasChosenGarbler(offer.protocol))
     return "This side garbles, so the caller cannot change the circuit, but it can falsify any value that the program "
            "works out from its inputs alone.";
