@@ -19,9 +19,12 @@ InspectedIndexes IndexesOf(Party owner, const Program& program, const Values& gi
   CircuitCache circuits;
   Shape shape = inspection.shape;
   shape.indexer = owner;
-  const IndexedComputation job = WithIndexes(program.Unroll(inspection.signature, shape, given),
-                                             [](const IndexedTable& /*table*/) { return true; });
-  InspectedIndexes indexes{.owner = owner, .why_none = job.uses.empty() ? job.why_not : ""};
+  const Computation source = program.Unroll(inspection.signature, shape, given);
+  const IndexedComputation job = WithIndexes(source, [](const IndexedTable& /*table*/) { return true; });
+  const bool has_few_keys = std::ranges::all_of(source.graph.nodes(), [&](const GraphNode& node) {
+    return node.op != Op::kInput || node.owner != OwnerOf(Other(owner)) || node.rows <= kMostKeysExpectingIndex;
+  });
+  InspectedIndexes indexes{.owner = owner, .why_none = job.uses.empty() && has_few_keys ? WhyNoIndex(job, source) : ""};
   std::set<Digest> seen;
   for (const IndexUse& use : job.uses) {
     if (seen.insert(use.lookup.table.name).second) indexes.shapes.push_back(use.lookup.table.shape);
@@ -56,12 +59,13 @@ std::vector<InspectedIndexes> InspectIndexes(const Program& program, const Value
 std::string DescribeIndexes(const InspectedIndexes& indexes, const Signature& signature) {
   const std::string owner = signature.NameOf(indexes.owner);
   if (indexes.shapes.empty())
-    return fmt::format("At this level of security, an offer of {}'s has no index: {}.\n", owner, indexes.why_none);
+    return fmt::format("An offer of {}'s would have no index, so each call passes over its table: {}.\n", owner,
+                       indexes.why_none);
   const std::string start =
       fmt::format("If {} makes a standing offer, its daemon builds {} of {}, which {} fetches once. ", owner,
                   indexes.shapes.size() == 1 ? "an index" : "indexes", FormatSize(BytesOfIndexes(indexes)),
                   signature.NameOf(Other(indexes.owner)));
-  if (!indexes.choice) return start + "A call with so many keys costs less without it.\n";
+  if (!indexes.choice) return start + "A call of these lengths costs less without it.\n";
   const Cost cost = indexes.choice->Price(Party::k0);
   return fmt::format("{}A call of these lengths then takes {} and {} under {}, or {} with full pools.\n", start,
                      FormatSize(cost.unpooled_bytes()),

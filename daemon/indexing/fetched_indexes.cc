@@ -12,6 +12,8 @@ namespace {
 // Jobs' messages queue behind these, so they are few: enough for 200 Mbit/s at 20 ms.
 constexpr std::uint64_t kPiecesInFlight = 10;
 constexpr std::uint64_t kMostFetchedBacklog = 64 * kMiB;
+// For the jobs that the old offer took up, and that are still being planned here.
+constexpr std::chrono::seconds kGraceOfReplacedIndex(3);
 constexpr std::size_t kMostFetchedIndexes = 1024;
 
 }  // namespace
@@ -43,8 +45,8 @@ void FetchedIndexes::SetSession(std::shared_ptr<Session> session) {
       entry.is_told = false;
       entry.pieces_asked = entry.pieces;
       entry.waiting.clear();
-      if (entry.index && !entry.is_ready) Continue(entry);
     }
+    Publish();
   });
 }
 
@@ -164,7 +166,6 @@ void FetchedIndexes::Consider(const wire::IndexNews& news) {
   }
 }
 
-// An index that was built again, as after a restore, has the time of the one that it replaces, and the same table.
 void FetchedIndexes::NoteUse(const std::string& digest) {
   const auto found = entries_.find(digest);
   if (found == entries_.end()) return;
@@ -172,12 +173,22 @@ void FetchedIndexes::NoteUse(const std::string& digest) {
   used.last_used = Clock::now();
   used.may_renew = true;
   if (!std::exchange(used.is_told, true)) Tell(digest, true);
+  if (std::exchange(used.awaits_tidying, true)) return;
+  worker_.At(Clock::now() + kGraceOfReplacedIndex, [this, digest] { DropThoseReplacedBy(digest); });
+}
+
+// An index that was built again, as after a restore, has the time and the table of the one that it replaces.
+void FetchedIndexes::DropThoseReplacedBy(const std::string& digest) {
+  const auto found = entries_.find(digest);
+  if (found == entries_.end()) return;
+  Entry& used = found->second;
+  used.awaits_tidying = false;
+  const wire::Index& current = used.stored.description;
   std::vector<std::string> replaced;
   for (const auto& [other, entry] : entries_) {
     const wire::Index& older = entry.stored.description;
-    const wire::Index& current = used.stored.description;
     const bool is_twin = older.create_ms() == current.create_ms() && older.table() == current.table();
-    if (other != digest && entry.stored.program == used.stored.program && entry.waiting.empty() &&
+    if (entry.stored.program == used.stored.program && entry.waiting.empty() && entry.last_used < used.last_used &&
         (older.create_ms() < current.create_ms() || is_twin))
       replaced.push_back(other);
   }
@@ -228,9 +239,9 @@ void FetchedIndexes::Publish() {
   std::map<std::string, std::shared_ptr<const TableIndex>> ready;
   std::vector<IndexStatus> statuses;
   for (const auto& [digest, entry] : entries_) {
-    const IndexState state = entry.is_ready ? IndexState::kReady
-                             : entry.index  ? IndexState::kFetching
-                                            : IndexState::kStored;
+    const IndexState state = entry.is_ready                      ? IndexState::kReady
+                             : entry.pieces < entry.pieces_asked ? IndexState::kFetching
+                                                                 : IndexState::kStored;
     IndexStatus& status = statuses.emplace_back(StatusOfIndex(entry.stored.description, entry.stored.program, state));
     status.held_bytes =
         std::min(status.bytes, entry.index ? entry.pieces * kIndexPieceBytes : files_.HeldBytes(entry.stored));

@@ -51,6 +51,7 @@ class FetchedIndexes {
     bool is_ready = false;
     bool is_told = false;    // The peer has heard in this session that it is held.
     bool may_renew = false;  // A job has used it since its offer's last index was fetched ahead.
+    bool awaits_tidying = false;
     Clock::time_point last_used;
     std::vector<Done> waiting;
   };
@@ -62,6 +63,7 @@ class FetchedIndexes {
   void Take(const wire::IndexPiece& piece);
   void Consider(const wire::IndexNews& news);
   void NoteUse(const std::string& digest);
+  void DropThoseReplacedBy(const std::string& digest);
   void Drop(const std::string& digest, const Error& reason);
   void DropDownTo(std::uint64_t bytes);
   std::uint64_t TotalBytes() const;

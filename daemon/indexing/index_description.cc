@@ -61,7 +61,7 @@ bool IsWhole(const wire::Index& description, const TableIndex& index) {
 }
 
 std::string_view StateName(IndexState state) {
-  constexpr std::array<std::string_view, kIndexStates.size()> kNames = {"building", "failed", "fetching", "stored",
+  constexpr std::array<std::string_view, kIndexStates.size()> kNames = {"building", "none", "fetching", "stored",
                                                                         "ready"};
   return kNames.at(static_cast<std::size_t>(state));
 }

@@ -32,8 +32,8 @@ wire::Index DescribeIndex(const IndexedTable& table, const TableIndex& index, Ti
 // Whether the bytes are those that the description names.
 bool IsWhole(const wire::Index& description, const TableIndex& index);
 
-enum class IndexState : std::uint8_t { kBuilding, kFailed, kFetching, kStored, kReady };
-inline constexpr std::array kIndexStates = {IndexState::kBuilding, IndexState::kFailed, IndexState::kFetching,
+enum class IndexState : std::uint8_t { kBuilding, kNone, kFetching, kStored, kReady };
+inline constexpr std::array kIndexStates = {IndexState::kBuilding, IndexState::kNone, IndexState::kFetching,
                                             IndexState::kStored, IndexState::kReady};
 std::string_view StateName(IndexState state);
 

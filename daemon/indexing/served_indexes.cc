@@ -31,10 +31,10 @@ void ServedIndexes::Hear(const wire::Control& message) {
   if (!message.has_index_holding()) return;
   const auto found = served_.find(message.index_holding().digest());
   if (found == served_.end()) return;
-  found->second.is_held = message.index_holding().is_held();
+  found->second.is_held = found->second.is_held.value_or(false) || message.index_holding().is_held();
   changed_.notify_all();
   if (!message.index_holding().is_held()) return;
-  for (const std::function<void()>& changed : std::exchange(found->second.waiting, {})) changed();
+  for (const auto& [job, changed] : std::exchange(found->second.waiting, {})) changed();
 }
 
 void ServedIndexes::SendPieces(const wire::IndexRequest& request) {
@@ -58,12 +58,14 @@ void ServedIndexes::SendPieces(const wire::IndexRequest& request) {
   }
 }
 
-bool ServedIndexes::PeerHolds(std::span<const wire::Index> indexes, std::function<void()> changed) {
+bool ServedIndexes::PeerHolds(std::span<const wire::Index> indexes, std::weak_ptr<const void> job,
+                              std::function<void()> changed) {
   const Lock lock(mutex_);
   for (const wire::Index& index : indexes) {
     Served& served = served_.at(index.digest());
     if (served.is_held.value_or(false)) continue;
-    served.waiting.push_back(std::move(changed));
+    std::erase_if(served.waiting, [](const auto& each) { return each.first.expired(); });
+    served.waiting.emplace_back(std::move(job), std::move(changed));
     return false;
   }
   return true;

@@ -31,8 +31,9 @@ class ServedIndexes {
   // Throws PeerMisbehaved.
   void Hear(const wire::Control& message);
 
-  // If it does not, `changed` is called once the peer holds one more of them. That must not wait or call this object.
-  bool PeerHolds(std::span<const wire::Index> indexes, std::function<void()> changed);
+  // Whether it has held them all in this session. If not, `changed` is called once it holds one more, unless `job` has
+  // gone. That must not wait or call this object.
+  bool PeerHolds(std::span<const wire::Index> indexes, std::weak_ptr<const void> job, std::function<void()> changed);
 
   // Tells the peer of the indexes that a program's offer is about to have, and waits while it fetches them.
   void SendAhead(const std::string& program, const OwnIndexes& indexes);
@@ -41,9 +42,10 @@ class ServedIndexes {
  private:
   struct Served {
     std::weak_ptr<const OwnIndex> index;
-    std::optional<bool> is_held;  // What the peer last said in this session.
+    // In this session. It stays true, since the peer may drop an index once its jobs have taken what they need.
+    std::optional<bool> is_held;
     Clock::time_point last_asked;
-    std::vector<std::function<void()>> waiting;
+    std::vector<std::pair<std::weak_ptr<const void>, std::function<void()>>> waiting;
   };
 
   void SendPieces(const wire::IndexRequest& request) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);

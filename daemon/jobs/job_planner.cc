@@ -28,8 +28,9 @@ std::optional<IndexedComputation> ThroughIndexes(const Submission& ours, const A
 
 }  // namespace
 
-std::optional<PlannedJob> JobPlanner::Plan(const Submission& ours, const Agreed& agreed,
+std::optional<PlannedJob> JobPlanner::Plan(const std::shared_ptr<const Submission>& submission, const Agreed& agreed,
                                            const FetchedIndexes::Done& again) {
+  const Submission& ours = *submission;
   std::optional<Choice> plain;
   const auto without = [&]() -> const Choice& {
     if (!plain) plain = PlanJob(ours, agreed, circuits_);
@@ -55,15 +56,17 @@ std::optional<PlannedJob> JobPlanner::Plan(const Submission& ours, const Agreed&
   for (const IndexUse& use : job->uses)
     used.push_back(agreed.indexes.at(PlaceOfIndex(agreed.indexes, use.lookup.table)));
   std::optional<Values> inputs =
-      ours.party == job->owner ? InputsAtOwner(ours, *job, used, again) : InputsAtCaller(ours, *job, used, again);
+      ours.party == job->owner ? InputsAtOwner(submission, *job, used, again) : InputsAtCaller(ours, *job, used, again);
   if (!inputs) return std::nullopt;
   auto shared = std::make_shared<const Values>(*std::move(inputs));
   return PlannedJob{.choice = *std::move(choice), .inputs = std::move(shared)};
 }
 
-std::optional<Values> JobPlanner::InputsAtOwner(const Submission& ours, const IndexedComputation& job,
-                                                std::span<const wire::Index> used, const FetchedIndexes::Done& again) {
-  if (!served_.PeerHolds(used, [again] { again(std::nullopt); })) return std::nullopt;
+std::optional<Values> JobPlanner::InputsAtOwner(const std::shared_ptr<const Submission>& submission,
+                                                const IndexedComputation& job, std::span<const wire::Index> used,
+                                                const FetchedIndexes::Done& again) {
+  const Submission& ours = *submission;
+  if (!served_.PeerHolds(used, submission, [again] { again(std::nullopt); })) return std::nullopt;
   return InputsOfOwner(job, ours.FindInput(), [&](const IndexedTable& table) -> std::span<const Block> {
     return (*std::ranges::find_if(ours.indexes, [&](const auto& own) { return Describes(own->description, table); }))
         ->built.keys;

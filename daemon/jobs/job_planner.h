@@ -22,11 +22,13 @@ class JobPlanner {
 
   // As PlanJob. It gives nothing if the caller does not yet hold an index that the plan needs. It then calls `again`
   // when there is news of that, unless the link goes down first.
-  std::optional<PlannedJob> Plan(const Submission& ours, const Agreed& agreed, const FetchedIndexes::Done& again);
+  std::optional<PlannedJob> Plan(const std::shared_ptr<const Submission>& submission, const Agreed& agreed,
+                                 const FetchedIndexes::Done& again);
 
  private:
-  std::optional<Values> InputsAtOwner(const Submission& ours, const IndexedComputation& job,
-                                      std::span<const wire::Index> used, const FetchedIndexes::Done& again);
+  std::optional<Values> InputsAtOwner(const std::shared_ptr<const Submission>& submission,
+                                      const IndexedComputation& job, std::span<const wire::Index> used,
+                                      const FetchedIndexes::Done& again);
   std::optional<Values> InputsAtCaller(const Submission& ours, const IndexedComputation& job,
                                        std::span<const wire::Index> used, const FetchedIndexes::Done& again);
 

@@ -207,7 +207,7 @@ void Negotiator::MakePlan(std::uint64_t plan, const Agreed& agreed, const wire::
   std::shared_ptr<Execution> execution;
   std::optional<Error> failure;
   try {
-    std::optional<PlannedJob> planned = env_.planner.Plan(*submission, agreed, [=, this](std::optional<Error> lack) {
+    std::optional<PlannedJob> planned = env_.planner.Plan(submission, agreed, [=, this](std::optional<Error> lack) {
       env_.planners.Post(
           [=, this, lack = std::move(lack)] { lack ? FailPlan(plan, order, *lack) : MakePlan(plan, agreed, order); });
     });

@@ -44,6 +44,7 @@ void OfferIndexer::Start() {
   }
   for (const OfferStatus& status : all) {
     if (!status.standing->offer) continue;
+    status.standing->offer->indexes->ForgetUnfinished();
     for (const OwnIndexes& level : status.standing->offer->indexes->All())
       std::ranges::for_each(level, [&](const auto& index) { env_.served.Add(index); });
     if (status.problem.empty()) For(status.standing, status.standing->offer->job.method, OtChecks::kOn);
@@ -123,20 +124,24 @@ void OfferIndexer::Make(const StandingOffer& standing, bool is_checked, Source s
       made.push_back(std::move(index));
     }
   } catch (const std::exception& exception) {
+    if (stopping_) return;
     problem = exception.what();
     LogPeer(Severity::kWarning, env_.peer, "offer {} lacks an index: {}", standing.record.id, problem);
   }
   standing.offer.value().indexes->Finish(is_checked, std::move(made), std::move(problem));
 }
 
-// Throws LimitPassed if they do not fit beside those of the other offers.
+// Throws if they do not fit beside those of the other offers, or if there are none where its maker would expect one.
 std::vector<IndexedTable> OfferIndexer::TablesOf(const StandingOffer& standing, bool is_checked) const {
   const Offer& offer = standing.offer.value();
   const auto is_given = [&](const IndexedTable& table) { return HasInputsOf(table, offer.job.FindInput()); };
   std::vector<IndexedTable> tables;
   std::uint64_t bytes = 0;
+  std::string why_not;
   for (const Computation& job : SmallJobsOf(offer, is_checked)) {
-    for (IndexUse& use : WithIndexes(job, is_given).uses) {
+    IndexedComputation indexed = WithIndexes(job, is_given);
+    why_not = WhyNoIndex(indexed, job);
+    for (IndexUse& use : indexed.uses) {
       IndexedTable& table = use.lookup.table;
       if (std::ranges::count(tables, table.name, &IndexedTable::name) > 0 || tables.size() == kMaxIndexesOfOffer)
         continue;
@@ -144,6 +149,10 @@ std::vector<IndexedTable> OfferIndexer::TablesOf(const StandingOffer& standing, 
       tables.push_back(std::move(table));
     }
   }
+  const auto is_few = [](const auto& bound) { return bound.second <= kMostKeysExpectingIndex; };
+  if (tables.empty() && !why_not.empty() && !offer.max_lengths.empty() &&
+      std::ranges::all_of(offer.max_lengths, is_few))
+    throw Refused("{}", why_not);
   std::uint64_t others = 0;
   for (const OfferStatus& status : env_.offers.List(ClientConfig::Local())) {
     if (status.standing->record.id == standing.record.id) continue;

@@ -19,6 +19,12 @@ class OfferIndexes {
     return !std::exchange(kinds_.at(is_checked ? 1 : 0).has_begun, true);
   }
 
+  // For a builder that takes over from one that has stopped.
+  void ForgetUnfinished() {
+    const Lock lock(mutex_);
+    for (Kind& kind : kinds_) kind.has_begun = kind.indexes.has_value();
+  }
+
   // `problem` says why some are missing.
   void Finish(bool is_checked, OwnIndexes indexes, std::string problem) {
     const Lock lock(mutex_);
@@ -43,7 +49,7 @@ class OfferIndexes {
         all.push_back(StatusOfIndex(index->description, program, IndexState::kReady));
       if (!kind.has_begun || (kind.indexes && kind.problem.empty())) continue;
       all.push_back({.program = program,
-                     .state = kind.indexes ? IndexState::kFailed : IndexState::kBuilding,
+                     .state = kind.indexes ? IndexState::kNone : IndexState::kBuilding,
                      .is_checked = is_checked,
                      .problem = kind.problem});
     }

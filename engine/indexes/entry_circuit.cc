@@ -46,7 +46,11 @@ std::shared_ptr<const NamedCircuit> TagCircuit() {
 OpenedEntries OpenEntries(Graph& graph, const IndexShape& shape, std::span<const NodeId> keys, NodeId fingerprints,
                           NodeId entries) {
   std::vector<NodeId> blocks;
-  for (const NodeId key : keys.first(shape.pad_keys())) blocks.push_back(graph.Apply(Op::kAes, {key, fingerprints}));
+  // A cheating owner could give equal keys. Equal blocks could then cancel the tag, and every key would be found.
+  for (const NodeId key : keys.first(shape.pad_keys())) {
+    const NodeId tweak = graph.Constant(Unsigned(kBlockBits), blocks.size());
+    blocks.push_back(graph.Apply(Op::kAes, {key, graph.Apply(Op::kXor, {fingerprints, tweak})}));
+  }
   const NodeId pad = graph.Field(graph.Pack(std::move(blocks)), 0, Unsigned(shape.entry_bits()));
   const NodeId plain = graph.Apply(Op::kXor, {entries, pad});
 

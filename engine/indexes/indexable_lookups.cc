@@ -121,6 +121,21 @@ class LookupFinder {
     all_.found.emplace(id, std::move(lookup));
   }
 
+  // A program makes a missing key zero, and gives it a last part in which it differs from every key of the other side.
+  bool IsFreeIfPresent(NodeId id, NodeId last_part) const {
+    const GraphNode& select = graph_[id];
+    const GraphNode& flag = graph_[last_part];
+    if (source_.signature.is_query() || select.op != Op::kSelect || flag.op != Op::kSelect || readers_.at(id) > 1)
+      return false;
+    const GraphNode& condition = graph_[select.operands[0]];
+    const GraphNode& value = graph_[select.operands[1]];
+    const auto is_constant = [&](NodeId operand) { return graph_[operand].op == Op::kConstant; };
+    return condition.op == Op::kInput && value.op == Op::kInput && flag.operands[0] == select.operands[0] &&
+           is_constant(flag.operands[1]) && is_constant(flag.operands[2]) && flag.type == Unsigned(2) &&
+           source_.signature.CompanionOf(value.input(), InputPort::Part::kPresence) == condition.input() &&
+           IsFree(select.operands[1]);
+  }
+
   // Whether it is a party's input, perhaps cut short, that nothing else reads. Its giver may then make it any value.
   bool IsFree(NodeId id) const {
     const GraphNode& node = graph_[id];
@@ -154,7 +169,10 @@ class LookupFinder {
     std::vector<NodeId> recomputed = lookup.stored;
     std::uint32_t free_bits = 0;
     for (std::size_t part = 0; part < keys.size(); ++part) {
-      if (IsFree(keys[part]) && IsFree(table_keys[part])) {
+      const auto is_free = [&](const std::vector<NodeId>& side) {
+        return IsFree(side[part]) || IsFreeIfPresent(side[part], side.back());
+      };
+      if (is_free(keys) && is_free(table_keys)) {
         free_bits += graph_[keys[part]].type.width;
       } else {
         lookup.compared.push_back(part);
@@ -164,7 +182,8 @@ class LookupFinder {
     if (free_bits < kFewestFreeKeyBits) {
       all_.why_not = fmt::format(
           "the lookup of line {} needs a key of at least {} bits that each side gives as it is, in the same type, and "
-          "that the program uses nowhere else",
+          "that the program uses nowhere else: not in an output, an order or another condition, and not as a declared "
+          "key of the caller's",
           lookup.line, kFewestFreeKeyBits);
       return false;
     }

@@ -200,6 +200,21 @@ IndexedComputation WithIndexes(const Computation& source, const std::function<bo
   return job;
 }
 
+std::string WhyNoIndex(const IndexedComputation& job, const Computation& source) {
+  if (!job.why_not.empty()) return job.why_not;
+  const auto is_large = [&](const GraphNode& node) {
+    return node.op == Op::kInput && node.owner == OwnerOf(job.owner) && node.rows >= 10 * kMostKeysExpectingIndex;
+  };
+  const std::span nodes = source.graph.nodes();
+  const bool joins = source.signature.is_query() || std::ranges::count(nodes, Op::kLookup, &GraphNode::op) > 0;
+  if (!joins || std::ranges::none_of(nodes, is_large)) return "";
+  return source.signature.is_query()
+             ? "no join takes each of the caller's rows to at most one of a large table's; start from the caller's "
+               "table, "
+               "and join on a declared key, use EXISTS or IN, or first group the large table by what is joined on"
+             : "no lookup has keys that the caller has alone, and a large table that the offer has alone";
+}
+
 bool HasInputsOf(const IndexedTable& table, const InputFinder& inputs) {
   return std::ranges::all_of(InputsRead(table.contents.graph, table.contents.roots),
                              [&](std::size_t input) { return inputs(input) != nullptr; });

@@ -25,6 +25,12 @@ struct IndexedComputation {
 // `source` is what a front end gave for a shape that names its `indexer`. `has` tells the tables that have an index.
 IndexedComputation WithIndexes(const Computation& source, const std::function<bool(const IndexedTable&)>& has);
 
+// A caller with no more rows than this in any array would expect an index.
+inline constexpr std::uint64_t kMostKeysExpectingIndex = 1000;
+// For a job with few rows of the caller's and no use of an index. Empty if no lookup reads a large table of the
+// owner's.
+std::string WhyNoIndex(const IndexedComputation& job, const Computation& source);
+
 // Gives one of a job's inputs by its index, or null if this side lacks it.
 using InputFinder = std::function<const Column*(std::size_t input)>;
 

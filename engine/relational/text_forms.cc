@@ -22,14 +22,25 @@ void HashedColumns::NoteMeeting(const std::set<Term>& columns, bool is_hashed) {
   }
 }
 
-std::set<Term> HashedColumns::All() const {
-  std::set<Term> all = hashed_;
-  for (std::vector waiting(all.begin(), all.end()); !waiting.empty();) {
-    const std::set<Term>& met = met_.at(waiting.back());
+std::set<Term> HashedColumns::WithAllThatTheyMeet(std::set<Term> columns) const {
+  for (std::vector waiting(columns.begin(), columns.end()); !waiting.empty();) {
+    const auto met = met_.find(waiting.back());
     waiting.pop_back();
-    std::ranges::copy_if(met, std::back_inserter(waiting), [&](const Term& other) { return all.insert(other).second; });
+    if (met == met_.end()) continue;
+    std::ranges::copy_if(met->second, std::back_inserter(waiting),
+                         [&](const Term& other) { return columns.insert(other).second; });
   }
-  return all;
+  return columns;
+}
+
+std::set<Term> HashedColumns::All() const {
+  const std::set<Term> spelled = WithAllThatTheyMeet(spelled_);
+  std::set<Term> hashed = hashed_;
+  for (const auto& [column, met] : met_) {
+    if (!spelled.contains(column) && Spelling(CharactersOf(column.value).value_or(0)).width > kText.width)
+      hashed.insert(column);
+  }
+  return WithAllThatTheyMeet(std::move(hashed));
 }
 
 std::set<Party> TextForms::OwnersOf(const TextSources& sources) const {
@@ -129,6 +140,7 @@ Form TextForms::ForGrouping(const TextSources& sources, std::uint32_t line) {
 
 Form TextForms::ForOrder(const TextSources& sources, std::uint32_t line) {
   if (HaveCodes(sources)) return CodeOf(sources);
+  meetings_.NoteSpelled(sources.terms);
   return SpellingOf(sources, is_verified_ ? "to be ordered" : "to be ordered among the other party's texts", line);
 }
 
@@ -143,6 +155,7 @@ void TextForms::ChooseShown(const TextSources& sources, Audience audience, ViewC
     if (!is_own) column.sent_characters = CharactersFor(sources, purpose, line);
     if (is_own || audience == Audience::kBoth) query_.dictionaries[column.form.number].is_shown = true;
   } else if (!is_own || sources.needs_order) {
+    meetings_.NoteSpelled(sources.terms);
     column.form = SpellingOf(sources, is_own ? "to be ordered" : purpose, line);
   } else if ((column.form = HashOrSpellingOf(sources, line)).kind == Form::Kind::kHash) {
     column.form.number = CodeOf(sources).number;

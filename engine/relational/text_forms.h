@@ -20,16 +20,21 @@ struct TextSources {
 };
 
 // The private columns that a verified job takes as hashes. Columns that are compared must have one form, so a column
-// that meets one of no bounded length is among these, and so is any that meets it.
+// that meets one of no bounded length is among these, and so is any that meets it. So are those that meet a long one,
+// unless the characters of any of them are needed.
 class HashedColumns {
  public:
   void NoteMeeting(const std::set<Term>& columns, bool is_hashed);
+  void NoteSpelled(const std::set<Term>& columns) { spelled_.insert(columns.begin(), columns.end()); }
   // Of the meetings so far.
   std::set<Term> All() const;
 
  private:
+  std::set<Term> WithAllThatTheyMeet(std::set<Term> columns) const;
+
   std::map<Term, std::set<Term>> met_;
   std::set<Term> hashed_;
+  std::set<Term> spelled_;
 };
 
 // The methods throw QueryError.

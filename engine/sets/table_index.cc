@@ -103,7 +103,9 @@ class IndexEncoder {
     for (std::uint32_t word = 0; word <= payload_words_; ++word) {
       if (word % 2 == 0) {
         const Secret<Block> key(WithBytesReversed(built_.keys[word / 2]));
-        Aes().encrypt(*key, fingerprints.data(), blocks.data(), rows.size());
+        const Block tweak = WithBytesReversed({word / 2, 0});
+        for (std::size_t i = 0; i < rows.size(); ++i) blocks[i] = fingerprints[i] ^ tweak;
+        Aes().encrypt(*key, blocks.data(), blocks.data(), rows.size());
       }
       for (std::size_t i = 0; i < rows.size(); ++i) {
         const Block pad = WithBytesReversed(blocks[i]);

@@ -2,7 +2,7 @@
 // argument.
 //
 // It is a band store (band.h) that gives each key of the table an entry: a tag of 64 bits and then the row's payload,
-// under a pad of AES blocks of the key's fingerprint. Each block has an AES key of its own, which only the table's
+// under a pad. Block i of that is AES of the key's fingerprint XOR i, under a key of its own, which only the table's
 // owner knows. To the other party the index is random bytes, and it opens an entry only inside a circuit.
 //
 // The tag is zero, or in a checked index a MAC of the payload (Wegman and Carter 1981): the low half of the sum, in

@@ -5,6 +5,7 @@ import shutil
 import signal
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pandas as pd
 import pytest
@@ -113,8 +114,8 @@ def test_hits_and_misses_agree_with_a_plain_model(served, size, security):
 
 PAYEES = """
 CREATE SCHEMA payer; CREATE SCHEMA bank;
-CREATE TABLE payer.payments (invoice integer PRIMARY KEY, code text, account bigint NOT NULL, holder text NOT NULL);
-CREATE TABLE bank.accounts (code text, account bigint, holder text NOT NULL, risk numeric(3, 1), PRIMARY KEY (code, account));
+CREATE TABLE payer.payments (invoice integer PRIMARY KEY, code varchar(8), account bigint NOT NULL, holder text NOT NULL);
+CREATE TABLE bank.accounts (code varchar(8), account bigint, holder text NOT NULL, risk numeric(3, 1), PRIMARY KEY (code, account));
 CREATE VIEW v AS {};
 GRANT SELECT ON v TO payer;
 """
@@ -160,6 +161,47 @@ def test_a_query_goes_through_an_index(served, select, security):
             shown = [[None if pd.isna(cell) else str(cell) for cell in row] for row in job["v"].itertuples(index=False)]
             if rows == 4:
                 assert shown == [[None if cell is None else str(cell) for cell in row] for row in QUERIES[select]]
+
+
+def test_a_malicious_offer_with_keys_of_a_bounded_length_has_one_and_another_says_why_not(served):
+    tables = "CREATE SCHEMA a; CREATE SCHEMA b; CREATE TABLE a.t (k varchar(34)); CREATE TABLE b.u (k varchar(34), x int);"
+    rows = {"k": [f"key {number}" for number in range(ROWS)], "x": [1] * ROWS}
+    with client_of(served.alice) as alice, client_of(served.bob) as bob:
+
+        def offer(select, **options):
+            query = Source(f"{tables} CREATE VIEW v AS {select}; GRANT SELECT ON v TO a;", "q.sql")
+            bounds = {"max_jobs": 9, "max_lengths": {"t": 5}}
+            return query, bob.serve(query, tables={"u": rows}, peer="alice", party="b", **bounds, **options).indexes[0]
+
+        query, index = offer("SELECT count(*) FROM a.t WHERE k IN (SELECT k FROM b.u)", security="malicious")
+        job = alice.run(query, tables={"t": {"k": ["key 5", "no"]}}, peer="bob", party="a", security="malicious")
+        assert (index.state, job["v"].iloc[0, 0], job.stats.and_gates < 20_000) == ("ready", 1, True)
+        index = offer("SELECT k FROM a.t WHERE k IN (SELECT k FROM b.u)", security="malicious")[1]
+        assert (index.state, "uses nowhere else" in index.problem) == ("none", True)
+        index = offer("SELECT x FROM b.u WHERE k IN (SELECT k FROM a.t)")[1]
+        assert (index.state, "start from the caller's table" in index.problem) == ("none", True)
+
+
+def test_calls_from_several_threads_outlast_many_refreshes(quiet):
+    serve(quiet)
+    done = threading.Event()
+
+    def keep_calling(keys):
+        versions = []
+        with client_of(quiet.alice) as alice:
+            while not done.is_set():
+                job = alice.run(BALANCES, {"key": [0] * keys}, peer="bob", party="a", timeout=20)
+                versions.append({int(value) for value in job["value"]})
+        return versions
+
+    with ThreadPoolExecutor(4) as callers:
+        calling = [callers.submit(keep_calling, keys) for keys in (1, 1, 2, 3)]
+        try:
+            for version in range(40):
+                serve(quiet, version % 10)
+        finally:
+            done.set()
+    assert {len(versions) for each in calling for versions in each.result()} == {1}
 
 
 def test_the_planner_takes_the_index_for_few_keys_and_a_match_for_many(served):
@@ -293,7 +335,7 @@ def test_a_refresh_fails_no_call_and_mixes_no_versions(quiet):
         caller.join()
     assert all(first == last for first, last in answers)
     assert answers == sorted(answers)
-    assert [[path.name for path in files_of(side)] for side in quiet] == [[name]] * 2
+    eventually(lambda: [[path.name for path in files_of(side)] for side in quiet] == [[name]] * 2)
 
 
 def test_nothing_is_fetched_that_no_client_asked_for(quiet):
@@ -325,9 +367,9 @@ def test_the_caller_keeps_within_its_limit(quiet):
 def test_an_offer_whose_index_does_not_fit_answers_without_and_says_why(quiet):
     quiet.bob.reload(limits__indexes="1kB")
     (index,) = serve(quiet).indexes
-    assert (index.state, "limits.indexes" in index.problem) == ("failed", True)
+    assert (index.state, "limits.indexes" in index.problem) == ("none", True)
     assert list(call(quiet)["value"]) == [10]
-    assert "failed: it would take" in quiet.bob.cli("offers").stdout
+    assert "none: it would take" in quiet.bob.cli("offers").stdout
 
 
 def test_deleting_the_offer_deletes_the_index_on_both_sides(quiet):

@@ -19,7 +19,7 @@ api: {{socket: run/duet.sock, mode: 0600, group: staff, listen: "[::1]:7452", ce
 link: {{listen: "[::1]:7451", lanes: 8, peer_timeout: 3s, stall_timeout: 2m}}
 metrics: {{listen: "localhost:9451"}}
 limits: {{memory: 1GiB, waiting_jobs: 5, waiting_inputs: 1MB, program_storage: 2MB, free_disk: 3MB,
-  offer_inputs: 4MB, uploads: 5MB, job_retention: 2d, shutdown_grace: 1s}}
+  offer_inputs: 4MB, indexes: 6MB, uploads: 5MB, job_retention: 2d, shutdown_grace: 1s}}
 peers:
   bob:
     {{address: "b.example:1", fingerprint: [{}, {}], min_security: covert,
@@ -41,8 +41,8 @@ peers:
   EXPECT_EQ(config.link.listen->ToString(), "[::1]:7451");
   EXPECT_EQ(config.metrics_listen->ToString(), "localhost:9451");
   EXPECT_THAT(config.link, testing::FieldsAre(testing::_, 8, Milliseconds(3000), Milliseconds(120'000)));
-  EXPECT_THAT(config.limits, testing::FieldsAre(kGiB, 5, 1'000'000, 4'000'000, 5'000'000, 2'000'000, 3'000'000,
-                                                std::chrono::days(2), Milliseconds(1000)));
+  EXPECT_THAT(config.limits, testing::FieldsAre(kGiB, 5, 1'000'000, 4'000'000, 6'000'000, 5'000'000, 2'000'000,
+                                                3'000'000, std::chrono::days(2), Milliseconds(1000)));
   EXPECT_EQ(config.storage_key, "/etc/duet/storage.key");
   const PeerConfig& bob = config.peers.at("bob");
   const GeneratorPreferences generators{.tau = 4, .ot = OtSource::kSoftSpoken};

@@ -270,6 +270,23 @@ TEST(Indexes, ACallerThatChangesAnyBitOfACheckedEntryFindsNothing) {
   }
 }
 
+// If the two blocks of the pad were equal, these MAC keys, both x^-64, would cancel the tag whatever the blocks were.
+TEST(Indexes, AnOwnerCannotChooseKeysUnderWhichEveryKeyIsFound) {
+  const SharedProgram program = LookupOfBits(192);
+  IndexedRun run(*program, TablesThatHalfMatch(*program, 50, kIndexedRows, 8), true);
+  mpz_class inverse = 1;
+  const mpz_class modulus = (mpz_class(1) << 128) + 0x87;
+  for (int bit = 0; bit < 64; ++bit) inverse = (inverse % 2 == 0 ? inverse : mpz_class(inverse ^ modulus)) / 2;
+  const std::size_t first = run.job.uses[0].first_input;
+  for (std::size_t key = 0; key < 4; ++key) {
+    const MutableBytes bytes = run.inputs[first + key].value().bytes();
+    std::ranges::fill(bytes, 0);
+    if (key >= 2) mpz_export(bytes.data(), nullptr, -1, 1, 0, 0, inverse.get_mpz_t());
+  }
+  std::ranges::fill(run.entries().bytes(), 0);
+  EXPECT_EQ(CountTrue(*run.Outputs()[0]), 0);
+}
+
 // Its fingerprint is of the true row, and the circuit is given another value for the part that is worked out.
 TEST(Indexes, ACallerCannotAskWithAPartOfAKeyThatItsInputsDoNotGive) {
   const SharedProgram program = ProgramOf(kProgramsWithIndexes[2]);
