@@ -98,7 +98,8 @@ class AggregatePlanner {
       return nullptr;
     const std::map<ColumnId, Expression> aliases = cut.pads ? decltype(aliases)() : LeftAliasesOf(keys);
     for (Definition& key : aggregate.keys) {
-      if (ReadsAny(key.value = Substitute(key.value, aliases), right)) return nullptr;
+      key.value = Substitute(key.value, aliases);
+      if (ReadsAny(key.value, right)) return nullptr;
     }
     for (AggregateCall& call : aggregate.calls) {
       if (call.is_distinct) call.argument = Substitute(call.argument, aliases);

@@ -58,7 +58,7 @@ Expression::Expression(ExpressionNode node) {
 const Expression& Expression::operator[](std::size_t operand) const { return node_->operands.at(operand); }
 
 std::strong_ordering Expression::operator<=>(const Expression& other) const {
-  if (!node_ || !other.node_) return (node_ != nullptr) <=> (other.node_ != nullptr);
+  if (!node_ || !other.node_) return (node_ ? 1 : 0) <=> (other.node_ ? 1 : 0);
   return node_->digest <=> other.node_->digest;
 }
 

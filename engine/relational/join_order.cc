@@ -19,6 +19,7 @@ class JoinOrderer {
 
   RelationPtr Run() {
     std::vector<Part> parts;
+    parts.reserve(region_.tables.size());
     for (std::size_t i = 0; i < region_.tables.size(); ++i) parts.push_back(PartOfTable(i));
     while (parts.size() > kMostPartsSearched) JoinCheapest(parts);
     return Filtered(Search(parts).relation, AllOf(last_));

@@ -333,6 +333,7 @@ Frame LowerFold(Lowerer& lowerer, const Relation& relation, const Request& reque
   for (const AggregateCall& call : fold.calls) pending.emplace_back(call.column, totals.Add(call));
   totals.Combine(EachColumnBy([&](NodeId column, Combination how) {
     std::vector<NodeId> terms;
+    terms.reserve(fold.count);
     for (std::uint64_t copy = 0; copy < fold.count; ++copy)
       terms.push_back(builder.graph().Slice(column, copy * rows, rows));
     if (how == Combination::kSum && terms.size() > 2 && builder[column].type.is_integer() &&

@@ -26,6 +26,7 @@ NodeId Stretched(Graph& graph, NodeId array, std::uint64_t times) {
   const NodeId shown = Showable(graph, array);
   graph.Charge(graph[array].rows);
   std::vector<ViewPiece> pieces;
+  pieces.reserve(graph[array].rows);
   for (std::uint64_t row = 0; row < graph[array].rows; ++row)
     pieces.push_back({.node = shown, .first = row, .count = times, .step = 0});
   return graph.Array(graph[array].type, pieces);
@@ -116,6 +117,7 @@ class JoinLowerer {
       lowerer_.FailWith(right_, values[1].marks);
       const bool compares_presence = keys_.matches_nulls[i] && (values[0].present || values[1].present);
       std::vector<NodeId> nodes;
+      nodes.reserve(values.size());
       for (const Value& value : values) nodes.push_back(compares_presence ? builder_.Zeroed(value) : value.node);
       nodes = builder_.InOneType(nodes);
       for (const std::size_t side : {0, 1}) {

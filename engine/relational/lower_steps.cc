@@ -37,6 +37,7 @@ Frame Stacked(Lowerer& lowerer, const std::vector<Frame>& frames) {
   Graph& graph = lowerer.graph();
   const auto stack = [&](const std::function<NodeId(const Frame&)>& node_of) {
     std::vector<NodeId> nodes;
+    nodes.reserve(frames.size());
     for (const Frame& frame : frames) nodes.push_back(node_of(frame));
     nodes = builder.InOneType(std::move(nodes));
     if (!graph[nodes[0]].is_array && std::ranges::count(nodes, nodes[0]) == std::ssize(nodes)) return nodes[0];
@@ -91,6 +92,7 @@ Frame LowerArm(Lowerer& lowerer, const RelationPtr& input, const std::map<Column
 Frame LowerUnion(Lowerer& lowerer, const Relation& relation, const Request& request) {
   const Union& all = *relation.As<Union>();
   std::vector<Frame> arms;
+  arms.reserve(relation.inputs.size());
   for (std::size_t arm = 0; arm < relation.inputs.size(); ++arm)
     arms.push_back(LowerArm(lowerer, relation.inputs[arm], Paired(all.columns, all.values[arm]), request.wanted));
   return Stacked(lowerer, arms);
@@ -98,6 +100,7 @@ Frame LowerUnion(Lowerer& lowerer, const Relation& relation, const Request& requ
 
 Frame LowerRows(Lowerer& lowerer, const Rows& rows, const Request& request) {
   std::vector<Frame> arms;
+  arms.reserve(rows.rows.size());
   for (const Expressions& row : rows.rows)
     arms.push_back(LowerArm(lowerer, nullptr, Paired(rows.columns, row), request.wanted));
   if (!arms.empty()) return Stacked(lowerer, arms);

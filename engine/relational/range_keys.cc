@@ -65,6 +65,20 @@ std::uint64_t KeysForRange(std::uint64_t width, std::uint64_t block) {
   return block == 1 ? width : width - (width - block + 1) / block * (block - 1);
 }
 
+// Whether the form has one value of each side, which are the range's if it has any yet.
+bool TakeSides(const LinearForm& form, const ColumnSet& right_columns, ConstantRange& range) {
+  if (form.size() != 3) return false;
+  for (const auto& [value, times] : form) {
+    if (!value) continue;
+    const bool is_right = ReadsAny(value, right_columns);
+    Expression& side = is_right ? range.right : range.left;
+    if (!IsWhole(value->type) || (side && side != value) || (is_right && !ReadsOnly(value, right_columns)))
+      return false;
+    side = value;
+  }
+  return true;
+}
+
 }  // namespace
 
 std::optional<ConstantRange> RangeOf(const Expressions& conditions, const ColumnSet& right_columns) {
@@ -75,15 +89,7 @@ std::optional<ConstantRange> RangeOf(const Expressions& conditions, const Column
     const std::vector<LinearForm> forms = FormsOf(condition);
     if (forms.empty()) return std::nullopt;
     for (const LinearForm& form : forms) {
-      if (form.size() != 3) return std::nullopt;
-      for (const auto& [value, times] : form) {
-        if (!value) continue;
-        const bool is_right = ReadsAny(value, right_columns);
-        Expression& side = is_right ? range.right : range.left;
-        if (!IsWhole(value->type) || (side && side != value) || (is_right && !ReadsOnly(value, right_columns)))
-          return std::nullopt;
-        side = value;
-      }
+      if (!TakeSides(form, right_columns, range)) return std::nullopt;
       const mpz_class& times = form.at(range.right);
       if (times == 0 || form.at(range.left) != -times) return std::nullopt;
       mpz_class room;

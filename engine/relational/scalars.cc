@@ -217,6 +217,7 @@ Value Scalars::Calculation(const Expression& call, KnownValues& known) {
   }
   const std::vector<Value> values = OperandsOf(call, known);
   std::vector<Operand> operands;
+  operands.reserve(values.size());
   for (std::size_t i = 0; i < values.size(); ++i) operands.push_back({values[i].node, call[i]->type});
   return Strict(values, call->line, [&](Checks& checks) { return Calculate(checks, *call, operands); });
 }

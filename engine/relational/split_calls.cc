@@ -114,7 +114,7 @@ class CallSplitter {
   }
 
   Expression CountWhere(const Expression& filter) {
-    const Expression count = OfRight(Kind::kCount, {}, filter);
+    Expression count = OfRight(Kind::kCount, {}, filter);
     if (!counts_padding_) return count;
     return Call(Function::kCase, kBigintType, {OfRight(Kind::kExists, {}, {}), count, NumberOf(1, kBigintType)});
   }

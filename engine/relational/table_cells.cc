@@ -66,6 +66,7 @@ const TableCells::Index& TableCells::IndexOf(std::size_t lookup) {
     const std::size_t rows = std::min(kRowsOfCells, length - first);
     std::vector<Cells> columns(key.places.size());
     std::vector<const Cells*> parts;
+    parts.reserve(key.places.size());
     for (const std::size_t place : key.places)
       parts.push_back(&(columns[parts.size()] = Read(key.table, place, first, rows)));
     for (std::size_t row = 0; row < rows; ++row) {

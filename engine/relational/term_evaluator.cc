@@ -128,6 +128,9 @@ Cells TermEvaluator::Choose(const Expression& choice) {
   const std::vector<const Cells*> operands = OperandsOf(choice);
   const Function function = choice->function;
   Cells cells = Blank(choice);
+  const auto beats = [&](const Cells& next, const Cells& best, std::size_t row) {
+    return best.present[row] == 0 || (next.texts[row] < best.texts[row]) == (function == Function::kLeast);
+  };
   for (std::size_t row = 0; row < rows_; ++row) {
     Mark& mark = cells.marks[row];
     const auto reach = [&](std::size_t operand) -> const Cells& {
@@ -145,9 +148,7 @@ Cells TermEvaluator::Choose(const Expression& choice) {
       while (chosen < last && reach(chosen).present[row] == 0) ++chosen;
     } else {
       for (std::size_t next = 0; next <= last; ++next) {
-        if (reach(next).present[row] == 0) continue;
-        const bool is_less = operands[next]->texts[row] < operands[chosen]->texts[row];
-        if (operands[chosen]->present[row] == 0 || is_less == (function == Function::kLeast)) chosen = next;
+        if (reach(next).present[row] != 0 && beats(*operands[next], *operands[chosen], row)) chosen = next;
       }
     }
     cells.present[row] = reach(chosen).present[row];
@@ -182,7 +183,8 @@ std::string_view TermEvaluator::Keep() {
   Build("");
   if (building_.size() > room_.size()) {
     const std::size_t bytes = std::max(building_.size(), kBytesKeptTogether);
-    if ((kept_bytes_ += bytes) > kMaxEvaluatorBytes) {
+    kept_bytes_ += bytes;
+    if (kept_bytes_ > kMaxEvaluatorBytes) {
       throw BadInput("text functions give more than the limit of {} for {}", FormatSize(kMaxEvaluatorBytes),
                      Counted(rows_, "row"));
     }

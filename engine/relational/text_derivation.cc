@@ -73,7 +73,8 @@ class Deriver {
   bool Gives(std::optional<Party> owner) const { return !owner || !party_ || owner == party_; }
 
   void Charge(std::uint64_t bytes) {
-    if ((bytes_ += bytes) > kMaxValueBytes) {
+    bytes_ += bytes;
+    if (bytes_ > kMaxValueBytes) {
       throw BadInput("the inputs, with what is computed from their texts, are larger than the limit of {}",
                      FormatSize(kMaxValueBytes));
     }

@@ -157,7 +157,9 @@ void TextForms::ChooseShown(const TextSources& sources, Audience audience, ViewC
   } else if (!is_own || sources.needs_order) {
     meetings_.NoteSpelled(sources.terms);
     column.form = SpellingOf(sources, is_own ? "to be ordered" : purpose, line);
-  } else if ((column.form = HashOrSpellingOf(sources, line)).kind == Form::Kind::kHash) {
+  } else {
+    column.form = HashOrSpellingOf(sources, line);
+    if (column.form.kind != Form::Kind::kHash) return;
     column.form.number = CodeOf(sources).number;
     query_.dictionaries[column.form.number].is_shown = true;
   }

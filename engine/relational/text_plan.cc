@@ -171,6 +171,7 @@ Expression TextPlan::Built(const Expression& expression) {
 RelationPtr TextPlan::Built(const TextNode& node) {
   if (const auto found = built_.find(&node); found != built_.end()) return found->second;
   std::vector<RelationPtr> inputs;
+  inputs.reserve(node.inputs.size());
   for (const TextNode* input : node.inputs) inputs.push_back(Built(*input));
   const std::uint32_t line = node.original->line;
   Step step = node.step;

@@ -114,8 +114,10 @@ def test_hits_and_misses_agree_with_a_plain_model(served, size, security):
 
 PAYEES = """
 CREATE SCHEMA payer; CREATE SCHEMA bank;
-CREATE TABLE payer.payments (invoice integer PRIMARY KEY, code varchar(8), account bigint NOT NULL, holder text NOT NULL);
-CREATE TABLE bank.accounts (code varchar(8), account bigint, holder text NOT NULL, risk numeric(3, 1), PRIMARY KEY (code, account));
+CREATE TABLE payer.payments (invoice integer PRIMARY KEY, code varchar(8), account bigint NOT NULL,
+  holder text NOT NULL);
+CREATE TABLE bank.accounts (code varchar(8), account bigint, holder text NOT NULL, risk numeric(3, 1),
+  PRIMARY KEY (code, account));
 CREATE VIEW v AS {};
 GRANT SELECT ON v TO payer;
 """
@@ -164,7 +166,9 @@ def test_a_query_goes_through_an_index(served, select, security):
 
 
 def test_a_malicious_offer_with_keys_of_a_bounded_length_has_one_and_another_says_why_not(served):
-    tables = "CREATE SCHEMA a; CREATE SCHEMA b; CREATE TABLE a.t (k varchar(34)); CREATE TABLE b.u (k varchar(34), x int);"
+    tables = (
+        "CREATE SCHEMA a; CREATE SCHEMA b; CREATE TABLE a.t (k varchar(34)); CREATE TABLE b.u (k varchar(34), x int);"
+    )
     rows = {"k": [f"key {number}" for number in range(ROWS)], "x": [1] * ROWS}
     with client_of(served.alice) as alice, client_of(served.bob) as bob:
 

@@ -57,6 +57,7 @@ class GroupJoinReducer {
     for (AggregateCall& call : calls) call.column = rewriting_.NewColumnLike(call.column);
     const RelationPtr row = rewriting_.Make(Aggregate{{}, calls}, {right}, relation.line);
     std::vector<Definition> values;
+    values.reserve(calls.size());
     for (std::size_t i = 0; i < calls.size(); ++i) {
       values.push_back(
           {join.calls[i].column, Either(join.condition, ScalarOf(calls[i].column, row), ValueOverNoRows(calls[i]))});

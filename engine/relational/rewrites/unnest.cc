@@ -134,6 +134,7 @@ class Unnester {
     if (!is_full) return {std::move(joined), with_values.values};
     const Expressions values = NewValues();
     std::vector<Definition> either;
+    either.reserve(values.size());
     for (std::size_t i = 0; i < values.size(); ++i)
       either.push_back(
           {values[i], Call(Function::kCoalesce, values[i]->type, {left.values[i], right.values[i]}, line_)});

@@ -158,7 +158,8 @@ TEST(CastsOfTexts, ReadWhatPostgresReads) {
 TEST(Dictionary, NumbersItsTextsInTheOrderOfTheirCodePoints) {
   std::mt19937 dice(2);
   std::vector<std::string> texts;
-  while (texts.size() < 5'000) texts.push_back(Joined(RandomCharacters(dice, {"a", "aaaaaaa", "z", "é", "\uffee", "😀"}, 5)));
+  while (texts.size() < 5'000)
+    texts.push_back(Joined(RandomCharacters(dice, {"a", "aaaaaaa", "z", "é", "\uffee", "😀"}, 5)));
   const std::vector<std::string_view> views(texts.begin(), texts.end());
   DictionaryBuilder builder;
   std::vector<std::uint32_t> numbers(texts.size());
