@@ -194,9 +194,10 @@ TEST(VerifiedTexts, EnterAsTheyAreAndInOneForm) {
       DerivedColumnsOf(Textless(Over("m.email, m.tier", "WHERE o.item = 'pen' AND m.nick = o.nick"), "club", true)),
       UnorderedElementsAre("members: spelling of tier", "orders: spelling of item"));
   // A column of 9 characters is compared as a hash, unless the characters of one that it meets are needed.
-  EXPECT_THAT(
-      DerivedColumnsOf(Textless(Over("m.email", "WHERE m.nick = o.nick AND m.nick < m.tier"), "club", true)),
-      UnorderedElementsAre("members: spelling of tier", "members: spelling of nick", "orders: spelling of nick"));
+  // m.nick is widened to each of the two that it meets.
+  EXPECT_THAT(DerivedColumnsOf(Textless(Over("m.email", "WHERE m.nick = o.nick AND m.nick < m.tier"), "club", true)),
+              UnorderedElementsAre("members: spelling of tier", "members: spelling of nick",
+                                   "members: spelling of nick", "orders: spelling of nick"));
   // One comparison makes a hash of o.nick, and so the other of m.nick.
   EXPECT_THAT(DerivedColumnsOf(Textless(Over("m.nick", "WHERE m.nick = o.nick OR o.nick = m.email"), "club", true)),
               ElementsAre());
