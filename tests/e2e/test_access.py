@@ -17,7 +17,7 @@ from stubs import pb
 METHODS = [method for service in pb.DESCRIPTOR.services_by_name.values() for method in service.methods]
 PATHS = [f"/{method.containing_service.full_name}/{method.name}" for method in METHODS]
 STANDARD = ["/grpc.health.v1.Health/Check", "/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo"]
-ADMINS_ONLY = {"DeleteProgram", "RekeyPeer", "ListAuditRecords"}
+ADMINS_ONLY = {"DeleteProgram", "RekeyPeer", "ListAuditRecords", "PruneAuditRecords"}
 UNLIMITED = {"unlimited": True}
 DENIED, UNAVAILABLE = grpc.StatusCode.PERMISSION_DENIED, grpc.StatusCode.UNAVAILABLE
 
@@ -146,6 +146,8 @@ def test_a_client_reaches_only_its_allowed_peers(api, multiply):
             content = {"spec": spec if "Job" in method.name else {"job": spec}}
         elif "parent" in fields:
             content = {"parent": "peers/bob"}
+        elif method.name == "PruneAuditRecords":
+            content = {}
         else:
             content = {"name": next(name for noun, name in names.items() if noun in method.name)}
         assert status_of(fenced, path, getattr(pb, method.input_type.name)(**content).SerializeToString()) == DENIED, (

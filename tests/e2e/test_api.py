@@ -129,13 +129,18 @@ def test_a_bad_request_names_its_cause(pair, inputs, fields, cause):
     pair.check_works()
 
 
-def test_a_failed_run_says_what_the_peer_may_know_and_makes_up_an_id(pair):
-    spec = pair.alice.spec("", 0, {"in0": 1}, bristol=TWO_OUTPUTS, timeout={"nanos": 50_000_000})
+@pytest.mark.parametrize(
+    ("job_id", "status", "code"),
+    [("never-answered", Status.DEADLINE_EXCEEDED, "PEER_TIMEOUT"), ("", Status.FAILED_PRECONDITION, "REFUSED")],
+)
+def test_a_failed_run_says_what_the_peer_may_know_and_names_its_job(pair, job_id, status, code):
+    timeout = {"nanos": 50_000_000} if job_id else {"seconds": 60}
+    spec = pair.alice.spec(job_id, 0, {"in0": 1}, bristol=TWO_OUTPUTS, timeout=timeout)
     with pytest.raises(grpc.RpcError) as caught:
         pair.alice.jobs.RunJob(pb.RunJobRequest(spec=spec))
     metadata = dict(caught.value.trailing_metadata())
-    assert caught.value.code() == Status.DEADLINE_EXCEEDED
-    assert (metadata["duet-error-code"], metadata["duet-peer-may-have-output"]) == ("PEER_TIMEOUT", "false")
+    assert caught.value.code() == status
+    assert (metadata["duet-error-code"], metadata["duet-peer-may-have-output"]) == (code, "false")
     assert pair.alice.jobs.GetJob(pb.GetJobRequest(name=metadata["duet-job"])).state == pb.Job.FAILED
 
 
