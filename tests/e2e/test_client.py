@@ -196,7 +196,7 @@ def test_asyncio_runs_jobs_side_by_side_and_survives_a_cancelled_wait(pair):
             await alice.submit(double, {"x": values}, peer="bob", party="a", job=(job := new_id()), protocol="gmw")
             assert ((await bob.run(double, peer="alice", party="b", job=job, protocol="gmw"))["y"] == 2 * values).all()
             with pytest.raises(duet_client.PeerTimeoutError):
-                await alice.run(SUBTRACT, {"x": 1}, peer="bob", party="a", timeout=0.1)
+                await alice.run(SUBTRACT, {"x": 1}, peer="bob", party="a", job=new_id(), timeout=0.1)
             with pytest.raises(duet_client.BadInputError, match="at index 3000 is missing"):
                 await alice.run(double, {"x": [1] * 3000 + [None]}, peer="bob", party="a")
 

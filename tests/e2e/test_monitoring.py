@@ -21,6 +21,7 @@ import pytest
 import yaml
 
 from certificates import DAY, TcpApi
+from clients import client_of, program
 from daemons import EXAMPLES, PATIENCE, Pair, eventually, example_circuit, failure, new_id, packed
 from stubs import ROOT, pb
 
@@ -112,6 +113,13 @@ def answer_from_an_offer(pair):
         assert ran.returncode == 0, ran.stderr
 
 
+def call_through_an_index(pair):
+    source = program("input a.key: u64[n]\ninput b.key: u64[m]\nlet found = lookup(a.key, b.key)\noutput found to a")
+    with client_of(pair.alice) as alice, client_of(pair.bob) as bob:
+        bob.serve(source, {"key": list(range(20_000))}, peer="alice", party="b", max_jobs=9, max_lengths={"n": 1})
+        assert list(alice.run(source, {"key": [7]}, peer="bob", party="a")["found"]) == [True]
+
+
 def be_turned_away(pair, api):
     """At bob's link port, at alice's API port, and for a call that the client's role does not allow."""
     for address in (pair.bob.link_address(), api.port):
@@ -157,6 +165,7 @@ def history(tmp_path_factory):
             busy = prometheus.caught_up()
             run_jobs(pair)
             answer_from_an_offer(pair)
+            call_through_an_index(pair)
             busy = busy, prometheus.caught_up()
 
             be_turned_away(pair, api)
