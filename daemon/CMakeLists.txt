@@ -12,8 +12,8 @@ target_compile_definitions(duet_system PUBLIC DUET_VERSION="${PROJECT_VERSION}")
 duet_library(config SOURCES client.cc config.cc section.cc yaml_tree.cc USES duet_frontend duet_planner duet_system
              HIDES PkgConfig::yaml)
 
-duet_library(store SOURCES audit_log.cc backup.cc database.cc job_record.cc job_store.cc circuit_files.cc offer_store.cc
-                           origin.cc program_store.cc quota.cc schema.cc store.cc vault.cc writer.cc
+duet_library(store SOURCES audit_log.cc backup.cc database.cc disk_reserve.cc job_record.cc job_store.cc circuit_files.cc
+                           offer_store.cc origin.cc program_store.cc quota.cc schema.cc store.cc vault.cc writer.cc
              USES duet_compiler duet_relational duet_system HIDES OpenSSL::Crypto SQLite::SQLite3)
 
 duet_library(telemetry SOURCES log.cc metrics.cc USES duet_system prometheus-cpp::core
@@ -21,8 +21,9 @@ duet_library(telemetry SOURCES log.cc metrics.cc USES duet_system prometheus-cpp
 
 duet_library(threads SOURCES executor.cc USES duet_telemetry)
 
-duet_library(link SOURCES connection.cc handshake.cc identity.cc lane.cc link.cc link_down_reason.cc listener.cc
-                          record_cipher.cc session.cc session_keys.cc tls.cc
+duet_library(link SOURCES connection.cc frames.cc handshake.cc identity.cc lane.cc lane_set.cc link.cc
+                          link_down_reason.cc listener.cc record_cipher.cc replay_buffer.cc resumable_stream.cc
+                          resumption.cc session.cc session_keys.cc tls.cc
              USES duet_config duet_link_proto duet_telemetry HIDES OpenSSL::SSL)
 # Debian has it for x86-64 only. Without it, TLS uses OpenSSL's own AES-GCM.
 find_library(IPSEC_MB_LIBRARY IPSec_MB)

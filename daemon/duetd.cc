@@ -132,6 +132,7 @@ int Serve(const Path& file) {
 void CheckConfiguration(const Path& file) {
   const Config config = LoadConfig(file);
   CheckApiConfig(config.api, config.state_dir);
+  if (config.metrics_listen) Metrics::CheckAddress(*config.metrics_listen);
   config.CheckNoPeerHas(Identity::Load(config.identity).fingerprint());
   if (const auto next = Identity::LoadIfThere(NextIdentityFile(config.identity)))
     config.CheckNoPeerHas(next->fingerprint());

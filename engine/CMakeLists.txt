@@ -2,7 +2,8 @@ if(NOT DUET_SANITIZE)
   add_compile_options($<$<CONFIG:Release>:-O3>)
 endif()
 
-duet_library(base SOURCES decoder.cc errors.cc printable.cc secret.cc text.cc USES fmt::fmt HIDES PkgConfig::sodium)
+duet_library(base SOURCES budget.cc decoder.cc errors.cc printable.cc secret.cc text.cc
+             USES fmt::fmt HIDES PkgConfig::sodium)
 
 duet_library(crypto SOURCES aes.cc field.cc field_kernels.cc hash.cc portable_aes.cc prime_field.cc random.cc
                             short_blake.cc short_sha.cc stream.cc subfield.cc transpose.cc
@@ -207,6 +208,7 @@ duet_library(backends SOURCES additive/additive.cc additive/exchange.cc additive
 duet_kernels(duet_backends backends/yao/half_gates_x86.cc aesni vaes256 vaes512)
 
 duet_library(planner SOURCES answer_bounds.cc
+                             job_memory.cc
                              compaction.cc
                              runs.cc
                              steered_tables.cc

@@ -34,6 +34,7 @@ duet_tests(engine_tests USES duet_frontend duet_planner duet_sets rapidcheck SOU
   engine/backends/spdz_test.cc
   engine/backends/wide_ands_test.cc
   engine/backends/yao_test.cc
+  engine/base/budget_test.cc
   engine/base/cache_test.cc
   engine/base/secret_test.cc
   engine/base/text_test.cc
@@ -123,6 +124,7 @@ duet_tests(daemon_tests ALONE Pooling.* USES duet_jobs OpenSSL::SSL SOURCES
   daemon/link/lane_test.cc
   daemon/link/link_test.cc
   daemon/link/record_cipher_test.cc
+  daemon/link/resumption_test.cc
   daemon/pools/altered_peer_test.cc
   daemon/pools/epoch_check_monitor_test.cc
   daemon/pools/generator_cache_test.cc
@@ -136,8 +138,11 @@ duet_tests(daemon_tests ALONE Pooling.* USES duet_jobs OpenSSL::SSL SOURCES
   daemon/store/store_test.cc)
 
 # Apart from the others, because it replaces some of the C library's calls.
-duet_tests(fault_tests USES duet_jobs SOURCES daemon/pools/fault_test.cc daemon/store/start_fault_test.cc
-                                              support/machines.cc)
+duet_tests(fault_tests USES duet_jobs SOURCES
+  daemon/link/resumed_jobs_test.cc
+  daemon/pools/fault_test.cc
+  daemon/store/start_fault_test.cc
+  support/machines.cc)
 
 add_subdirectory(fuzz)
 

@@ -30,7 +30,7 @@ ClientServer::ClientServer(Node& node, const std::string& client, std::uint64_t 
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
-  if (!socket.empty()) builder.AddListeningPort("unix:" + socket.string(), grpc::InsecureServerCredentials());
+  if (!socket.empty()) builder.AddListeningPort(SocketUri(socket.native()), grpc::InsecureServerCredentials());
   builder.SetMaxReceiveMessageSize(kMaxRequestBytes);
   const int most_calls = socket.empty() ? kMaxRemoteCalls : kMaxLocalCalls;
   builder.SetResourceQuota(quota_->SetMaxThreads(most_calls).Resize(BufferBytes(upload_bytes)));

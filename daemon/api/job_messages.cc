@@ -45,6 +45,7 @@ void WriteSummary(const JobView& job, v1::Job& message) {
   message.set_client(record.client);
   message.set_offer_id(record.offer);
   message.set_progress(job.progress);
+  message.set_waiting_for(std::string(job.waiting_for));
   SetTime(*message.mutable_create_time(), record.created);
   if (record.started) SetTime(*message.mutable_start_time(), *record.started);
   if (record.ended) SetTime(*message.mutable_end_time(), *record.ended);

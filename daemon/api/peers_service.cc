@@ -14,6 +14,7 @@ void WritePeer(const PeerStatus& status, v1::Peer& message) {
   message.set_name("peers/" + config.name);
   message.set_peer_id(config.name);
   message.set_pins_next_fingerprint(status.pins_next_identity);
+  message.set_suspension(status.suspension);
   if (config.address) message.set_address(config.address->ToString());
   message.mutable_fingerprints()->Add(config.fingerprints.begin(), config.fingerprints.end());
   if (status.keys_created) SetTime(*message.mutable_keys_create_time(), *status.keys_created);
@@ -79,6 +80,7 @@ class PeersService final : public v1::Peers::Service {
       response->set_client(client.name);
       response->set_role(std::string(RoleName(client.role)));
       if (client.role == Role::kAdmin) response->set_reload_error(Printable(node_.reload_error(), kKiB));
+      if (const std::optional<Error> full = node_.disk_error()) response->set_disk_error(full->what());
       response->set_version(DUET_VERSION);
       (*response->mutable_kernels())["aes"] = Aes().name;
       (*response->mutable_kernels())["field"] = FieldKernels().back().name;

@@ -34,6 +34,7 @@ grpc::StatusCode CanonicalCode(Code code) {
     case Code::kPeerFailed:
     case Code::kPeerMisbehaved:
     case Code::kCheating:
+    case Code::kBrokenOff:
     case Code::kRestarted:
       return grpc::ABORTED;
     case Code::kOverflow:

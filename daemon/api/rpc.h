@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "daemon/config/client.h"
-#include "daemon/scheduler/budget.h"
 #include "daemon/store/store.h"
+#include "engine/base/budget.h"
 
 namespace duet {
 

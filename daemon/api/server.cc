@@ -3,9 +3,11 @@
 #include <grp.h>
 #include <grpc/grpc.h>
 #include <grpc/support/log.h>
+#include <pwd.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <vector>
 
@@ -29,6 +31,32 @@ gid_t GroupId(const std::string& name) {
   return entry.gr_gid;
 }
 
+// Only a member may give a file to a group. When root runs the check, the daemon's user is taken to be the owner of the
+// state folder, and to have the groups that the system lists for it.
+void CheckIsInGroup(const std::string& name, const Path& state_dir) {
+  constexpr int kMostGroups = 65536;
+  const gid_t wanted = GroupId(name);
+  std::vector<gid_t> groups(kMostGroups);
+  int count = kMostGroups;
+  uid_t user = geteuid();
+  if (struct stat folder{}; user == 0 && stat(state_dir.c_str(), &folder) == 0) user = folder.st_uid;
+  if (user == 0) return;
+  passwd entry{};
+  passwd* found = nullptr;
+  std::vector<char> buffer(kMiB);
+  getpwuid_r(user, &entry, buffer.data(), buffer.size(), &found);
+  if (user == geteuid()) {
+    if (getegid() == wanted) return;
+    count = getgroups(count, groups.data());
+  } else if (found == nullptr || getgrouplist(entry.pw_name, entry.pw_gid, groups.data(), &count) < 0) {
+    return;
+  }
+  groups.resize(std::max(count, 0));
+  if (std::ranges::count(groups, wanted) > 0) return;
+  throw BadInput("api.group: the user {} is not in the group '{}', and so cannot give it the socket",
+                 found != nullptr ? entry.pw_name : std::to_string(user), name);
+}
+
 void SetAccess(const ApiConfig& config) {
   const char* path = config.socket.c_str();
   if ((!config.group.empty() && chown(path, -1, GroupId(config.group)) != 0) || chmod(path, config.mode) != 0) {
@@ -39,7 +67,7 @@ void SetAccess(const ApiConfig& config) {
 }  // namespace
 
 void CheckApiConfig(const ApiConfig& config, const Path& state_dir) {
-  if (!config.group.empty()) GroupId(config.group);
+  if (!config.group.empty()) CheckIsInGroup(config.group, state_dir);
   const Path folder = config.socket.parent_path();
   if (folder != state_dir && !std::filesystem::is_directory(folder))
     throw BadInput("api.socket: there is no folder {}", folder.string());

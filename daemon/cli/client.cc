@@ -14,6 +14,9 @@
 namespace duet {
 namespace {
 
+// A ping leaves this often, and has this long to be answered.
+constexpr int kKeepaliveMilliseconds = 10'000;
+
 std::string SocketOf(const Globals& globals) {
   const std::string& config = globals.config;
   if (!globals.certificate.empty() || !globals.key.empty() || !globals.authority.empty())
@@ -69,8 +72,14 @@ Client::Client(const Globals& globals)
   grpc::ChannelArguments arguments;
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);  // A new client dials at once, whatever an old one met.
+  if (remote_) {
+    // A machine or a network that fails sends nothing to say so.
+    arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, kKeepaliveMilliseconds);
+    arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, kKeepaliveMilliseconds);
+    arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+  }
   channel_ = remote_ ? grpc::CreateCustomChannel("dns:" + place_, CredentialsOf(globals), arguments)
-                     : grpc::CreateCustomChannel("unix:" + place_, grpc::InsecureChannelCredentials(), arguments);
+                     : grpc::CreateCustomChannel(SocketUri(place_), grpc::InsecureChannelCredentials(), arguments);
 }
 
 std::vector<v1::Peer> Client::Peers() const {

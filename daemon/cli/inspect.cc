@@ -12,6 +12,7 @@
 #include "daemon/cli/output.h"
 #include "engine/base/text.h"
 #include "engine/operators/arithmetic.h"
+#include "engine/planner/job_memory.h"
 #include "engine/relational/compiled_query.h"
 #include "engine/relational/printer.h"
 
@@ -27,6 +28,19 @@ Json PortJson(const auto& port, bool is_array) {
   return json;
 }
 
+// At the daemon that needs more.
+std::uint64_t MemoryOf(const Choice& choice) {
+  return std::max(MemoryToRun(choice, choice.Price(Party::k0)), MemoryToRun(choice, choice.Price(Party::k1)));
+}
+
+// For the job as the options describe it.
+std::uint64_t MemoryOf(const Inspection& inspection) {
+  const auto chosen = std::ranges::find(inspection.choices, inspection.chosen,
+                                        [](const Choice& choice) { return choice.protocol->name(); });
+  return std::max(inspection.memory_to_plan,
+                  MemoryOf(chosen != inspection.choices.end() ? *chosen : inspection.choices.front()));
+}
+
 Json ProtocolJson(const Choice& choice) {
   const Cost cost = choice.Price(Party::k0);
   return {{"protocol", choice.protocol->name()},
@@ -37,7 +51,7 @@ Json ProtocolJson(const Choice& choice) {
           {"pooled_bytes", cost.pooled_bytes()},
           {"rounds", DivideRoundingUp(cost.UnpooledFlights(), 2)},
           {"pooled_rounds", DivideRoundingUp(cost.flights, 2)},
-          {"memory", cost.memory},
+          {"memory", MemoryOf(choice)},
           {"party_0_pool_use", PoolUseJson(cost)}};
 }
 
@@ -72,6 +86,7 @@ Json InspectionJson(const Inspection& inspection, const Json& ports) {
     json["leak_bound_bits"][signature.parties.at(i++)] = bits ? Json(*bits) : Json();
   for (const ExtraKeys& keys : inspection.extra_keys) json["extra_keys"].push_back(ExtraKeysJson(keys, signature));
   if (inspection.saving) json["with_allow_extra_keys"] = SavingJson(*inspection.saving, signature);
+  json["memory"] = inspection.choices.empty() ? Json() : Json(MemoryOf(inspection));
   if (inspection.choices.empty()) {
     for (const char* figure : {"and_gates", "xor_gates", "depth", "working_set"}) json[figure] = nullptr;
     json["unpriced"] = inspection.why_unpriced;
@@ -184,7 +199,7 @@ std::string DescribeCost(const Choice& choice, const Signature& signature) {
   std::string text =
       fmt::format("{}, {}{}, {} of memory, {} of traffic", SecurityName(choice.protocol->security()),
                   TapeOf(choice.plan) != nullptr ? "" : Counted(cost.and_gates, "AND gate") + ", ",
-                  round_trips(cost.UnpooledFlights()), FormatSize(cost.memory), FormatSize(cost.unpooled_bytes()));
+                  round_trips(cost.UnpooledFlights()), FormatSize(MemoryOf(choice)), FormatSize(cost.unpooled_bytes()));
   if (!cost.demands.empty())
     text += fmt::format("; {}{} if {}'s pools hold", FormatSize(cost.pooled_bytes()),
                         cost.flights < cost.UnpooledFlights() ? " and " + round_trips(cost.flights) : "",
@@ -224,6 +239,8 @@ void PrintCost(const Inspection& inspection) {
   table.push_back({"auto", fmt::format("{}, with --security {}, on a link of {} ms and {} Mbit/s", inspection.chosen,
                                        SecurityName(inspection.method.security), usual.round_trip_ms,
                                        usual.bits_per_second / 1'000'000)});
+  table.push_back({"memory", fmt::format("{} of limits.memory; planning takes {}", FormatSize(MemoryOf(inspection)),
+                                         FormatSize(inspection.memory_to_plan))});
   PrintLines(FormatTable(table));
 }
 
@@ -247,6 +264,11 @@ void InspectCommand(const Globals& globals, const ProgramOptions& program, const
     return PrintForms(std::move(computation), steps, method, ot, inspect, globals.json);
   }
   Inspect(*loaded.program, collector.so_far(), ot, inspection);
+  if (!inspection.choices.empty() && MemoryOf(inspection) > kDefaultMemoryLimit) {
+    fmt::print(stderr,
+               "warning: the job needs {} of memory, so both sides must raise limits.memory from its default of {}\n",
+               FormatSize(MemoryOf(inspection)), FormatSize(kDefaultMemoryLimit));
+  }
   const std::vector<InspectedIndexes> indexes = InspectIndexes(*loaded.program, collector.so_far(), ot, inspection);
   if (globals.json) {
     Json json = InspectionJson(

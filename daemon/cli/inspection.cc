@@ -34,12 +34,15 @@ class Inspector {
     NoteOutputs(planner.source());
     if (!inspection_.signature.is_query())
       inspection_.saving = SavingOfAllowance(method_, planner, circuits_, network_);
+    // A daemon plans only what the method allows, so that comes first, and its memory is noted.
+    const bool is_named = method_.protocol != kAuto;
+    if (is_named) PriceAll();
+    inspection_.memory_to_plan = planner.peak_memory();
     inspection_.chosen =
         Choose({method_.security, std::string(kAuto), method_.garbling}, planner, network_).protocol->name();
-    for (const Backend* protocol : Backends()) {
-      if (protocol->garbling() == method_.garbling &&
-          (method_.protocol == kAuto || protocol->name() == method_.protocol))
-        Price(*protocol);
+    if (!is_named) {
+      inspection_.memory_to_plan = planner.peak_memory();
+      PriceAll();
     }
     inspection_.extra_keys = ExtraKeysUnder(method_, WithThoseOfASlowLink(inspection_.choices, method_, planner));
     for (const ExtraKeys& keys : inspection_.extra_keys) {
@@ -70,6 +73,14 @@ class Inspector {
                  part && part->kind == ViewPart::Kind::kRows) {
         inspection_.view_rows.push_back(computation.graph[computation.outputs[i]].rows);
       }
+    }
+  }
+
+  void PriceAll() {
+    for (const Backend* protocol : Backends()) {
+      if (protocol->garbling() == method_.garbling &&
+          (method_.protocol == kAuto || protocol->name() == method_.protocol))
+        Price(*protocol);
     }
   }
 

@@ -23,6 +23,7 @@ struct Inspection {
   std::vector<std::pair<std::string_view, std::string>> refusals;  // Why the others cannot.
   std::string why_only_semi_honest;                                // Of a query that no stronger job could verify.
   std::string_view chosen;
+  std::uint64_t memory_to_plan = 0;
   std::string why_unpriced;
   std::array<std::optional<std::uint64_t>, 2> leak_bits;  // By party, unless the size of its outputs is not known.
   std::vector<ExtraKeys> extra_keys;

@@ -43,6 +43,7 @@ void PrintJob(const v1::Job& job) {
   table.push_back({"by", job.offer_id().empty() ? job.client() : "offer " + job.offer_id()});
   if (job.has_start_time()) table.push_back({"started", TimeUtil::ToString(job.start_time())});
   if (job.has_end_time()) table.push_back({"ended", TimeUtil::ToString(job.end_time())});
+  if (!job.waiting_for().empty()) table.push_back({"waits for", job.waiting_for()});
   if (job.state() == v1::Job::RUNNING) table.push_back({"progress", DescribeJob(job)});
   if (job.has_stats()) table.push_back({"cost", DescribeStats(job.stats())});
   if (job.has_error()) {
@@ -67,6 +68,7 @@ Json JobJson(const v1::Job& job) {
                {"create_time", TimeUtil::ToString(job.create_time())}};
   json["client"] = job.client();
   if (!job.offer_id().empty()) json["offer"] = job.offer_id();
+  if (!job.waiting_for().empty()) json["waiting_for"] = job.waiting_for();
   if (job.has_start_time()) json["start_time"] = TimeUtil::ToString(job.start_time());
   if (job.has_end_time()) json["end_time"] = TimeUtil::ToString(job.end_time());
   if (job.has_error())

@@ -16,7 +16,7 @@ ProgressBar::~ProgressBar() { Draw(""); }
 
 void ProgressBar::Show(const v1::Job& job) {
   if (job.state() == v1::Job::WAITING) Draw(fmt::format("waiting for {} to submit job {}", job.peer(), job.job_id()));
-  if (job.state() == v1::Job::QUEUED) Draw("waiting for a lane");
+  if (job.state() == v1::Job::QUEUED) Draw("waiting for " + job.waiting_for());
   if (job.state() == v1::Job::RUNNING) Show(job.progress());
 }
 

@@ -64,7 +64,7 @@ void RunCommand(const Globals& globals, const ProgramOptions& program, const Run
   try {
     job = half.Submit(client);
     repeated = job.has_end_time();
-    job = WatchToEnd(client, job.name());
+    if (!job.has_error()) job = WatchToEnd(client, job.name());
   } catch (const Error& error) {
     // An earlier request under this id may have run, and this one may still.
     throw JobFailure(error,

@@ -57,6 +57,7 @@ Json StatusJson(const DaemonStatus& status) {
         peer.up() ? Json{{"lanes", peer.lanes()}, {"leads", peer.leads()}}
                   : Json{{"cause", peer.down_cause()}, {"reason", peer.down_reason()}, {"advice", peer.down_advice()}});
     if (!daemon.next_fingerprint().empty()) entry["pins_next_fingerprint"] = peer.pins_next_fingerprint();
+    if (!peer.suspension().empty()) entry["suspension"] = peer.suspension();
     entry["awaited_jobs"] = std::vector<std::string>(peer.awaited_job_ids().begin(), peer.awaited_job_ids().end());
     json["peers"].push_back(entry);
   }
@@ -76,6 +77,7 @@ void PrintStatus(const DaemonStatus& status) {
     if (!peer.up()) table.push_back({"", peer.down_advice()});
     if (peer.up() && !daemon.next_fingerprint().empty())
       table.push_back({"", peer.pins_next_fingerprint() ? "pins the next key" : "does not pin the next key yet"});
+    if (!peer.suspension().empty()) table.push_back({"", peer.suspension()});
     for (const std::string& id : peer.awaited_job_ids()) table.push_back({"", "waiting for us to submit job " + id});
   }
   if (status.peers.empty())
@@ -90,11 +92,9 @@ void PrintStatus(const DaemonStatus& status) {
 void StatusCommand(const Globals& globals, const std::string& wait) {
   const DaemonStatus status =
       wait.empty() ? FetchStatus(globals) : AwaitLinks(globals, Reading("--wait", [&] { return ParseDuration(wait); }));
-  if (globals.json) {
-    PrintJson(StatusJson(status));
-  } else {
-    PrintStatus(status);
-  }
+  if (!globals.json) PrintStatus(status);
+  if (!status.daemon.disk_error().empty()) throw LimitPassed("{}", status.daemon.disk_error());
+  if (globals.json) PrintJson(StatusJson(status));
 }
 
 }  // namespace duet

@@ -255,11 +255,12 @@ Config ReadConfig(const std::string& text, const Path& folder) {
   log.Read("level", Into(config.log_level, ParseLogLevel));
   log.Read("format", Into(config.log_format, ParseLogFormat));
 
-  const Section link = root.Child("link", {"listen", "lanes", "peer_timeout", "stall_timeout"});
+  const Section link = root.Child("link", {"listen", "lanes", "peer_timeout", "stall_timeout", "resume_timeout"});
   link.Read("listen", Into(config.link.listen, ParseListen));
   link.Read("lanes", [&](const std::string& value) { config.link.lanes = ParseCount(value, kMinLanes, kMaxLanes); });
   link.Read("peer_timeout", Into(config.link.peer_timeout, ParsePeriod));
   link.Read("stall_timeout", Into(config.link.stall_timeout, ParsePeriod));
+  link.Read("resume_timeout", Into(config.link.resume_timeout, ParsePeriod));
 
   root.Child("metrics", {"listen"}).Read("listen", [&](const std::string& value) {
     config.metrics_listen = ParseListen(value);

@@ -12,7 +12,7 @@
 #include "daemon/config/client.h"
 #include "daemon/system/address.h"
 #include "daemon/system/files.h"
-#include "engine/planner/choice.h"
+#include "engine/planner/job_memory.h"
 
 namespace duet {
 
@@ -41,10 +41,11 @@ struct LinkConfig {
   std::uint32_t lanes = 4;
   Milliseconds peer_timeout = std::chrono::seconds(8);
   Milliseconds stall_timeout = std::chrono::seconds(60);
+  Milliseconds resume_timeout = std::chrono::minutes(5);
 };
 
 struct Limits {
-  std::uint64_t memory = 2 * kGiB;
+  std::uint64_t memory = kDefaultMemoryLimit;
   std::uint64_t waiting_jobs = 1024;
   std::uint64_t waiting_inputs = 2 * kGiB;
   std::uint64_t offer_inputs = 2 * kGiB;

@@ -1,9 +1,11 @@
 #include "daemon/jobs/execution.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "engine/base/scope_exit.h"
+#include "engine/planner/job_memory.h"
 #include "engine/values/marks.h"
 
 namespace duet {
@@ -11,13 +13,26 @@ namespace {
 
 // A peer that cancels or fails a job breaks its lane, and says why on the control connection, which may be slower.
 constexpr Milliseconds kWaitForPeersReason(1000);
+// A peer that holds a job up for longer may be waiting for this side to give up.
+constexpr std::chrono::seconds kProgressOfHonestPeer(5);
 
 Cost CostOf(const Choice& choice, const Submission& submission, bool has_inputs) {
   Cost cost = choice.Price(submission.party);
   if (!has_inputs && !submission.chosen.empty()) cost.memory += BytesOf(*submission.inputs);  // AllInputs makes a copy.
-  cost.memory = std::max(
-      cost.memory, 3 * choice.plan.computation->OutputBytes());  // At the end: the outputs, encoded, and encrypted.
   return cost;
+}
+
+// The stored form has a header for each output. A cell of a view has a flag, and may be a text.
+std::uint64_t MostResultBytes(const Computation& computation, Party party) {
+  constexpr std::uint64_t kBytesOfHeader = 256;
+  constexpr std::uint64_t kBytesOfCell = 33;
+  std::uint64_t bytes = 0;
+  for (std::size_t i = 0; const OutputPort& port : computation.signature.outputs) {
+    const std::uint64_t rows = computation.graph[computation.outputs[i++]].rows;
+    if (Includes(port.audience, party))
+      bytes += kBytesOfHeader + rows * (DivideRoundingUp(port.type.width, 8) + (port.part_of_view ? kBytesOfCell : 0));
+  }
+  return bytes;
 }
 
 // Clears the marks that this side has learned, and returns the error of the first output that had one.
@@ -61,7 +76,8 @@ std::uint64_t RoomFor(const Views& views, const Computation& computation) {
 }  // namespace
 
 Execution::Execution(ExecutionOwner& owner, const JobStore& store, std::shared_ptr<Job> job,
-                     std::shared_ptr<const Submission> submission, PlannedJob planned, wire::JobOrder order)
+                     std::shared_ptr<const Submission> submission, PlannedJob planned, const Network& network,
+                     wire::JobOrder order)
     : owner_(owner),
       store_(store),
       job_(std::move(job)),
@@ -69,7 +85,11 @@ Execution::Execution(ExecutionOwner& owner, const JobStore& store, std::shared_p
       inputs_(std::move(planned.inputs)),
       choice_(std::move(planned.choice)),
       cost_(CostOf(choice_, *submission_, inputs_ != nullptr)),
+      memory_(MemoryToRun(choice_, cost_)),
+      size_(static_cast<double>(TimeOn(network, cost_))),
+      result_bytes_(MostResultBytes(*choice_.plan.computation, submission_->party)),
       order_(std::move(order)) {
+  store_.CheckRoomFor(result_bytes_);
   order_.set_plan_hash(PlanHash(choice_));
 }
 
@@ -78,9 +98,15 @@ bool Execution::Learns(Party party) const {
                              [&](const OutputPort& port) { return Includes(port.audience, party); });
 }
 
+void Execution::NoteQueueReason(QueueReason reason) {
+  constexpr std::array<const char*, kQueueReasonCount> kTexts = {
+      "a free lane", "memory that other work holds here", "memory that other work holds at the peer", "new keys"};
+  job_->SetWaitingFor(kTexts.at(static_cast<std::size_t>(reason)));
+}
+
 void Execution::Stop(const Error& reason, EndedBy by) {
   const Lock lock(mutex_);
-  if (!stop_reason_) stopped_here_ = by == EndedBy::kThisSide;
+  if (!stop_reason_) stopped_here_ = by == EndedBy::kThisSide && Clock::now() < last_progress_ + kProgressOfHonestPeer;
   if (!stop_reason_) stop_reason_ = reason;
   if (lane_ != nullptr) lane_->Interrupt();
   changed_.notify_all();
@@ -99,6 +125,7 @@ bool Execution::Start() {
 }
 
 void Execution::Begin(Lane& lane) {
+  room_ = store_.SecureRoomFor(result_bytes_);
   Lock lock(mutex_);
   changed_.wait(lock, [&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) { return recorded_ || stop_reason_; });
   if (stop_reason_) throw Error(*stop_reason_);
@@ -140,7 +167,7 @@ JobStats Execution::TakeStats(Lane& lane, const JobSupply& supply) const {
 
 // The peer can time when the lane is free and when the state is final. So a job with a marked output takes every step
 // that a success does, and stores a result of the same size, which nobody can read.
-Outcome Execution::Complete(Values values, const JobStats& stats) const {
+Outcome Execution::Complete(Values values, const JobStats& stats) {
   const Signature& signature = choice_.plan.signature();
   const std::optional<Error> failure = TakeMarks(signature, values);
   const auto result = std::make_shared<JobResult>();
@@ -154,10 +181,11 @@ Outcome Execution::Complete(Values values, const JobStats& stats) const {
           .peer_may_have_output = Learns(Other(submission_->party)),
           .stats = stats,
           .result = result,
-          .sealed = store_.Seal(job_->view().record.key, *result, RoomFor(result->views, *choice_.plan.computation))};
+          .sealed = store_.Seal(job_->view().record.key, *result, RoomFor(result->views, *choice_.plan.computation)),
+          .room = std::move(room_)};
 }
 
-Outcome Execution::CompleteQuery(Values values, const JobStats& stats) const {
+Outcome Execution::CompleteQuery(Values values, const JobStats& stats) {
   try {
     return Complete(std::move(values), stats);
   } catch (const std::exception& exception) {
@@ -168,19 +196,28 @@ Outcome Execution::CompleteQuery(Values values, const JobStats& stats) const {
 void Execution::Fail(const Error& cause) {
   const ScopeExit leave([&] { owner_.Leave(); });
   if (finished_) return;
+  room_.reset();
   Outcome outcome{.peer_may_have_output = released_, .stats = {.seconds = Seconds()}};
   {
     Lock lock(mutex_);
-    if (cause.code() == Code::kLinkLost)
+    if (cause.code() == Code::kLinkLost || cause.code() == Code::kBrokenOff)
       changed_.wait_for(lock, kWaitForPeersReason,
                         [&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) { return stop_reason_.has_value(); });
     outcome.error = cause.code() == Code::kCheating ? cause : stop_reason_.value_or(cause);
+  }
+  if (cause.code() == Code::kBrokenOff) {
+    outcome.error = Error(
+        Code::kBrokenOff,
+        "the job broke off when the peer was to open its copies, so covert jobs with it are suspended; the cause: {}",
+        outcome.error->what());
   }
   owner_.Finish(*this, std::move(outcome));
 }
 
 void Execution::Progress(std::uint64_t work) {
   CheckStop();
+  const Lock lock(mutex_);
+  last_progress_ = Clock::now();
   job_->SetProgress(static_cast<double>(work) / static_cast<double>(std::max<std::uint64_t>(cost_.work, 1)));
 }
 

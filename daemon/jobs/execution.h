@@ -21,6 +21,7 @@ struct Outcome {
   JobStats stats;
   std::shared_ptr<const JobResult> result;
   JobStore::SealedResult sealed;
+  JobStore::Room room;
 };
 
 // Who ended a job.
@@ -46,9 +47,10 @@ class ExecutionOwner {
 
 class Execution final : public Work, private Observer, public std::enable_shared_from_this<Execution> {
  public:
-  // `order` lacks only the plan's hash.
+  // `order` lacks only the plan's hash. Throws LimitPassed if the disk has no room for the result.
   Execution(ExecutionOwner& owner, const JobStore& store, std::shared_ptr<Job> job,
-            std::shared_ptr<const Submission> submission, PlannedJob planned, wire::JobOrder order);
+            std::shared_ptr<const Submission> submission, PlannedJob planned, const Network& network,
+            wire::JobOrder order);
 
   const Backend& protocol() const { return *choice_.protocol; }
   bool Learns(Party party) const;
@@ -57,7 +59,10 @@ class Execution final : public Work, private Observer, public std::enable_shared
   void Stop(const Error& reason, EndedBy by = EndedBy::kThisSide);
 
   const Cost& cost() const override { return cost_; }
+  std::uint64_t memory() const override { return memory_; }
+  double size() const override { return size_; }
   const wire::JobOrder& order() const override { return order_; }
+  void NoteQueueReason(QueueReason reason) override;
   bool Start() override;
   void Run(Lane& lane, const TaskId& task, JobSupply& supply) override;
   void Fail(const Error& cause) override;
@@ -68,12 +73,12 @@ class Execution final : public Work, private Observer, public std::enable_shared
   void Releasing() override;
   bool StoppedHere() override;
 
-  // Waits until RUNNING is on the disk, and makes the lane the one that Stop interrupts.
+  // Secures room for the result, waits until RUNNING is on the disk, and makes the lane the one that Stop interrupts.
   void Begin(Lane& lane);
   JobStats TakeStats(Lane& lane, const JobSupply& supply) const;
   // The outcome of a job that has run to its end. The second is for a query, and does not throw.
-  Outcome Complete(Values values, const JobStats& stats) const;
-  Outcome CompleteQuery(Values values, const JobStats& stats) const;
+  Outcome Complete(Values values, const JobStats& stats);
+  Outcome CompleteQuery(Values values, const JobStats& stats);
   double Seconds() const { return std::chrono::duration<double>(Clock::now() - start_time_).count(); }
 
   ExecutionOwner& owner_;
@@ -83,9 +88,13 @@ class Execution final : public Work, private Observer, public std::enable_shared
   const std::shared_ptr<const Values> inputs_;  // As in PlannedJob.
   const Choice choice_;
   const Cost cost_;
+  const std::uint64_t memory_;
+  const double size_;
+  const std::uint64_t result_bytes_;
   wire::JobOrder order_;
 
-  // Used by the lane's thread alone.
+  // Used by the lane's thread alone, and then by the one that completes a query.
+  JobStore::Room room_;
   Clock::time_point start_time_;
   bool released_ = false;
   bool finished_ = false;
@@ -95,6 +104,7 @@ class Execution final : public Work, private Observer, public std::enable_shared
   bool recorded_ ABSL_GUARDED_BY(mutex_) = false;
   std::optional<Error> stop_reason_ ABSL_GUARDED_BY(mutex_);
   bool stopped_here_ ABSL_GUARDED_BY(mutex_) = false;
+  Clock::time_point last_progress_ ABSL_GUARDED_BY(mutex_);
   Lane* lane_ ABSL_GUARDED_BY(mutex_) = nullptr;
 };
 

@@ -12,7 +12,7 @@ constexpr std::chrono::seconds kWaitForAnswer(10);
 std::optional<JobState> Inquiries::AskAbout(const std::string& id) {
   JobLock lock(mutex_);
   const std::shared_ptr<Session> asked = session_.current();
-  if (!asked) throw LinkLost("the link to {} is down; `duet status` says why", peer_);
+  if (!session_.is_connected()) throw LinkLost("the link to {} is down; `duet status` says why", peer_);
   wire::Control message;
   message.mutable_inquiry()->set_job_id(id);
   message.mutable_inquiry()->set_number(++made_);

@@ -34,9 +34,11 @@ void Job::Publish(const JobRecord& record, std::shared_ptr<const JobResult> resu
 }
 
 JobView Job::ViewLocked() const {
-  return {record_,
-          record_.state == JobState::kSucceeded || IsMarked(record_) ? 1 : progress_.load(std::memory_order_relaxed),
-          result_};
+  const bool is_complete = record_.state == JobState::kSucceeded || IsMarked(record_);
+  return {.record = record_,
+          .progress = is_complete ? 1 : progress_.load(std::memory_order_relaxed),
+          .waiting_for = record_.state < JobState::kRunning ? waiting_for_.load() : "",
+          .result = result_};
 }
 
 }  // namespace duet

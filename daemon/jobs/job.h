@@ -4,6 +4,7 @@
 #include <atomic>
 #include <condition_variable>
 #include <memory>
+#include <string_view>
 
 #include "daemon/store/job_record.h"
 #include "engine/base/mutex.h"
@@ -13,6 +14,7 @@ namespace duet {
 struct JobView {
   JobRecord record;
   double progress = 0;
+  std::string_view waiting_for;  // Empty once the job has started or ended.
   // Held only for those who were watching when the job succeeded; others read the store.
   std::shared_ptr<const JobResult> result;
 };
@@ -28,6 +30,8 @@ class Job {
 
   void Publish(const JobRecord& record, std::shared_ptr<const JobResult> result = nullptr);
   void SetProgress(double fraction) { progress_.store(fraction, std::memory_order_relaxed); }
+  // `what` is a literal, which completes "the job waits for".
+  void SetWaitingFor(const char* what) { waiting_for_ = what; }
 
  private:
   JobView ViewLocked() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
@@ -38,6 +42,7 @@ class Job {
   JobRecord record_ ABSL_GUARDED_BY(mutex_);
   std::shared_ptr<const JobResult> result_ ABSL_GUARDED_BY(mutex_);
   std::atomic<double> progress_ = 0;
+  std::atomic<const char*> waiting_for_ = "";
 };
 
 }  // namespace duet

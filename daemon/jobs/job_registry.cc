@@ -21,6 +21,13 @@ std::string OutputsFor(const Signature& signature, Party party) {
   return fmt::to_string(fmt::join(names, ", "));
 }
 
+std::shared_ptr<Job> AsOldFailure(JobRecord record) {
+  const Error old = record.error.value();
+  record.error = Error(old.code(), "{}; this is the old result of job {}, which does not run again, so use a new id",
+                       old.what(), record.key.id);
+  return std::make_shared<Job>(std::move(record));
+}
+
 }  // namespace
 
 std::shared_ptr<Job> StoredJob(JobStore& store, const JobKey& key) {
@@ -89,7 +96,7 @@ std::shared_ptr<Job> JobRegistry::FindRepeated(const Submission& submission, con
   if (!record.started && HasEnded(record.state) && (own || !record.offer.empty())) return nullptr;
   if (!own) throw Error(Code::kIdInUse, "job {} is another client's; use a new id", id);
   if (!record.offer.empty()) throw Error(Code::kIdInUse, "offer {} has already answered job {}", record.offer, id);
-  if (record.request_hash == request_hash) return earlier;
+  if (record.request_hash == request_hash) return record.error ? AsOldFailure(record) : earlier;
   throw Error(Code::kIdInUse, "job {} already exists with other terms or inputs; {}", id,
               record.started ? "use a new id" : "it is still waiting, so cancel it first");
 }
@@ -188,19 +195,20 @@ void JobRegistry::Record(JobEntry& entry, Outcome outcome) {
   record.error = outcome.error;
   record.peer_may_have_output = outcome.peer_may_have_output;
   record.stats = outcome.stats;
-  store_.Put(record, std::move(outcome.sealed),
-             [this, &entry, result = outcome.result](const std::optional<Error>& failure) {
-               const JobLock lock(mutex_);
-               if (failure)
-                 LogPeer(Severity::kError, peer_, "job {} could not be recorded: {}", entry.id(), failure->what());
-               if (failure && result) {
-                 Record(entry, {.error = SystemError("the result could not be stored: {}", failure->what()),
-                                .peer_may_have_output = entry.record.peer_may_have_output,
-                                .stats = entry.record.stats});
-               } else {
-                 Remove(entry, result);
-               }
-             });
+  store_.Put(
+      record, std::move(outcome.sealed),
+      [this, &entry, result = outcome.result](const std::optional<Error>& failure) {
+        const JobLock lock(mutex_);
+        if (failure) LogPeer(Severity::kError, peer_, "job {} could not be recorded: {}", entry.id(), failure->what());
+        if (failure && result) {
+          Record(entry, {.error = SystemError("the result could not be stored: {}", failure->what()),
+                         .peer_may_have_output = entry.record.peer_may_have_output,
+                         .stats = entry.record.stats});
+        } else {
+          Remove(entry, result);
+        }
+      },
+      std::move(outcome.room));
 }
 
 void JobRegistry::Remove(JobEntry& entry, std::shared_ptr<const JobResult> result) {

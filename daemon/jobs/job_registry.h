@@ -25,6 +25,8 @@ struct JobEntry {
   wire::Terms terms;
   std::string answers;  // If an offer made the job: the nonce of the peer's submission, with which the job ends.
   Negotiation negotiation;
+  QueueReason queue_reason = QueueReason::kLane;  // At the follower: what the leader last said.
+  bool was_queued_at_cut = false;   // A session ended while the job was queued, so the peer may have started it.
   bool has_stored_its_run = false;  // The record's `ran_to_end` is on the disk.
 
   const std::string& id() const { return record.key.id; }

@@ -15,10 +15,10 @@ constexpr Milliseconds kWaitForLink(3000);
 void JobTimers::Set(const JobEntry& entry) {
   SetOne(entry, Limit::kTimeout, entry.submission->timeout);
   if (entry.submission->deadline) SetOne(entry, Limit::kDeadline, *entry.submission->deadline);
-  if (entry.submission->needs_offer && !env_.session.current()) SetOne(entry, Limit::kLinkDown, kWaitForLink);
+  if (entry.submission->needs_offer && !env_.session.is_connected()) SetOne(entry, Limit::kLinkDown, kWaitForLink);
 }
 
-void JobTimers::OnSessionEnded() {
+void JobTimers::OnLinkDown() {
   for (const auto& [id, entry] : env_.registry.entries()) {
     if (entry.awaits_start() && entry.submission->needs_offer) SetOne(entry, Limit::kLinkDown, kWaitForLink);
   }
@@ -45,7 +45,7 @@ void JobTimers::Expire(JobEntry& entry, Limit limit) {
                        FormatDuration(entry.submission->deadline.value()));
     env_.registry.Abort(entry, reason, EndedBy::kPeerOrLink);  // A peer can make any deadline pass, by sending slowly.
   } else if (limit == Limit::kLinkDown) {
-    if (entry.awaits_start() && !env_.session.current())
+    if (entry.awaits_start() && !env_.session.is_connected())
       env_.registry.Abort(entry, LinkLost("the link to {} is down; `duet status` says why", entry.record.key.peer));
   } else if (entry.awaits_start()) {
     env_.registry.Abort(entry, WhyItDidNotStart(entry));
@@ -58,12 +58,12 @@ Error JobTimers::WhyItDidNotStart(const JobEntry& entry) const {
   if (entry.negotiation.awaits_index())
     return {Code::kQueueTimeout, "the offer's index was not fetched within {}; `duet offers` shows how far it is",
             waited};
-  if (entry.negotiation.is_planning())
-    return {Code::kQueueTimeout, "both sides submitted the job, and its circuits were not ready within {}", waited};
-  if (entry.negotiation.stage() == Negotiation::Stage::kQueued)
-    return {Code::kQueueTimeout, "both sides submitted the job, and no lane or memory came free within {}", waited};
-  if (!env_.session.current())
+  if (!env_.session.is_connected())
     return {Code::kPeerTimeout, "the link to {} is down after {} of waiting; `duet status` says why", peer, waited};
+  if (entry.negotiation.stage() != Negotiation::Stage::kWaiting) {
+    return {Code::kQueueTimeout, "both sides submitted the job, and after {} it still waited for {}", waited,
+            entry.job->view().waiting_for};
+  }
   const std::vector<std::string> others = env_.announcements.AwaitedIds();
   return {Code::kPeerTimeout,
           "{} did not submit job {} within {}{}",

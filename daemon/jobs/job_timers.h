@@ -27,7 +27,7 @@ class JobTimers {
   void Set(const JobEntry& entry) ABSL_EXCLUSIVE_LOCKS_REQUIRED(kJobMutex);
   void Cancel(const JobEntry& entry) ABSL_EXCLUSIVE_LOCKS_REQUIRED(kJobMutex);
   // Gives the jobs that need an offer a moment for the link to return.
-  void OnSessionEnded() ABSL_EXCLUSIVE_LOCKS_REQUIRED(kJobMutex);
+  void OnLinkDown() ABSL_EXCLUSIVE_LOCKS_REQUIRED(kJobMutex);
 
  private:
   enum class Limit : std::uint8_t { kTimeout, kDeadline, kLinkDown };

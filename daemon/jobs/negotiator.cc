@@ -13,6 +13,8 @@ namespace {
 
 // An order can overtake the announcement that it follows, which is on another connection.
 constexpr Milliseconds kWaitForAnnouncement(1000);
+constexpr Milliseconds kPlanRetryPause(250);
+constexpr const char* kPeersHalf = "the peer to submit it";
 
 // What our job fails with when the peer's has ended with `code`. No text of the peer's is shown.
 Error BecauseThePeerEnded(const std::string& code) {
@@ -51,6 +53,7 @@ std::string DescribeLengths(const Signature& signature, const Shape& shape) {
 }  // namespace
 
 void Negotiator::Begin(JobEntry& entry) {
+  entry.job->SetWaitingFor(kPeersHalf);
   SetNetwork(env_.admission.policy().network, entry.terms);
   entry.terms.set_index_room(env_.admission.policy().indexes);
   Announce(entry);
@@ -76,6 +79,14 @@ void Negotiator::AnnounceFailure(const JobEntry& entry, Code code) {
   env_.session.Send(message);
 }
 
+void Negotiator::RefuseSuspended() {
+  for (auto& [id, entry] : env_.registry.entries()) {
+    if (entry.negotiation.stage() != Negotiation::Stage::kQueued) continue;
+    const std::string why = env_.pools.WhySuspended(entry.negotiation.execution()->protocol().security());
+    if (!why.empty()) env_.registry.Abort(entry, Refused("{}", why));
+  }
+}
+
 void Negotiator::OnSessionBegan() {
   for (const auto& [id, entry] : env_.registry.entries()) {
     if (!entry.ended()) Announce(entry);
@@ -90,6 +101,7 @@ void Negotiator::OnSessionEnded(const std::string& reason) {
     if (entry.running() || entry.is_answer()) {
       env_.registry.Abort(entry, LinkLost("the link to {} was lost: {}", env_.peer, reason), EndedBy::kPeerOrLink);
     } else if (entry.negotiation.stage() != Negotiation::Stage::kWaiting) {
+      entry.was_queued_at_cut |= entry.negotiation.stage() == Negotiation::Stage::kQueued;
       WaitAgain(entry);
     }
   }
@@ -132,6 +144,10 @@ void Negotiator::Hear(const wire::Ending& ending) {
 void Negotiator::Hear(const wire::Spent& spent) {
   JobEntry* entry = env_.registry.Unended(spent.job_id());
   if (entry == nullptr || entry->nonce != spent.submission() || entry->running()) return;
+  if (entry->was_queued_at_cut) {
+    env_.registry.Abort(*entry, LinkLost("the link was lost as {} started the job; use a new id", env_.peer));
+    return;
+  }
   const Error reason(Code::kIdInUse, "{} has already started a job with id {}, which is {} there; use a new id",
                      env_.peer, spent.job_id(), Printable(spent.state(), 16));
   // The peer may have an output from that run, which this side has no record of.
@@ -143,6 +159,16 @@ void Negotiator::Hear(const wire::Refusal& refusal) {
   if (entry == nullptr || entry->nonce != refusal.submission() || entry->running()) return;
   env_.registry.Abort(*entry,
                       Refused("{} refused the job: {}", env_.peer, Printable(refusal.reason(), kLongestRefusal)));
+}
+
+// It may come while this side still plans.
+void Negotiator::Hear(const wire::QueuedJob& queued) {
+  if (queued.reason() >= kQueueReasonCount)
+    throw PeerMisbehaved("the peer says that a job waits for something unknown");
+  JobEntry* entry = env_.registry.Unended(queued.job_id());
+  if (entry == nullptr) return;
+  entry->queue_reason = static_cast<QueueReason>(queued.reason());
+  if (const auto& execution = entry->negotiation.execution()) execution->NoteQueueReason(entry->queue_reason);
 }
 
 std::shared_ptr<Work> Negotiator::FindWork(const wire::JobOrder& order) {
@@ -180,6 +206,7 @@ void Negotiator::TryToAgree(JobEntry& entry) {
   if (!theirs->answers().empty() && theirs->answers() != entry.nonce) return;
   const std::uint64_t plan = ++plans_begun_;
   entry.negotiation.BeginPlanning(theirs->submission(), plan);
+  entry.job->SetWaitingFor("its circuits to be made");
   try {
     Agreed agreed = Agree(*entry.submission, entry.terms, theirs->terms());
     entry.record.lengths = DescribeLengths(entry.submission->signature, agreed.shape);
@@ -213,7 +240,12 @@ void Negotiator::MakePlan(std::uint64_t plan, const Agreed& agreed, const wire::
     });
     env_.tables.CheckLate(*submission, agreed.shape);
     if (planned)
-      execution = std::make_shared<Execution>(env_.registry, env_.store, job, submission, *std::move(planned), order);
+      execution = std::make_shared<Execution>(env_.registry, env_.store, job, submission, *std::move(planned),
+                                              agreed.network, order);
+  } catch (const NoRoomYet&) {
+    job->SetWaitingFor("memory in which to plan it");
+    env_.planners.At(Clock::now() + kPlanRetryPause, [=, this] { MakePlan(plan, agreed, order); });
+    return;
   } catch (const std::exception& exception) {
     failure = AsError(exception);
   }
@@ -222,6 +254,7 @@ void Negotiator::MakePlan(std::uint64_t plan, const Agreed& agreed, const wire::
   if (entry == nullptr) return;
   if (!execution && !failure) {
     entry->negotiation.AwaitIndex();
+    entry->job->SetWaitingFor("the offer's index to be fetched");
     failure = entry->negotiation.peers_end();
   }
   try {
@@ -243,14 +276,13 @@ JobEntry* Negotiator::EntryAwaiting(std::uint64_t plan, const std::string& id) {
 }
 
 void Negotiator::Queue(JobEntry& entry, std::shared_ptr<Execution> execution) {
-  if (execution->memory() > env_.memory.limit()) {
-    throw LimitPassed("the job needs {} of working memory, and limits.memory is {}", FormatSize(execution->memory()),
-                      FormatSize(env_.memory.limit()));
-  }
+  CheckFits(env_.memory, execution->memory(), "the job");
   if (const std::optional<Error>& peers_end = entry.negotiation.peers_end()) throw Error(*peers_end);
-  env_.pools.keyring(execution->cost().domain).RequireKeysToCome();
+  if (const std::string why = env_.pools.WhySuspended(execution->protocol().security()); !why.empty())
+    throw Refused("{}", why);
   entry.record.protocol = execution->protocol().name();
   entry.record.security = SecurityName(execution->protocol().security());
+  execution->NoteQueueReason(entry.queue_reason);
   entry.negotiation.Queue(std::move(execution));
   env_.registry.SetState(entry, JobState::kQueued);
   env_.session.Enqueue(entry.negotiation.execution());
@@ -258,6 +290,8 @@ void Negotiator::Queue(JobEntry& entry, std::shared_ptr<Execution> execution) {
 
 void Negotiator::WaitAgain(JobEntry& entry) {
   entry.negotiation.WaitAgain();
+  entry.queue_reason = QueueReason::kLane;
+  entry.job->SetWaitingFor(kPeersHalf);
   env_.registry.SetState(entry, JobState::kWaiting);
 }
 

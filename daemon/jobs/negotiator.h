@@ -42,6 +42,8 @@ class Negotiator {
   // Forgets the peer's half of a job that starts or ends, so that no later submission agrees with it.
   void ForgetPeersHalf(const JobEntry& entry) ABSL_EXCLUSIVE_LOCKS_REQUIRED(kJobMutex);
   void AnnounceFailure(const JobEntry& entry, Code code) ABSL_EXCLUSIVE_LOCKS_REQUIRED(kJobMutex);
+  // Fails the queued jobs whose level of security has just been suspended.
+  void RefuseSuspended() ABSL_EXCLUSIVE_LOCKS_REQUIRED(kJobMutex);
 
   void OnSessionBegan() ABSL_EXCLUSIVE_LOCKS_REQUIRED(kJobMutex);
   // Fails the jobs that run and those that offers made. The others wait for the next session.
@@ -52,6 +54,7 @@ class Negotiator {
   void Hear(const wire::Ending& ending) ABSL_EXCLUSIVE_LOCKS_REQUIRED(kJobMutex);
   void Hear(const wire::Spent& spent) ABSL_EXCLUSIVE_LOCKS_REQUIRED(kJobMutex);
   void Hear(const wire::Refusal& refusal) ABSL_EXCLUSIVE_LOCKS_REQUIRED(kJobMutex);
+  void Hear(const wire::QueuedJob& queued) ABSL_EXCLUSIVE_LOCKS_REQUIRED(kJobMutex);
 
   // The follower's queued job that a leader's order names, or null if it has none that agrees. It may wait a moment.
   std::shared_ptr<Work> FindWork(const wire::JobOrder& order) ABSL_LOCKS_EXCLUDED(kJobMutex);

@@ -75,7 +75,7 @@ Node::Node(const Config& config)
                                           [this](const Error& cause) { audit_.PostRefusal({}, cause); }});
   }
   housekeeper_.Post([this] { ExpireJobs(); });
-  housekeeper_.Post([this] { ExpireKeys(); });
+  housekeeper_.Post([this] { FollowClock(); });
   housekeeper_.Post([this] { MeasureIndexes(); });
   MeasureDisk();
   CountHeldRefusals();
@@ -194,7 +194,7 @@ std::vector<PeerStatus> Node::Peers() const {
     const SharedEpoch epoch = peer->pools.keyring(KeyDomain::kSemiHonest).epoch();
     statuses.push_back({peer->link.peer(), link, link ? DownReason() : peer->link.down_reason(),
                         epoch ? std::optional(epoch->created) : std::nullopt,
-                        !next.empty() && peer->link.PeerPins(next)});
+                        !next.empty() && peer->link.PeerPins(next), peer->pools.WhySuspended(Security::kCovert)});
   }
   return statuses;
 }
@@ -366,6 +366,7 @@ void Node::CountHeldRefusals() {
 
 void Node::MeasureDisk() {
   housekeeper_.At(Clock::now() + std::chrono::seconds(5), [this] { MeasureDisk(); });
+  store_.RestoreReserve();
   std::error_code error;
   const std::filesystem::space_info space = std::filesystem::space(store_.folder(), error);
   const Lock lock(mutex_);
@@ -384,9 +385,12 @@ void Node::MeasureIndexes() {
   }
 }
 
-void Node::ExpireKeys() {
-  housekeeper_.At(Clock::now() + std::chrono::seconds(1), [this] { ExpireKeys(); });
-  for (const auto& [name, peer] : peers()) peer->pools.EndOldEpochs();
+void Node::FollowClock() {
+  housekeeper_.At(Clock::now() + std::chrono::seconds(1), [this] { FollowClock(); });
+  for (const auto& [name, peer] : peers()) {
+    peer->pools.EndOldEpochs();
+    peer->offers->FollowClock();
+  }
 }
 
 }  // namespace duet

@@ -23,6 +23,7 @@ struct PeerStatus {
   DownReason down_reason;
   std::optional<Timestamp> keys_created;
   bool pins_next_identity;
+  std::string suspension;
 };
 
 class Node {
@@ -40,6 +41,8 @@ class Node {
   // Why the last reload changed nothing; empty if it worked.
   std::string reload_error() const;
   void set_reload_error(std::string error);
+  // Nothing unless the disk is full.
+  std::optional<Error> disk_error() const { return LackOfDisk(store_.folder()); }
   std::string fingerprint() const { return tls_.fingerprint(); }
   // The fingerprint of the key that is to replace the identity; empty if there is none.
   std::string next_fingerprint() const;
@@ -106,7 +109,7 @@ class Node {
   void LoadIdentities(const Config& config);
   void Route(std::unique_ptr<Connection>& connection, const std::string& host);
   void ExpireJobs();
-  void ExpireKeys();
+  void FollowClock();
   void MeasureDisk();
   void MeasureIndexes();
   void CountHeldRefusals();
@@ -116,10 +119,10 @@ class Node {
   JobStore job_store_;
   Programs programs_;
   CircuitFiles circuit_files_;
-  CircuitCache circuits_{&circuit_files_};
   Metrics metrics_;
   TlsContext tls_;
   Budget memory_;
+  CircuitCache circuits_{&circuit_files_, &memory_};
   TableChecker tables_{memory_};
 
   Mutex retiring_mutex_ ABSL_ACQUIRED_BEFORE(mutex_);  // So that no gauge of a peer is set once they are retired.

@@ -1,5 +1,7 @@
 #include "daemon/jobs/offers.h"
 
+#include <thread>
+
 #include <utility>
 
 #include "daemon/telemetry/log.h"
@@ -13,6 +15,18 @@ constexpr std::string_view kRefusedInputs = "correct the inputs or the program, 
 
 std::uint64_t InputBytesOf(const StandingOffer& standing) {
   return standing.offer ? BytesOf(*standing.offer->job.inputs) : 0;
+}
+
+// Planning an offer's largest job may have to wait for memory.
+void ApplyBoundsInTurn(Offer& offer, const Network& network, CircuitCache& circuits) {
+  constexpr Milliseconds kPause(250);
+  for (const Clock::time_point deadline = Clock::now() + offer.job.timeout;; std::this_thread::sleep_for(kPause)) {
+    try {
+      return ApplyBounds(offer, network, circuits);
+    } catch (const NoRoomYet&) {
+      if (Clock::now() > deadline) throw;
+    }
+  }
 }
 
 }  // namespace
@@ -46,7 +60,7 @@ void Offers::Load(StandingOffer& standing, OfferContents contents, Programs& pro
       CheckHasNoBlankText(offer);
       tables_.CheckEarly(offer.job);
     });
-    ApplyBounds(offer, {}, circuits_);
+    ApplyBoundsInTurn(offer, {}, circuits_);
   }
   if (offer.has_outdated_hashes) throw Refused("{}", kOutdatedHashes);
 }
@@ -127,7 +141,7 @@ OfferStatus Offers::Put(Offer offer, const ClientConfig& client, std::uint64_t m
     return *config_;
   };
   CheckOffer(offer);
-  ApplyBounds(offer, current_config().network, circuits_);
+  ApplyBoundsInTurn(offer, current_config().network, circuits_);
   tables_.CheckEarly(offer.job);
   const std::string party = offer.job.signature.parties.at(IndexOf(offer.job.party));
   const std::string digest = offer.job.program->digest();
@@ -265,6 +279,14 @@ OfferUse Offers::Use(const StandingOffer& standing) {
   OfferUse use = found->second.quota.Use(standing.offer.value().quota, Now());
   use.offer = standing.record.number;
   return use;
+}
+
+void Offers::FollowClock() {
+  const Lock lock(mutex_);
+  for (auto& [id, entry] : entries_) {
+    if (entry.quota.FollowClock(entry.standing->summary.quota, Now()))
+      store_.PostClock(entry.standing->record, entry.quota);
+  }
 }
 
 void Offers::NoteCheating() {

@@ -67,6 +67,8 @@ class Offers {
   // A cheater who may try again unattended will get through. So the offers that rely on the peer's honesty, or on its
   // fear of being caught, stop until they are made again.
   void NoteCheating();
+  // Keeps a clock that ran ahead, and has been put right, from locking a quota for the length of its error.
+  void FollowClock();
 
  private:
   struct Entry {

@@ -13,6 +13,7 @@ PeerJobs::PeerJobs(std::string peer, JobPolicy policy, const Shared& shared, Poo
       audit_(shared.audit),
       tables_(shared.tables),
       pools_(pools),
+      generators_(shared.memory, [&pools](std::uint64_t most) { return pools.TrimGenerators(most); }),
       admission_(peer_, std::move(policy)),
       registry_(peer_, mutex_, shared.store, metrics, *this),
       announcements_(registry_),
@@ -190,6 +191,7 @@ void PeerJobs::OnEnded(const JobEntry& entry) {
   if (!error || RanToEnd(entry.record)) return;
   negotiator_.AnnounceFailure(entry, error->code());
   if (error->code() == Code::kCheating) answerer_.StopAfterCheating();
+  if (error->code() == Code::kBrokenOff) negotiator_.RefuseSuspended();
 }
 
 void PeerJobs::OnRemoved(const std::string& id) {
@@ -208,6 +210,7 @@ void PeerJobs::OnSessionMessage(const wire::Control& message) {
   if (message.has_ending()) negotiator_.Hear(message.ending());
   if (message.has_spent()) negotiator_.Hear(message.spent());
   if (message.has_refusal()) negotiator_.Hear(message.refusal());
+  if (message.has_queued_job()) negotiator_.Hear(message.queued_job());
   if (message.has_inquiry()) inquiries_.Hear(message.inquiry());
   if (message.has_inquiry_answer()) inquiries_.Hear(message.inquiry_answer());
   served_.Hear(message);
@@ -218,7 +221,7 @@ void PeerJobs::OnSessionEnded(const std::string& reason) {
   served_.SetSession(nullptr);
   fetched_.SetSession(nullptr);
   negotiator_.OnSessionEnded(reason);
-  timers_.OnSessionEnded();
+  timers_.OnLinkDown();
 }
 
 }  // namespace duet

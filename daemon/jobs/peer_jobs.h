@@ -90,6 +90,7 @@ class PeerJobs final : private JobRegistry::Observer, private PeerSession::Obser
 
   void OnSessionBegan() override ABSL_EXCLUSIVE_LOCKS_REQUIRED(kJobMutex);
   void OnSessionMessage(const wire::Control& message) override ABSL_EXCLUSIVE_LOCKS_REQUIRED(kJobMutex);
+  void OnSessionPaused() override ABSL_EXCLUSIVE_LOCKS_REQUIRED(kJobMutex) { timers_.OnLinkDown(); }
   void OnSessionEnded(const std::string& reason) override ABSL_EXCLUSIVE_LOCKS_REQUIRED(kJobMutex);
 
   const std::string peer_;
@@ -97,6 +98,7 @@ class PeerJobs final : private JobRegistry::Observer, private PeerSession::Obser
   AuditLog& audit_;
   TableChecker& tables_;
   Pools& pools_;
+  const Budget::CacheEntry generators_;
 
   mutable JobMutex mutex_;
   Admission admission_;

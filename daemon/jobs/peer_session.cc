@@ -53,6 +53,13 @@ void PeerSession::OnMessage(const wire::Control& message) {
   });
 }
 
+void PeerSession::OnPause() {
+  executor_.Post([this] {
+    const JobLock lock(mutex_);
+    observer_.OnSessionPaused();
+  });
+}
+
 void PeerSession::OnDown(const std::string& reason) {
   std::unique_ptr<Scheduler> scheduler;  // Destroyed without the mutex, which its threads need in order to end.
   executor_.PostAndWait([&] {

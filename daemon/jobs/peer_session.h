@@ -23,6 +23,7 @@ class PeerSession final : public LinkHandler {
     virtual void OnSessionBegan() ABSL_EXCLUSIVE_LOCKS_REQUIRED(kJobMutex) = 0;
     // Throws to end the session.
     virtual void OnSessionMessage(const wire::Control& message) ABSL_EXCLUSIVE_LOCKS_REQUIRED(kJobMutex) = 0;
+    virtual void OnSessionPaused() ABSL_EXCLUSIVE_LOCKS_REQUIRED(kJobMutex) = 0;
     // Must stop every running job, since the session's lanes are joined next.
     virtual void OnSessionEnded(const std::string& reason) ABSL_EXCLUSIVE_LOCKS_REQUIRED(kJobMutex) = 0;
   };
@@ -31,11 +32,12 @@ class PeerSession final : public LinkHandler {
   PeerSession(JobMutex& mutex, Executor& executor, Scheduler::Environment scheduling, Observer& observer)
       : mutex_(mutex), executor_(executor), scheduling_(std::move(scheduling)), observer_(observer) {}
 
-  // Null while the link is down.
+  // Null while there is none. One that is paused keeps its messages for the peer.
   const std::shared_ptr<Session>& current() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(kJobMutex) { return session_; }
+  bool is_connected() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(kJobMutex) { return session_ && !session_->pause(); }
   // Whether jobs can run now.
-  bool ready() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(kJobMutex) { return scheduler_ && scheduler_->ready(); }
-  // Drops the message while the link is down.
+  bool ready() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(kJobMutex) { return is_connected() && session_->ready(); }
+  // Drops the message while there is no session.
   void Send(const wire::Control& message) ABSL_EXCLUSIVE_LOCKS_REQUIRED(kJobMutex);
   // Offers a job to the lanes. The link must be up.
   void Enqueue(std::weak_ptr<Work> work) ABSL_EXCLUSIVE_LOCKS_REQUIRED(kJobMutex) {
@@ -44,6 +46,7 @@ class PeerSession final : public LinkHandler {
 
   void OnUp(std::shared_ptr<Session> session) override ABSL_LOCKS_EXCLUDED(kJobMutex);
   void OnMessage(const wire::Control& message) override ABSL_LOCKS_EXCLUDED(kJobMutex);
+  void OnPause() override ABSL_LOCKS_EXCLUDED(kJobMutex);
   void OnDown(const std::string& reason) override ABSL_LOCKS_EXCLUDED(kJobMutex);
 
  private:

@@ -24,13 +24,7 @@ auto TableChecker::InTurn(const Submission& job, std::string_view what, TableSea
     // What a query derives stays, and a lookup's search leaves nothing. Waiting while holding some could deadlock.
     bytes = (job.signature.is_query() ? bytes : 0) + more;
     held.emplace(memory_);
-    while (!held->Grow(bytes)) {
-      if (bytes > memory_.limit()) {
-        throw LimitPassed("{} needs {} of working memory, and limits.memory is {}", what, FormatSize(bytes),
-                          FormatSize(memory_.limit()));
-      }
-      pause();
-    }
+    for (; !held->GrowLeavingRoom(bytes); pause()) CheckFits(memory_, bytes, what);
   };
   return work(search);
 }

@@ -8,7 +8,7 @@
 #include <optional>
 
 #include "daemon/jobs/terms.h"
-#include "daemon/scheduler/budget.h"
+#include "engine/base/budget.h"
 #include "engine/base/mutex.h"
 
 namespace duet {

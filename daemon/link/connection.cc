@@ -15,7 +15,6 @@
 namespace duet {
 namespace {
 
-constexpr std::size_t kFrameHeader = sizeof(std::uint32_t);
 constexpr std::size_t kSmallReadBuffer = 4 * kKiB;
 constexpr std::size_t kLargeReadBuffer = 256 * kKiB;
 
@@ -108,18 +107,6 @@ class Connection::Transport {
   std::size_t in_taken_ = 0;
 };
 
-std::string Frame(const WireMessage& message) {
-  const std::string body = message.SerializeAsString();
-  if (body.size() > kMaxFrameBytes) throw InternalError("a link message of {} bytes is too large", body.size());
-  const auto size = static_cast<std::uint32_t>(body.size());
-  return std::string(AsText(AsBytes(std::span(&size, 1)))) + body;
-}
-
-void ParseFrame(const std::string& body, WireMessage& message) {
-  if (!message.ParseFromString(body)) throw PeerMisbehaved("the peer sent a malformed {}", message.GetTypeName());
-  message.DiscardUnknownFields();  // Parsed, they can take many times their size.
-}
-
 Connection::Connection(const TlsSource& tls, Descriptor socket, Role role)
     : role_(role),
       transport_(std::make_unique<Transport>(std::move(socket))),
@@ -203,21 +190,7 @@ std::size_t Connection::Read(MutableBytes bytes) {
 }
 
 bool Connection::ReadFrame(std::string& body) {
-  const auto fill_to = [&](std::size_t size) {
-    frame_.resize(std::max(frame_.size(), size));
-    if (frame_filled_ < size) frame_filled_ += Read(AsMutableBytes(frame_).subspan(frame_filled_));
-    return frame_filled_ >= size;
-  };
-  if (!fill_to(kFrameHeader)) return false;
-  std::uint32_t size = 0;
-  std::memcpy(&size, frame_.data(), kFrameHeader);
-  if (size > kMaxFrameBytes)
-    throw PeerMisbehaved("a message of {} bytes is over the limit of {}", size, kMaxFrameBytes);
-  if (!fill_to(kFrameHeader + size)) return false;
-  body = frame_.substr(kFrameHeader);
-  frame_.clear();
-  frame_filled_ = 0;
-  return true;
+  return frames_.Read([this](MutableBytes bytes) { return Read(bytes); }, body);
 }
 
 pollfd Connection::PollEntry(bool reading) const {

@@ -4,13 +4,12 @@
 // throws LinkLost when the connection breaks.
 #pragma once
 
-#include <google/protobuf/message.h>
-
 #include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
 
+#include "daemon/link/frames.h"
 #include "daemon/link/tls.h"
 #include "daemon/system/descriptor.h"
 #include "daemon/telemetry/metrics.h"
@@ -21,16 +20,8 @@ struct ssl_st;
 
 namespace duet {
 
-inline constexpr std::uint32_t kMaxFrameBytes = 64 * kKiB;
 // Each end changes its sending key after this many TLS records. RFC 8446, §5.5, allows AES-GCM 2^24.5 of them.
 inline constexpr std::uint64_t kRecordsPerKey = 1 << 18;
-
-using WireMessage = google::protobuf::Message;
-
-// A message after its length.
-std::string Frame(const WireMessage& message);
-// Throws PeerMisbehaved.
-void ParseFrame(const std::string& body, WireMessage& message);
 
 class Connection {
  public:
@@ -80,8 +71,7 @@ class Connection {
   std::unique_ptr<Transport> transport_;
   std::unique_ptr<ssl_st, void (*)(ssl_st*)> ssl_;
   std::uint64_t records_left_ = kRecordsPerKey;
-  std::string frame_;
-  std::size_t frame_filled_ = 0;
+  FrameReader frames_;
 };
 
 }  // namespace duet

@@ -2,18 +2,23 @@
 
 #include <fmt/format.h>
 
+#include <exception>
+
 #include "engine/base/errors.h"
 #include "engine/base/text.h"
 
 namespace duet {
 namespace {
 
-Digest LaneProof(const Digest& lane_key, const Connection& lane, bool from_dialler) {
-  return Hasher("duet lane", lane_key).Add(lane.Exporter()).Add(from_dialler ? "dialler" : "acceptor").Finish();
+Digest SessionProof(const Digest& session_key, const Connection& connection, bool from_dialler) {
+  return Hasher("duet stream", session_key)
+      .Add(connection.Exporter())
+      .Add(from_dialler ? "dialler" : "acceptor")
+      .Finish();
 }
 
 Greeted DialAddress(const TlsContext& tls, const Address& address, const PeerConfig& peer, wire::Hello hello,
-                    const Patience& patience, const std::optional<Digest>& lane_key) {
+                    const Patience& patience, const std::optional<Digest>& session_key) {
   Greeted greeted{std::make_unique<Connection>(tls, Connect(address, patience), Connection::Role::kDialler)};
   Connection& connection = *greeted.connection;
   while (!connection.Handshake()) patience.Await(connection.PollEntry(true));
@@ -25,13 +30,13 @@ Greeted DialAddress(const TlsContext& tls, const Address& address, const PeerCon
                                 greeted.fingerprint, fmt::join(peer.fingerprints, " or ")));
   }
 
-  if (lane_key) ProveLane(*lane_key, connection, hello);
+  if (session_key) ProveSession(*session_key, connection, hello);
   connection.WriteFrame(hello);
   std::string body;
   for (connection.Flush(); !connection.ReadFrame(body); connection.Flush()) patience.Await(connection.PollEntry(true));
   ParseFrame(body, greeted.hello);
   CheckHello(greeted.hello);
-  if (lane_key && !ProvesLane(*lane_key, greeted)) throw Refused("it is not the other end of the control connection");
+  if (session_key && !ProvesSession(*session_key, greeted)) throw Refused("it is not the other end of the session");
   return greeted;
 }
 
@@ -58,35 +63,59 @@ void CheckHello(const wire::Hello& theirs) {
     throw LinkDownError(
         LinkDownReason::kWrongVersion,
         Refused("wrong version: the peer speaks link version {} (release {}), and this daemon speaks {} (release {})",
-                theirs.link_version(), Printable(theirs.release()), kLinkVersion, DUET_VERSION));
+                theirs.link_version(), Printable(theirs.release()), kLinkVersion, DUET_VERSION),
+        true);
   }
   if (!theirs.refusal().empty()) {
     throw LinkDownError(theirs.unpinned() ? LinkDownReason::kNotPinned : LinkDownReason::kLost,
-                        Refused("it refused us: {}", Printable(theirs.refusal(), kLongestRefusal)));
+                        Refused("it refused us: {}", Printable(theirs.refusal(), kLongestRefusal)), true);
   }
 }
 
 Greeted Dial(const TlsContext& tls, const PeerConfig& peer, const wire::Hello& hello, const Patience& patience,
-             const std::optional<Digest>& lane_key) {
+             const std::optional<Digest>& session_key) {
   if (!peer.address) throw LinkLost("the peer has no address");
   try {
-    return DialAddress(tls, *peer.address, peer, hello, patience, lane_key);
+    return DialInTurn(Resolve(*peer.address), tls, peer, hello, patience, session_key);
   } catch (const Error& error) {
+    const auto* known = dynamic_cast<const LinkDownError*>(&error);
     throw LinkDownError(LinkDownReasonOf(error),
-                        Error(error.code(), "dialling {}: {}", peer.address->ToString(), error.what()));
+                        Error(error.code(), "dialling {}: {}", peer.address->ToString(), error.what()),
+                        known != nullptr && known->is_peers_refusal());
   }
 }
 
-Digest LaneKey(const Connection& control) { return control.Exporter("EXPORTER-duet-lanes"); }
-
-void ProveLane(const Digest& lane_key, const Connection& lane, wire::Hello& hello) {
-  hello.set_lane_proof(std::string(AsText(LaneProof(lane_key, lane, lane.role() == Connection::Role::kDialler))));
+// A refusal is the peer's own answer, so it ends the search. Otherwise a wrong key or a failed handshake says more than
+// an address that could not be reached.
+Greeted DialInTurn(const std::vector<Address>& addresses, const TlsContext& tls, const PeerConfig& peer,
+                   const wire::Hello& hello, const Patience& patience, const std::optional<Digest>& session_key) {
+  std::exception_ptr failure;
+  for (const Address& address : addresses) {
+    // Half of the time that is left, so that an address that never answers leaves some for the next.
+    const Clock::duration left = patience.deadline - Clock::now();
+    const Patience share{Clock::now() + (&address == &addresses.back() ? left : left / 2), patience.abandon};
+    try {
+      return DialAddress(tls, address, peer, hello, share, session_key);
+    } catch (const Error& error) {
+      const auto* known = dynamic_cast<const LinkDownError*>(&error);
+      if (known != nullptr && known->is_peers_refusal()) throw;
+      if (!failure || dynamic_cast<const NoConnection*>(&error) == nullptr) failure = std::current_exception();
+    }
+  }
+  std::rethrow_exception(failure);
 }
 
-bool ProvesLane(const Digest& lane_key, const Greeted& lane) {
-  const Digest right = LaneProof(lane_key, *lane.connection, lane.connection->role() != Connection::Role::kDialler);
-  const std::string& proof = lane.hello.lane_proof();
-  return AreEqual(AsBytes(proof), AsBytes(right));
+Digest SessionKey(const Connection& first) { return first.Exporter("EXPORTER-duet-session"); }
+
+void ProveSession(const Digest& session_key, const Connection& connection, wire::Hello& hello) {
+  const Digest proof = SessionProof(session_key, connection, connection.role() == Connection::Role::kDialler);
+  hello.set_session_proof(std::string(AsText(proof)));
+}
+
+bool ProvesSession(const Digest& session_key, const Greeted& greeted) {
+  const Connection& connection = *greeted.connection;
+  const Digest right = SessionProof(session_key, connection, connection.role() != Connection::Role::kDialler);
+  return AreEqual(AsBytes(greeted.hello.session_proof()), AsBytes(right));
 }
 
 void Refuse(Connection& connection, const std::string& reason) { SendRefusal(connection, reason, false); }

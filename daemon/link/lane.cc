@@ -1,27 +1,36 @@
 #include "daemon/link/lane.h"
 
+#include <pthread.h>
+
 #include <algorithm>
 #include <array>
 #include <thread>
 #include <utility>
 
 #include "engine/base/errors.h"
-#include "engine/base/text.h"
+#include "engine/base/scope_exit.h"
 
 namespace duet {
 namespace {
 
 constexpr std::size_t kSmallWrite = 4 * kKiB;
-// Enough to make a system call cheap, and little enough to stay in the cache.
-constexpr std::size_t kSendBatch = 256 * kKiB;
 constexpr std::chrono::nanoseconds kSpinPerByte(1);
 constexpr std::chrono::microseconds kLongestSpin(500);
 constexpr std::array<std::uint8_t, 1> kEndOfTask = {0xe7};
 
 }  // namespace
 
-Lane::Lane(std::unique_ptr<Connection> connection, Milliseconds stall_timeout)
-    : connection_(std::move(connection)), exporter_(connection_->Exporter()), stall_timeout_(stall_timeout) {}
+Lane::InTask::InTask(Lane& lane) : lane_(lane) {
+  clockid_t clock{};
+  pthread_getcpuclockid(pthread_self(), &clock);
+  lane_.task_clock_ = clock;
+  lane_.in_task_ = true;
+}
+
+Lane::InTask::~InTask() {
+  lane_.received_at_rest_ = lane_.stream_.received();
+  lane_.in_task_ = false;
+}
 
 void Lane::SendMessage(const WireMessage& message) {
   spin_credit_ = kLongestSpin / kSpinPerByte;  // A task's first exchanges are small, and quick if the peer is near.
@@ -31,10 +40,7 @@ void Lane::SendMessage(const WireMessage& message) {
 void Lane::ReceiveMessage(WireMessage& message, Waiting waiting) {
   Flush();
   std::string body;
-  while (!connection_->ReadFrame(body)) {
-    Await(true, waiting);
-    connection_->Flush();
-  }
+  for (CheckInterrupt(); !stream_.ReadFrame(body); stream_.Flush()) Await(true, waiting);
   ParseFrame(body, message);
 }
 
@@ -46,87 +52,106 @@ void Lane::ReceiveEnd() {
   if (mark != kEndOfTask) throw PeerMisbehaved("the peer sent more than its part of the task");
 }
 
-void Lane::Interrupt() {
-  interrupted_ = true;
-  connection_->Interrupt();
+void Lane::ExpectNoResumption(Milliseconds patience) {
+  last_patience_ = patience;
+  stream_.NoteChange();
+}
+
+std::chrono::nanoseconds Lane::TaskCpuTime() const {
+  timespec time{};
+  if (!in_task_ || clock_gettime(task_clock_, &time) != 0) return {};
+  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+}
+
+bool Lane::IsAtRest() const {
+  return !in_task_ && stream_.received() == received_at_rest_ && stream_.unacknowledged() == 0;
 }
 
 void Lane::Write(Bytes bytes) {
   CheckInterrupt();
-  if (bytes.size() >= kSendBatch) {
+  if (bytes.size() >= kSendBatch || !HasRoom()) {
     WriteAndRead(bytes, {});
     return;
   }
   if (bytes.size() < kSmallWrite) {
     gathered_.insert(gathered_.end(), bytes.begin(), bytes.end());
-    if (gathered_.size() >= 3 * kSmallWrite) EncryptGathered();
-  } else {
-    EncryptGathered();
-    connection_->Write(bytes);
+    if (gathered_.size() < 3 * kSmallWrite) return;
+    bytes = {};
   }
-  if (connection_->unsent() >= kSendBatch) Flush();
+  WriteGathered();
+  stream_.Write(bytes);
+  if (stream_.unsent() >= kSendBatch) Flush();
 }
 
 void Lane::Flush() {
-  EncryptGathered();
-  while (connection_->unsent() > 0) {
+  WriteGathered();
+  while (stream_.unsent() > 0) {
     CheckInterrupt();
-    spin_credit_ += connection_->Flush();
-    if (connection_->unsent() > 0) Await(false, Waiting::kBusy);
+    spin_credit_ += stream_.Flush();
+    if (stream_.unsent() > 0) Await(false, Waiting::kBusy);
   }
 }
 
 void Lane::WriteOrRead(Bytes& out, MutableBytes& in) {
-  EncryptGathered();
+  WriteGathered();
   const bool sending = !out.empty();
   const bool receiving = !in.empty();
+  const auto can_send = [&] { return sending && HasRoom() && stream_.unsent() < kSendBatch; };
   for (;;) {
     CheckInterrupt();
-    if (connection_->unsent() < kSendBatch) {
+    if (can_send()) {
       const std::size_t size = std::min(out.size(), kSendBatch);
-      connection_->Write(out.first(size));
+      stream_.Write(out.first(size));
       out = out.subspan(size);
     }
-    spin_credit_ += connection_->Flush();
-    const std::size_t received = connection_->Read(in);
+    spin_credit_ += stream_.Flush();
+    const std::size_t received = stream_.Read(in);
     spin_credit_ += received;
     in = in.subspan(received);
     if ((sending && out.empty()) || (receiving && in.empty())) return;
-    if (!sending || connection_->unsent() >= kSendBatch) Await(receiving, Waiting::kBusy);
+    if (!can_send()) Await(receiving, Waiting::kBusy);
   }
 }
 
-void Lane::EncryptGathered() {
-  connection_->Write(gathered_);
+void Lane::WriteGathered() {
+  stream_.Write(gathered_);
   gathered_.clear();
 }
 
 void Lane::CheckInterrupt() const {
-  if (interrupted_) throw LinkLost("the lane was closed");
+  if (stream_.closed()) throw LinkLost("{}", stream_.reason());
 }
 
 // Going to sleep and being woken can take longer than a nearby peer does, above all in a virtual machine. So a lane
 // first polls for a moment, giving way to any thread that has work. It earns that time by moving bytes, which keeps a
 // slow link from burning a core.
-bool Lane::Spin(pollfd& entry) {
+bool Lane::Spin(std::span<pollfd> entries) {
   const Clock::time_point start = Clock::now();
   const Clock::duration allowed = std::min<Clock::duration>(kSpinPerByte * spin_credit_, kLongestSpin);
   Clock::duration spent{};
   bool ready = false;
   for (; !ready && spent < allowed; spent = Clock::now() - start) {
     std::this_thread::yield();
-    ready = Poll({&entry, 1}, start);
+    ready = Poll(entries, start);
   }
   spin_credit_ = std::max(allowed - spent, Clock::duration()) / kSpinPerByte;
   return ready;
 }
 
 void Lane::Await(bool reading, Waiting waiting) {
-  pollfd entry = connection_->PollEntry(reading);
-  if (waiting == Waiting::kBusy && Spin(entry)) return;
-  if (!Poll({&entry, 1}, waiting == Waiting::kIdle ? kNever : Clock::now() + stall_timeout_)) {
-    throw LinkLost("the task made no progress for {}", FormatDuration(stall_timeout_));
+  ResumableStream::Watch watch = stream_.WatchFor(reading);
+  const Milliseconds patience = last_patience_;
+  const bool is_last = patience != Milliseconds();
+  holds_up_task_ = waiting == Waiting::kBusy;
+  awaits_bytes_ = reading;
+  const ScopeExit done([&] { holds_up_task_ = awaits_bytes_ = false; });
+  CheckInterrupt();
+  if (is_last && !watch.connection) throw LinkLost("the peer closed the lane");
+  if (!(waiting == Waiting::kBusy && Spin(watch.entries)) &&
+      !Poll(watch.entries, is_last ? Clock::now() + patience : kNever)) {
+    throw LinkLost("the peer closed the lane");
   }
+  if (watch.entries[1].revents != 0) stream_.ClearChange();
   CheckInterrupt();
 }
 

@@ -1,26 +1,35 @@
-// A Channel over a TLS connection of its own. It belongs to one thread; only Interrupt is thread-safe.
+// A Channel over a stream of its own. While the stream has no connection, calls wait for the next one.
+//
+// One thread at a time moves a lane's bytes. The calls from Interrupt on are thread-safe.
 #pragma once
 
 #include <atomic>
+#include <cstdint>
+#include <ctime>
 #include <memory>
+#include <string>
 
-#include "daemon/link/connection.h"
+#include "daemon/link/handshake.h"
+#include "daemon/link/resumable_stream.h"
 #include "engine/base/secret.h"
 #include "engine/channel/channel.h"
 
 namespace duet {
 
+// A lane waits rather than send more than this past the peer's last acknowledgement.
+inline constexpr std::uint64_t kMostUnacknowledged = 4 * kBytesPerAcknowledgement;
+
 class Lane final : public Channel {
  public:
-  // A call during which no byte moves for `stall_timeout` throws LinkLost.
-  Lane(std::unique_ptr<Connection> connection, Milliseconds stall_timeout);
+  Lane(const Digest& id, std::shared_ptr<Event> attention) : id_(id), stream_(std::move(attention)) {}
 
-  const Digest& exporter() const { return exporter_; }
+  // A secret that the two ends share with no other lane.
+  const Digest& id() const { return id_; }
 
   void Flush() override;
   void WriteOrRead(Bytes& out, MutableBytes& in) override;
 
-  // Messages frame a task and are not part of its Traffic. An idle lane waits for its next order without a limit.
+  // Messages frame a task and are not part of its Traffic. An idle lane may wait for its next order without a limit.
   enum class Waiting : std::uint8_t { kBusy, kIdle };
   void SendMessage(const WireMessage& message);
   void ReceiveMessage(WireMessage& message, Waiting waiting);
@@ -29,24 +38,53 @@ class Lane final : public Channel {
   void SendEnd();
   void ReceiveEnd();
 
+  // While one of these lives, its thread runs a task on the lane, and the CPU time of that thread counts as progress.
+  class InTask {
+   public:
+    explicit InTask(Lane& lane);
+    InTask(const InTask&) = delete;
+    ~InTask();
+
+   private:
+    Lane& lane_;
+  };
+
   // Makes every call that moves bytes, now and later, throw LinkLost, here and at the peer.
-  void Interrupt();
-  bool interrupted() const { return interrupted_; }
+  void Interrupt(const std::string& reason = "the lane was closed") { stream_.Close(reason); }
+  bool interrupted() const { return stream_.closed(); }
+  // The connection is the lane's last. Calls throw LinkLost once it ends, or is silent for `patience`.
+  void ExpectNoResumption(Milliseconds patience);
+
+  ResumableStream& stream() { return stream_; }
+  // Whether a task waits for bytes or for room. One that only waits for an order does not count.
+  bool holds_up_task() const { return holds_up_task_; }
+  bool awaits_bytes() const { return awaits_bytes_; }
+  bool in_task() const { return in_task_; }
+  // The CPU time of the task's thread so far, or zero outside a task.
+  std::chrono::nanoseconds TaskCpuTime() const;
+  // Whether nothing would be lost with the lane: it has no task, and the peer has all that was sent.
+  bool IsAtRest() const;
 
  private:
   void Write(Bytes bytes) override;
 
-  void EncryptGathered();
+  void WriteGathered();
+  bool HasRoom() const { return stream_.unacknowledged() + kSendBatch <= kMostUnacknowledged; }
   void CheckInterrupt() const;
-  bool Spin(pollfd& entry);
+  bool Spin(std::span<pollfd> entries);
   void Await(bool reading, Waiting waiting);
 
-  std::unique_ptr<Connection> connection_;
-  Digest exporter_;
-  Milliseconds stall_timeout_;
+  const Digest id_;
+  ResumableStream stream_;
   SecretBytes gathered_;           // Small writes, until they are worth a record.
   std::uint64_t spin_credit_ = 0;  // In bytes.
-  std::atomic<bool> interrupted_ = false;
+
+  std::atomic<Milliseconds> last_patience_{};  // Zero until ExpectNoResumption.
+  std::atomic<bool> holds_up_task_ = false;
+  std::atomic<bool> awaits_bytes_ = false;
+  std::atomic<bool> in_task_ = false;
+  std::atomic<clockid_t> task_clock_{};
+  std::atomic<std::uint64_t> received_at_rest_ = 0;  // Any byte past these is part of a task.
 };
 
 }  // namespace duet

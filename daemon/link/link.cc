@@ -44,7 +44,7 @@ void Link::Reconfigure(PeerConfig peer, LinkConfig config) {
   peer_ = std::move(peer);
   config_ = std::move(config);
   if (!session_) down_reason_ = BeforeAnyAttempt(peer_);
-  if (session_) session_->SetPins(peer_.fingerprints);
+  if (session_) session_->Reconfigure(peer_);
   changed_.notify_all();
 }
 
@@ -65,10 +65,13 @@ void Link::Accept(std::unique_ptr<Connection> connection, const std::string& fra
   const std::shared_ptr<Session> session = session_;
   const LinkConfig config = config_;
   lock.Release();
-  if (!greeted.hello.connection_id().empty()) {
-    if (!session || !session->AdoptLane(greeted))
-      Refuse(*greeted.connection, "the lane's control connection is not in use");
-  } else if (session) {
+  if (!greeted.hello.session_id().empty()) {
+    if (!session || !session->Adopt(greeted)) Refuse(*greeted.connection, "that session is not in use");
+    return;
+  }
+  // A peer that begins anew no longer has the session that this side waits to resume.
+  if (session && session->pause()) session->Close("the peer restarted, or stopped waiting for the link");
+  if (session && !session->closed()) {
     Refuse(*greeted.connection, "an earlier connection with this key is still up");
   } else {
     greeted.connection->WriteFrame(ControlHello(config));
@@ -97,7 +100,7 @@ PeerConfig Link::peer() const {
 
 DownReason Link::down_reason() const {
   const Lock lock(mutex_);
-  return down_reason_;
+  return session_ ? session_->pause().value_or(down_reason_) : down_reason_;
 }
 
 bool Link::PeerPins(const std::string& fingerprint) const {
@@ -139,7 +142,9 @@ void Link::KeepServing() {
     LogPeer(Severity::kInfo, name, "link up with {} lanes; {} leads", session->lane_count(),
             session->leads() ? "this side" : "the peer");
     handler_.OnUp(session);
-    const std::string reason = session->Serve([&](const wire::Control& message) { handler_.OnMessage(message); });
+    const std::string reason =
+        session->Serve({.on_message = [&](const wire::Control& message) { handler_.OnMessage(message); },
+                        .on_pause = [&] { handler_.OnPause(); }});
     LogPeer(stop_.Wait(Milliseconds(0)) ? Severity::kInfo : Severity::kWarning, name, "link down: {}", reason);
     {
       const Lock lock(mutex_);
@@ -208,7 +213,7 @@ bool Link::Settle(Candidate& candidate) const {
 
 void Link::Offer(Greeted greeted, const LinkConfig& config) {
   const Lock lock(mutex_);
-  if (session_ || candidates_.size() == kMaxCandidates) return;
+  if ((session_ && !session_->closed()) || candidates_.size() == kMaxCandidates) return;
   candidates_.push_back({std::move(greeted), config, Clock::now() + config.peer_timeout});
   offered_.Set();
 }

@@ -1,5 +1,5 @@
-// Keeps one peer connected: dials it or takes its calls, settles on one control connection, and starts again when
-// that ends. Thread-safe.
+// Keeps one peer connected: dials it or takes its calls, settles on one control connection for a session, and starts
+// again when that session ends. Thread-safe.
 #pragma once
 
 #include <condition_variable>
@@ -21,6 +21,8 @@ class LinkHandler {
   virtual void OnUp(std::shared_ptr<Session> session) = 0;
   // Throws to end the session.
   virtual void OnMessage(const wire::Control& message) = 0;
+  // The session has lost its connections, and waits for new ones.
+  virtual void OnPause() {}
   // Returns once nothing uses the session. No new one starts before then.
   virtual void OnDown(const std::string& reason) = 0;
 };
@@ -30,8 +32,8 @@ class Link {
   Link(const TlsContext& tls, PeerConfig peer, LinkConfig config, PeerMetrics& metrics, LinkHandler& handler);
   ~Link();
 
-  // The session goes on while the peer has proved a key that is pinned, and is told of this side's keys. Other changes
-  // apply to the next one.
+  // The session goes on while the peer has proved a key that is pinned. It is told of this side's keys, and moves to a
+  // new address. Other changes apply to the next one.
   void Reconfigure(PeerConfig peer, LinkConfig config);
 
   // Takes a connection that the listener accepted, whose key this peer pins, and its first frame.

@@ -26,11 +26,15 @@ std::string_view AdviceFor(LinkDownReason cause);
 
 class LinkDownError : public Error {
  public:
-  LinkDownError(LinkDownReason cause, const Error& error) : Error(error), cause_(cause) {}
+  LinkDownError(LinkDownReason cause, const Error& error, bool is_peers_refusal = false)
+      : Error(error), cause_(cause), is_peers_refusal_(is_peers_refusal) {}
   LinkDownReason cause() const { return cause_; }
+  // Whether the other end proved a pinned key, and then would not take the connection.
+  bool is_peers_refusal() const { return is_peers_refusal_; }
 
  private:
   LinkDownReason cause_;
+  bool is_peers_refusal_;
 };
 
 LinkDownReason LinkDownReasonOf(const std::exception& exception);

@@ -95,6 +95,12 @@ void TaskGuard::Unanswered() noexcept {
   monitor_.Lose(lock, UnfinishedCheck());
 }
 
+// The suspension is stored before the keys are deleted, with their mark.
+void TaskGuard::BrokenOff() noexcept {
+  monitor_.unfinished_.SuspendCovert();
+  Unanswered();
+}
+
 void TaskGuard::Enter() {
   Mark();
   Lock lock(monitor_.mutex_);

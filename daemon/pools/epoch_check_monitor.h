@@ -12,6 +12,7 @@
 #include <optional>
 
 #include "daemon/pools/ledger.h"
+#include "daemon/pools/unfinished_checks.h"
 #include "engine/base/mutex.h"
 #include "engine/ot/guard.h"
 
@@ -20,8 +21,9 @@ namespace duet {
 class EpochCheckMonitor {
  public:
   // `on_loss` is called once, under no lock.
-  EpochCheckMonitor(Ledger& ledger, const TaskId& epoch, std::function<void(const Error& cause)> on_loss)
-      : ledger_(ledger), epoch_(epoch), on_loss_(std::move(on_loss)) {}
+  EpochCheckMonitor(Ledger& ledger, UnfinishedChecks& unfinished, const TaskId& epoch,
+                    std::function<void(const Error& cause)> on_loss)
+      : ledger_(ledger), unfinished_(unfinished), epoch_(epoch), on_loss_(std::move(on_loss)) {}
 
   // Why the keys were lost, if they were.
   std::optional<Error> loss() const;
@@ -36,6 +38,7 @@ class EpochCheckMonitor {
   void ThrowIfLost() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   Ledger& ledger_;
+  UnfinishedChecks& unfinished_;
   const TaskId epoch_;
   const std::function<void(const Error&)> on_loss_;
 
@@ -61,6 +64,7 @@ class TaskGuard final : public Guard {
   void RequireKeys() override;
   void Challenging() override { Mark(); }
   void Unanswered() noexcept override;
+  void BrokenOff() noexcept override;
   void Enter() override;
   void Opening() override;
   void Passed() override;

@@ -37,6 +37,12 @@ std::uint64_t GeneratorCache::Memory() const {
   return bytes;
 }
 
+std::uint64_t GeneratorCache::TrimTo(std::uint64_t most_bytes) {
+  const Lock lock(mutex_);
+  while (Memory() > most_bytes) entries_.pop_front();
+  return Memory();
+}
+
 void GeneratorCache::DropIdleSince(Clock::time_point time) {
   const Lock lock(mutex_);
   std::erase_if(entries_, [&](const Entry& entry) { return entry.since <= time; });

@@ -40,6 +40,8 @@ class GeneratorCache {
 
   // Drops a state that cannot continue, and the oldest states while the cache is past its limits.
   void Keep(Entry entry);
+  // Drops the oldest states until it holds at most that many bytes, and returns how many it holds.
+  std::uint64_t TrimTo(std::uint64_t most_bytes);
   void DropIdleSince(Clock::time_point time);
   std::size_t size() const;
 

@@ -68,10 +68,6 @@ Clock::time_point Keyring::not_before() const {
   return not_before_;
 }
 
-void Keyring::RequireKeysToCome() const {
-  if (not_before() == kNever) throw Refused("{}", unfinished_.WhyNoKeys());
-}
-
 OtChecks Keyring::own_checks() const {
   const Lock lock(mutex_);
   return own_checks_;
@@ -102,7 +98,7 @@ void Keyring::Begin(Epoch epoch) {
 }
 
 SharedEpoch Keyring::Watched(Epoch epoch) {
-  epoch.monitor = std::make_shared<EpochCheckMonitor>(ledger_, epoch.id,
+  epoch.monitor = std::make_shared<EpochCheckMonitor>(ledger_, unfinished_, epoch.id,
                                                       [this, id = epoch.id](const Error& cause) { Lose(id, cause); });
   epoch.generators = std::make_shared<GeneratorCache>();
   return std::make_shared<const Epoch>(std::move(epoch));

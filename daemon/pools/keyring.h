@@ -39,8 +39,6 @@ class Keyring {
 
   // After keys are lost, no new ones are made until then. It is kNever after too many unfinished checks.
   Clock::time_point not_before() const;
-  // For a new job. Throws Refused after too many unfinished checks.
-  void RequireKeysToCome() const;
 
   // What this side's configuration asks for. While that is kOn, no unchecked epoch is live.
   OtChecks own_checks() const;

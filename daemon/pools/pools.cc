@@ -74,6 +74,14 @@ void Pools::Rekey() {
   for (OfDomain& each : domains_) each.keyring.EndDurably(EpochEnd::kRekey);
 }
 
+std::uint64_t Pools::TrimGenerators(std::uint64_t most) {
+  std::uint64_t held = 0;
+  for (const OfDomain& each : domains_) {
+    if (const SharedEpoch epoch = each.keyring.epoch()) held += epoch->generators->TrimTo(most - held);
+  }
+  return held;
+}
+
 void Pools::OnUp(std::shared_ptr<Session> session, std::function<void()> wake) {
   notifier_.Attach(std::move(session), std::move(wake));
   targets_.Restart();

@@ -39,8 +39,12 @@ class Pools {
   void EndOldEpochs();
   // Ends every live epoch, without waiting for the disk.
   void EndEpochs(EpochEnd reason);
-  // Returns once no keys are stored. It also allows new ones after too many unfinished checks.
+  // Returns once no keys are stored. It also allows the jobs that unfinished checks have suspended.
   void Rekey();
+  // Why jobs at this level may not start until then; empty if they may.
+  std::string WhySuspended(Security security) const { return unfinished_.WhySuspended(security); }
+  // As Budget::Trim, for the generators' states.
+  std::uint64_t TrimGenerators(std::uint64_t most);
   void NoteUse(Kind kind) { targets_.NoteUse(kind); }
 
   // `wake` is called when there may be a refill or new keys to make.

@@ -9,11 +9,12 @@ namespace duet {
 UnfinishedChecks::UnfinishedChecks(Store& store, std::string peer, PeerMetrics& metrics)
     : store_(store), peer_(std::move(peer)), metrics_(metrics) {
   store_.lookups()([&](Database& database) {
-    Rows row = database.Query("SELECT count, last_at FROM unfinished_checks WHERE peer = ?", peer_);
+    Rows row = database.Query("SELECT count, last_at, suspends_covert FROM unfinished_checks WHERE peer = ?", peer_);
     if (!row.Next()) return;
     const Lock lock(mutex_);
     count_ = row.Integer(0);
     last_ = Timestamp(Milliseconds(row.Integer(1)));
+    suspends_covert_ = row.Integer(2) != 0;
   });
   Show();
   ForgetOld(Now());
@@ -31,15 +32,29 @@ std::string UnfinishedChecks::WhyNoKeys() const {
       kLimit, peer_);
 }
 
+std::string UnfinishedChecks::WhySuspended(Security security) const {
+  if (security > Security::kSemiHonest && has_reached_limit()) return WhyNoKeys();
+  const Lock lock(mutex_);
+  if (security != Security::kCovert || !suspends_covert_) return "";
+  return fmt::format(
+      "covert jobs with {0} are suspended, because one broke off when the peer was to open its copies; if a failure "
+      "explains that, run `duet rekey --peer {0}`",
+      peer_);
+}
+
+void UnfinishedChecks::SuspendCovert() {
+  Lock lock(mutex_);
+  suspends_covert_ = true;
+  Record();
+  lock.Release();
+  LogPeer(Severity::kError, peer_, "{}", WhySuspended(Security::kCovert));
+}
+
 void UnfinishedChecks::Count(Timestamp now) {
   const Lock lock(mutex_);
   ++count_;
   last_ = now;
-  Record([peer = peer_, count = count_, now](Database& database) {
-    database.Run("INSERT OR REPLACE INTO unfinished_checks VALUES (?, ?, ?)", peer, count,
-                 now.time_since_epoch().count());
-  });
-  Show();
+  Record();
   if (count_ == kLimit) LogPeer(Severity::kError, peer_, "{}", WhyNoKeys());
 }
 
@@ -54,16 +69,23 @@ void UnfinishedChecks::ForgetOld(Timestamp now) {
 void UnfinishedChecks::Clear() {
   const Lock lock(mutex_);
   count_ = 0;
-  Record([peer = peer_](Database& database) { database.Run("DELETE FROM unfinished_checks WHERE peer = ?", peer); });
+  suspends_covert_ = false;
+  Record();
+}
+
+void UnfinishedChecks::Record() {
+  const auto change = [peer = peer_, count = count_, last = last_, suspends = suspends_covert_](Database& database) {
+    database.Run("INSERT OR REPLACE INTO unfinished_checks VALUES (?, ?, ?, ?)", peer, count, StoredTime(last),
+                 suspends);
+  };
+  store_.writer().Post(change, Durability::kEssential, [peer = peer_](const std::optional<Error>& failure) {
+    if (failure) LogPeer(Severity::kError, peer, "the count of unfinished checks was not stored: {}", failure->what());
+  });
   Show();
 }
 
-void UnfinishedChecks::Record(std::function<void(Database&)> change) {
-  store_.writer().Post(std::move(change), Durability::kSynced, [peer = peer_](const std::optional<Error>& failure) {
-    if (failure) LogPeer(Severity::kError, peer, "the count of unfinished checks was not stored: {}", failure->what());
-  });
+void UnfinishedChecks::Show() {
+  metrics_.SetUnfinishedChecks({.count = count_, .stops_keys = count_ >= kLimit, .suspends_covert = suspends_covert_});
 }
-
-void UnfinishedChecks::Show() { metrics_.SetUnfinishedChecks(count_, count_ >= kLimit); }
 
 }  // namespace duet

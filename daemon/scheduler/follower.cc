@@ -26,6 +26,7 @@ void Follower::ServeTask(Lane& lane) {
   Request request{lane};
   const wire::Order& order = request.order;
   lane.ReceiveMessage(request.order, Lane::Waiting::kIdle);
+  const Lane::InTask in_task(lane);
   if (order.task_case() == wire::Order::TASK_NOT_SET) throw PeerMisbehaved("the peer ordered an unknown task");
   if (!order.has_reconcile() && !ready()) throw PeerMisbehaved("the peer ordered a task before the keys were agreed");
 
@@ -68,7 +69,8 @@ void Follower::FollowReconciliation(Request& request) {
 void Follower::FollowJob(Request& request, const SharedEpoch& epoch) {
   const std::shared_ptr<Work> work = environment().find_work(request.order.job());
   Reservation memory(environment().memory);
-  if (!work || !memory.Grow(work->memory())) return;
+  request.answer.set_lacks_memory(work && !memory.GrowLeavingRoom(work->memory()));
+  if (!work || request.answer.lacks_memory()) return;
   CheckKeyDomain(work->cost().domain, *epoch);
   BlockInventory& inventory = pools().inventory(work->cost().domain);
   PoolReservation reservation(inventory, pools().peer(),
@@ -103,9 +105,16 @@ void Follower::FollowRefill(Request& request, const SharedEpoch& epoch) {
   const std::optional<GeneratorOptions> options =
       AcceptRefillOptions(order.generator_options(), leaders->domain, pools().targets().own_preferences);
   if (!options) return;
+  Reservation memory(environment().memory);
   SharedBlock block;
   try {
+    const Demand demand{.kind = leaders->counterpart,
+                        .items = order.units() * leaders->unit_items,
+                        .options = leaders->ForRefill(*options)};
+    memory.Require(demand.MemoryInRefill(), "a refill");
     block = pools().Reserve(epoch->id, leaders->counterpart, order.units());
+  } catch (const NoRoomYet&) {
+    request.answer.set_lacks_memory(true);
   } catch (const Error& error) {
     pools().NoteRefill(error.what());
   }

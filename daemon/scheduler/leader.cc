@@ -1,5 +1,7 @@
 #include "daemon/scheduler/leader.h"
 
+#include <algorithm>
+#include <limits>
 #include <utility>
 
 #include "engine/base/scope_exit.h"
@@ -12,6 +14,13 @@ constexpr Milliseconds kRetryPause(25);
 // Each try checks the job's pool blocks anew, so the pause is at least this many times as long as that took.
 constexpr int kPausePerCheck = 10;
 constexpr Milliseconds kKeysRetryPause(250);
+// A job overtakes only those that are at least this many times its size.
+constexpr double kOvertakingFactor = 4;
+constexpr double kAnySize = std::numeric_limits<double>::infinity();
+
+bool IsForMemory(QueueReason reason) {
+  return reason == QueueReason::kOwnMemory || reason == QueueReason::kPeersMemory;
+}
 
 }  // namespace
 
@@ -42,12 +51,16 @@ void Leader::Wake() {
 
 void Leader::ServeTask(Lane& lane) {
   const Task task = AwaitTask();
+  const Lane::InTask in_task(lane);
   const ScopeExit release([&, bulk = IsBulk(task)] {
     const Lock lock(queue_mutex_);
-    if (std::holds_alternative<JobTask>(task)) --job_lanes_;
-    if (!bulk) return;
-    --bulk_lanes_;
-    changed_.notify_one();
+    const auto* job = std::get_if<JobTask>(&task);
+    const bool is_long_job = job != nullptr && job->work->is_long();
+    if (job != nullptr) --job_lanes_;
+    if (is_long_job) long_job_sizes_.erase(long_job_sizes_.find(job->work->size()));
+    if (is_long_job && job->overtakes) --overtaking_lanes_;
+    if (bulk) --bulk_lanes_;
+    if (bulk || is_long_job) changed_.notify_one();
   });
   std::visit([&](const auto& chosen) { Lead(lane, chosen); }, task);
 }
@@ -58,7 +71,11 @@ Leader::Task Leader::AwaitTask() {
     const Clock::time_point now = Clock::now();
     if (std::optional<Task> task = PickTask()) {
       if (IsBulk(*task)) ++bulk_lanes_;
-      if (std::holds_alternative<JobTask>(*task)) ++job_lanes_;
+      if (const auto* job = std::get_if<JobTask>(&*task)) {
+        ++job_lanes_;
+        if (job->work->is_long()) long_job_sizes_.insert(job->work->size());
+        if (job->overtakes) ++overtaking_lanes_;
+      }
       if (!queue_.empty() || IsBulk(*task)) changed_.notify_one();
       return std::move(*task);
     }
@@ -100,24 +117,57 @@ std::optional<Leader::Task> Leader::PickReconciliation(KeyDomain domain) {
 }
 
 std::optional<Leader::Task> Leader::PickJob(bool may_be_bulk) {
+  if (environment().session->pause()) return std::nullopt;
   const Clock::time_point now = Clock::now();
+  double largest_to_pass = kAnySize;
+  for (const Queued& ordered : ordered_) largest_to_pass = std::min(largest_to_pass, LargestToPass(ordered));
   for (auto queued = queue_.begin(); queued != queue_.end();) {
-    JobTask task{queued->work.lock(), Reservation(environment().memory)};
-    if (task.work) task.epoch = EpochOf(task.work->cost().domain);
+    JobTask task{.work = queued->work.lock(), .memory = Reservation(environment().memory), .place = queued};
     if (!task.work) {
       queued = queue_.erase(queued);
-    } else if (!task.epoch) {
-      if (std::optional<Task> keys = PickReconciliation(task.work->cost().domain)) return keys;
-      ++queued;
-    } else if (queued->not_before <= now && (may_be_bulk || !task.work->is_long()) &&
-               task.memory.Grow(task.work->memory())) {
-      queue_.erase(queued);
-      return task;
-    } else {
-      ++queued;
+      continue;
     }
+    Work& work = *task.work;
+    const bool is_long = work.is_long();
+    task.epoch = EpochOf(work.cost().domain);
+    task.overtakes = is_long && !may_be_bulk;
+    if (!task.epoch) {
+      SetReason(*queued, work, QueueReason::kKeys);
+      if (std::optional<Task> keys = PickReconciliation(work.cost().domain)) return keys;
+    } else if (task.overtakes && !MayOvertake(work)) {
+      SetReason(*queued, work, QueueReason::kLane);
+    } else if (queued->not_before <= now) {
+      if ((!is_long || work.size() <= largest_to_pass) && task.memory.GrowLeavingRoom(work.memory())) {
+        ordered_.splice(ordered_.end(), queue_, queued);
+        return task;
+      }
+      SetReason(*queued, work, QueueReason::kOwnMemory);
+    }
+    largest_to_pass = std::min(largest_to_pass, LargestToPass(*queued));
+    ++queued;
   }
   return std::nullopt;
+}
+
+double Leader::LargestToPass(const Queued& queued) {
+  const std::shared_ptr<Work> work = IsForMemory(queued.reason) ? queued.work.lock() : nullptr;
+  return work && work->is_long() ? work->size() / kOvertakingFactor : kAnySize;
+}
+
+bool Leader::MayOvertake(const Work& work) const {
+  return overtaking_lanes_ < kOvertakingLanes && !long_job_sizes_.empty() &&
+         work.size() * kOvertakingFactor <= *long_job_sizes_.begin();
+}
+
+void Leader::SetReason(Queued& queued, Work& work, QueueReason reason) const {
+  if (std::exchange(queued.reason, reason) == reason) return;
+  work.NoteQueueReason(reason);
+  if (IsForMemory(reason))
+    reason = reason == QueueReason::kOwnMemory ? QueueReason::kPeersMemory : QueueReason::kOwnMemory;
+  wire::Control message;
+  message.mutable_queued_job()->set_job_id(work.order().job_id());
+  message.mutable_queued_job()->set_reason(static_cast<std::uint32_t>(reason));
+  environment().session->Send(message);
 }
 
 std::optional<Leader::Task> Leader::PickJobBlock() {
@@ -127,8 +177,13 @@ std::optional<Leader::Task> Leader::PickJobBlock() {
   return std::nullopt;
 }
 
-// While a job runs, refills get one lane, and leave it the rest of the link and the other lanes.
+// While a job runs, refills get one lane, and leave it the rest of the link and the other lanes. None starts while a
+// job waits for memory, unless that job waits for a long one anyway.
 std::optional<Leader::Task> Leader::PickRefill() {
+  const auto lacks_memory = [](const std::list<Queued>& jobs) {
+    return std::ranges::any_of(jobs, IsForMemory, &Queued::reason);
+  };
+  if (long_job_sizes_.empty() && (lacks_memory(queue_) || lacks_memory(ordered_))) return std::nullopt;
   const std::size_t lanes = job_lanes_ > 0 ? 1 : environment().session->lane_count() - 1;
   PoolTargets targets = pools().targets();
   for (const KindInfo& kind : Kinds()) {
@@ -138,9 +193,13 @@ std::optional<Leader::Task> Leader::PickRefill() {
   const SharedEpoch epoch = refill ? EpochOf(Describe(refill->kind).domain) : nullptr;
   if (!epoch) return std::nullopt;
   try {
+    Reservation memory(environment().memory);
+    memory.Require(refill->AsDemand().MemoryInRefill(), "a refill");
     if (SharedBlock block = pools().Reserve(epoch->id, refill->kind, refill->units)) {
-      return RefillTask{*refill, std::move(block), epoch};
+      return RefillTask{.refill = *refill, .memory = std::move(memory), .block = std::move(block), .epoch = epoch};
     }
+  } catch (const NoRoomYet&) {
+    planner_.Failed();
   } catch (const Error& error) {
     pools().NoteRefill(error.what());
     planner_.Failed();
@@ -150,7 +209,7 @@ std::optional<Leader::Task> Leader::PickRefill() {
 
 bool Leader::IsBulk(const Task& task) {
   const auto* job = std::get_if<JobTask>(&task);
-  return job != nullptr ? job->work->is_long() : !std::holds_alternative<ReconciliationTask>(task);
+  return job != nullptr ? job->work->is_long() && !job->overtakes : !std::holds_alternative<ReconciliationTask>(task);
 }
 
 std::optional<Scheduler::AcceptedTask> Leader::SendOrder(Lane& lane, const SharedEpoch& epoch,
@@ -184,12 +243,15 @@ void Leader::Lead(Lane& lane, const ReconciliationTask& task) {
 
 void Leader::Lead(Lane& lane, const JobTask& task) {
   std::optional<AcceptedTask> accepted;
+  wire::Answer answer;
   Clock::duration pause = kRetryPause;
   // If the lane broke after the follower accepted, its job has failed, and it will say so.
   const ScopeExit requeue([&] {
     if (accepted) return;
     const Lock lock(queue_mutex_);
-    queue_.push_front({task.work, Clock::now() + pause});
+    task.place->not_before = Clock::now() + pause;
+    queue_.splice(queue_.begin(), ordered_, task.place);
+    SetReason(queue_.front(), *task.work, answer.lacks_memory() ? QueueReason::kPeersMemory : QueueReason::kLane);
     changed_.notify_one();
   });
   const Clock::time_point start = Clock::now();
@@ -201,8 +263,11 @@ void Leader::Lead(Lane& lane, const JobTask& task) {
   wire::Order order;
   *order.mutable_job() = task.work->order();
   reservation.AddTo(order);
-  wire::Answer answer;
   accepted = SendOrder(lane, task.epoch, ShortfallOf(task.work->cost().demands, reservation), std::move(order), answer);
+  if (accepted) {
+    const Lock lock(queue_mutex_);
+    ordered_.erase(task.place);
+  }
   if (!accepted || !answer.pooled()) reservation.GiveBack();
   if (!accepted) return;
   if (!task.work->Start()) throw LinkLost("the job ended as the peer started it");
@@ -247,7 +312,7 @@ void Leader::Lead(Lane& lane, const RefillTask& task) {
       SendOrder(lane, task.epoch, {task.refill.AsDemand()}, std::move(order), answer);
   const Clock::duration round_trip = Clock::now() - start;
   if (!accepted) {
-    if (pools().keyring(task.epoch->keys.domain()).epoch() == task.epoch)
+    if (!answer.lacks_memory() && pools().keyring(task.epoch->keys.domain()).epoch() == task.epoch)
       pools().NoteRefill("the peer refused a block; its log says why");
     return;
   }

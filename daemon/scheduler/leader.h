@@ -1,4 +1,7 @@
 // The side that decides what runs on which lane: jobs first, in order, then blocks for running jobs, and then refills.
+//
+// Long jobs do not starve shorter ones. They leave one lane, and some of the memory, to short jobs. When they have
+// taken all their lanes, a long job that is much shorter than each of them overtakes on one of the spare lanes.
 #pragma once
 
 #include <condition_variable>
@@ -23,6 +26,7 @@ class Leader final : public Scheduler {
   struct Queued {
     std::weak_ptr<Work> work;
     Clock::time_point not_before;
+    QueueReason reason = QueueReason::kLane;  // As both sides were last told.
   };
   struct ReconciliationTask {
     KeyDomain domain;
@@ -31,6 +35,8 @@ class Leader final : public Scheduler {
     std::shared_ptr<Work> work;
     Reservation memory;
     SharedEpoch epoch;
+    std::list<Queued>::iterator place;  // In `ordered_`, until the follower answers.
+    bool overtakes = false;
   };
   struct JobBlockTask {
     std::string job_task;
@@ -39,6 +45,7 @@ class Leader final : public Scheduler {
   };
   struct RefillTask {
     Refill refill;
+    Reservation memory;
     SharedBlock block;
     SharedEpoch epoch;
   };
@@ -51,11 +58,16 @@ class Leader final : public Scheduler {
   std::optional<Task> PickTask() ABSL_EXCLUSIVE_LOCKS_REQUIRED(queue_mutex_);
   std::optional<Task> PickReconciliation(KeyDomain domain) ABSL_EXCLUSIVE_LOCKS_REQUIRED(queue_mutex_);
   std::optional<Task> PickJob(bool may_be_bulk) ABSL_EXCLUSIVE_LOCKS_REQUIRED(queue_mutex_);
+  // The size of the largest long job that may pass this one. One that waits for memory is passed only by much shorter
+  // ones, or it might wait for ever.
+  static double LargestToPass(const Queued& queued);
+  bool MayOvertake(const Work& work) const ABSL_EXCLUSIVE_LOCKS_REQUIRED(queue_mutex_);
+  void SetReason(Queued& queued, Work& work, QueueReason reason) const;
   std::optional<Task> PickJobBlock() ABSL_EXCLUSIVE_LOCKS_REQUIRED(queue_mutex_);
   std::optional<Task> PickRefill() ABSL_EXCLUSIVE_LOCKS_REQUIRED(queue_mutex_);
   // The domain's live epoch, or null while it has none or one is being made.
   SharedEpoch EpochOf(KeyDomain domain) ABSL_EXCLUSIVE_LOCKS_REQUIRED(queue_mutex_);
-  // Long jobs, blocks and refills. They never take the last lane, so a small job does not queue behind them.
+  // Long jobs that do not overtake, blocks and refills.
   static bool IsBulk(const Task& task);
 
   // Returns the task if the follower accepts it. `to_make` is what it will generate.
@@ -69,9 +81,12 @@ class Leader final : public Scheduler {
   Mutex queue_mutex_;
   std::condition_variable changed_;
   std::list<Queued> queue_ ABSL_GUARDED_BY(queue_mutex_);
+  std::list<Queued> ordered_ ABSL_GUARDED_BY(queue_mutex_);
   RefillPlanner planner_ ABSL_GUARDED_BY(queue_mutex_);
   std::size_t bulk_lanes_ ABSL_GUARDED_BY(queue_mutex_) = 0;
   std::size_t job_lanes_ ABSL_GUARDED_BY(queue_mutex_) = 0;
+  std::size_t overtaking_lanes_ ABSL_GUARDED_BY(queue_mutex_) = 0;
+  std::multiset<double> long_job_sizes_ ABSL_GUARDED_BY(queue_mutex_);  // Of those on lanes.
   std::set<KeyDomain> reconciling_ ABSL_GUARDED_BY(queue_mutex_);
   // When to try again after the follower has put off new keys.
   std::map<KeyDomain, Clock::time_point> keys_not_before_ ABSL_GUARDED_BY(queue_mutex_);

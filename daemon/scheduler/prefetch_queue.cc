@@ -4,27 +4,7 @@
 #include <utility>
 
 namespace duet {
-namespace {
-
-constexpr std::uint64_t kBlocksAhead = 3;
-// The follower's job may be a little behind the leader's when an order arrives.
-constexpr std::uint64_t kBlocksAheadOfFollower = kBlocksAhead + 2;
-
-}  // namespace
-
 PrefetchQueue::PrefetchQueue(std::vector<Demand> demands) : demands_(std::move(demands)), rows_(demands_.size()) {}
-
-std::uint64_t PrefetchQueue::MemoryFor(const std::vector<Demand>& demands) {
-  std::uint64_t bytes = 0;
-  for (const Demand& demand : demands) {
-    const KindInfo& kind = Describe(demand.kind);
-    // A block from a pool is held twice as it is unpacked.
-    bytes +=
-        std::min(2 * demand.units(), (kBlocksAheadOfFollower + 1) * kind.Units(demand.block_items())) * kind.unit_bytes;
-    bytes += demand.MemoryToMake(kBlocksAhead + 1);
-  }
-  return bytes;
-}
 
 std::optional<JobBlockRef> PrefetchQueue::StartNext() {
   const Lock lock(mutex_);

@@ -25,9 +25,6 @@ class PrefetchQueue {
   // The demands are what the pools lack.
   explicit PrefetchQueue(std::vector<Demand> demands);
 
-  // The most that a job's blocks and their generators hold at once.
-  static std::uint64_t MemoryFor(const std::vector<Demand>& demands);
-
   const std::vector<Demand>& demands() const { return demands_; }
 
   // For free lanes. The leader picks a block to start; the follower starts the one that it is told to, if the job may

@@ -22,14 +22,14 @@ void EndTask(Lane& lane, bool leads, const std::function<void()>& keep) {
 
 }  // namespace
 
-TaskId HashTaskId(const Digest& lane_exporter, const TaskId& epoch, std::string_view leaders_nonce,
+TaskId HashTaskId(const Digest& lane_id, const TaskId& epoch, std::string_view leaders_nonce,
                   std::string_view followers_nonce) {
-  return {Hasher("duet task").Add(lane_exporter).Add(epoch.digest).Add(leaders_nonce).Add(followers_nonce).Finish()};
+  return {Hasher("duet task").Add(lane_id).Add(epoch.digest).Add(leaders_nonce).Add(followers_nonce).Finish()};
 }
 
 void Scheduler::StartLanes() {
   pools().OnUp(environment_.session, [this] { Wake(); });
-  for (std::size_t index = 0; index < environment_.session->lane_count(); ++index) {
+  for (std::size_t index = 0; index < environment_.session->lane_count() + kOvertakingLanes; ++index) {
     threads_.emplace_back([this, index] { RunLane(index); });
   }
 }
@@ -39,7 +39,6 @@ void Scheduler::JoinLanes() {
   pacer_.Stop();
   for (std::thread& thread : threads_) thread.join();
   pools().OnDown();
-  environment_.metrics.up.Set(0);
 }
 
 void Scheduler::RunLane(std::size_t index) {
@@ -69,7 +68,7 @@ std::string Scheduler::NewNonce() {
 
 Scheduler::AcceptedTask Scheduler::MakeAcceptedTask(const Lane& lane, SharedEpoch epoch, const wire::Order& order,
                                                     const wire::Answer& answer, GeneratorCache::Entry named) {
-  return {HashTaskId(lane.exporter(), epoch ? epoch->id : TaskId{}, order.nonce(), answer.nonce()), std::move(epoch),
+  return {HashTaskId(lane.id(), epoch ? epoch->id : TaskId{}, order.nonce(), answer.nonce()), std::move(epoch),
           answer.has_generator_state() ? std::move(named.state) : std::make_shared<GeneratorState>()};
 }
 
@@ -77,17 +76,14 @@ void Scheduler::RunReconciliation(Lane& lane, const TaskId& task, KeyDomain doma
   Session& session = *environment_.session;
   try {
     for (const KeyDomain other : kKeyDomains) {
-      if (other != domain && !ready_) Reconcile(pools(), other, session, lane);
+      if (other != domain && !ready()) Reconcile(pools(), other, session, lane);
     }
     if (const std::optional<OtChecks> checks = Reconcile(pools(), domain, session, lane)) {
       pools().keyring(domain).Begin({task, session.own_fingerprint(), session.peer_fingerprint(), Now(),
                                      DomainKeys(domain, lane, task, session.leads(), SplitOverThreads, *checks)});
       environment_.metrics.base_ots.Increment(static_cast<double>(2 * kBaseOts * KeySetsOf(domain)));
     }
-    EndTask(lane, session.leads(), [&] {
-      environment_.metrics.up.Set(1);
-      ready_ = true;
-    });
+    EndTask(lane, session.leads(), [&] { session.NoteReady(); });
   } catch (const std::exception& exception) {
     // One side may have keys or blocks that the other lacks.
     session.Close(fmt::format("the keys and pools could not be agreed: {}", exception.what()));

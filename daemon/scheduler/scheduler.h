@@ -5,7 +5,6 @@
 // follow.
 #pragma once
 
-#include <atomic>
 #include <functional>
 #include <map>
 #include <memory>
@@ -16,15 +15,15 @@
 
 #include "daemon/link/session.h"
 #include "daemon/pools/pools.h"
-#include "daemon/scheduler/budget.h"
 #include "daemon/scheduler/pacer.h"
 #include "daemon/scheduler/work.h"
+#include "engine/base/budget.h"
 #include "engine/base/mutex.h"
 
 namespace duet {
 
 // `epoch` is zero for a reconciliation, which may make one.
-TaskId HashTaskId(const Digest& lane_exporter, const TaskId& epoch, std::string_view leaders_nonce,
+TaskId HashTaskId(const Digest& lane_id, const TaskId& epoch, std::string_view leaders_nonce,
                   std::string_view followers_nonce);
 
 class Scheduler {
@@ -48,7 +47,7 @@ class Scheduler {
   virtual void Enqueue(std::weak_ptr<Work> work) = 0;
 
   // The first reconciliation is done.
-  bool ready() const { return ready_; }
+  bool ready() const { return environment_.session->ready(); }
 
  protected:
   // An accepted task, and the keys that it runs under to its end.
@@ -102,7 +101,6 @@ class Scheduler {
   }
 
   const Environment environment_;
-  std::atomic<bool> ready_ = false;
   Pacer pacer_;
   mutable Mutex mutex_;
   RunningJobs running_jobs_ ABSL_GUARDED_BY(mutex_);

@@ -11,12 +11,22 @@
 
 namespace duet {
 
+// What keeps a queued job from starting. The numbers go on the wire.
+enum class QueueReason : std::uint8_t { kLane, kOwnMemory, kPeersMemory, kKeys };
+inline constexpr std::size_t kQueueReasonCount = 4;
+
 class Work {
  public:
   virtual ~Work() = default;
 
   virtual const Cost& cost() const = 0;
+  // What is reserved while it runs.
+  virtual std::uint64_t memory() const = 0;
+  // A measure of how long it runs, for comparing it with other jobs.
+  virtual double size() const = 0;
   virtual const wire::JobOrder& order() const = 0;
+  // Thread-safe, and it calls nothing that waits.
+  virtual void NoteQueueReason(QueueReason reason) = 0;
 
   // Returns false if the job has ended meanwhile. After true, either Run returns or Fail is called.
   virtual bool Start() = 0;
@@ -26,8 +36,6 @@ class Work {
 
   // A long job never takes the last lane, and refills do not pause for it.
   bool is_long() const { return cost().unpooled_bytes() > 4 * kMiB || cost().flights > 256; }
-  // What is reserved while it runs.
-  std::uint64_t memory() const { return cost().memory + PrefetchQueue::MemoryFor(cost().demands); }
 };
 
 }  // namespace duet

@@ -89,7 +89,7 @@ std::uint64_t AuditLog::Prune(std::int64_t last_number, const std::string& clien
   constexpr std::int64_t kRecordsInCommit = 5'000;
   std::int64_t first = 0;
   std::int64_t newest = 0;
-  store_.writer().Apply([&](Database& database) {
+  store_.Erase([&](Database& database) {
     first = database.Number("SELECT coalesce(min(number), 1) FROM audit");
     newest = database.Number("SELECT coalesce(max(number), 0) FROM audit");
     if (first > last_number || last_number > newest) return;
@@ -102,7 +102,7 @@ std::uint64_t AuditLog::Prune(std::int64_t last_number, const std::string& clien
   if (last_number > newest) throw BadInput("there is no record {}; the newest is {}", last_number, newest);
   for (std::int64_t next = first; next <= last_number; next += kRecordsInCommit) {
     const std::int64_t last = std::min(last_number, next + kRecordsInCommit - 1);
-    store_.writer().Apply([&](Database& database) { database.Run("DELETE FROM audit WHERE number <= ?", last); });
+    store_.Erase([&](Database& database) { database.Run("DELETE FROM audit WHERE number <= ?", last); });
   }
   return std::max<std::int64_t>(last_number - first + 1, 0);
 }

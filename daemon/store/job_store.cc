@@ -136,14 +136,25 @@ JobStore::SealedResult JobStore::Seal(const JobKey& key, const JobResult& result
   return store_.vault().Seal(EncodeResult(result, least_bytes), ResultContext(key));
 }
 
-void JobStore::Put(const JobRecord& record, SealedResult result, Writer::Done done) {
-  auto change = [record, sealed = std::move(result)](Database& database) {
+void JobStore::CheckRoomFor(std::uint64_t result_bytes) const {
+  if (const std::optional<Error> lack = LackOfDisk(store_.folder(), result_bytes)) throw Error(*lack);
+}
+
+JobStore::Room JobStore::SecureRoomFor(std::uint64_t result_bytes) const {
+  constexpr std::uint64_t kSmallResult = 64 * kKiB;
+  return result_bytes <= kSmallResult ? nullptr : std::make_shared<const ResultRoom>(store_.folder(), result_bytes);
+}
+
+void JobStore::Put(const JobRecord& record, SealedResult result, Writer::Done done, Room room) {
+  auto change = [record, sealed = std::move(result), room = std::move(room)](Database& database) mutable {
+    room.reset();
     WriteRecord(database, record);
     if (sealed.empty()) return;
     database.Run("INSERT INTO results SELECT number, ? FROM jobs WHERE id = ? AND peer = ?", Bytes(sealed),
                  record.key.id, record.key.peer);
   };
-  store_.writer().Post(std::move(change), record.started ? Durability::kSynced : Durability::kWritten, std::move(done));
+  const Durability once_started = record.ended || record.ran_to_end ? Durability::kEssential : Durability::kSynced;
+  store_.writer().Post(std::move(change), record.started ? once_started : Durability::kWritten, std::move(done));
 }
 
 std::optional<JobRecord> JobStore::Find(const JobKey& key) {
@@ -214,7 +225,7 @@ JobStore::Page JobStore::List(const Filter& filter, std::int64_t from, std::size
 }
 
 void JobStore::Delete(const JobRecord& record) {
-  store_.writer().Apply([&](Database& database) {
+  store_.Erase([&](Database& database) {
     const std::string which = "WHERE id = ? AND peer = ? AND create_ms = ?";
     const auto& [peer, id] = record.key;
     FailUnfinished(database,
@@ -225,7 +236,7 @@ void JobStore::Delete(const JobRecord& record) {
 }
 
 void JobStore::DeleteExpired(Timestamp now, Milliseconds retention) {
-  store_.writer().Apply([&](Database& database) {
+  store_.Erase([&](Database& database) {
     database.Run("DELETE FROM retention WHERE keep_ms < ?1 OR until_ms < ?2 - keep_ms", retention.count(), Stored(now));
     database.Run("UPDATE retention SET until_ms = ?2 WHERE keep_ms > ?1 AND until_ms > ?2", retention.count(),
                  Stored(now));
@@ -236,7 +247,7 @@ void JobStore::DeleteExpired(Timestamp now, Milliseconds retention) {
   // In small steps, so that jobs' commits get in between.
   constexpr std::int64_t kStep = 256;
   for (std::int64_t deleted = kStep; deleted == kStep;) {
-    store_.writer().Apply([&](Database& database) {
+    store_.Erase([&](Database& database) {
       deleted = database.Run(R"(
         DELETE FROM jobs WHERE number IN (
           SELECT number FROM jobs WHERE end_ms < ?1 - ?2

@@ -27,8 +27,15 @@ class JobStore {
   // `least_bytes` is as in EncodeResult.
   SealedResult Seal(const JobKey& key, const JobResult& result, std::uint64_t least_bytes = 0) const;
 
+  // Both throw LimitPassed if the disk lacks room for a result of that size. A small result gets no room of its own,
+  // since the standing reserve covers it.
+  using Room = std::shared_ptr<const ResultRoom>;
+  void CheckRoomFor(std::uint64_t result_bytes) const;
+  Room SecureRoomFor(std::uint64_t result_bytes) const;
+
   // Writes the record in place of one with its key, and the result unless it is empty. Synced if the job has started.
-  void Put(const JobRecord& record, SealedResult result, Writer::Done done);
+  // The room is given up just before the result is written.
+  void Put(const JobRecord& record, SealedResult result, Writer::Done done, Room room = nullptr);
 
   std::optional<JobRecord> Find(const JobKey& key);
   // The state that the peer may learn of the job that started under this id, even if its record is gone.

@@ -62,10 +62,20 @@ void OfferStore::PutTerms(const OfferRecord& record, const std::string& terms, c
 }
 
 void OfferStore::Delete(const OfferRecord& record, const std::string& client) {
-  store_.writer().Apply([&](Database& database) {
+  store_.Erase([&](Database& database) {
     database.Run("DELETE FROM offers WHERE number = ?", record.number);
     AppendAudit(database, AuditOfOffer(record, "DELETED", client));
   });
+}
+
+void OfferStore::PostClock(const OfferRecord& record, const Quota& quota) {
+  const Timestamp last_span = quota.spans.empty() ? Timestamp() : quota.spans.rbegin()->first;
+  const auto change = [offer = record.number, since = quota.ahead_since, last_span](Database& database) {
+    database.Run("UPDATE offers SET ahead_since_ms = nullif(?, 0) WHERE number = ?",
+                 StoredTime(since.value_or(Timestamp())), offer);
+    database.Run("DELETE FROM offer_uses WHERE offer = ? AND until_ms > ?", offer, StoredTime(last_span));
+  };
+  store_.writer().Post(change, Durability::kWritten, [](const std::optional<Error>& /*failure*/) {});
 }
 
 std::vector<OfferRecord> OfferStore::List() {
@@ -94,6 +104,8 @@ Quota OfferStore::ReadQuota(const OfferRecord& record) {
     Quota quota{static_cast<std::uint64_t>(database.Number("SELECT jobs FROM offers WHERE number = ?", record.number))};
     for (Rows row = database.Query("SELECT until_ms, jobs FROM offer_uses WHERE offer = ?", record.number); row.Next();)
       quota.spans[TimeIn(row, 0)] = row.Integer(1);
+    if (const std::int64_t since = database.Number("SELECT ahead_since_ms FROM offers WHERE number = ?", record.number))
+      quota.ahead_since = Timestamp(Milliseconds(since));
     return quota;
   });
 }

@@ -41,6 +41,8 @@ class OfferStore {
   // Keeps the inputs. Unless `outcome` is empty, the change is audited under it.
   void PutTerms(const OfferRecord& record, const std::string& terms, const std::string& outcome);
   void Delete(const OfferRecord& record, const std::string& client);
+  // After Quota::FollowClock has changed the quota. It does not wait for the disk.
+  void PostClock(const OfferRecord& record, const Quota& quota);
 
   std::vector<OfferRecord> List();
   // Throws SystemError if they are damaged.

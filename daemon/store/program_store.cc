@@ -45,7 +45,7 @@ std::vector<ProgramRecord> ProgramStore::List(const std::string& first, std::siz
 
 bool ProgramStore::Delete(const std::string& digest) {
   bool deleted = false;
-  store_.writer().Apply([&](Database& database) {
+  store_.Erase([&](Database& database) {
     if (database.Number("SELECT count(*) FROM offers WHERE program = ?", digest) > 0)
       throw Refused("a standing offer uses the program; delete the offer first");
     deleted = database.Run("DELETE FROM programs WHERE digest = ?", digest) > 0;

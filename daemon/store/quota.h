@@ -28,8 +28,12 @@ struct OfferUse {
 struct Quota {
   std::uint64_t total = 0;
   std::map<Timestamp, std::uint64_t> spans;  // By their ends.
+  std::optional<Timestamp> ahead_since;      // When spans were first found in the future.
 
   std::uint64_t Used(const QuotaLimit& limit, Timestamp now) const;
+  // Spans lie in the future if the clock ran ahead and has been put right, or if it is behind now. They go on counting,
+  // but once they have been in the future for a whole period they are dropped. Returns whether anything changed.
+  bool FollowClock(const QuotaLimit& limit, Timestamp now);
   // Throws Refused, saying how long until there is room.
   OfferUse Use(const QuotaLimit& limit, Timestamp now);
 };

@@ -151,7 +151,7 @@ constexpr std::array kMigrations = {R"(
   -- One row, by which that is noticed.
   CREATE TABLE origin (stamp TEXT NOT NULL, hash TEXT NOT NULL) STRICT;
   -- SQLite moves rows between pages and can leave their old bytes behind. The padding puts the inputs on overflow
-  -- pages, which never move and are zeroed when they are freed.
+  -- pages, which are zeroed when they are freed, and move only from a part of the file that is then cut off.
   ALTER TABLE offer_contents RENAME TO unpadded;
   CREATE TABLE offer_contents (
     offer INTEGER PRIMARY KEY REFERENCES offers ON DELETE CASCADE,
@@ -178,6 +178,10 @@ constexpr std::array kMigrations = {R"(
   CREATE TRIGGER spend_id AFTER DELETE ON jobs WHEN old.start_ms IS NOT NULL BEGIN
     INSERT INTO spent_ids VALUES (old.peer, old.id, old.state_for_peer);
   END;
+  -- When some of the offer's uses were first found to lie in the future.
+  ALTER TABLE offers ADD COLUMN ahead_since_ms INTEGER;
+  -- A covert job was broken off, and no operator has allowed another since.
+  ALTER TABLE unfinished_checks ADD COLUMN suspends_covert INTEGER NOT NULL DEFAULT 0;
   -- One row: the audit records up to this number may be deleted, and a later one says so.
   CREATE TABLE pruned_audit (last_number INTEGER NOT NULL) STRICT;
   INSERT INTO pruned_audit VALUES (0);

@@ -6,6 +6,7 @@
 #include "daemon/store/schema.h"
 #include "daemon/system/copies.h"
 #include "engine/base/errors.h"
+#include "engine/base/scope_exit.h"
 
 namespace duet {
 namespace {
@@ -58,9 +59,21 @@ void CheckState(const Path& folder, const Path& key_file) {
 void CreateDatabase(const Path& path) {
   MakePrivateFileAtomically(path, [](const Path& empty) {
     Database database(empty, Database::Access::kWrite);
-    database.RunScript("PRAGMA journal_mode = MEMORY");
+    database.RunScript("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = MEMORY");
     CreateTables(database);
   });
+}
+
+bool CanShrink(Database& database) { return database.Number("PRAGMA auto_vacuum") != 0; }
+
+// The first release made databases that cannot. Changing that takes room for two copies, so a start that lacks it goes
+// on, and the next one tries again.
+void LetShrink(Database& database) {
+  try {
+    database.RunScript("PRAGMA auto_vacuum = INCREMENTAL; VACUUM");
+  } catch (const SystemError&) {
+    database.EmptyLog({});
+  }
 }
 
 Database OpenDatabase(const Path& folder, const Path& key_file) {
@@ -77,6 +90,7 @@ Database OpenDatabase(const Path& folder, const Path& key_file) {
       "PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; "
       "PRAGMA journal_size_limit = 67108864");
   Migrate(database);
+  if (!CanShrink(database)) LetShrink(database);
   return database;
 }
 
@@ -87,16 +101,57 @@ void Store::Check(const Path& folder, const Path& key_file) { CheckState(folder,
 Store::Store(const Path& folder, const Path& key_file)
     : folder_(folder),
       lock_(LockFolder(folder)),
+      reserve_(folder),
       database_(OpenDatabase(folder, KeyFileOf(folder, key_file))),
       vault_(KeyFileOf(folder, key_file)),
       lookups_(folder / kDatabaseFile),
       bulk_reads_(folder / kDatabaseFile),
-      writer_(database_),
+      writer_(database_, reserve_),
       origin_(folder / kDatabaseFile, writer_) {
   for (const char* name : {kKeysFolder, kPoolsFolder}) MakeFolderThatBackupsSkip(folder / name);
   writer_.Apply([mark = MarkOf(vault_)](Database& database) {
     database.Run("INSERT INTO storage_key SELECT ? WHERE NOT EXISTS (SELECT * FROM storage_key)", Bytes(mark));
   });
+}
+
+// Overwriting what is deleted takes as much room in the log as it frees. Where that is lacking, the freed pages are
+// left as they are, and then all cut off the file.
+void Store::Erase(const Writer::Change& change) {
+  constexpr std::int64_t kPagesWorthGivingBack = 256;
+  std::int64_t free_pages = 0;
+  const auto count_free = [&](Database& database) {
+    free_pages = CanShrink(database) ? database.Number("PRAGMA freelist_count") : 0;
+  };
+  try {
+    writer_.Apply(
+        [&](Database& database) {
+          change(database);
+          count_free(database);
+        },
+        Durability::kEssential);
+    if (free_pages < kPagesWorthGivingBack) return;
+  } catch (const Error& error) {
+    if (error.code() != Code::kSystem) throw;
+    writer_.Apply(
+        [&](Database& database) {
+          if (!CanShrink(database)) throw Error(error);
+          database.RunScript("PRAGMA secure_delete = FAST");
+          const ScopeExit again([&] { database.RunScript("PRAGMA secure_delete = ON"); });
+          change(database);
+          count_free(database);
+        },
+        Durability::kEssential);
+  }
+  // In small steps, which the reserve can hold, and between which jobs' commits get in.
+  while (free_pages > 0) {
+    writer_.Apply(
+        [&](Database& database) {
+          database.RunScript("PRAGMA incremental_vacuum(512)");
+          count_free(database);
+        },
+        Durability::kEssential);
+  }
+  writer_.EmptyLog();
 }
 
 }  // namespace duet

@@ -49,6 +49,10 @@ class Store {
   const Path& folder() const { return folder_; }
   const Vault& vault() const { return vault_; }
   Writer& writer() { return writer_; }
+  // Applies a change that deletes something, even on a full disk, and gives the space back to the file system.
+  void Erase(const Writer::Change& change);
+  // The daemon calls this once it has started, and then now and again.
+  void RestoreReserve() { reserve_.Restore(); }
   // There are two readers, so that a job's lookup never waits behind a large program or result.
   Reader& lookups() { return lookups_; }
   Reader& bulk_reads() { return bulk_reads_; }
@@ -56,6 +60,7 @@ class Store {
  private:
   Path folder_;
   Descriptor lock_;
+  StandingReserve reserve_;
   Database database_;
   Vault vault_;
   Reader lookups_;

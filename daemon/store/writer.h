@@ -13,14 +13,16 @@
 #include <vector>
 
 #include "daemon/store/database.h"
+#include "daemon/store/disk_reserve.h"
 #include "engine/base/errors.h"
 #include "engine/base/mutex.h"
 
 namespace duet {
 
 enum class Durability : std::uint8_t {
-  kWritten,  // Survives the daemon's crash.
-  kSynced,   // Survives the machine's.
+  kWritten,    // Survives the daemon's crash.
+  kSynced,     // Survives the machine's.
+  kEssential,  // The same, and on a full disk it may use the standing reserve.
 };
 
 class Writer {
@@ -30,13 +32,15 @@ class Writer {
   // Runs on the writer's thread, so it must not wait for another change.
   using Done = std::function<void(const std::optional<Error>& failure)>;
 
-  explicit Writer(Database& database);
+  Writer(Database& database, StandingReserve& reserve);
   // Finishes what is queued.
   ~Writer();
 
   void Post(Change change, Durability durability, Done done);
   // Waits until the change is synced, and throws if it failed.
-  void Apply(Change change);
+  void Apply(Change change, Durability durability = Durability::kSynced);
+  // Gives back the space of the write-ahead log, or arranges to if a reader is in the way.
+  void EmptyLog();
 
  private:
   struct Entry {
@@ -47,13 +51,16 @@ class Writer {
 
   void Work();
   std::optional<Error> Commit(std::span<const Entry> entries);
+  // After its batch has failed.
+  std::optional<Error> CommitAgain(const Entry& entry, std::optional<Error> failure, bool was_alone);
   void EmptyLogIfDue();
 
   Database& database_;
+  StandingReserve& reserve_;
 
   // Used by the writer's thread alone.
   std::optional<Durability> durability_;  // What the connection is set to.
-  bool log_has_secrets_ = true;           // True at first, since a crash may have come before it was emptied.
+  bool must_empty_log_ = true;            // True at first, since a crash may have come before it was emptied.
   Clock::time_point next_emptying_;
 
   Mutex mutex_;

@@ -28,4 +28,11 @@ Address ParseAddress(std::string_view text) {
   return {std::string(host), static_cast<std::uint16_t>(port)};
 }
 
+std::string SocketUri(std::string_view path) {
+  std::string uri = "unix:";
+  for (const unsigned char c : path)
+    uri += std::isalnum(c) != 0 || c == '/' ? std::string(1, static_cast<char>(c)) : fmt::format("%{:02X}", c);
+  return uri;
+}
+
 }  // namespace duet

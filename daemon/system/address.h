@@ -18,4 +18,7 @@ struct Address {
 // "host:7451", "192.0.2.1:7451" or "[::1]:7451".
 Address ParseAddress(std::string_view text);
 
+// How gRPC names a Unix socket. That is a URI, in which `%`, `?` and `#` have meanings of their own.
+std::string SocketUri(std::string_view path);
+
 }  // namespace duet

@@ -16,7 +16,7 @@ namespace {
 
 using AddressList = std::unique_ptr<addrinfo, decltype(&freeaddrinfo)>;
 
-AddressList Resolve(const Address& address) {
+AddressList LookUp(const Address& address) {
   const addrinfo hints{.ai_flags = AI_NUMERICSERV, .ai_family = AF_UNSPEC, .ai_socktype = SOCK_STREAM};
   addrinfo* list = nullptr;
   const int result = getaddrinfo(address.host.c_str(), std::to_string(address.port).c_str(), &hints, &list);
@@ -43,18 +43,10 @@ void Tune(const Descriptor& socket) {
   SetOption(socket, IPPROTO_TCP, TCP_KEEPINTVL, 10);
 }
 
-Descriptor ConnectTo(const addrinfo& info, const Patience& patience) {
-  Descriptor socket = OpenSocket(info);
-  if (!socket) throw LinkLost("{}", ErrnoText(errno));
-  Tune(socket);
-  int error = connect(socket.get(), info.ai_addr, info.ai_addrlen) == 0 ? 0 : errno;
-  if (error == EINPROGRESS) {
-    patience.Await({socket.get(), POLLOUT, 0});
-    socklen_t size = sizeof(error);
-    getsockopt(socket.get(), SOL_SOCKET, SO_ERROR, &error, &size);
-  }
-  if (error != 0) throw NoConnection(error, ErrnoText(error));
-  return socket;
+std::string NumericHost(const sockaddr* name, socklen_t size) {
+  std::array<char, NI_MAXHOST> host{};
+  getnameinfo(name, size, host.data(), host.size(), nullptr, 0, NI_NUMERICHOST);
+  return host.data();
 }
 
 }  // namespace
@@ -66,7 +58,7 @@ void Patience::Await(pollfd socket) const {
 }
 
 Descriptor Listen(const Address& address) {
-  const AddressList list = Resolve(address);
+  const AddressList list = LookUp(address);
   Descriptor socket = OpenSocket(*list);
   if (socket) SetOption(socket, SOL_SOCKET, SO_REUSEADDR, 1);
   if (!socket || bind(socket.get(), list->ai_addr, list->ai_addrlen) != 0 || listen(socket.get(), SOMAXCONN) != 0) {
@@ -90,24 +82,31 @@ Descriptor Accept(const Descriptor& listener, std::string& remote_host) {
   Descriptor socket(accept4(listener.get(), name, &size, SOCK_NONBLOCK | SOCK_CLOEXEC));
   if (!socket) return socket;
   Tune(socket);
-  std::array<char, NI_MAXHOST> host{};
-  getnameinfo(name, size, host.data(), host.size(), nullptr, 0, NI_NUMERICHOST);
-  remote_host = host.data();
+  remote_host = NumericHost(name, size);
   return socket;
 }
 
+std::vector<Address> Resolve(const Address& address) {
+  const AddressList list = LookUp(address);
+  std::vector<Address> addresses;
+  for (const addrinfo* info = list.get(); info != nullptr; info = info->ai_next)
+    addresses.push_back({NumericHost(info->ai_addr, info->ai_addrlen), address.port});
+  return addresses;
+}
+
 Descriptor Connect(const Address& address, const Patience& patience) {
-  const AddressList list = Resolve(address);
-  const addrinfo* info = list.get();
-  for (; info->ai_next != nullptr; info = info->ai_next) {
-    try {
-      // Half of the time that is left, so that an address that never answers leaves some for the next.
-      return ConnectTo(*info, {Clock::now() + (patience.deadline - Clock::now()) / 2, patience.abandon});
-    } catch (const LinkLost&) {
-      continue;
-    }
+  const AddressList info = LookUp(address);
+  Descriptor socket = OpenSocket(*info);
+  if (!socket) throw NoConnection(errno, ErrnoText(errno));
+  Tune(socket);
+  int error = connect(socket.get(), info->ai_addr, info->ai_addrlen) == 0 ? 0 : errno;
+  if (error == EINPROGRESS) {
+    patience.Await({socket.get(), POLLOUT, 0});
+    socklen_t size = sizeof(error);
+    getsockopt(socket.get(), SOL_SOCKET, SO_ERROR, &error, &size);
   }
-  return ConnectTo(*info, patience);
+  if (error != 0) throw NoConnection(error, ErrnoText(error));
+  return socket;
 }
 
 }  // namespace duet

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "daemon/system/address.h"
 #include "daemon/system/descriptor.h"
@@ -37,7 +38,9 @@ std::uint16_t PortOf(const Descriptor& socket);
 // Returns no socket, with errno set, if none is waiting or it cannot be taken.
 Descriptor Accept(const Descriptor& listener, std::string& remote_host);
 
-// Throws NoConnection, or LinkLost.
+// The numeric addresses that a name has, of which there is at least one. Throws NoConnection.
+std::vector<Address> Resolve(const Address& address);
+// To the first of the addresses. Throws NoConnection, or LinkLost.
 Descriptor Connect(const Address& address, const Patience& patience);
 
 }  // namespace duet

@@ -28,9 +28,10 @@ prometheus::Family<prometheus::Gauge>& PeersUp(prometheus::Registry& registry) {
   return Gauges(registry, "duet_peer_up", "1 if the link to the peer is ready for jobs.");
 }
 
-std::array<prometheus::Family<prometheus::Gauge>*, 2> CheckGauges(prometheus::Registry& registry) {
+std::array<prometheus::Family<prometheus::Gauge>*, 3> CheckGauges(prometheus::Registry& registry) {
   return {&Gauges(registry, "duet_unfinished_checks", "Recent checks against cheating that were left unfinished."),
-          &Gauges(registry, "duet_rekeying_stopped", "1 if unfinished checks have stopped new keys.")};
+          &Gauges(registry, "duet_rekeying_stopped", "1 if unfinished checks have stopped new keys."),
+          &Gauges(registry, "duet_covert_jobs_suspended", "1 if a covert job was broken off, which stops others.")};
 }
 
 std::array<prometheus::Family<prometheus::Gauge>*, 4> PoolGauges(prometheus::Registry& registry) {
@@ -86,12 +87,24 @@ Metrics::~Metrics() {
   }
 }
 
+// The HTTP library has IPv6 only in some builds, and tells that only by trying.
+void Metrics::CheckAddress(const Address& address) {
+  if (address.host.find(':') == std::string::npos) return;
+  try {
+    const prometheus::Exposer trial(std::vector<std::string>{"listening_ports", "[::1]:0", "num_threads", "1"});
+  } catch (const std::exception&) {
+    throw BadInput("metrics.listen: the metrics cannot be served on IPv6 here; use an IPv4 address, like 127.0.0.1:{}",
+                   address.port);
+  }
+}
+
 void Metrics::Serve(const Address& address) {
   try {
     // A silent client holds one of the threads until its timeout.
     exposer_ = std::make_unique<prometheus::Exposer>(std::vector<std::string>{
         "listening_ports", address.ToString(), "num_threads", "4", "request_timeout_ms", "3000"});
   } catch (const std::exception&) {
+    CheckAddress(address);
     throw SystemError("cannot listen on {} (metrics.listen): the port is in use, or the address is not this machine's",
                       address.ToString());
   }
@@ -129,6 +142,9 @@ PeerMetrics::PeerMetrics(Metrics& metrics, const std::string& peer)
       received_bytes(
           Counters(*metrics.registry_, "duet_link_received_bytes_total", "Bytes received from the peer, TLS included.")
               .Add({{"peer", peer}})),
+      resumed_connections(Counters(*metrics.registry_, "duet_link_resumed_connections_total",
+                                   "Connections that took the place of a lost one.")
+                              .Add({{"peer", peer}})),
       base_ots(
           Counters(*metrics.registry_, "duet_base_ots_total", "Base OTs run with the peer.").Add({{"peer", peer}})),
       cheating(Counters(*metrics.registry_, "duet_cheating_detected_total", "Checks that the peer failed.")
@@ -161,10 +177,11 @@ prometheus::Counter& PeerMetrics::EpochsEnded(std::string_view reason) {
       .Add({{"peer", peer_}, {"reason", std::string(reason)}});
 }
 
-void PeerMetrics::SetUnfinishedChecks(std::int64_t count, bool stops_keys) {
-  const auto [unfinished, stopped] = CheckGauges(registry_);
-  unfinished->Add({{"peer", peer_}}).Set(static_cast<double>(count));
-  stopped->Add({{"peer", peer_}}).Set(stops_keys ? 1 : 0);
+void PeerMetrics::SetUnfinishedChecks(const CheckFigures& figures) {
+  const auto [unfinished, stopped, suspended] = CheckGauges(registry_);
+  unfinished->Add({{"peer", peer_}}).Set(static_cast<double>(figures.count));
+  stopped->Add({{"peer", peer_}}).Set(figures.stops_keys ? 1 : 0);
+  suspended->Add({{"peer", peer_}}).Set(figures.suspends_covert ? 1 : 0);
 }
 
 void PeerMetrics::SetIndexes(const std::string& side, const IndexFigures& figures) {

@@ -25,6 +25,8 @@ class Metrics {
   Metrics();
   ~Metrics();
 
+  // Throws BadInput for a kind of address that Serve cannot listen on.
+  static void CheckAddress(const Address& address);
   // Starts to answer at /metrics.
   void Serve(const Address& address);
 
@@ -56,6 +58,12 @@ struct PoolMetrics {
   prometheus::Counter& shortfall;
 };
 
+struct CheckFigures {
+  std::int64_t count;
+  bool stops_keys;
+  bool suspends_covert;
+};
+
 struct IndexFigures {
   std::map<std::string, std::int64_t> by_state;
   std::uint64_t bytes = 0;
@@ -70,7 +78,7 @@ class PeerMetrics {
   prometheus::Counter& Jobs(std::string_view protocol, std::string_view state);
   prometheus::Counter& JobErrors(std::string_view code);
   prometheus::Counter& EpochsEnded(std::string_view reason);
-  void SetUnfinishedChecks(std::int64_t count, bool stops_keys);
+  void SetUnfinishedChecks(const CheckFigures& figures);
   // `side` is "own" or "fetched". For one thread at a time, as Retire is.
   void SetIndexes(const std::string& side, const IndexFigures& figures);
   // Thread-safe once the kind has been asked for.
@@ -82,6 +90,7 @@ class PeerMetrics {
   prometheus::Gauge& up;
   prometheus::Counter& sent_bytes;
   prometheus::Counter& received_bytes;
+  prometheus::Counter& resumed_connections;
   prometheus::Counter& base_ots;
   prometheus::Counter& cheating;
   prometheus::Counter& own_lane_blocks;

@@ -72,6 +72,15 @@ groups:
           description: "{{ $labels.instance }} has counted {{ $value }} such checks with {{ $labels.peer }}. At 5, covert and malicious jobs stop."
           runbook: docs/runbook.md#duetcheckunfinished
 
+      - alert: DuetCovertJobsSuspended
+        expr: duet_covert_jobs_suspended == 1
+        labels:
+          severity: critical
+        annotations:
+          summary: Covert jobs with {{ $labels.peer }} are suspended
+          description: "{{ $labels.instance }} refuses them, because one broke off when the peer was to open its copies."
+          runbook: docs/runbook.md#duetcovertjobssuspended
+
       - alert: DuetRekeyingStopped
         expr: duet_rekeying_stopped == 1
         labels:

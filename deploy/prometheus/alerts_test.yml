@@ -146,6 +146,22 @@ tests:
               runbook: docs/runbook.md#duetrekeyingstopped
       - {alertname: DuetRekeyingStopped, eval_time: 181m, exp_alerts: []}
 
+  - name: a covert job that breaks off needs an operator
+    interval: 1m
+    input_series:
+      - {series: 'duet_covert_jobs_suspended{instance="a", peer="bob"}', values: 0x9 1x119 0x10}
+    alert_rule_test:
+      - {alertname: DuetCovertJobsSuspended, eval_time: 9m, exp_alerts: []}
+      - alertname: DuetCovertJobsSuspended
+        eval_time: 120m
+        exp_alerts:
+          - exp_labels: {instance: a, peer: bob, severity: critical}
+            exp_annotations:
+              summary: Covert jobs with bob are suspended
+              description: a refuses them, because one broke off when the peer was to open its copies.
+              runbook: docs/runbook.md#duetcovertjobssuspended
+      - {alertname: DuetCovertJobsSuspended, eval_time: 131m, exp_alerts: []}
+
   - name: failures add up over codes, and successes over protocols
     interval: 1m
     input_series:

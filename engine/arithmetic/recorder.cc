@@ -29,6 +29,8 @@ Spot Recorder::Add(Instruction instruction) {
         "the job takes more than the limit of {} steps in the field; work on whole arrays rather than in loops",
         kMaxTapeSteps);
   }
+  constexpr std::uint64_t kStepsAhead = 1 << 12;
+  if (on_growth_ && steps_ > announced_steps_) on_growth_(announced_steps_ = steps_ + kStepsAhead);
   tape_.instructions.push_back(std::move(instruction));
   return static_cast<Spot>(tape_.instructions.size() - 1);
 }

@@ -1,6 +1,7 @@
 // Writes a tape's instructions, and works out at once those on constants.
 #pragma once
 
+#include <functional>
 #include <initializer_list>
 #include <utility>
 #include <vector>
@@ -17,6 +18,9 @@ Block ElementOf(const mpz_class& number, Type domain = kFp);
 
 class Recorder {
  public:
+  // Has it call `on_growth`, which may throw, before it passes the steps that it gave the last time.
+  void CallOnGrowth(std::function<void(std::uint64_t steps)> on_growth) { on_growth_ = std::move(on_growth); }
+
   using Multiples = std::vector<std::pair<Spot, mpz_class>>;
 
   const Instruction& operator[](Spot spot) const { return tape_.instructions[spot]; }
@@ -50,6 +54,8 @@ class Recorder {
 
   Tape tape_;
   std::uint64_t steps_ = 0;
+  std::uint64_t announced_steps_ = 0;
+  std::function<void(std::uint64_t)> on_growth_;
 };
 
 }  // namespace duet

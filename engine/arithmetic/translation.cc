@@ -49,12 +49,15 @@ std::string WhyUnsupported(const Graph& graph, const GraphNode& node, bool is_po
 
 class Translator {
  public:
-  Translator(const Computation& computation, std::uint32_t spare_bits)
+  Translator(const Computation& computation, std::uint32_t spare_bits,
+             const std::function<void(std::uint64_t)>& on_growth)
       : from_(computation),
         graph_(computation.graph),
         bounds_(BoundsOfValues(graph_)),
         integers_(tape_, spare_bits),
-        numbers_(graph_.nodes().size()) {}
+        numbers_(graph_.nodes().size()) {
+    tape_.CallOnGrowth(on_growth);
+  }
 
   Tape Run() && {
     const std::vector<bool> live = Ancestors(graph_, from_.outputs);
@@ -237,12 +240,12 @@ std::string WhyNoTape(const Computation& computation) {
 }
 
 // Longer masks leave less room in the field, which may take more openings, and so longer masks again.
-Tape TranslateToTape(const Computation& computation) {
+Tape TranslateToTape(const Computation& computation, const std::function<void(std::uint64_t steps)>& on_growth) {
   const Computation unrolled = UnrollTrees(computation, [](const GraphNode& node) {
     return node.owner != Owner::kPublic && node.op != Op::kSum && node.op != Op::kXorAll;  // Those two are local sums.
   });
   for (std::uint32_t spare_bits = kLeastSpareMaskBits;;) {
-    Tape tape = Translator(unrolled, spare_bits).Run();
+    Tape tape = Translator(unrolled, spare_bits, on_growth).Run();
     const std::uint32_t needed = SpareBitsNeededBy(tape);
     if (needed <= spare_bits) return tape;
     spare_bits = needed;

@@ -2,6 +2,7 @@
 // integer or a bool comes in as bits, each of which is proven to be one.
 #pragma once
 
+#include <functional>
 #include <string>
 
 #include "engine/arithmetic/tape.h"
@@ -14,7 +15,7 @@ inline constexpr std::uint32_t kWidestOnTape = 2048;
 // In words, something of the computation's that no tape can do. Empty if there is nothing.
 std::string WhyNoTape(const Computation& computation);
 
-// For a computation that a tape can do. Throws BadInput if the job would pass a limit.
-Tape TranslateToTape(const Computation& computation);
+// For a computation that a tape can do. Throws BadInput if the job would pass a limit. `on_growth` is as in Recorder.
+Tape TranslateToTape(const Computation& computation, const std::function<void(std::uint64_t steps)>& on_growth = {});
 
 }  // namespace duet

@@ -23,12 +23,26 @@ class Cache {
     return found->second->value;
   }
 
-  // It replaces one of that name. The newest stays even if it alone is over the capacity, so that its users share it.
-  void Insert(const std::string& name, std::shared_ptr<const T> value, std::uint64_t bytes) {
+  // It replaces one of that name. The newest, and any that are in use, stay even past the capacity, so that their users
+  // share them.
+  void Insert(const std::string& name, const std::shared_ptr<const T>& value, std::uint64_t bytes) {
     Erase(name);
-    by_name_[name] = by_use_.insert(by_use_.begin(), {name, std::move(value), bytes});
+    by_name_[name] = by_use_.insert(by_use_.begin(), {name, value, bytes});
     bytes_ += bytes;
-    while (bytes_ > capacity_ && by_use_.size() > 1) Erase(by_use_.back().name);
+    TrimTo(capacity_);
+  }
+
+  // Drops values that nobody else holds, until it has at most that many bytes. Returns how many it has.
+  std::uint64_t TrimTo(std::uint64_t most) {
+    for (auto next = by_use_.end(); bytes_ > most && next != by_use_.begin();) {
+      const auto entry = std::prev(next);
+      if (entry->value.use_count() > 1) {
+        next = entry;
+      } else {
+        Erase(entry->name);
+      }
+    }
+    return bytes_;
   }
 
   void Erase(const std::string& name) {

@@ -9,11 +9,11 @@ namespace duet {
 namespace {
 
 constexpr auto kCodeNames = std::to_array<std::string_view>(
-    {"BAD_INPUT",         "NOT_FOUND",      "ID_IN_USE",     "RESOURCE_EXHAUSTED", "REFUSED",
-     "PERMISSION_DENIED", "TERMS_MISMATCH", "PEER_TIMEOUT",  "QUEUE_TIMEOUT",      "DEADLINE_EXCEEDED",
-     "CANCELLED",         "LINK_LOST",      "PEER_FAILED",   "PEER_MISBEHAVED",    "CHEATING",
-     "RESTARTED",         "UNREACHABLE",    "SYSTEM",        "INTERNAL",           "OVERFLOW",
-     "DIVISION_BY_ZERO",  "REPEATED_KEY",   "BOUND_EXCEEDED"});
+    {"BAD_INPUT",         "NOT_FOUND",      "ID_IN_USE",      "RESOURCE_EXHAUSTED", "REFUSED",
+     "PERMISSION_DENIED", "TERMS_MISMATCH", "PEER_TIMEOUT",   "QUEUE_TIMEOUT",      "DEADLINE_EXCEEDED",
+     "CANCELLED",         "LINK_LOST",      "PEER_FAILED",    "PEER_MISBEHAVED",    "CHEATING",
+     "RESTARTED",         "UNREACHABLE",    "SYSTEM",         "INTERNAL",           "OVERFLOW",
+     "DIVISION_BY_ZERO",  "REPEATED_KEY",   "BOUND_EXCEEDED", "BROKEN_OFF"});
 static_assert(kCodeNames.size() == kCodeCount);
 
 }  // namespace

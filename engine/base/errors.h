@@ -38,9 +38,10 @@ enum class Code : std::uint8_t {
   kDivisionByZero,
   kRepeatedKey,
   kBoundExceeded,
+  kBrokenOff,
 };
 
-inline constexpr std::size_t kCodeCount = static_cast<std::size_t>(Code::kBoundExceeded) + 1;
+inline constexpr std::size_t kCodeCount = static_cast<std::size_t>(Code::kBrokenOff) + 1;
 
 std::string_view CodeName(Code code);
 std::optional<Code> ParseCode(std::string_view name);

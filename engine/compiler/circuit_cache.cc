@@ -1,9 +1,11 @@
 #include "engine/compiler/circuit_cache.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "engine/arithmetic/encoding.h"
 #include "engine/base/scope_exit.h"
+#include "engine/circuit/optimiser.h"
 #include "engine/compiler/circuit_verifier.h"
 
 namespace duet {
@@ -31,7 +33,23 @@ void Walk(Coder& coder, SplitCircuit& split) {
 
 }  // namespace
 
-SharedCircuit CircuitCache::Get(const Fragment& fragment, Family family) {
+// The bytes for each estimated gate are the most that were measured, over wide products, quotients and sums.
+std::uint64_t MemoryToCompile(const Fragment& fragment, Family family) {
+  constexpr std::uint64_t kToBuild = 56;
+  constexpr std::uint64_t kToRewriteCuts = 90;
+  constexpr std::uint64_t kToMakeShallow = 110;
+  const std::uint64_t gates = fragment.estimated_gates;
+  const bool is_shallow = fragment.has_families && family != Family::kSize;
+  return gates * (kToBuild + (is_shallow ? kToMakeShallow : 0)) + std::min(gates, kMaxGatesForCuts) * kToRewriteCuts;
+}
+
+CircuitCache::CircuitCache(CircuitStore* store, Budget* memory)
+    : store_(store), memory_(memory != nullptr ? *memory : unlimited_), entry_(memory_, [this](std::uint64_t most) {
+        const Lock lock(mutex_);
+        return circuits_.TrimTo(most);
+      }) {}
+
+SharedCircuit CircuitCache::Get(const Fragment& fragment, Family family, const std::function<void()>& before_making) {
   if (!fragment.has_families) family = Family::kSize;
   const std::string key =
       fmt::format("{}-{}-{}", kCompilerVersion, family == Family::kSize ? "size" : "depth", fragment.key);
@@ -46,6 +64,7 @@ SharedCircuit CircuitCache::Get(const Fragment& fragment, Family family) {
     made_.notify_all();
   });
 
+  if (is_large && before_making) before_making();
   const auto split = std::make_shared<SplitCircuit>();
   auto encoded = is_large && store_ != nullptr ? store_->Read(key) : std::nullopt;
   if (encoded) {
@@ -60,8 +79,9 @@ SharedCircuit CircuitCache::Get(const Fragment& fragment, Family family) {
   }
   Verify(*split);
   split->digest = Hasher("duet circuit").Add(*encoded).Finish();
+  split->bytes = sizeof(SplitCircuit) + encoded->size();
   const Lock lock(mutex_);
-  circuits_.Insert(key, split, sizeof(SplitCircuit) + encoded->size());
+  circuits_.Insert(key, split, split->bytes);
   return split;
 }
 

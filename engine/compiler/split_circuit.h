@@ -50,11 +50,12 @@ struct CircuitPart {
 
 struct SplitCircuit {
   std::array<CircuitPart, kCircuitParts> parts;
-  Digest digest;  // Of its encoding.
+  Digest digest;            // Of its encoding.
+  std::uint64_t bytes = 0;  // In memory.
 };
 using SharedCircuit = std::shared_ptr<const SplitCircuit>;
 
-// The result has no digest yet.
+// The result has no digest or size yet.
 SplitCircuit CompileFragment(const Fragment& fragment, Family family);
 
 }  // namespace duet

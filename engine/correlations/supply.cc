@@ -64,6 +64,27 @@ std::uint64_t Demand::MemoryToMake(std::uint64_t lanes) const {
   return std::min(blocks(), lanes) * 2 * block_tiles * kBlockBits * sizeof(Block);
 }
 
+std::uint64_t Demand::MemoryInJob() const {
+  const KindInfo& info = Describe(kind);
+  // A block from a pool is held twice as it is unpacked.
+  const std::uint64_t held = std::min(2 * units(), (kBlocksAheadOfFollower + 1) * info.Units(block_items()));
+  return held * info.unit_bytes + MemoryToMake(kBlocksAhead + 1);
+}
+
+// A step's items are held as they are made, packed and sealed, and its OTs in both directions until they are checked.
+std::uint64_t Demand::MemoryInRefill() const {
+  const KindInfo& info = Describe(kind);
+  const std::uint64_t step = std::min<std::uint64_t>(items, info.refill_step_items);
+  const std::uint64_t ots = kind == Kind::kAuthenticatedTriples
+                                ? AndTripleMemory(step)
+                                : 2 * info.tiles(step, options) * kBlockBits * sizeof(Block);
+  // As a round ends, a Ferret is there twice.
+  const std::uint64_t generators = (options.ot == OtSource::kFerret ? 2 * Ferret::Memory(options.ferret) : 0) +
+                                   (info.vole_role ? VoleExtension::kMemory : 0);
+  constexpr std::uint64_t kScratch = 8 * kMiB;
+  return 3 * info.Units(step) * info.unit_bytes + ots + generators + kScratch;
+}
+
 bool UsesGeneratorState(std::span<const Demand> demands) { return std::ranges::any_of(demands, &Demand::uses_ferret); }
 
 bool Suits(const GeneratorState& state, std::span<const Demand> demands) {

@@ -12,6 +12,11 @@
 
 namespace duet {
 
+// How many of a demand's blocks other lanes may make ahead of the job.
+inline constexpr std::uint64_t kBlocksAhead = 3;
+// The follower's job may be a little behind the leader's when an order arrives.
+inline constexpr std::uint64_t kBlocksAheadOfFollower = kBlocksAhead + 2;
+
 // All that a job will take of one kind. The two sides list their demands in the same order.
 struct Demand {
   Kind kind;
@@ -44,6 +49,9 @@ struct Demand {
   bool IsWorthMakingAhead() const;
   // Whether making the items is bound by the cores and their caches, so that more lanes than a few gain nothing.
   bool IsBoundByCores() const;
+  // The most that the blocks and their generators hold: in a job, and in a refill of this many items.
+  std::uint64_t MemoryInJob() const;
+  std::uint64_t MemoryInRefill() const;
   // The most that the generators hold, beside the blocks themselves, while up to this many lanes make blocks at once.
   std::uint64_t MemoryToMake(std::uint64_t lanes) const;
 

@@ -38,8 +38,11 @@ std::optional<Choice> ChooseWithIndexes(const IndexedComputation& job, const Met
   if (job.uses.empty() || !safe || !CanRun(*safe, job.computation)) return std::nullopt;
   std::optional<Choice> choice;
   try {
-    Planner planner(job.computation, circuits, NoExtraAnswers());
-    choice = Choose(*safe, planner, agreed);
+    {
+      // It gives its memory back before the other plan asks for any.
+      Planner planner(job.computation, circuits, NoExtraAnswers());
+      choice = Choose(*safe, planner, agreed);
+    }
     if (choice->protocol->security() != Security::kMalicious && choice->protocol->name() != kYaoName)
       throw InternalError("an index would be opened under {}", choice->protocol->name());
     const Cost cost = choice->Price(Party::k0);

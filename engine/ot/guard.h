@@ -22,6 +22,8 @@ class Guard {
   virtual void Challenging() = 0;
   // Called if the peer has not answered a challenge, which would give a cheater a free try. The keys are lost.
   virtual void Unanswered() noexcept = 0;
+  // The same in a covert job, where walking away is how a cheater escapes. Covert jobs are suspended as well.
+  virtual void BrokenOff() noexcept = 0;
 
   // A MAC check is Enter, Opening, Passed and Leave. Enter returns once no other check is under way, and the keys are
   // durably marked as at risk.

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "engine/arithmetic/translation.h"
+#include "engine/base/scope_exit.h"
 #include "engine/ir/verifier.h"
 #include "engine/operators/arithmetic.h"
 #include "engine/operators/open.h"
@@ -21,6 +22,9 @@ namespace {
 
 // Shallow circuits are several times the size, so past this only the small ones are made.
 constexpr std::uint64_t kMostGatesMadeShallow = 1 << 22;
+// As measured. Each plan has its own copies of the graph.
+constexpr std::uint64_t kBytesOfNode = 512;
+constexpr std::uint64_t kBytesOfTapeStep = 160;
 
 std::shared_ptr<const Computation> Simplified(const Computation& expanded) {
   auto computation = std::make_shared<const Computation>(Simplify(expanded));
@@ -46,7 +50,12 @@ std::shared_ptr<const Computation> ForCheatingPeer(const Computation& computatio
 }  // namespace
 
 Planner::Planner(Computation source, CircuitCache& cache, AnswerBounds bounds)
-    : source_(std::move(source)), cache_(cache), bounds_(std::move(bounds)), has_tables_(HasTables(source_)) {
+    : source_(std::move(source)),
+      cache_(cache),
+      bounds_(std::move(bounds)),
+      has_tables_(HasTables(source_)),
+      reserved_(cache.memory()) {
+  Reserve(source_.graph.nodes().size() * kBytesOfNode);
   Verify(source_);
 }
 
@@ -80,7 +89,7 @@ Plan Planner::Make(PlanTarget target) {
       return MakeOfCircuits(ForCheatingPeer(source_), target);
     case PlanTarget::Kind::kFields:
       return AssemblePlan(std::make_shared<const Computation>(source_), {},
-                          {std::make_shared<ArithmeticOperator>(TranslateToTape(source_))});
+                          {std::make_shared<ArithmeticOperator>(MakeTape())});
     case PlanTarget::Kind::kIntersection:
       return PlanWholeIntersection(source_);
     case PlanTarget::Kind::kRings:
@@ -96,7 +105,31 @@ Plan Planner::Make(PlanTarget target) {
   return PlanFor(bits);
 }
 
+void Planner::Reserve(std::uint64_t bytes) {
+  reserved_.Require(bytes, "planning the job");
+  peak_memory_ = std::max(peak_memory_, reserved_.bytes());
+}
+
+Tape Planner::MakeTape() {
+  std::uint64_t reserved_steps = 0;
+  return TranslateToTape(source_, [&](std::uint64_t steps) {
+    if (steps > reserved_steps) Reserve((steps - std::exchange(reserved_steps, steps)) * kBytesOfTapeStep);
+  });
+}
+
+void Planner::Compile(CircuitUse& use, Family family, std::vector<Register>& registers) {
+  const std::uint64_t before = reserved_.bytes();
+  const std::uint64_t to_compile = MemoryToCompile(use.fragment, family);
+  peak_memory_ = std::max(peak_memory_, before + to_compile);
+  {
+    const ScopeExit give_back([&] { reserved_.ShrinkTo(before); });
+    use.Compile(family, cache_, registers, [&] { Reserve(to_compile); });
+  }
+  if (held_circuits_.insert(use.circuit->digest).second) Reserve(use.circuit->bytes);
+}
+
 Plan Planner::MakeOfCircuits(const std::shared_ptr<const Computation>& computation, PlanTarget target) {
+  Reserve(computation->graph.nodes().size() * kBytesOfNode);
   PlanBuilder builder(*computation);
   std::vector<SharedOperator> operators = JointOperators(builder, *computation);
   if (target.kind == PlanTarget::Kind::kBound) {
@@ -110,7 +143,7 @@ Plan Planner::MakeOfCircuits(const std::shared_ptr<const Computation>& computati
   const bool is_on_shares = target.tables == PlanTarget::Tables::kByMessages;
   for (const SharedOperator& op : operators) {
     for (CircuitUse& use : op->circuits())
-      use.Compile(is_on_shares ? builder.PreferredFamily(use, family) : family, cache_, builder.registers());
+      Compile(use, is_on_shares ? builder.PreferredFamily(use, family) : family, builder.registers());
   }
   return AssemblePlan(computation, std::move(builder.registers()), operators);
 }

@@ -2,8 +2,9 @@
 
 namespace duet {
 
-void CircuitUse::Compile(Family family, CircuitCache& cache, std::vector<Register>& registers) {
-  circuit = cache.Get(fragment, family);
+void CircuitUse::Compile(Family family, CircuitCache& cache, std::vector<Register>& registers,
+                         const std::function<void()>& before_making) {
+  circuit = cache.Get(fragment, family, before_making);
   fragment.nodes = std::vector<GraphNode>();
   const std::array parts = {&once.clear, &once.joint, &rows.clear, &rows.joint};
   std::array<RegisterId, 2> singles{};

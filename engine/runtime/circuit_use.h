@@ -62,7 +62,8 @@ struct Step {
 
 struct CircuitUse {
   // Compiles the fragment and lets go of its nodes. What the circuit computes only once gets new registers.
-  void Compile(Family family, CircuitCache& cache, std::vector<Register>& registers);
+  void Compile(Family family, CircuitCache& cache, std::vector<Register>& registers,
+               const std::function<void()>& before_making = {});
 
   Fragment fragment;
   std::vector<Leaf> leaves;  // By the fragment's leaves.

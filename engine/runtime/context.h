@@ -20,7 +20,8 @@ class Observer {
   virtual void CheckStop() = 0;
   // Called before the first byte from which the peer can learn an output. Throws to stop the job.
   virtual void Releasing() = 0;
-  // Whether the job has been stopped by this side's own doing, and not by the peer or the link.
+  // Whether the job has been stopped by this side's own doing, and not by the peer or the link, nor after
+  // they had held it up.
   virtual bool StoppedHere() = 0;
 };
 

@@ -9,11 +9,11 @@
 #include <functional>
 #include <vector>
 
-#include "daemon/link/lane.h"
 #include "daemon/system/memory.h"
 #include "daemon/system/socket.h"
 #include "engine/base/errors.h"
 #include "engine/correlations/ots.h"
+#include "tests/support/link_end.h"
 #include "tests/support/two_parties.h"
 
 namespace duet {
@@ -40,13 +40,6 @@ constexpr auto kForms = std::to_array<Form>({
     {"ferret-malicious", OtSource::kFerret, OtChecks::kOn},
 });
 
-std::unique_ptr<Lane> OpenLane(const TlsContext& tls, Descriptor socket, Connection::Role role,
-                               const Patience& patience) {
-  auto connection = std::make_unique<Connection>(tls, std::move(socket), role);
-  while (!connection->Handshake()) patience.Await(connection->PollEntry(true));
-  return std::make_unique<Lane>(std::move(connection), std::chrono::seconds(30));
-}
-
 // Seconds from when both sides are ready until both have done `step` for every block.
 double Time(Lane& lane, const std::function<void()>& step) {
   const auto meet = [&] {
@@ -72,7 +65,7 @@ double BytesPerSecond(Lane& lane, bool leads) {
 // The leader receives. Ferret runs both ways, and both directions' OTs count. One OT of each piece is kept, and checked
 // after the clock has stopped.
 std::string Measure(Lane& lane, bool leads, const Form& form) {
-  const TaskId id{Hasher("bench").Add(lane.exporter()).Add(form.name).Finish()};
+  const TaskId id{Hasher("bench").Add(lane.id()).Add(form.name).Finish()};
   const DomainKeys keys(KeyDomain::kSemiHonest, lane, id, leads, OneByOne, form.checks);
   RecordingGuard guard;
   const TaskKeys task_keys{keys, leads, guard};
@@ -112,20 +105,26 @@ void RunSide(Lane& lane, bool leads, const std::vector<std::string_view>& names)
 
 int RunBothSides(const std::vector<std::string_view>& names) {
   KeepFreedPages();
-  const Descriptor listener = Listen({"127.0.0.1", 0});
+  SetLogLevel("error");
+  Descriptor socket = Listen({"127.0.0.1", 0});
+  const Address address{"127.0.0.1", PortOf(socket)};
+  const std::array identities = {Identity::Generate(), Identity::Generate()};
   const pid_t child = fork();
   if (child < 0) throw SystemError("cannot fork");
-  const TlsContext tls(Identity::Generate());
-  const Event never;
-  const Patience patience{Clock::now() + std::chrono::seconds(30), never};
   if (child == 0) {
-    RunSide(*OpenLane(tls, Connect({"127.0.0.1", PortOf(listener)}, patience), Connection::Role::kDialler, patience),
-            false, names);
+    LinkEnd end(identities[1], {"peer", address, {identities[0].fingerprint()}}, {});
+    const std::shared_ptr<Lane> lane = end.AwaitSession()->OpenLane(0);
+    RunSide(*lane, false, names);
+    lane->SendEnd();
+    end.AwaitGoodbye();
     return 0;
   }
-  patience.Await({listener.get(), POLLIN, 0});
-  std::string host;
-  RunSide(*OpenLane(tls, Accept(listener, host), Connection::Role::kAcceptor, patience), true, names);
+  {
+    LinkEnd end(identities[0], {"peer", std::nullopt, {identities[1].fingerprint()}}, {}, std::move(socket));
+    const std::shared_ptr<Lane> lane = end.AwaitSession()->OpenLane(0);
+    RunSide(*lane, true, names);
+    lane->ReceiveEnd();
+  }
   int status = 0;
   return waitpid(child, &status, 0) == child && status == 0 ? 0 : 1;
 }

@@ -35,9 +35,8 @@ def run_jobs(pair, digest, seed, stop):
                 assert numbers(call.result().outputs["out0"]) == [factor * value for value in values]
                 reported.append((side, call.result()))
             else:
-                # An id is in use if one side had started the job, and the other had not heard, when the link broke.
                 code = dict(call.trailing_metadata() or ()).get("duet-error-code")
-                assert code in {"LINK_LOST", "PEER_TIMEOUT", "QUEUE_TIMEOUT", "ID_IN_USE"} or (
+                assert code in {"LINK_LOST", "PEER_TIMEOUT", "QUEUE_TIMEOUT"} or (
                     code is None and call.code() != grpc.StatusCode.DEADLINE_EXCEEDED
                 ), call.details()
         if len(calls) < 2:

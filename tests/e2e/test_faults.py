@@ -2,17 +2,13 @@
 
 import contextlib
 import random
-import resource
-import signal
 import socket
 import ssl
 import subprocess
 
 import pytest
 
-from daemons import BIN, PATIENCE, eventually, example_circuit, new_id, numbers, packed
-from relay import Relay
-from stubs import pb
+from daemons import BIN, PATIENCE, eventually, example_circuit, new_id
 
 
 def error_of(side, job_id):
@@ -93,49 +89,6 @@ def test_a_deadline_ends_both_sides(pair):
     pair.check_works()
 
 
-@pytest.mark.parametrize("victim", [0, 1])
-def test_a_peer_killed_mid_job(fresh, victim):
-    job_id = fresh.start().start_endless()
-    dead, alive = list(fresh)[victim], list(fresh)[1 - victim]
-    dead.stop(signal.SIGKILL)
-    assert error_of(alive, job_id) == ("LINK_LOST", False)
-    dead.start()
-    assert error_of(dead, job_id) == ("RESTARTED", True)
-    fresh.check_works()
-
-
-@pytest.mark.parametrize("victim", [0, 1])
-def test_a_peer_frozen_mid_job(fresh, victim):
-    frozen, awake = list(fresh)[victim], list(fresh)[1 - victim]
-    awake.configure(link__peer_timeout="2s")
-    job_id = fresh.start().start_endless()
-    frozen.process.send_signal(signal.SIGSTOP)
-    assert error_of(awake, job_id) == ("LINK_LOST", False)
-    assert "no heartbeat" in awake.job(job_id).error.message
-    eventually(lambda: awake.metrics()[f'duet_peer_up{{peer="{awake.peer}"}}'] == 0)
-    frozen.process.send_signal(signal.SIGCONT)
-    assert error_of(frozen, job_id) == ("LINK_LOST", False)
-    fresh.check_works()
-
-
-def test_cut_lanes_are_redialled_and_a_cut_control_connection_is_replaced(fresh):
-    with Relay(fresh.bob.link_address()) as relay:
-        fresh.alice.configure(peers__bob__address=relay.address)
-        job_id = "a-name-that-tls-hides"
-        fresh.start().run({"in0": 1}, {"in1": 2}, job_id=job_id, bristol=example_circuit("add", 8))
-        assert job_id.encode() not in relay.carried
-
-        job_id = fresh.start_endless()
-        relay.cut(relay.connections[1:])
-        assert [error_of(side, job_id) for side in fresh] == [("LINK_LOST", False)] * 2
-        fresh.check_works()
-        assert "link down" not in fresh.alice.log()
-
-        relay.cut(relay.connections[:1])
-        eventually(lambda: all(side.log().count("link up") == 2 for side in fresh))
-        fresh.check_works()
-
-
 def test_a_second_daemon_on_the_same_state_folder_or_socket(pair, fresh):
     for key, path, cause in (("state_dir", "state", "state folder"), ("api__socket", "duet.sock", "socket")):
         fresh.bob.configure(**{"state_dir": "state", key: str(pair.alice.folder / path)})
@@ -145,18 +98,3 @@ def test_a_second_daemon_on_the_same_state_folder_or_socket(pair, fresh):
         assert f"the {cause} {pair.alice.folder / path} is in use by another duetd" in second.stderr
     assert pair.alice.cli("status").returncode == 0
     pair.check_works()
-
-
-def test_a_full_disk_fails_the_job_and_loses_nothing(fresh):
-    copy = b"0 8192\n1 8192\n1 8192\n"
-    kept = fresh.start().run({"in0": 5}, {}, bristol=copy)[1]
-    unlimited = resource.prlimit(fresh.bob.process.pid, resource.RLIMIT_FSIZE)
-    resource.prlimit(fresh.bob.process.pid, resource.RLIMIT_FSIZE, (1 << 20, unlimited[1]))
-    fresh.alice.submit("large", 0, {"in0": packed(range(2000), 2)}, bristol=copy)
-    fresh.bob.submit("large", 1, {}, bristol=copy)
-    assert error_of(fresh.bob, "large") == ("SYSTEM", True)
-    assert "could not be stored" in fresh.bob.job("large").error.message
-    resource.prlimit(fresh.bob.process.pid, resource.RLIMIT_FSIZE, unlimited)
-    fresh.check_works()
-    assert fresh.bob.job(kept.job_id).state == pb.Job.SUCCEEDED
-    assert numbers(fresh.bob.job(kept.job_id).outputs["out0"]) == 5

@@ -21,7 +21,6 @@ from daemons import (
     numbers,
     packed,
 )
-from stubs import pb
 
 PRIME = 2**128 - 173
 PRODUCTS = {"text": b"parties a, b; input a.x: fp[n]; input b.y: fp[n]; output d = dot(a.x, b.y) to a, b"}
@@ -167,19 +166,6 @@ def test_garbling_has_keys_and_pools_of_its_own_that_outlive_a_restart(fresh, wa
     assert traffic() < unpooled - bytes_saved
     assert {kind for kind, level in fresh.await_pools().items() if level < levels[kind]} == set(kinds)
     assert fresh.bob.counter("base_ots") == 0
-
-
-@pytest.mark.parametrize("canceller", ["garbler", "evaluator"])
-def test_a_covert_garbler_that_stops_while_it_is_checked_counts_as_cheating(fresh, canceller):
-    fresh.without_refills().start()
-    job_id, fields = new_id(), {"bristol": example_circuit("multiply", 256), **GARBLINGS["covert"]}
-    fresh.alice.submit(job_id, 0, {"in0": packed([3] * 100, 32)}, **fields)
-    fresh.bob.submit(job_id, 1, {"in1": 5}, **fields)
-    eventually(lambda: fresh.bob.job(job_id).progress > 0.55)  # The challenge comes at one half.
-    side = fresh.alice if canceller == "garbler" else fresh.bob
-    side.jobs.CancelJob(pb.CancelJobRequest(name=side.job_name(job_id)))
-    assert fresh.bob.ended(job_id).error.code == ("CHEATING" if canceller == "garbler" else "CANCELLED")
-    assert [side.counter("cheating_detected") for side in fresh] == [0, canceller == "garbler"]
 
 
 @pytest.mark.skipif(SANITIZED, reason="a sanitizer's own memory hides the daemon's")

@@ -122,7 +122,7 @@ def test_the_learners_own_records_tell_the_truth(fresh):
     assert (job.state, job.progress, job.error.peer_may_have_output, job.outputs) == (pb.Job.FAILED, 1, True, {})
     assert job.error.message.startswith("the output 'total' comes from arithmetic")
     again = failure(learner.run, "learner", own_inputs(OVERFLOWS), job.job_id, **SOURCE)
-    assert again == (grpc.StatusCode.OUT_OF_RANGE, "OVERFLOW", job.error.message)
+    assert (*again[:2], again[2].startswith(job.error.message)) == (grpc.StatusCode.OUT_OF_RANGE, "OVERFLOW", True)
     assert "has no outputs" in failure(list, learner.jobs.ReadOutputs(pb.ReadOutputsRequest(name=job.name)))[2]
     (record,) = learner.records(job_id=job.job_id)
     assert (record.outcome, record.own_outputs, record.peer_outputs) == ("OVERFLOW", "", "below")

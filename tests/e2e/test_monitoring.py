@@ -148,6 +148,10 @@ def submit_on_one_side(side):
     assert {side.ended(job_id).error.code for job_id in job_ids} == {"PEER_TIMEOUT"}
 
 
+def raised(prometheus):
+    return {(alert["state"], alert["annotations"]["summary"]) for alert in prometheus.api("alerts")["alerts"]}
+
+
 @pytest.fixture(scope="module")
 def history(tmp_path_factory):
     """Prometheus and alice, both still running, and the times of each period."""
@@ -178,6 +182,8 @@ def history(tmp_path_factory):
             expiry = "duet_api_certificate_expiry_timestamp_seconds"
             eventually(lambda: pair.alice.metrics()[expiry] < time.time() + 8 * DAY)
             troubled = prometheus.caught_up()
+            firing = ("firing", "Covert jobs with alice are suspended")
+            eventually(lambda: firing in raised(prometheus), seconds=10)
             pages = [get(f"http://{side.settings()['metrics']['listen']}/metrics") for side in pair]
 
             pair.bob.stop()
@@ -256,7 +262,9 @@ def test_the_dashboard_leads_with_pools_and_no_panel_hides_another():
 @pytest.mark.parametrize("target", QUERIES.values(), ids=QUERIES)
 def test_a_dashboard_query_returns_the_daemons_data(history, target):
     series = plotted(history, target)
-    assert any(0 < abs(float(value)) < math.inf for each in series for _, value in each["values"])
+    has_risen = any(0 < abs(float(value)) < math.inf for each in series for _, value in each["values"])
+    assert series
+    assert has_risen != ("duet_cheating_detected_total" in target["expr"])  # No real daemon cheats.
     legend = set(re.findall(r"{{(\w+)}}", target.get("legendFormat", "")))
     assert all(legend <= each["metric"].keys() for each in series)
     # A constant, or a query that ignores a variable, would still return something.
@@ -322,7 +330,8 @@ def test_each_trouble_meets_its_alerts_condition_on_the_right_side(history):
     # The covert job's own pools are in whatever state its end left them.
     held = {each for each in conditions(history, history.troubled) if not each[-1].startswith("checked-")}
     assert held == {
-        ("DuetCheatingDetected", "bob"),
+        ("DuetCovertJobsSuspended", "bob"),
+        ("DuetCheckUnfinished", "bob"),
         ("DuetDiskFull", "bob"),
         ("DuetRefillStalled", "alice", "ring8-triples"),
         ("DuetPoolLow", "alice", "bit-triples"),
@@ -333,16 +342,11 @@ def test_each_trouble_meets_its_alerts_condition_on_the_right_side(history):
 
 
 def test_a_stopped_peer_is_down_and_silences_the_alerts_that_follow_from_that(history):
-    lasting = {("DuetCheatingDetected", "bob"), ("DuetCertificateExpiring", "alice")}
+    lasting = {("DuetCertificateExpiring", "alice")}
     assert conditions(history, history.stopped) == {("DuetPeerDown", "alice"), ("DuetDaemonDown", "bob"), *lasting}
 
 
 def test_prometheus_runs_the_rules_and_fills_in_their_text(history):
-    def raised():
-        alerts = history.prometheus.api("alerts")["alerts"]
-        return {(alert["state"], alert["annotations"]["summary"]) for alert in alerts}
-
-    expected = {("firing", "alice failed a check against cheating"), ("pending", "The link to bob is down")}
-    eventually(lambda: raised() >= expected, seconds=10)
+    eventually(lambda: ("pending", "The link to bob is down") in raised(history.prometheus), seconds=10)
     rules = [rule for group in history.prometheus.api("rules")["groups"] for rule in group["rules"]]
     assert {rule["name"]: rule["health"] for rule in rules} == dict.fromkeys(ALERTS, "ok")

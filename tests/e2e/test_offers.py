@@ -115,18 +115,44 @@ def test_an_offer_and_its_quota_survive_a_kill_and_count_failed_jobs(idle):
     assert "there is room again in" in refusal(idle.alice)
 
 
-def test_cheating_stops_the_offers_that_rely_on_honesty_until_they_are_made_again(idle):
+def test_a_covert_job_that_breaks_off_suspends_covert_jobs_and_no_offer_at_another_level(idle):
     serve(idle.bob)
-    guarded = {"bristol": example_circuit("add", 8), "security": "malicious"}
-    idle.bob.serve(1, {"in1": 2}, UNLIMITED, **guarded)
+    adding = {"bristol": example_circuit("add", 8)}
+    idle.bob.serve(1, {"in1": 2}, UNLIMITED, security="malicious", **adding)
     idle.break_off_a_covert_job()
+    assert [idle.bob.counter("cheating_detected"), idle.bob.counter("job_errors", code="BROKEN_OFF")] == [0, 1]
+    assert idle.bob.counter("epochs_ended", reason="unfinished-check") == 1
+
+    def run_covert():
+        job_id, fields = new_id(), {"bristol": example_circuit("add", 9), **GARBLINGS["covert"]}
+        for party, side in enumerate(idle):
+            side.submit(job_id, party, {f"in{party}": 1}, **fields)
+        return idle.bob.ended(job_id)
+
     for _ in range(2):
-        assert "ended with CHEATING" in refusal(idle.alice)
-        assert sorted("CHEATING" in offer.problem for offer in idle.bob.list_offers()) == [False, True]
-        assert numbers(idle.alice.run(0, {"in0": 1}, **guarded).outputs["out0"]) == 3
+        assert ask(idle.alice) == [0, 1]
+        assert numbers(idle.alice.run(0, {"in0": 1}, security="malicious", **adding).outputs["out0"]) == 3
+        error = run_covert().error
+        assert (error.code, "duet rekey --peer alice" in error.message) == ("REFUSED", True)
+        assert "covert jobs with alice are suspended" in idle.bob.cli("status").stdout
+        assert idle.bob.metrics()['duet_covert_jobs_suspended{peer="alice"}'] == 1
         idle.bob.stop(signal.SIGKILL)
         idle.bob.start()
-    serve(idle.bob)
+    assert idle.bob.cli("rekey", "--peer=alice").returncode == 0
+    idle.bob.stop()
+    idle.bob.start()
+    assert numbers(run_covert().outputs["out0"]) == 2
+
+
+def test_a_quota_that_was_used_while_the_clock_ran_ahead_is_locked_for_one_period(idle):
+    serve(idle.bob, max_jobs=1, quota_period={"seconds": 3})
+    ask(idle.alice)
+    idle.bob.stop()
+    with contextlib.closing(sqlite3.connect(idle.bob.folder / "state/duet.db")) as database, database:
+        assert database.execute("UPDATE offer_uses SET until_ms = until_ms + 365 * 86400000").rowcount == 1
+    idle.bob.start()
+    assert "there is room again in" in refusal(idle.alice)
+    eventually(lambda: idle.bob.list_offers()[0].used_jobs == 0, seconds=10)
     idle.bob.stop()
     idle.bob.start()
     assert ask(idle.alice) == [0, 1]

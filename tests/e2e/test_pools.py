@@ -316,6 +316,9 @@ def test_three_daemons_in_a_triangle_do_not_deadlock(multiply):
         with concurrent.futures.ThreadPoolExecutor(24) as callers:
             assert all(callers.map(run, range(180)))
 
+        for side in daemons.values():
+            side.reload(limits__memory="256MiB")  # Room for refills.
+
         def blocks_with(peer):
             return eventually(lambda: {path.name for path in (daemons["a"].folder / "state/pools" / peer).glob("*")})
 

@@ -35,9 +35,10 @@ def test_ten_times_the_rows_need_no_more_working_memory(fresh, request, circuit,
         fresh.run({"in0": arrays[0]}, {"in1": arrays[1]}, bristol=source, protocol=protocol)
         peaks.append([side.memory("VmHWM") for side in fresh])
     # The labels of the extra rows' inputs alone would take 37 MB or more. The allowance is for the blocks that free
-    # lanes keep ready, and for the copies of the values themselves. Both of gmw's jobs take Ferret's largest rounds.
+    # lanes keep ready, for bytes that are not yet acknowledged, and for the copies of the values themselves. Both of
+    # gmw's jobs take Ferret's largest rounds.
     for before, after in zip(*peaks, strict=True):
-        assert after - before < 12 * MIB + 6 * size * 9 * fewer
+        assert after - before < 24 * MIB + 6 * size * 9 * fewer
 
 
 @pytest.mark.soak

@@ -12,6 +12,8 @@ namespace duet {
 namespace {
 
 constexpr std::uint64_t kMostUnitsRefilled = 16;
+// The node moves on by one when it closes a lane.
+constexpr std::uint64_t kGenerationStep = 2;
 // How long to wait for an order that may never come, and for one that should.
 constexpr Milliseconds kMomentForOrder(10);
 constexpr std::chrono::seconds kWaitForDueOrder(20);
@@ -21,6 +23,15 @@ void SendFramed(Lane& lane, const std::string& body) {
   lane.Send(AsBytes(size));
   lane.Send(AsBytes(body));
   lane.Flush();
+}
+
+// With no heartbeats, it has to notice for itself that the node has hung up.
+std::unique_ptr<Lane> LaneOver(std::unique_ptr<Connection> connection, const Digest& id) {
+  auto lane = std::make_unique<Lane>(id, std::make_shared<Event>());
+  lane->stream().Detach(1);
+  lane->stream().Attach(std::move(connection), 0);
+  lane->ExpectNoResumption(kFuzzPatience);
+  return lane;
 }
 
 void FinishTask(Lane& lane) {
@@ -56,8 +67,8 @@ BrokenPeer::BrokenPeer(const std::array<Identity, 2>& keys, PeerConfig node, std
       tally_(tally) {}
 
 std::unique_ptr<Connection> BrokenPeer::Open(const wire::Hello& hello) {
-  const auto lane_key = hello.connection_id().empty() ? std::nullopt : std::optional(lane_key_);
-  Greeted greeted = Dial(tls_.at(key_), node_, hello, {Clock::now() + kFuzzPatience, never_}, lane_key);
+  const auto session_key = hello.session_id().empty() ? std::nullopt : std::optional(session_key_);
+  Greeted greeted = Dial(tls_.at(key_), node_, hello, {Clock::now() + kFuzzPatience, never_}, session_key);
   Require(pinned_[key_], "a connection is taken only with a pinned key");
   return std::move(greeted.connection);
 }
@@ -65,11 +76,12 @@ std::unique_ptr<Connection> BrokenPeer::Open(const wire::Hello& hello) {
 void BrokenPeer::Connect(const wire::Hello& hello) {
   HangUp();
   std::unique_ptr<Connection> connection = Open(hello);
-  lane_key_ = LaneKey(*connection);
-  control_ = std::make_unique<Lane>(std::move(connection), kFuzzPatience);
+  session_key_ = SessionKey(*connection);
+  const Digest exporter = connection->Exporter();
+  control_ = LaneOver(std::move(connection), exporter);
   control_key_ = key_;
   proved_ = KeySet().set(key_);
-  const std::string id(AsText(control_->exporter()));
+  const std::string id(AsText(control_->id()));
   placeholders_["$connection"] = id;
   placeholders_["$fingerprint"] = node_.fingerprints.at(0);
   const wire::Identities honest = SessionKeys(id, keys_.at(key_).fingerprint(), "").Prove({keys_[0], keys_[1]});
@@ -103,25 +115,39 @@ void BrokenPeer::Forget() {
 
 void BrokenPeer::Greet(const std::string& body) {
   wire::Hello hello;
-  if (hello.ParseFromString(body) && !hello.connection_id().empty()) EnsureConnected();
+  if (hello.ParseFromString(body) && !hello.session_id().empty()) EnsureConnected();
   FillIn(body, placeholders_, hello);
-  if (hello.connection_id().empty()) {
+  if (hello.session_id().empty()) {
     RetryWhile([](const Error& error) { return std::strstr(error.what(), "still up") != nullptr; },
                [&] { Connect(hello); });
     return;
   }
-  lanes_ = {};  // So that no order comes on a lane that nobody reads.
+  CloseLanes();  // So that no order comes on a lane that nobody reads.
   OpenLane(hello);
 }
 
-void BrokenPeer::OpenLane(const wire::Hello& hello) {
+void BrokenPeer::CloseLanes() {
+  lanes_ = {};
+  wire::Control message;
+  generation_ += kGenerationStep;
+  for (std::size_t lane = 0; lane < kMinLanes + kOvertakingLanes; ++lane)
+    message.mutable_heartbeat()->add_lanes()->set_generation(generation_);
+  control_->SendMessage(message);
+  CatchUp();
+}
+
+// A script that leaves out the generation or the connection's number gets new ones.
+void BrokenPeer::OpenLane(wire::Hello hello) {
+  if (hello.generation() == 0) hello.set_generation(generation_ += kGenerationStep);
+  if (hello.connection_number() == 0) hello.set_connection_number(1);
+  // The node would wait for the old connection's bytes on the new one, and nothing would wake this peer.
+  if (hello.resumes_control() || hello.connection_number() > 1) throw Refused("this peer resumes nothing");
   std::unique_ptr<Connection> connection = Open(hello);
-  Require(hello.connection_id() == AsText(control_->exporter()), "a lane is taken only for its own connection");
+  Require(hello.session_id() == AsText(control_->id()), "a lane is taken only for its own connection");
   Require(proved_[key_], "a lane is taken only with a key that was proved on its connection");
   if (key_ != control_key_) ++tally_["lanes with another key"];
   lane_ = hello.lane() % lanes_.size();
-  lane_connection_ = connection.get();
-  lanes_.at(lane_) = std::make_unique<Lane>(std::move(connection), kFuzzPatience);
+  lanes_.at(lane_) = LaneOver(std::move(connection), LaneId(session_key_, hello.lane(), hello.generation()));
   lane_is_idle_ = true;
   lane_is_garbled_ = false;
 }
@@ -184,7 +210,7 @@ Lane& BrokenPeer::IdleLane() {
   EnsureConnected();
   if (!lane_is_idle_) {
     wire::Hello hello = NewHello();
-    hello.set_connection_id(placeholders_["$connection"]);
+    hello.set_session_id(placeholders_["$connection"]);
     hello.set_lane(lane_is_garbled_ ? lane_ : (lane_ + 1) % lanes_.size());
     if (lane_is_garbled_) lanes_.at(lane_).reset();
     OpenLane(hello);
@@ -213,10 +239,11 @@ void BrokenPeer::Answer(const std::string& body, const std::function<bool()>& jo
   const Clock::time_point start = Clock::now();
   const bool is_alone = !lanes_.at((lane_ + 1) % lanes_.size());
   std::string frame;
-  while (!lane_connection_->ReadFrame(frame)) {
+  while (!lane.stream().ReadFrame(frame)) {
+    if (!lane.stream().connected()) throw LinkLost("the node closed the lane");
     const bool is_due = !reconciled_ || (is_alone && job_is_due());
     if (Clock::now() > start + (is_due ? kWaitForDueOrder : kMomentForOrder)) return;
-    std::array entry = {lane_connection_->PollEntry(true)};
+    std::array entry = {lane.stream().WatchFor(true).entries[0]};
     Poll(entry, Clock::now() + kMomentForOrder);
   }
   wire::Order order;
@@ -234,7 +261,7 @@ void BrokenPeer::Perform(Lane& lane, const wire::Order& order, const wire::Answe
 
   TaskId epoch{};
   if (!order.has_reconcile()) order.epoch().copy(reinterpret_cast<char*>(epoch.digest.data()), epoch.digest.size());
-  const TaskId task = HashTaskId(lane.exporter(), epoch, order.nonce(), answer.nonce());
+  const TaskId task = HashTaskId(lane.id(), epoch, order.nonce(), answer.nonce());
   if (order.has_reconcile()) Reconcile(lane, kKeyDomains.at(order.reconcile().domain()), task);
   if (order.has_refill()) Refill(lane, order.refill(), task);
   if (order.has_job()) placeholders_["$task"] = AsText(task.digest);

@@ -56,7 +56,8 @@ class BrokenPeer {
   void Connect(const wire::Hello& hello);
   void EnsureConnected();
   void NoteProofs(const wire::Identities& identities);
-  void OpenLane(const wire::Hello& hello);
+  void CloseLanes();
+  void OpenLane(wire::Hello hello);
   Lane& IdleLane();
   // Sees reconciliations and small refills through, and leaves other tasks unfinished.
   void Perform(Lane& lane, const wire::Order& order, const wire::Answer& answer);
@@ -82,10 +83,10 @@ class BrokenPeer {
   KeySet proved_;
 
   std::unique_ptr<Lane> control_;
-  Digest lane_key_{};
+  Digest session_key_{};
   std::array<std::unique_ptr<Lane>, kMinLanes> lanes_;
   std::size_t lane_ = 0;
-  Connection* lane_connection_ = nullptr;  // That lane's, to wait on with a deadline.
+  std::uint64_t generation_ = 0;
   bool lane_is_idle_ = false;
   bool lane_is_garbled_ = false;  // By bytes outside a task, which may have begun one that holds up others.
   bool reconciled_ = false;

@@ -125,7 +125,7 @@ std::vector<Script> LinkSeeds(const std::vector<Halves>& jobs) {
   heartbeat.mutable_heartbeat();
 
   std::vector<Script> seeds = {
-      {HelloStep("lanes: 3 release: '1'"), HelloStep("connection_id: '$connection' lane: 1"), reconcile},
+      {HelloStep("lanes: 3 release: '1'"), HelloStep("session_id: '$connection' lane: 1"), reconcile},
       {{Move::kControlBytes, Frame(heartbeat)}, {Move::kLaneBytes, Frame(heartbeat)}, {Move::kControlBytes, "\1"}},
       {announce, SubmitStep(0), ending, announce, {Move::kSubmit, ""}, ControlStep("goodbye { reason: 'done' }")},
       {SubmitStep(0), ControlStep("spent { job_id: '$job' submission: '$submission' state: 'SUCCEEDED' }")},
@@ -138,6 +138,13 @@ std::vector<Script> LinkSeeds(const std::vector<Halves>& jobs) {
       {reconcile, SubmitStep(0), AnnounceStep(many_rows), JobStep(),
        OrderStep("block { job_task_id: '$task' block: 1 }")}};
   const auto add = [&](const Script& script) { seeds.push_back(script); };
+  add({SubmitStep(0), ControlStep("inquiry { job_id: '$job' number: 1 }"),
+       ControlStep("queued_job { job_id: '$job' reason: 1 }"),
+       ControlStep("heartbeat { received: 1 lanes { sent: 9 lost_connection: 1 computes: true } }")});
+  add({ControlStep("inquiry_answer { number: 1 }"), ControlStep("index_news { program_digest: 'none' }"),
+       ControlStep("index_piece { digest: '$connection' content: 'x' }"),
+       ControlStep("index_holding { digest: '$connection' }"),
+       ControlStep("index_request { digest: '$connection' pieces: 1 }")});
   add({SubmitStep(0), ControlStep("chosen {}"), ControlStep("heartbeat {}"),
        ControlStep("refusal { job_id: '$job' submission: '$submission' reason: 'no' }")});
 
@@ -157,7 +164,7 @@ std::vector<Script> LinkSeeds(const std::vector<Halves>& jobs) {
       "proofs { public_key: '$key1' signature: '$proof1' } pins: '$fingerprint' }");
   add({prove, ByteStep(Move::kPin, 1), second_key, reconcile, ControlStep("identities {}")});
   add({second_key, redial, prove, ByteStep(Move::kPin, 0), ByteStep(Move::kKey, 0),
-       HelloStep("connection_id: '$connection'")});
+       HelloStep("session_id: '$connection'")});
 
   const ScriptStep accept = AnswerStep("accepted: true nonce: 'ours'");
   add({second_key, redial, accept, SubmitStep(0), announce, AnswerStep(""), accept, garbage});

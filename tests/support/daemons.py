@@ -11,6 +11,7 @@ import socket
 import subprocess
 import tempfile
 import time
+import urllib.parse
 import urllib.request
 import uuid
 from pathlib import Path
@@ -177,7 +178,7 @@ class Daemon(Client):
         super().__init__(peer)
         self.folder = folder
         self.config = folder / "duet.yaml"
-        self.target = f"unix:{folder / 'duet.sock'}"
+        self.target = f"unix:{urllib.parse.quote(str(folder))}/duet.sock"
         self.process = None
 
     def settings(self):
@@ -391,14 +392,19 @@ class Pair:
             for job in self.run({"in0": 9}, {"in1": 4}, bristol=example_circuit("greater", 8), protocol=protocol):
                 assert numbers(job.outputs["out0"]) == 1
 
-    def break_off_a_covert_job(self):
-        """Bob counts that as cheating."""
+    def start_a_covert_job(self):
+        """Returns its id once alice has been challenged to open her copies."""
         job_id, fields = new_id(), {"bristol": example_circuit("multiply", 256), **GARBLINGS["covert"]}
         self.alice.submit(job_id, 0, {"in0": packed([3] * 100, 32)}, **fields)
-        self.bob.submit(job_id, 1, {"in1": 5}, **fields)
+        self.bob.submit(job_id, 1, {"in1": packed([5] * 100, 32)}, **fields)
         eventually(lambda: self.bob.job(job_id).progress > 0.55)  # The challenge comes at one half.
+        return job_id
+
+    def break_off_a_covert_job(self):
+        """Bob then suspends covert jobs."""
+        job_id = self.start_a_covert_job()
         self.alice.jobs.CancelJob(pb.CancelJobRequest(name=self.alice.job_name(job_id)))
-        assert self.bob.ended(job_id).error.code == "CHEATING"
+        assert self.bob.ended(job_id).error.code == "BROKEN_OFF"
 
     def start_endless(self, protocol="auto", **fields):
         """Starts a job that would run for many minutes, and returns its id."""

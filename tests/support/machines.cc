@@ -38,6 +38,13 @@ auto Intercept(int (Machines::*ask)(int), int descriptor, auto call) -> decltype
   return -1;
 }
 
+// A later socket may have the same descriptor, but not this.
+ino_t InodeOfSocket(int descriptor) {
+  struct stat status{};
+  fstat(descriptor, &status);
+  return status.st_ino;
+}
+
 bool IsListening(int descriptor) {
   int listens = 0;
   socklen_t size = sizeof(listens);
@@ -111,9 +118,22 @@ Machines::Machines(const std::array<Path, 2>& folders, std::uint16_t port, const
 
 Machines::~Machines() { running_machines = nullptr; }
 
+void Machines::StrikeAgain(const Strike& strike) {
+  const std::lock_guard lock(mutex_);
+  strike_ = strike;
+  for (Machine& machine : machines_) machine.steps = 0;
+  struck_ = false;
+  counts_only_sends_ = true;
+}
+
 bool Machines::struck() const {
   const std::lock_guard lock(mutex_);
   return struck_;
+}
+
+std::uint64_t Machines::steps(std::size_t side) const {
+  const std::lock_guard lock(mutex_);
+  return machines_.at(side).steps;
 }
 
 bool Machines::IsDead(std::size_t side) const {
@@ -136,14 +156,14 @@ void Machines::FreeTheDisks() {
 
 int Machines::OnWrite(int descriptor) {
   const auto file = FileOf(descriptor);
-  if (!file) return 0;
+  if (!file || counts_only_sends_) return 0;
   Step(file->first);
   return machines_.at(file->first).disk_full ? ENOSPC : 0;
 }
 
 int Machines::OnSync(int descriptor) {
   const auto file = FileOf(descriptor);
-  if (!file) return 0;
+  if (!file || counts_only_sends_) return 0;
   const auto& [side, path] = *file;
   Step(side);
   Machine& machine = machines_.at(side);
@@ -166,9 +186,9 @@ int Machines::OnSend(int descriptor) {
   const std::optional<std::size_t> side = SideOfSocket(descriptor);
   if (!side) return 0;
   Machine& machine = machines_.at(*side);
-  machine.sockets.insert(descriptor);
   machine.last_socket = descriptor;
   Step(*side);
+  if (stalled_.contains(InodeOfSocket(descriptor))) return kVanishes;
   return machine.corpse ? EPIPE : 0;
 }
 
@@ -208,7 +228,7 @@ std::optional<std::size_t> Machines::SideOfSocket(int descriptor) const {
 
 void Machines::Step(std::size_t side) {
   Machine& machine = machines_.at(side);
-  if (side != strike_.side || machine.steps++ != strike_.step) return;
+  if (machine.steps++ != strike_.step || side != strike_.side) return;
   struck_ = true;
   switch (strike_.fault) {
     case Fault::kPowerLossOnBoth:
@@ -220,7 +240,7 @@ void Machines::Step(std::size_t side) {
       Kill(side, strike_.fault != Fault::kKill);
       break;
     case Fault::kCutLink:
-      Cut(side, machine.sockets);
+      Cut(side, SocketsOf(side));
       break;
     case Fault::kCutConnection:
       Cut(side, {machine.last_socket});
@@ -228,13 +248,32 @@ void Machines::Step(std::size_t side) {
     case Fault::kFullDisk:
       machine.disk_full = true;
       break;
+    case Fault::kStallLink:
+      Stall(SocketsOf(side));
+      break;
+    case Fault::kStallConnection:
+      Stall({machine.last_socket});
+      break;
   }
 }
 
 void Machines::Kill(std::size_t side, bool loses_power) {
   Machine& machine = machines_.at(side);
   machine.corpse = loses_power ? machine.AfterPowerLoss(dice_) : ReadImage(machine.folder);
-  Cut(side, machine.sockets);
+  Cut(side, SocketsOf(side));
+}
+
+std::set<int> Machines::SocketsOf(std::size_t side) const {
+  std::set<int> sockets;
+  for (const auto& entry : fs::directory_iterator("/proc/self/fd")) {
+    if (const int descriptor = std::stoi(entry.path().filename()); SideOfSocket(descriptor) == side)
+      sockets.insert(descriptor);
+  }
+  return sockets;
+}
+
+void Machines::Stall(const std::set<int>& sockets) {
+  for (const int socket : sockets) stalled_.insert(InodeOfSocket(socket));
 }
 
 void Machines::Cut(std::size_t side, const std::set<int>& sockets) const {
@@ -261,7 +300,9 @@ ssize_t pwrite64(int descriptor, const void* data, size_t size, off64_t offset) 
 
 ssize_t send(int descriptor, const void* data, size_t size, int flags) {
   static auto* const kReal = duet::Real<decltype(send)>("send");
-  return duet::Intercept(&duet::Machines::OnSend, descriptor, [&] { return kReal(descriptor, data, size, flags); });
+  const ssize_t sent =
+      duet::Intercept(&duet::Machines::OnSend, descriptor, [&] { return kReal(descriptor, data, size, flags); });
+  return sent < 0 && errno == duet::Machines::kVanishes ? static_cast<ssize_t>(size) : sent;
 }
 
 int fsync(int descriptor) {

@@ -25,6 +25,8 @@ enum class Fault : std::uint8_t {
   kCutLink,
   kCutConnection,  // Only the one that was last written to.
   kFullDisk,
+  kStallLink,  // What the side sends on its connections vanishes, as when a firewall forgets them.
+  kStallConnection,
 };
 
 // Files' contents by path within a state folder.
@@ -48,14 +50,18 @@ class Machines {
   // For showing that a test notices what a missing sync does.
   void IgnoreSyncs() { syncs_work_ = false; }
 
+  // Sets another strike, whose step counts from now, and only among sends.
+  void StrikeAgain(const Strike& strike);
   bool struck() const;
+  std::uint64_t steps(std::size_t side) const;
   // A dead side's code runs on until it is destroyed, but nothing that it does is seen.
   bool IsDead(std::size_t side) const;
   // With the side's code destroyed: leaves its folder as the fault did, or as `replacement` has it.
   void Revive(std::size_t side, const std::optional<DiskImage>& replacement);
   void FreeTheDisks();
 
-  // For the system calls. Each returns 0 to go ahead, or an errno value.
+  // For the system calls. Each returns 0 to go ahead, an errno value, or kVanishes.
+  static constexpr int kVanishes = -1;
   int OnWrite(int descriptor);
   int OnSync(int descriptor);
   int OnSend(int descriptor);
@@ -71,7 +77,6 @@ class Machines {
     DiskImage synced;
     std::map<Path, std::set<Path>> synced_names;  // By folder.
     DiskImage renamed;                            // What these will hold once their folders are synced.
-    std::set<int> sockets;
     int last_socket = -1;
 
     void TakeAsSynced();
@@ -83,14 +88,18 @@ class Machines {
   std::optional<std::size_t> SideOfSocket(int descriptor) const;
   void Step(std::size_t side);
   void Kill(std::size_t side, bool loses_power);
+  std::set<int> SocketsOf(std::size_t side) const;
   void Cut(std::size_t side, const std::set<int>& sockets) const;
+  void Stall(const std::set<int>& sockets);
 
   mutable std::recursive_mutex mutex_;
   std::array<Machine, 2> machines_;
   const std::uint16_t port_;
-  const Strike strike_;
+  Strike strike_;
   Dice dice_;
   bool struck_ = false;
+  bool counts_only_sends_ = false;
+  std::set<ino_t> stalled_;
   bool syncs_work_ = true;
 };
 

@@ -70,6 +70,9 @@ class TakingWork final : public Work {
   bool failed() const { return failed_; }
 
   const Cost& cost() const override { return cost_; }
+  std::uint64_t memory() const override { return 0; }
+  double size() const override { return 1; }
+  void NoteQueueReason(QueueReason /*reason*/) override {}
   const wire::JobOrder& order() const override { return order_; }
   bool Start() override { return !started_.exchange(true); }
   void Fail(const Error& /*cause*/) override { failed_ = true; }

@@ -1,4 +1,4 @@
-"""A loopback TCP relay that can cut chosen connections, and can be as slow as a distant link."""
+"""A loopback TCP relay that can cut chosen connections or hold all traffic, and can be as slow as a distant link."""
 
 import contextlib
 import math
@@ -18,12 +18,15 @@ class Relay:
         self.connections = []  # In the order dialled, so the control connection is first.
         self.carried = bytearray()  # The first megabyte or so.
         self.busy_until, self.lock = [0, 0], threading.Lock()
+        self.flowing = threading.Event()
+        self.flowing.set()
         threading.Thread(target=self._accept, daemon=True).start()
 
     def __enter__(self):
         return self
 
     def __exit__(self, *_):
+        self.flowing.set()
         self.cut([[self.listener], *self.connections])
         for ends in [[self.listener], *self.connections]:
             for end in ends:
@@ -67,10 +70,12 @@ class Relay:
     def _deliver(self, in_flight, ends, sink):
         for due, data in iter(in_flight.get, None):
             self._sleep_until(due)
+            self.flowing.wait()
             try:
                 ends[sink].sendall(data)
             except OSError:
                 self.cut([ends])
+        self.flowing.wait()
         self.cut([ends])
 
     @staticmethod

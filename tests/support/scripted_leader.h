@@ -79,7 +79,7 @@ class ScriptedLeader : public TwoNodes, private LinkHandler {
   }
 
   // Of the order that was last accepted. Our orders carry no nonce.
-  TaskId LastTask() const { return HashTaskId(lane_->exporter(), epoch_, "", answer_.nonce()); }
+  TaskId LastTask() const { return HashTaskId(lane_->id(), epoch_, "", answer_.nonce()); }
 
   std::vector<std::uint8_t> Receive(std::size_t size) {
     std::vector<std::uint8_t> bytes(size);

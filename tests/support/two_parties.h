@@ -141,6 +141,7 @@ struct RecordingGuard final : Guard {
   }
   void Challenging() override { calls += '?'; }
   void Unanswered() noexcept override { calls += 'U'; }
+  void BrokenOff() noexcept override { calls += 'B'; }
   void Enter() override { calls += '('; }
   void Opening() override {
     calls += 'o';

@@ -77,8 +77,10 @@ class CopyEvaluator {
       return challenge.evaluated;
     } catch (const Error& error) {
       if (!challenged || error.code() == Code::kCheating) throw;
-      if (layout_.odds.security == Security::kCovert && !context_.observer.StoppedHere())
-        guard_.Judge(false, "it broke off when it was to open its copies, or the link failed just then");
+      if (layout_.odds.security == Security::kCovert && !context_.observer.StoppedHere()) {
+        guard_.BrokenOff();
+        throw Error(Code::kBrokenOff, "{}", error.what());
+      }
       guard_.Unanswered();
       throw;
     }

@@ -6,6 +6,7 @@ from duet_client.connection import Tls
 from duet_client.errors import (
     BadInputError,
     BoundExceededError,
+    BrokenOffError,
     CheatingError,
     DeadlineExceededError,
     DivisionByZeroError,
@@ -39,6 +40,7 @@ __all__ = [
     "AsyncClient",
     "BadInputError",
     "BoundExceededError",
+    "BrokenOffError",
     "CheatingError",
     "Client",
     "DeadlineExceededError",

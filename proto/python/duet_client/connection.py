@@ -3,6 +3,7 @@
 import functools
 import os
 import re
+import urllib.parse
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,6 +26,13 @@ _CHANNEL_OPTIONS = [
     ("grpc.initial_reconnect_backoff_ms", 100),
     ("grpc.max_reconnect_backoff_ms", 1000),
 ]
+# On TCP, a machine or a network that fails sends nothing to say so.
+_KEEPALIVE_OPTIONS = [
+    ("grpc.keepalive_time_ms", 10_000),
+    ("grpc.keepalive_timeout_ms", 10_000),
+    ("grpc.http2.ping_timeout_ms", 10_000),
+    ("grpc.http2.max_pings_without_data", 0),
+]
 
 
 @dataclass(frozen=True)
@@ -46,11 +54,12 @@ class Connection:
             raise BadInputError(f"{self.address} is a port, which takes only mutual TLS; give tls=Tls(...)")
         self._open: Callable[[], Any]
         if tls is None:
-            target = f"unix:{Path(self.address).absolute()}"
+            target = f"unix:{urllib.parse.quote(bytes(Path(self.address).absolute()))}"
             self._open = functools.partial(module.insecure_channel, target, _CHANNEL_OPTIONS)
         else:
             credentials = grpc.ssl_channel_credentials(*map(read_file, (tls.ca, tls.key, tls.certificate)))
-            self._open = functools.partial(module.secure_channel, self.address, credentials, _CHANNEL_OPTIONS)
+            options = _CHANNEL_OPTIONS + _KEEPALIVE_OPTIONS
+            self._open = functools.partial(module.secure_channel, self.address, credentials, options)
         self.channel: Any = None
         self._methods: dict[str, Any] = {}
 

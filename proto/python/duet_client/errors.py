@@ -87,7 +87,7 @@ class JobCancelledError(DuetError, code="CANCELLED"):
 
 
 class LinkLostError(DuetError, code="LINK_LOST"):
-    """The link to the peer broke or stalled, or the peer's daemon stopped."""
+    """The link to the peer stayed down or stalled, or the peer's daemon stopped."""
 
 
 class PeerFailedError(DuetError, code="PEER_FAILED"):
@@ -100,6 +100,10 @@ class PeerMisbehavedError(DuetError, code="PEER_MISBEHAVED"):
 
 class CheatingError(DuetError, code="CHEATING"):
     """The peer failed a check."""
+
+
+class BrokenOffError(DuetError, code="BROKEN_OFF"):
+    """A covert job broke off when the peer was to open its copies, so covert jobs with it are suspended."""
 
 
 class RestartedError(DuetError, code="RESTARTED"):

@@ -150,9 +150,10 @@ def submit_and_wait(session: Session, half: Half, progress: Progress) -> Steps[J
     """Returns the job however it ended. One that a restart caught before it started is submitted again."""
     backoff = Backoff(session.patience)
     while True:
-        name = (yield from _create(session, half)).name
+        created = yield from _create(session, half)
         try:
-            job = yield from _watch(session, name, progress, backoff)
+            has_failed = created.HasField("error")
+            job = Job.of(created) if has_failed else (yield from _watch(session, created.name, progress, backoff))
         except NotFoundError as lost:  # A crash came before its record was on the disk.
             yield from backoff.after(lost)
             continue

@@ -16,7 +16,7 @@ storage_key: /etc/duet/storage.key
 log: {{level: debug, format: json}}
 api: {{socket: run/duet.sock, mode: 0600, group: staff, listen: "[::1]:7452", certificate: c.pem, key: k.pem,
   client_ca: /ca.pem, clients: {{app: {{role: submit, certificate_name: app.example, peers: bob}}, ops: {{role: admin}}}}}}
-link: {{listen: "[::1]:7451", lanes: 8, peer_timeout: 3s, stall_timeout: 2m}}
+link: {{listen: "[::1]:7451", lanes: 8, peer_timeout: 3s, stall_timeout: 2m, resume_timeout: 4s}}
 metrics: {{listen: "localhost:9451"}}
 limits: {{memory: 1GiB, waiting_jobs: 5, waiting_inputs: 1MB, program_storage: 2MB, free_disk: 3MB,
   offer_inputs: 4MB, indexes: 6MB, uploads: 5MB, job_retention: 2d, shutdown_grace: 1s}}
@@ -40,7 +40,8 @@ peers:
   EXPECT_THAT(config.api.clients.at("ops"), testing::FieldsAre("ops", Role::kAdmin, "ops", std::nullopt));
   EXPECT_EQ(config.link.listen->ToString(), "[::1]:7451");
   EXPECT_EQ(config.metrics_listen->ToString(), "localhost:9451");
-  EXPECT_THAT(config.link, testing::FieldsAre(testing::_, 8, Milliseconds(3000), Milliseconds(120'000)));
+  EXPECT_THAT(config.link,
+              testing::FieldsAre(testing::_, 8, Milliseconds(3000), Milliseconds(120'000), Milliseconds(4000)));
   EXPECT_THAT(config.limits, testing::FieldsAre(kGiB, 5, 1'000'000, 4'000'000, 6'000'000, 5'000'000, 2'000'000,
                                                 3'000'000, std::chrono::days(2), Milliseconds(1000)));
   EXPECT_EQ(config.storage_key, "/etc/duet/storage.key");

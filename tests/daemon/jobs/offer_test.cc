@@ -38,6 +38,26 @@ TEST(Quota, SaysWhenThereIsRoomAndGivesNoneForAClockThatGoesBack) {
   EXPECT_EQ(quota.Use(limit, start + 3604s).total, 2U);
 }
 
+TEST(Quota, IsLockedForOnePeriodByAClockThatRanAheadAndIsNotFreedByOneThatFellBehind) {
+  const QuotaLimit limit{1, std::chrono::hours(1)};
+  const Timestamp right(std::chrono::days(20'000));
+  const auto use = [&](Quota& quota, Timestamp now) {
+    quota.FollowClock(limit, now);
+    return ErrorOf([&] { quota.Use(limit, now); });
+  };
+  Quota ahead;
+  use(ahead, right + std::chrono::days(365));
+  EXPECT_THAT(use(ahead, right), IsError("REFUSED", "room again in 1h"));
+  EXPECT_THAT(use(ahead, right + 3540s), IsError("REFUSED", "room again in 1m"));
+  use(ahead, right + 3600s);
+  EXPECT_EQ(ahead.total, 2U);
+
+  Quota behind;
+  use(behind, right);
+  EXPECT_THAT(use(behind, right - std::chrono::days(365)), IsError("REFUSED", "used up"));
+  EXPECT_THAT(use(behind, right + 60s), IsError("REFUSED", "used up"));
+}
+
 // Terms that no honest daemon sends.
 class CompletingAnOffer : public testing::Test {
  protected:

@@ -2,6 +2,7 @@
 
 #include "daemon/link/session_keys.h"
 #include "tests/support/errors.h"
+#include "tests/support/link_end.h"
 #include "tests/support/nodes.h"
 
 namespace duet {
@@ -97,7 +98,7 @@ TEST_F(Linking, ALaneMustPresentTheConnectionsIdAndASecondControlIsRefused) {
   Start();
   wire::Hello hello = NewHello();
   EXPECT_THAT(DialWith(hello), IsError("REFUSED", "still up"));
-  hello.set_connection_id(std::string(32, 'x'));
+  hello.set_session_id(std::string(32, 'x'));
   EXPECT_THAT(DialWith(hello), IsError("REFUSED", "not in use"));
   ExpectRight(SubmitBoth("job"));
 }
@@ -113,8 +114,9 @@ TEST_F(Linking, AnIdentityKeyAndTheConnectionsIdGetNoLaneWithoutItsKey) {
   control.connection->WriteFrame(chosen);
   control.connection->Flush();
   wire::Hello hello = NewHello();
-  hello.set_connection_id(std::string(AsText(control.connection->Exporter())));
-  const Digest key = LaneKey(*control.connection);
+  hello.set_session_id(std::string(AsText(control.connection->Exporter())));
+  hello.set_connection_number(1);
+  const Digest key = SessionKey(*control.connection);
   Greeted lane;
   ASSERT_TRUE(Eventually([&] {
     try {
@@ -129,10 +131,25 @@ TEST_F(Linking, AnIdentityKeyAndTheConnectionsIdGetNoLaneWithoutItsKey) {
   EXPECT_THAT(DialWith(hello), IsError("REFUSED", "not in use"));
   EXPECT_THAT(ErrorOf([&] { Dial(tls, PeerOf(0), hello, patience, control.connection->Exporter()); }),
               IsError("REFUSED", "not in use"));
-  ProveLane(key, *lane.connection, hello);
+  ProveSession(key, *lane.connection, hello);
   EXPECT_THAT(DialWith(hello), IsError("REFUSED", "not in use")) << "another lane's proof";
   lane.hello = hello;
-  EXPECT_FALSE(ProvesLane(key, lane)) << "the dialler's own proof, sent back";
+  EXPECT_FALSE(ProvesSession(key, lane)) << "the dialler's own proof, sent back";
+}
+
+TEST_F(Linking, TheDiallerMovesOnToANamesNextAddressAfterAFailedHandshake) {
+  Start(1);
+  const Descriptor silent = Listen({"127.0.0.1", 0});
+  Descriptor socket = Listen({"127.0.0.1", 0});
+  const Address stranger{"127.0.0.1", PortOf(socket)};
+  const LinkEnd another(Identity::Generate(), {"peer", std::nullopt, {}}, {}, std::move(socket));
+  const Event never;
+  const auto dial = [&](const std::vector<Address>& addresses) {
+    return DialInTurn(addresses, TlsContext(identities_[0]), PeerOf(0), NewHello(), {Clock::now() + 2s, never});
+  };
+  EXPECT_EQ(dial({{"127.0.0.1", PortOf(silent)}, stranger, *PeerOf(0).address}).fingerprint,
+            identities_[1].fingerprint());
+  EXPECT_THAT(ErrorOf([&] { dial({stranger, UnusedAddress()}); }), IsError("REFUSED", "wrong fingerprint"));
 }
 
 TEST_F(Linking, TheDiallerTakesNoLaneWithoutAProof) {

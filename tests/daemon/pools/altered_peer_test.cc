@@ -191,6 +191,40 @@ TEST_P(AlteredPeer, WithInconsistentColumnsIsCaught) {
   ExpectCaught("OT matrix is inconsistent");
 }
 
+TEST_P(AlteredPeer, ThatIsCaughtStopsTheOffersThatRelyOnHonestyUntilTheyAreMadeAgain) {
+  victim_garbles_ = true;
+  ConnectWithKeys();
+  const auto offer = [&](const std::string& type, const std::string& security) {
+    const std::string text =
+        fmt::format("parties a, b; input a.x: {0}; input b.y: {0}; output r = a.x ^ b.y to a", type);
+    const SharedProgram program = NodeOf(1).programs().Add({"p.duet", text}).program;
+    NodeOf(1).PutOffer("peer", {.job = HalfOf("", program, Party::k1, {{"y", "1"}}, security), .unlimited = true},
+                       ClientConfig::Local());
+  };
+  const auto stopped = [&] {
+    return std::ranges::count_if(NodeOf(1).ListOffers("peer", ClientConfig::Local()), [](const OfferStatus& status) {
+      return status.problem.find("CHEATING") != std::string::npos;
+    });
+  };
+  offer("u8", "semi-honest");
+  offer("u16", "malicious");
+  tap_.rewrite = [](std::size_t message, MutableBytes matrix) {
+    for (std::size_t column = 0; message == 0 && column < kBlockBits; column += 2) matrix[column * sizeof(Block)] ^= 1;
+  };
+  Play(OtChecks::kOn);
+  ExpectCaught("OT matrix is inconsistent");
+  const auto restart = [&] {
+    Stop(1);
+    Start(1);
+  };
+  EXPECT_EQ(stopped(), 1);
+  restart();
+  EXPECT_EQ(stopped(), 1);
+  offer("u8", "semi-honest");
+  restart();
+  EXPECT_EQ(stopped(), 0);
+}
+
 TEST_P(AlteredPeer, WithWrongTreesForFerretIsCaught) {
   source_ = OtSource::kFerret;
   ConnectWithKeys();

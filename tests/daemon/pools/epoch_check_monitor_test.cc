@@ -278,6 +278,7 @@ class LostKeys : public testing::Test {
   PeerMetrics metrics_{registry_, "peer"};
   Pools pools_{store_, {.name = "peer"}, {}, metrics_};
   Keyring& keyring_ = pools_.keyring(KeyDomain::kSpdz);
+  UnfinishedChecks unfinished_{store_, "peer", metrics_};
 };
 
 TEST_F(LostKeys, EachFailedCheckEndsItsEpochIsCountedAndDoublesThePause) {
@@ -296,7 +297,8 @@ TEST_F(LostKeys, EachFailedCheckEndsItsEpochIsCountedAndDoublesThePause) {
 TEST_F(LostKeys, AreMarkedOnTheDiskBeforeAFailedCheckHasAnyOtherEffect) {
   Ledger ledger(store_, "peer", KeyDomain::kSpdz);
   bool was_marked = false;
-  EpochCheckMonitor monitor(ledger, Begin()->id, [&](const Error& /*cause*/) { was_marked = ledger.IsAtRisk(); });
+  EpochCheckMonitor monitor(ledger, unfinished_, Begin()->id,
+                            [&](const Error& /*cause*/) { was_marked = ledger.IsAtRisk(); });
   TaskGuard guard(monitor);
   guard.Judge(true, "");
   EXPECT_FALSE(ledger.IsAtRisk());
@@ -337,7 +339,7 @@ TEST_F(LostKeys, AWeekWithoutAnUnfinishedCheckForgetsTheCountUnlessItHasReachedI
 // As if the daemon died before it could delete them.
 TEST_F(LostKeys, KeepTheirMark) {
   Ledger ledger(store_, "peer", KeyDomain::kSpdz);
-  EpochCheckMonitor monitor(ledger, Begin()->id, [](const Error& /*cause*/) {});
+  EpochCheckMonitor monitor(ledger, unfinished_, Begin()->id, [](const Error& /*cause*/) {});
   for (const bool passes : {true, false}) {
     ErrorOf([&] { TaskGuard(monitor).Judge(passes, ""); });
     store_.writer().Apply([](Database& /*after the earlier writes*/) {});
@@ -373,7 +375,7 @@ TEST_F(GuardedNodes, RefuseMaliciousJobsAfterTooManyUnfinishedChecksAndRunTheOth
     Start();
     Stop(side);
     Database(configs_.at(side).state_dir / "duet.db", Database::Access::kWrite)
-        .Run("INSERT INTO unfinished_checks VALUES ('peer', 5, 0)");
+        .Run("INSERT OR REPLACE INTO unfinished_checks (peer, count, last_at) VALUES ('peer', 5, 0)");
     Start(side);
     AwaitUp();
     const auto submit = [&](const std::string& id) {

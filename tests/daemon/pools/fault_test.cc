@@ -64,7 +64,12 @@ class Schedule {
       }
       const std::size_t side = Roll(dice, 2);
       if (with_rekey && round == 1) Rekey(side);
-      Await([&] { return machines_->struck() || (std::ranges::all_of(jobs, Succeeded) && AtRest()); });
+      // Jobs outlive a cut, so the auditor sees all of their items.
+      const bool is_cut = strike_.fault == Fault::kCutLink || strike_.fault == Fault::kCutConnection;
+      Await([&] {
+        return machines_->struck() ? !is_cut || std::ranges::all_of(jobs, Succeeded)
+                                   : std::ranges::all_of(jobs, Succeeded) && AtRest();
+      });
       if (round == restart_round && !machines_->struck()) {
         nodes_.at(side).reset();
         StartBoth();

@@ -109,7 +109,7 @@ TEST_F(Pooling, YaoTakesItsOtsFromThePool) {
 }
 
 TEST_F(Pooling, AJobThatIsPutOffBurnsNothing) {
-  configs_[1].limits.memory = 60 * kMiB;  // One endless job takes 57 MiB.
+  configs_[1].limits.memory = 110 * kMiB;  // One endless job takes 57 MiB, which leaves room for a refill.
   Start();
   ASSERT_TRUE(Reaches(SubmitEndless("first")[1], JobState::kRunning));
   Fill(0, Kind::kOtReceive, 1280);

@@ -8,6 +8,10 @@ namespace {
 
 using Scheduling = TwoNodes;
 
+bool WaitsFor(const std::shared_ptr<Job>& job, std::string_view what) {
+  return Eventually([&] { return job->view().waiting_for.ends_with(what); });
+}
+
 TEST_F(Scheduling, RunsAHundredJobsSubmittedInOppositeOrders) {
   Start();
   constexpr std::size_t kJobs = 100;
@@ -45,8 +49,21 @@ TEST_F(Scheduling, LongJobsLeaveTheLastLaneForShortOnes) {
   const auto second = SubmitEndless("second");
   ExpectRight(SubmitBoth("short"));
   EXPECT_EQ(second[0]->view().record.state, JobState::kQueued);
+  for (const auto& job : second) EXPECT_TRUE(WaitsFor(job, "a free lane"));
   NodeOf(1).CancelJob({"peer", "first"}, ClientConfig::Local());
   EXPECT_TRUE(Reaches(second[0], JobState::kRunning));
+}
+
+TEST_F(Scheduling, ALongJobOvertakesMuchLongerOnesAndNoOthers) {
+  constexpr std::size_t kRows = 12'000;
+  ASSERT_GT(ChoiceOf(Half(0, "job", kRows), Half(1, "job", kRows)).Price(Party::k0).unpooled_bytes(), 4 * kMiB);
+  configs_[0].link.lanes = 2;
+  Start();
+  ASSERT_TRUE(Reaches(SubmitEndless("first")[0], JobState::kRunning));
+  const auto second = SubmitEndless("second");
+  ASSERT_TRUE(Reaches(second[0], JobState::kQueued));
+  ExpectRight(SubmitBoth("long", kRows), kRows);
+  EXPECT_EQ(second[0]->view().record.state, JobState::kQueued);
 }
 
 TEST_F(Scheduling, AJobWaitsForMemoryOnEitherSide) {
@@ -60,6 +77,8 @@ TEST_F(Scheduling, AJobWaitsForMemoryOnEitherSide) {
     const auto second = SubmitEndless("b" + id);
     ExpectRight(SubmitBoth("small" + id));
     EXPECT_EQ(second[1]->AwaitChange(JobState::kQueued, 200ms).record.state, JobState::kQueued);
+    EXPECT_TRUE(WaitsFor(second.at(side), "holds here"));
+    EXPECT_TRUE(WaitsFor(second.at(1 - side), "holds at the peer"));
     NodeOf(0).CancelJob({"peer", "a" + id}, ClientConfig::Local());
     ASSERT_TRUE(Reaches(second[0], JobState::kRunning));
     NodeOf(0).CancelJob({"peer", "b" + id}, ClientConfig::Local());
@@ -118,7 +137,7 @@ TEST(PrefetchQueue, HoldsOnlyBlocksThatTheJobWillSoonNeed) {
   for (const bool made_ahead : {false, true, false}) EXPECT_EQ(prefetch.TakeNext(0).second.has_value(), made_ahead);
 }
 
-TEST(TaskIds, DependOnBothNoncesTheExporterAndTheEpoch) {
+TEST(TaskIds, DependOnBothNoncesTheLaneAndTheEpoch) {
   const Digest id = HashTaskId({1}, {{2}}, "a", "b").digest;
   EXPECT_NE(id, HashTaskId({9}, {{2}}, "a", "b").digest);
   EXPECT_NE(id, HashTaskId({1}, {{9}}, "a", "b").digest);

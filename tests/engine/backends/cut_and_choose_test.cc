@@ -227,7 +227,7 @@ TEST_F(AlteredMessages, ARefusalToOpenCountsAsCheatingInACovertJob) {
   };
   // From its half of the challenge's toss to the last opened copy's corrections.
   for (std::size_t message = kSeeds - 1; message < kColours; ++message) {
-    EXPECT_THAT(cut_before(message, kCovertFive), IsError("CHEATING", "broke off")) << message;
+    EXPECT_THAT(cut_before(message, kCovertFive), testing::StartsWith("BROKEN_OFF")) << message;
     EXPECT_THAT(cut_before(message, kCovertFive, true), testing::StartsWith("LINK_LOST"));
     EXPECT_THAT(cut_before(message, kFiveCopies), testing::StartsWith("LINK_LOST"));
   }
