@@ -33,11 +33,14 @@ api:
 link:
   # Leave it out to only dial.
   listen: 0.0.0.0:7451
-  # Jobs that can run at once with each peer, from 2 to 64. The smaller of the two sides' values applies.
+  # Jobs that can run at once with each peer, from 2 to 64. The smaller of the two sides' values applies. Two more may run
+  # if they are much shorter than the others.
   lanes: 4
   # A peer that is silent for this long is down.
   peer_timeout: 8s
-  # A task that moves no byte for this long fails.
+  # Running jobs wait this long for a link that is down, and then fail.
+  resume_timeout: 5m
+  # On a link that is up, a job fails if for this long the peer neither sends nor computes anything for it.
   stall_timeout: 60s
 
 metrics:
@@ -45,7 +48,8 @@ metrics:
   listen: 127.0.0.1:9451
 
 limits:
-  # Working memory of all running jobs. A job waits for room, and fails if it alone needs more.
+  # Working memory for planning and running jobs, for refills, and for what is cached of them. A job waits for room, and
+  # fails if it alone needs more; `duet inspect` says how much it needs.
   memory: 2GiB
   # Per peer: jobs that have not started (at most 16384), and their inputs.
   waiting_jobs: 1024
