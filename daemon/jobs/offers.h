@@ -96,7 +96,7 @@ class Offers {
 
   // Held through each change that is stored, and so while waiting for the disk, which `mutex_` never is.
   Mutex storing_mutex_ ABSL_ACQUIRED_BEFORE(mutex_);
-  OfferStore store_ ABSL_GUARDED_BY(storing_mutex_);
+  OfferStore store_;
 
   mutable Mutex mutex_;
   std::optional<PeerConfig> config_ ABSL_GUARDED_BY(mutex_);

@@ -147,10 +147,9 @@ void Lane::Await(bool reading, Waiting waiting) {
   const ScopeExit done([&] { holds_up_task_ = awaits_bytes_ = false; });
   CheckInterrupt();
   if (is_last && !watch.connection) throw LinkLost("the peer closed the lane");
-  if (!(waiting == Waiting::kBusy && Spin(watch.entries)) &&
-      !Poll(watch.entries, is_last ? Clock::now() + patience : kNever)) {
+  const bool is_ready = waiting == Waiting::kBusy && Spin(watch.entries);
+  if (!is_ready && !Poll(watch.entries, is_last ? Clock::now() + patience : kNever))
     throw LinkLost("the peer closed the lane");
-  }
   if (watch.entries[1].revents != 0) stream_.ClearChange();
   CheckInterrupt();
 }

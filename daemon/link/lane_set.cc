@@ -91,7 +91,8 @@ void LaneSet::CheckProgress(Slot& slot, const wire::LaneState& peers, Clock::dur
   if (!lane.in_task()) stream.FreeSpareMemory();
 
   const bool is_owed_bytes = lane.awaits_bytes() && peers.sent() > stream.received();
-  if (is_owed_bytes && stream.connected() && (slot.silent += elapsed) > config_.peer_timeout) {
+  if (is_owed_bytes && stream.connected()) slot.silent += elapsed;
+  if (slot.silent > config_.peer_timeout) {
     slot.silent = {};
     stream.Disconnect("the connection went silent");
   }
@@ -101,8 +102,8 @@ void LaneSet::CheckProgress(Slot& slot, const wire::LaneState& peers, Clock::dur
       !stream.connected() || is_owed_bytes || (peers.awaits_bytes() && stream.sent() > peers.received());
   Clock::duration& waited = is_network ? slot.cut_off : slot.stalled;
   const Milliseconds limit = is_network ? config_.resume_timeout : config_.stall_timeout;
-  if ((waited += elapsed) >= limit)
-    lane.Interrupt(fmt::format("the task made no progress for {}", FormatDuration(limit)));
+  waited += elapsed;
+  if (waited >= limit) lane.Interrupt(fmt::format("the task made no progress for {}", FormatDuration(limit)));
 }
 
 std::vector<ResumableStream::Watch> LaneSet::CatchUp() {

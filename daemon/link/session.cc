@@ -22,7 +22,8 @@ constexpr int kFramesPerTurn = 256;
 
 }  // namespace
 
-Session::Session(const TlsContext& tls, PeerConfig peer, LinkConfig config, PeerMetrics& metrics, Greeted control)
+Session::Session(const TlsContext& tls, const PeerConfig& peer, LinkConfig config, PeerMetrics& metrics,
+                 Greeted control)
     : tls_(tls),
       peer_name_(peer.name),
       config_(std::move(config)),

@@ -29,7 +29,7 @@ class Session {
     std::function<void()> on_pause;
   };
 
-  Session(const TlsContext& tls, PeerConfig peer, LinkConfig config, PeerMetrics& metrics, Greeted control);
+  Session(const TlsContext& tls, const PeerConfig& peer, LinkConfig config, PeerMetrics& metrics, Greeted control);
 
   // The side with the lower fingerprint leads: it alone starts tasks.
   bool leads() const { return own_fingerprint_ < peer_fingerprint_; }

@@ -243,7 +243,6 @@ void Leader::Lead(Lane& lane, const ReconciliationTask& task) {
 
 void Leader::Lead(Lane& lane, const JobTask& task) {
   std::optional<AcceptedTask> accepted;
-  wire::Answer answer;
   Clock::duration pause = kRetryPause;
   // If the lane broke after the follower accepted, its job has failed, and it will say so.
   const ScopeExit requeue([&] {
@@ -251,7 +250,6 @@ void Leader::Lead(Lane& lane, const JobTask& task) {
     const Lock lock(queue_mutex_);
     task.place->not_before = Clock::now() + pause;
     queue_.splice(queue_.begin(), ordered_, task.place);
-    SetReason(queue_.front(), *task.work, answer.lacks_memory() ? QueueReason::kPeersMemory : QueueReason::kLane);
     changed_.notify_one();
   });
   const Clock::time_point start = Clock::now();
@@ -263,10 +261,12 @@ void Leader::Lead(Lane& lane, const JobTask& task) {
   wire::Order order;
   *order.mutable_job() = task.work->order();
   reservation.AddTo(order);
+  wire::Answer answer;
   accepted = SendOrder(lane, task.epoch, ShortfallOf(task.work->cost().demands, reservation), std::move(order), answer);
-  if (accepted) {
-    const Lock lock(queue_mutex_);
+  if (const Lock lock(queue_mutex_); accepted) {
     ordered_.erase(task.place);
+  } else {
+    SetReason(*task.place, *task.work, answer.lacks_memory() ? QueueReason::kPeersMemory : QueueReason::kLane);
   }
   if (!accepted || !answer.pooled()) reservation.GiveBack();
   if (!accepted) return;

@@ -6,7 +6,6 @@
 #include "daemon/store/schema.h"
 #include "daemon/system/copies.h"
 #include "engine/base/errors.h"
-#include "engine/base/scope_exit.h"
 
 namespace duet {
 namespace {
@@ -117,6 +116,7 @@ Store::Store(const Path& folder, const Path& key_file)
 // Overwriting what is deleted takes as much room in the log as it frees. Where that is lacking, the freed pages are
 // left as they are, and then all cut off the file.
 void Store::Erase(const Writer::Change& change) {
+  constexpr const char* kOverwriteDeleted = "PRAGMA secure_delete = ON";
   constexpr std::int64_t kPagesWorthGivingBack = 256;
   std::int64_t free_pages = 0;
   const auto count_free = [&](Database& database) {
@@ -136,8 +136,13 @@ void Store::Erase(const Writer::Change& change) {
         [&](Database& database) {
           if (!CanShrink(database)) throw Error(error);
           database.RunScript("PRAGMA secure_delete = FAST");
-          const ScopeExit again([&] { database.RunScript("PRAGMA secure_delete = ON"); });
-          change(database);
+          try {
+            change(database);
+          } catch (const std::exception&) {
+            database.RunScript(kOverwriteDeleted);
+            throw;
+          }
+          database.RunScript(kOverwriteDeleted);
           count_free(database);
         },
         Durability::kEssential);

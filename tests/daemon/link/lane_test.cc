@@ -136,6 +136,7 @@ TEST_F(Lanes, WaitForAPeerThatComputesButNotForOneThatSleeps) {
   near_->ReceiveEnd();
   EXPECT_THAT(ErrorOf([&] { near_->ReceiveEnd(); }), IsError("LINK_LOST", "no progress"));
   over.Set();
+  far.get();
 }
 
 TEST_F(Lanes, AnInterruptWakesBothEnds) {

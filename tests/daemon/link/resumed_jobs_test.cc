@@ -9,6 +9,8 @@
 namespace duet {
 namespace {
 
+constexpr Machines::Strike kNoStrike{Fault::kCutLink, 0, ~std::uint64_t{0}};
+
 struct Way {
   std::string name;
   std::string security;
@@ -99,8 +101,6 @@ class ResumedJobs : public TwoNodes, public testing::WithParamInterface<Way> {
   }
 
  private:
-  static constexpr Machines::Strike kNoStrike{Fault::kCutLink, 0, ~std::uint64_t{0}};
-
   SharedProgram products_ =
       ProgramOf("input a.x: u8[n]\ninput b.y: u8[n]\noutput r = dot(a.x as u32, b.y as u32) to a, b");
   SharedProgram intersection_ = ProgramOf(
@@ -122,6 +122,31 @@ INSTANTIATE_TEST_SUITE_P(Every, ResumedJobs,
 TEST_P(ResumedJobs, OutliveCuts) { StrikeAtEach({Fault::kCutLink, Fault::kCutConnection}, 12); }
 
 TEST_P(ResumedJobs, OutliveStalls) { StrikeAtEach({Fault::kStallLink, Fault::kStallConnection}, 2); }
+
+using UnresumedJobs = TwoNodes;
+
+TEST_F(UnresumedJobs, FailWithLinkLostWhereverTheCutComesAndNeverWithIdInUse) {
+  SetLogLevel("error");
+  for (Config& config : configs_) {
+    std::filesystem::create_directories(config.state_dir);
+    config.link.resume_timeout = 0ms;
+  }
+  Machines machines({configs_[0].state_dir, configs_[1].state_dir}, configs_[1].link.listen->port, kNoStrike);
+  machines.StrikeAgain(kNoStrike);
+  Start();
+  std::vector<std::string> ends;
+  // The follower's first sends are its announcement and its answer to the order.
+  for (std::uint64_t round = 0; round < 8; ++round) {
+    AwaitUp();
+    machines.StrikeAgain({Fault::kCutLink, 1, round % 4});
+    for (const auto& job : SubmitBoth(std::to_string(round))) ends.push_back(EndOf(job));
+    machines.StrikeAgain(kNoStrike);
+  }
+  Stop(0);
+  Stop(1);
+  EXPECT_THAT(ends, testing::Each(testing::AnyOf("SUCCEEDED", testing::StartsWith("LINK_LOST"))));
+  EXPECT_THAT(ends, testing::Contains(testing::HasSubstr("lost as peer started the job")));
+}
 
 }  // namespace
 }  // namespace duet
