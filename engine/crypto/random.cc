@@ -18,7 +18,7 @@ void StartSodium() {
 
 void FillRandom(MutableBytes bytes) {
   StartSodium();
-  randombytes_buf(bytes.data(), bytes.size());
+  if (!bytes.empty()) randombytes_buf(bytes.data(), bytes.size());  // An empty span may have no address.
 }
 
 void Prg::Fill(std::span<Block> blocks) {

@@ -192,7 +192,7 @@ TEST(Additive, EveryWordThatIsSentHasAMaskOfItsOwn) {
   for (const ProtocolRun::Side& side : run.sides) {
     std::vector<std::uint64_t> words(side.online.size() / 8);
     ASSERT_GE(words.size(), (5 * 2 + 5) * kRows + 5);
-    std::ranges::copy(side.online, AsMutableBytes(words).begin());
+    std::copy_n(side.online.begin(), 8 * words.size(), AsMutableBytes(words).begin());
     for (const std::uint64_t word : words) ASSERT_TRUE(seen.insert(word).second);
   }
 }
@@ -320,7 +320,7 @@ TEST(Additive, EveryHalfOfAWideWordThatIsSentHasAMaskOfItsOwn) {
   for (const ProtocolRun::Side& side : run.sides) {
     std::vector<std::uint64_t> words(side.online.size() / 8);
     ASSERT_GE(words.size(), 10 * kRows);
-    std::ranges::copy(side.online, AsMutableBytes(words).begin());
+    std::copy_n(side.online.begin(), 8 * words.size(), AsMutableBytes(words).begin());
     for (const std::uint64_t word : words) ASSERT_TRUE(seen.insert(word).second);
   }
 }
