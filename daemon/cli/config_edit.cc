@@ -37,7 +37,7 @@ std::string PeerLines(const PeerConfig& peer, std::size_t indent = 2, std::size_
 // With `added` as a line after the first `kept`, in place of the next `removed`.
 std::string WithLines(const std::string& text, std::size_t kept, std::size_t removed, const std::string& added) {
   std::vector<std::string_view> lines = Split(text, '\n');
-  lines.resize(std::max(lines.size(), kept + removed + 1));
+  lines.resize(std::max(lines.size(), kept + removed + 1), "");
   lines.insert(lines.erase(lines.begin() + kept, lines.begin() + kept + removed), added);
   return fmt::to_string(fmt::join(lines, "\n"));
 }

@@ -120,10 +120,13 @@ def test_a_reload_moves_a_running_job_to_a_new_address(fresh, relay):
     assert job.pair.alice.job(job.id).stats.seconds < 6
 
 
-@pytest.mark.parametrize(("seconds", "code"), [(0, "CANCELLED"), (7, "BROKEN_OFF")])
+@pytest.mark.parametrize(("seconds", "code"), [(0, "CANCELLED"), (4, "BROKEN_OFF")])
 def test_a_garbler_gains_nothing_by_stalling_until_the_evaluator_cancels(fresh, seconds, code):
     job_id = fresh.without_refills().start().start_a_covert_job()
     fresh.alice.process.send_signal(signal.SIGSTOP)
+    progress = None
+    while progress != (progress := fresh.bob.job(job_id).progress) and seconds:  # It reads what was on its way.
+        time.sleep(2)
     time.sleep(seconds)
     fresh.bob.jobs.CancelJob(pb.CancelJobRequest(name=fresh.bob.job_name(job_id)))
     fresh.alice.process.send_signal(signal.SIGCONT)
