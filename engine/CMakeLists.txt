@@ -19,11 +19,12 @@ duet_kernels(duet_crypto crypto/transpose_x86.cc sse2 avx2 gfni512)
 duet_library(channel SOURCES channel.cc memory_channel.cc USES duet_base)
 
 duet_library(ot SOURCES base_ot.cc checked_extension.cc ferret.cc kernels.cc lpn.cc matrix.cc one_of_n.cc ot_hash.cc
-                        pads.cc soft_spoken.cc transfer.cc vole_extension.cc
+                        pads.cc soft_spoken.cc transfer.cc vole_arithmetic.cc vole_extension.cc
              USES duet_channel duet_crypto)
 duet_kernels(duet_ot ot/kernels_x86.cc aesni vaes256 vaes512)
 
-duet_library(correlations SOURCES and_triples.cc bit_triples.cc commitments.cc cope.cc generator_options.cc keys.cc
+duet_library(correlations SOURCES and_triples.cc bit_triples.cc commitments.cc cope.cc field_macs.cc
+                                  generator_options.cc half_gate_triples.cc sacrificed_triples.cc short_bits.cc keys.cc
                                   kinds.cc mac_checker.cc mascot.cc ot_source.cc ots.cc ring_triples.cc shared_bits.cc
                                   supply.cc triple_strategy.cc voles.cc wide_ring_triples.cc
              USES duet_ot)
@@ -197,12 +198,13 @@ duet_library(operators SOURCES arithmetic.cc checked_intersect.cc groups.cc loca
              USES duet_runtime duet_sets)
 
 duet_library(backends SOURCES additive/additive.cc additive/exchange.cc additive/words.cc authenticated/authenticated.cc
-                              authenticated/labels.cc authenticated/masks.cc backends.cc cut_and_choose/copy.cc
+                              authenticated/labels.cc authenticated/masks.cc backends.cc
+                              bound/bound_backend.cc bound/masked_inputs.cc cut_and_choose/copy.cc
                               cut_and_choose/cut_and_choose.cc cut_and_choose/encoding.cc cut_and_choose/evaluator.cc
                               cut_and_choose/garbler.cc cut_and_choose/output_mac.cc gmw/and_level.cc gmw/gmw.cc
                               gmw/wide_choice.cc gmw/wide_level.cc intersection/intersection.cc
                               intersection/plain_lookup.cc spdz/player.cc spdz/rounds.cc spdz/spdz.cc
-                              yao/block_machine.cc yao/bound_garbling.cc yao/garbling.cc yao/grr3.cc yao/half_gates.cc
+                              tinyot/tinyot.cc yao/block_machine.cc yao/garbling.cc yao/grr3.cc yao/half_gates.cc
                               yao/input_labels.cc yao/prf_ss.cc yao/yao.cc
              USES duet_operators)
 duet_kernels(duet_backends backends/yao/half_gates_x86.cc aesni vaes256 vaes512)

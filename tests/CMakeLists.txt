@@ -32,6 +32,7 @@ duet_tests(engine_tests USES duet_frontend duet_planner duet_sets rapidcheck SOU
   engine/backends/protocol_test.cc
   engine/backends/schemes_test.cc
   engine/backends/spdz_test.cc
+  engine/backends/tinyot_test.cc
   engine/backends/wide_ands_test.cc
   engine/backends/yao_test.cc
   engine/base/budget_test.cc
@@ -47,10 +48,12 @@ duet_tests(engine_tests USES duet_frontend duet_planner duet_sets rapidcheck SOU
   engine/circuit/costs_test.cc
   engine/circuit/floats_test.cc
   engine/circuit/optimiser_test.cc
-  engine/correlations/and_triples_test.cc
+  engine/correlations/field_macs_test.cc
   engine/correlations/generator_options_test.cc
+  engine/correlations/half_gate_triples_test.cc
   engine/correlations/kinds_test.cc
   engine/correlations/mascot_test.cc
+  engine/correlations/sacrificed_triples_test.cc
   engine/correlations/voles_test.cc
   engine/crypto/aes_test.cc
   engine/crypto/field_test.cc

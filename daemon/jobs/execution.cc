@@ -108,7 +108,7 @@ void Execution::Stop(const Error& reason, EndedBy by) {
   const Lock lock(mutex_);
   if (!stop_reason_) stopped_here_ = by == EndedBy::kThisSide && Clock::now() < last_progress_ + kProgressOfHonestPeer;
   if (!stop_reason_) stop_reason_ = reason;
-  if (lane_ != nullptr) lane_->Interrupt();
+  if (lane_ != nullptr) lane_->InterruptAfterCheck();
   changed_.notify_all();
 }
 
@@ -215,8 +215,8 @@ void Execution::Fail(const Error& cause) {
 }
 
 void Execution::Progress(std::uint64_t work) {
-  CheckStop();
   const Lock lock(mutex_);
+  if (stop_reason_) throw Error(*stop_reason_);
   last_progress_ = Clock::now();
   job_->SetProgress(static_cast<double>(work) / static_cast<double>(std::max<std::uint64_t>(cost_.work, 1)));
 }

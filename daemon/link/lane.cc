@@ -118,7 +118,25 @@ void Lane::WriteGathered() {
   gathered_.clear();
 }
 
-void Lane::CheckInterrupt() const {
+// Whichever of this and InterruptAfterCheck comes second sees the other.
+void Lane::BeginCheck() {
+  in_check_ = true;
+  if (interrupt_at_.load() != kNever) Interrupt();
+}
+
+void Lane::EndCheck() noexcept {
+  in_check_ = false;
+  if (interrupt_at_.load() != kNever) Interrupt();
+}
+
+void Lane::InterruptAfterCheck() {
+  Clock::time_point unset = kNever;
+  interrupt_at_.compare_exchange_strong(unset, Clock::now() + kPatienceWithCheck);
+  in_check_ ? stream_.NoteChange() : Interrupt();
+}
+
+void Lane::CheckInterrupt() {
+  if (const Clock::time_point time = interrupt_at_; time != kNever && Clock::now() >= time) Interrupt();
   if (stream_.closed()) throw LinkLost("{}", stream_.reason());
 }
 
@@ -148,7 +166,7 @@ void Lane::Await(bool reading, Waiting waiting) {
   CheckInterrupt();
   if (is_last && !watch.connection) throw LinkLost("the peer closed the lane");
   const bool is_ready = waiting == Waiting::kBusy && Spin(watch.entries);
-  if (!is_ready && !Poll(watch.entries, is_last ? Clock::now() + patience : kNever))
+  if (!is_ready && !Poll(watch.entries, is_last ? Clock::now() + patience : interrupt_at_.load()) && is_last)
     throw LinkLost("the peer closed the lane");
   if (watch.entries[1].revents != 0) stream_.ClearChange();
   CheckInterrupt();

@@ -19,6 +19,8 @@ namespace duet {
 // A lane waits rather than send more than this past the peer's last acknowledgement.
 inline constexpr std::uint64_t kMostUnacknowledged = 4 * kBytesPerAcknowledgement;
 
+inline constexpr std::chrono::seconds kPatienceWithCheck(10);
+
 class Lane final : public Channel {
  public:
   Lane(const Digest& id, std::shared_ptr<Event> attention) : id_(id), stream_(std::move(attention)) {}
@@ -28,6 +30,9 @@ class Lane final : public Channel {
 
   void Flush() override;
   void WriteOrRead(Bytes& out, MutableBytes& in) override;
+
+  void BeginCheck() override;
+  void EndCheck() noexcept override;
 
   // Messages frame a task and are not part of its Traffic. An idle lane may wait for its next order without a limit.
   enum class Waiting : std::uint8_t { kBusy, kIdle };
@@ -51,6 +56,8 @@ class Lane final : public Channel {
 
   // Makes every call that moves bytes, now and later, throw LinkLost, here and at the peer.
   void Interrupt(const std::string& reason = "the lane was closed") { stream_.Close(reason); }
+  // The same, once a check that is under way has ended or has had kPatienceWithCheck.
+  void InterruptAfterCheck();
   bool interrupted() const { return stream_.closed(); }
   // The connection is the lane's last. Calls throw LinkLost once it ends, or is silent for `patience`.
   void ExpectNoResumption(Milliseconds patience);
@@ -70,7 +77,7 @@ class Lane final : public Channel {
 
   void WriteGathered();
   bool HasRoom() const { return stream_.unacknowledged() + kSendBatch <= kMostUnacknowledged; }
-  void CheckInterrupt() const;
+  void CheckInterrupt();
   bool Spin(std::span<pollfd> entries);
   void Await(bool reading, Waiting waiting);
 
@@ -79,6 +86,8 @@ class Lane final : public Channel {
   SecretBytes gathered_;           // Small writes, until they are worth a record.
   std::uint64_t spin_credit_ = 0;  // In bytes.
 
+  std::atomic<bool> in_check_ = false;
+  std::atomic<Clock::time_point> interrupt_at_ = kNever;
   std::atomic<Milliseconds> last_patience_{};  // Zero until ExpectNoResumption.
   std::atomic<bool> holds_up_task_ = false;
   std::atomic<bool> awaits_bytes_ = false;

@@ -9,6 +9,8 @@ namespace {
 constexpr std::chrono::seconds kWaitForTasks(2);
 constexpr std::chrono::seconds kWaitForCheck(10);
 
+Error Stopping() { return Error(Code::kRestarted, "the daemon is stopping"); }
+
 Error UnfinishedCheck() {
   return Error(Code::kPeerFailed, "the keys were dropped, because a check under them was left unfinished");
 }
@@ -90,6 +92,12 @@ void TaskGuard::RequireKeys() {
   monitor_.ThrowIfLost();
 }
 
+void TaskGuard::Challenging() {
+  Mark();
+  const Lock lock(monitor_.mutex_);
+  if (monitor_.closed_) throw Stopping();
+}
+
 void TaskGuard::Unanswered() noexcept {
   Lock lock(monitor_.mutex_);
   monitor_.Lose(lock, UnfinishedCheck());
@@ -109,7 +117,7 @@ void TaskGuard::Enter() {
     return !monitor_.checking_ || monitor_.closed_ || monitor_.loss_;
   });
   monitor_.ThrowIfLost();
-  if (monitor_.closed_) throw Error(Code::kRestarted, "the daemon is stopping");
+  if (monitor_.closed_) throw Stopping();
   monitor_.checking_ = true;
 }
 

@@ -27,7 +27,8 @@ class EpochCheckMonitor {
 
   // Why the keys were lost, if they were.
   std::optional<Error> loss() const;
-  // Lets no more MAC checks begin, and waits a while for those under way, so that a clean stop loses no keys.
+  // Lets no more MAC checks or challenges begin, and waits a while for those under way, so that a clean stop loses no
+  // keys.
   void Close();
 
  private:
@@ -62,7 +63,7 @@ class TaskGuard final : public Guard {
 
   void Judge(bool passed, std::string_view otherwise) override;
   void RequireKeys() override;
-  void Challenging() override { Mark(); }
+  void Challenging() override;
   void Unanswered() noexcept override;
   void BrokenOff() noexcept override;
   void Enter() override;

@@ -43,9 +43,11 @@ std::uint64_t GeneratorCache::TrimTo(std::uint64_t most_bytes) {
   return Memory();
 }
 
-void GeneratorCache::DropIdleSince(Clock::time_point time) {
+void GeneratorCache::DropIdle(Clock::time_point now) {
   const Lock lock(mutex_);
-  std::erase_if(entries_, [&](const Entry& entry) { return entry.since <= time; });
+  std::erase_if(entries_, [&](const Entry& entry) {
+    return now - entry.since >= (entry.state->was_costly() ? kCostlyGeneratorIdleTime : kGeneratorIdleTime);
+  });
 }
 
 std::size_t GeneratorCache::size() const {

@@ -21,6 +21,7 @@ namespace duet {
 inline constexpr std::size_t kMostCachedGenerators = 8;
 inline constexpr std::uint64_t kMostCachedGeneratorBytes = 160 * kMiB;
 inline constexpr std::chrono::minutes kGeneratorIdleTime(1);
+inline constexpr std::chrono::hours kCostlyGeneratorIdleTime(24);
 
 class GeneratorCache {
  public:
@@ -42,7 +43,7 @@ class GeneratorCache {
   void Keep(Entry entry);
   // Drops the oldest states until it holds at most that many bytes, and returns how many it holds.
   std::uint64_t TrimTo(std::uint64_t most_bytes);
-  void DropIdleSince(Clock::time_point time);
+  void DropIdle(Clock::time_point now);
   std::size_t size() const;
 
  private:

@@ -51,7 +51,7 @@ void Pools::EndOldEpochs() {
   lock.Release();
   for (OfDomain& each : domains_) {
     const SharedEpoch epoch = each.keyring.epoch();
-    if (epoch) epoch->generators->DropIdleSince(Clock::now() - kGeneratorIdleTime);
+    if (epoch) epoch->generators->DropIdle(Clock::now());
     if (epoch && epoch->created <= oldest) each.keyring.End(epoch->wire_id(), EpochEnd::kAge);
     if (epoch && each.keyring.not_before() == kNever) each.keyring.End(epoch->wire_id(), EpochEnd::kUnfinishedCheck);
   }

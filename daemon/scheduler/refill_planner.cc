@@ -45,12 +45,14 @@ std::optional<Refill> RefillPlanner::Next(const PoolTargets& targets, const Pool
     const std::uint64_t coming = level.units + level.incoming_units;
     bool& filling = filling_[kind.kind];
     filling = targets.agreed && level.units < high && (filling || level.units * kind.unit_items <= marks.low);
+    if (!filling) has_extended_[kind.kind] = false;
     running += level.refills;
     if (!filling || coming >= high) continue;
     const Refill refill{kind.kind, std::min(high - coming, targets.RoomInUnits(kind.kind, levels)),
-                        kind.ForRefill(targets.options)};
+                        kind.ForRefill(targets.options, (high - coming) * kind.unit_items)};
     const std::pair rank(level.refills, static_cast<double>(coming) / static_cast<double>(high));
     if (refill.AsDemand().IsBoundByCores() && level.refills >= MostCoreBoundRefills()) continue;
+    if (kind.voles.field && level.refills > 0 && has_extended_[kind.kind]) continue;
     if (refill.units == 0 || (best && rank >= best_rank)) continue;
     best = refill;
     best_rank = rank;
@@ -58,6 +60,7 @@ std::optional<Refill> RefillPlanner::Next(const PoolTargets& targets, const Pool
   if (!best || running >= lanes || Clock::now() < not_before_) return std::nullopt;
 
   const KindInfo& kind = Describe(best->kind);
+  if (best->options.extends_voles) has_extended_[kind.kind] = true;
   const std::uint64_t traffic =
       targets.bits_per_second == 0 ? block_traffic_ : std::min(block_traffic_, targets.bits_per_second / 8);
   const std::uint64_t full = std::min(traffic / TrafficPerUnit(*best), kind.Units(kind.pool_block_items));

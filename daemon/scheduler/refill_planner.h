@@ -28,7 +28,9 @@ class RefillPlanner {
   Clock::time_point not_before() const { return not_before_; }
 
  private:
-  ByKind<bool> filling_;                    // The pool fell to its low mark, and has not reached the high one since.
+  ByKind<bool> filling_;  // The pool fell to its low mark, and has not reached the high one since.
+  // This filling has started an extension of VOLEs. One over a field is too costly to start on a second lane.
+  ByKind<bool> has_extended_;
   std::uint64_t block_traffic_ = 2 * kMiB;  // In the busier direction.
   Milliseconds pause_{0};
   Clock::time_point not_before_;

@@ -9,6 +9,7 @@
 #include "engine/backends/gmw/gmw.h"
 #include "engine/backends/intersection/intersection.h"
 #include "engine/backends/spdz/spdz.h"
+#include "engine/backends/tinyot/tinyot.h"
 #include "engine/backends/yao/yao.h"
 
 namespace duet {
@@ -20,11 +21,12 @@ std::span<const Backend* const> Backends() {
   static const std::array kCopies = {CutAndChoose(kCovertOdds), CutAndChoose(kCovertOdds, kGrr3),
                                      CutAndChoose(kMaliciousOdds), CutAndChoose(kMaliciousOdds, kGrr3)};
   static const Authenticated kAuthenticated;
+  static const TinyOt kTinyOt;
   static const Spdz kSpdz;
   static const Intersection kIntersection;
   static const auto kBackends =
       std::to_array<const Backend*>({&kYao[0], &kYao[1], &kYao[2], &kGmw, &kAdditive, &kCopies[0], &kCopies[1],
-                                     &kCopies[2], &kCopies[3], &kAuthenticated, &kSpdz, &kIntersection});
+                                     &kCopies[2], &kCopies[3], &kAuthenticated, &kTinyOt, &kSpdz, &kIntersection});
   return kBackends;
 }
 

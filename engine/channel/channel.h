@@ -40,6 +40,10 @@ class Channel {
   // This channel, for a few bytes that others are waiting on: it does not pause or slow them.
   virtual Channel& Urgent() { return *this; }
 
+  // Between these two calls is a check that must not be left unfinished, so a cancellation waits a while for it.
+  virtual void BeginCheck() {}
+  virtual void EndCheck() noexcept {}
+
   // What has passed since the last call.
   Traffic TakeTraffic();
 

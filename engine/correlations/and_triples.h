@@ -1,26 +1,17 @@
-// Authenticated AND triples under each side's long-lived delta (Wang, Ranellucci, Katz 2017, with the leaky triples of
-// Katz, Ranellucci, Rosulek, Wang 2018). Malicious. Each side does the same:
+// Authenticated AND triples and input masks, under each side's long-lived delta. Malicious.
 //
-//   authenticate   random shares of x, y and z, as the choices of checked OTs in both directions
-//   multiply       send a half gate, which leaves each side a share S of (x y ^ z) D, where D is the two deltas' XOR
-//                  with its lowest bit set; then the lowest bit of S, which corrects z
-//   compare        toss a weight in gf128 for each triple, and commit to and open a hash of the weighted sum of S,
-//                  corrected: the two are equal if the triples are right
-//   combine        toss a permutation of all the triples, and join each bucket of neighbours by opening y ^ y'
-//
-// A peer that spoils a half gate passes the comparison only by guessing a share of x. A bucket's x is the XOR of all
-// its own, so the peer must guess every one of them. The permutation has a toss of its own, after the comparison: a
-// peer that saw it first could hang up, unblamed, until its spoiled triples filled a bucket.
+// Two generators make the same triples. That of sacrificed_triples.h takes three times the OTs of the one in
+// half_gate_triples.h and sends next to nothing else, so it is for Ferret on a link that is not fast.
 #pragma once
 
 #include <cstdint>
 
 #include "engine/correlations/ots.h"
-#include "engine/correlations/shared_bits.h"
+#include "engine/correlations/short_bits.h"
 
 namespace duet {
 
-// All that an AND gate takes: c = a & b, and a random mask for its output.
+// All that a garbled AND gate takes: c = a & b, and a random mask for its output.
 struct AndTriple {
   SharedBit a;
   SharedBit b;
@@ -28,9 +19,21 @@ struct AndTriple {
   SharedBit mask;
 };
 
+// All that an AND gate on shares takes.
+struct ShortTriple {
+  ShortBit a;
+  ShortBit b;
+  ShortBit c;
+};
+
 // Triples that have passed every check.
 struct AndTriples {
   SecretArray<AndTriple> items;
+};
+struct ShortTriples {
+  std::size_t size() const { return items.size(); }
+
+  SecretArray<ShortTriple> items;
 };
 
 // Random bits that one side knows whole. That side has their MACs, and the other has their keys.
@@ -38,18 +41,21 @@ struct BitMasks {
   SecretArray<Block> items;
 };
 
-// These sizes keep the chance that a peer learns any bucket's x below 2^-40. A smaller block is still made from
-// kLeastBuckets buckets.
-inline constexpr std::uint64_t kLeastBuckets = 320;
-constexpr std::uint64_t BucketSize(std::uint64_t buckets) { return buckets >= 280'000 ? 3 : buckets >= 3100 ? 4 : 5; }
-
 AndTriples MakeAndTriples(const OtTask& task, std::size_t count);
+ShortTriples MakeShortTriples(const OtTask& task, std::size_t count);
 BitMasks MakeBitMasks(const OtTask& task, bool owns, std::size_t count);
 
-// The tiles of OTs that `count` triples take in each direction.
-std::uint64_t AndTripleTiles(std::uint64_t count);
-// The bytes that each side sends, and the most that it holds beside the result.
-std::uint64_t AndTripleTraffic(OtSource source, std::uint64_t count);
-std::uint64_t AndTripleMemory(std::uint64_t count);
+// Makes OTs whose rows have their lowest bits as shared_bits.h has them.
+CheckedOts MakeAuthenticatedBits(const OtTask& task, std::size_t sent_tiles, std::size_t received_tiles);
+
+enum class TripleForm : std::uint8_t { kWhole, kShort };
+
+// What it takes to make a block of triples.
+struct TripleCost {
+  std::uint64_t tiles;    // Of OTs, in each direction.
+  std::uint64_t traffic;  // The bytes that each side sends, but for Ferret's.
+  std::uint64_t memory;   // The most that it holds beside the result.
+};
+TripleCost CostOfTriples(TripleForm form, GeneratorOptions options, std::uint64_t count);
 
 }  // namespace duet

@@ -1,9 +1,10 @@
-// The rows of kinds.cc for authenticated garbling. Their items are stored as they lie in memory.
+// The rows of kinds.cc for shared bits. Their items are stored as they lie in memory.
 #pragma once
 
 #include <algorithm>
 
 #include "engine/correlations/kind_info.h"
+#include "engine/correlations/sacrificed_triples.h"
 
 namespace duet {
 
@@ -33,29 +34,38 @@ Correlations UnpackItems(Bytes units, std::size_t count) {
 }
 
 // A full block is the least that has the smallest buckets and is a whole number of a block file's parts.
+template <typename Triples, auto kMake>
 constexpr KindInfo AndTripleKind(Kind kind, std::string_view name) {
-  constexpr std::size_t kBlock = 280'064;
-  return {.kind = kind,
-          .name = name,
-          .counterpart = kind,
-          .domain = KeyDomain::kAuthenticated,
-          .unit_items = 1,
-          .unit_bytes = sizeof(AndTriple),
-          .tiles = [](std::uint64_t count, GeneratorOptions /*options*/) { return AndTripleTiles(count); },
-          .traffic = [](std::uint64_t count, GeneratorOptions options) { return AndTripleTraffic(options.ot, count); },
-          .flights = 16,
-          .job_block_items = kBlock,
-          .pool_block_items = kBlock,
-          .refill_step_items = kBlock,
-          .default_marks = {50'000, 100'000},
-          .default_marks_with_ferret = {kBlock, 2 * kBlock},
-          .is_costly = true,
-          .generate = [](Channel& peer, const TaskKeys& task_keys, StreamIds& streams, std::size_t count,
-                         GeneratorOptions options) -> Correlations {
-            return MakeAndTriples({peer, task_keys, streams, options}, count);
-          },
-          .pack = PackItems<AndTriples>,
-          .unpack = UnpackItems<AndTriples>};
+  constexpr std::size_t kBlock = 326'656;
+  static_assert(kBlock >= SacrificeSizes::kLeastForSmallestBuckets && kBlock % 1024 == 0);
+  constexpr TripleForm kForm = std::is_same_v<Triples, AndTriples> ? TripleForm::kWhole : TripleForm::kShort;
+  return {
+      .kind = kind,
+      .name = name,
+      .counterpart = kind,
+      .domain = KeyDomain::kAuthenticated,
+      .unit_items = 1,
+      .unit_bytes = kForm == TripleForm::kWhole ? sizeof(AndTriple) : sizeof(ShortTriple),
+      .tiles = [](std::uint64_t count, GeneratorOptions options) { return CostOfTriples(kForm, options, count).tiles; },
+      .traffic = [](std::uint64_t count,
+                    GeneratorOptions options) { return CostOfTriples(kForm, options, count).traffic; },
+      .memory = [](std::uint64_t count,
+                   GeneratorOptions options) { return CostOfTriples(kForm, options, count).memory; },
+      .flights = 16,
+      .job_block_items = kBlock,
+      .pool_block_items = kForm == TripleForm::kWhole ? kBlock : 4 * kBlock,
+      .refill_step_items = kBlock,
+      .default_marks = {50'000, 100'000},
+      .default_marks_with_ferret = {kBlock, 2 * kBlock},
+      .is_costly = true,
+      .refill_ferret = FerretSize::kMedium,
+      .is_mostly_ferret = true,
+      .generate = [](Channel& peer, const TaskKeys& task_keys, StreamIds& streams, std::size_t count,
+                     GeneratorOptions options) -> Correlations {
+        return kMake({peer, task_keys, streams, options}, count);
+      },
+      .pack = PackItems<Triples>,
+      .unpack = UnpackItems<Triples>};
 }
 
 template <bool kOwns>

@@ -25,6 +25,7 @@ constexpr KindInfo CheckedKind(Kind kind, std::string_view name, std::size_t ele
           .default_marks = {mark / 2, mark},
           .default_marks_with_ferret = {mark / 2, mark},
           .is_costly = true,
+          .voles = {.field = kField, .sent = kValuesPerTriple, .received = kValuesPerTriple},
           .generate = [](Channel& peer, const TaskKeys& task_keys, StreamIds& streams, std::size_t count,
                          GeneratorOptions options) -> Correlations {
             MacChecker checker(peer, task_keys, kField, streams.Next(kGeneratorsLabels));
@@ -57,8 +58,8 @@ constexpr KindInfo RandomBitKind(Kind kind, std::string_view name) {
 }
 
 template <bool kOwns>
-CheckedItems MakeMasksOf(MacChecker& checker, StreamIds& streams, GeneratorOptions /*options*/, std::size_t count) {
-  return MakeInputMasks(checker, streams, kOwns, count);
+CheckedItems MakeMasksOf(MacChecker& checker, StreamIds& streams, GeneratorOptions options, std::size_t count) {
+  return MakeInputMasks(checker, streams, options, kOwns, count);
 }
 
 template <FieldId kField, bool kOwns>
@@ -67,9 +68,10 @@ constexpr KindInfo MaskKind(Kind kind, std::string_view name, Kind counterpart) 
   info.counterpart = counterpart;
   info.flights = 8;
   info.tiles = [](std::uint64_t /*count*/, GeneratorOptions /*options*/) { return std::uint64_t{0}; };
-  info.traffic = [](std::uint64_t count, GeneratorOptions /*options*/) {
-    return AuthenticationTraffic(kOwns ? count : 0);
+  info.traffic = [](std::uint64_t count, GeneratorOptions options) {
+    return options.extends_voles ? 0 : CopeTraffic(kOwns ? count : 0);
   };
+  info.voles = {.field = kField, .sent = kOwns ? 0U : 1U, .received = kOwns ? 1U : 0U};
   return info;
 }
 

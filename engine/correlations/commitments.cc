@@ -55,4 +55,14 @@ void Commitments::Compare(Elements values, const std::function<bool(SecretElemen
   guard.Passed();
 }
 
+ChallengeToss::ChallengeToss(Commitments& commitments) : commitments_(commitments) {
+  commitments_.task_keys().guard.Challenging();
+  commitments_.peer().BeginCheck();
+}
+
+ChallengeToss::~ChallengeToss() {
+  if (is_pending_) commitments_.task_keys().guard.Unanswered();
+  commitments_.peer().EndCheck();
+}
+
 }  // namespace duet

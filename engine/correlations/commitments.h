@@ -55,4 +55,25 @@ class Commitments {
   std::uint64_t commitments_ = 0;
 };
 
+// A toss that a cheater could walk away from once it has seen the coins, and so have a free try. The keys are lost if
+// that happens before it is Answered.
+//
+// A cancellation waits while this lives, so that an honest side is not taken for a cheater. It must live until the
+// peer has sent something after its own verdict.
+class ChallengeToss {
+ public:
+  explicit ChallengeToss(Commitments& commitments);
+  ChallengeToss(const ChallengeToss&) = delete;
+  ~ChallengeToss();
+
+  Prg Toss() {
+    return commitments_.TossCoins([this] { is_pending_ = true; });
+  }
+  void Answered() { is_pending_ = false; }
+
+ private:
+  Commitments& commitments_;
+  bool is_pending_ = false;
+};
+
 }  // namespace duet

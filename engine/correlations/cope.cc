@@ -1,6 +1,7 @@
 #include "engine/correlations/cope.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "engine/crypto/aes.h"
@@ -27,8 +28,7 @@ class Expander {
   SecretArray<Block> runs_{kValuesPerPiece * kBlockBits};
 };
 
-// Shares of each side's values times the other's key share, of which the owner's are to be subtracted.
-InputMacs MultiplyByKeys(MacChecker& checker, StreamIds& streams, Elements values, std::size_t peers_count) {
+FieldVoles MultiplyByKeys(MacChecker& checker, StreamIds& streams, Elements values, std::size_t peers_count) {
   const Field& field = checker.field();
   const EpochKeys& keys = checker.task_keys().keys.macs(field.id());
   auto [for_peers, for_own] = streams.NextBothWays(checker.task_keys().leads);
@@ -36,10 +36,10 @@ InputMacs MultiplyByKeys(MacChecker& checker, StreamIds& streams, Elements value
   Expander zero(keys.receiver.zero_seeds, stream);
   Expander one(keys.receiver.one_seeds, stream);
   Expander chosen(keys.sender.seeds, for_peers.Consume());
-  InputMacs macs{SecretElements(values.size()), SecretElements(peers_count)};
+  FieldVoles voles{SecretElements(values.size()), SecretElements(peers_count)};
   SecretArray<Block> incoming(kValuesPerPiece * kBlockBits);
   std::size_t sent = 0;
-  MutableElements awaited = std::span(macs.peers).first(0);
+  MutableElements awaited = std::span(voles.keys).first(0);
   checker.peer().Stream(
       [&] {
         const std::size_t count = std::min(kValuesPerPiece, values.size() - sent);
@@ -47,51 +47,53 @@ InputMacs MultiplyByKeys(MacChecker& checker, StreamIds& streams, Elements value
         const Elements pads = zero.Runs(sent, count);
         const MutableElements message = one.Runs(sent, count);
         field.Correct(pads, message, values.subspan(sent, count));
-        field.AddPowers(std::span(macs.own).subspan(sent, count), pads, Single(kEveryPlace));
+        field.AddPowers(std::span(voles.macs).subspan(sent, count), pads, Single(kEveryPlace));
         sent += count;
         return AsBytes(message);
       },
       [&] {
-        const std::size_t first = awaited.data() - macs.peers.data();
+        const std::size_t first = awaited.data() - voles.keys.data();
         if (!awaited.empty()) {
           checker.RequireCanonical(std::span(incoming).first(awaited.size() * kBlockBits));
           field.AddPowers(awaited, incoming, Single(*keys.sender.delta));
           field.AddPowers(awaited, chosen.Runs(first, awaited.size()), Single(kEveryPlace));
         }
-        const MutableElements rest = std::span(macs.peers).subspan(first + awaited.size());
+        const MutableElements rest = std::span(voles.keys).subspan(first + awaited.size());
         awaited = rest.first(std::min(kValuesPerPiece, rest.size()));
         return AsMutableBytes(std::span(incoming).first(awaited.size() * kBlockBits));
       });
-  return macs;
+  // The peer's sums are the owner's plus the products.
+  for (SecretElements* sums : {&voles.macs, &voles.keys}) {
+    const SecretElements positive = std::exchange(*sums, SecretElements(sums->size()));
+    field.Subtract(*sums, positive);
+  }
+  return voles;
 }
 
 }  // namespace
 
-InputMacs Authenticate(MacChecker& checker, StreamIds& streams, Elements values, std::size_t peers_count) {
+FieldVoles MakeVolesByCope(MacChecker& checker, StreamIds& streams, Elements values, std::size_t peers_count) {
   const Field& field = checker.field();
   SecretElements hidden(values.begin(), values.end());
   hidden.resize(WithHider(values.size()), Random<Block>());
-  InputMacs macs = MultiplyByKeys(checker, streams, hidden, WithHider(peers_count));
-  const SecretElements subtracted = std::exchange(macs.own, SecretElements(hidden.size()));
-  field.MultiplyAdd(macs.own, hidden, Single(checker.key_share()));
-  field.Subtract(macs.own, subtracted);
+  FieldVoles voles = MultiplyByKeys(checker, streams, hidden, WithHider(peers_count));
 
-  const SecretElements weights = checker.Toss(std::max(macs.own.size(), macs.peers.size()));
+  const SecretElements weights = checker.Toss(std::max(voles.macs.size(), voles.keys.size()));
   const auto weigh = [&](Elements elements) { return field.Dot(elements, std::span(weights).first(elements.size())); };
   std::array<Block, 2> sums = {weigh(hidden)};
   checker.peer().Exchange(AsBytes(std::span(sums).first(hidden.empty() ? 0 : 1)),
-                          AsMutableBytes(std::span(sums).last(macs.peers.empty() ? 0 : 1)));
+                          AsMutableBytes(std::span(sums).last(voles.keys.empty() ? 0 : 1)));
   checker.RequireCanonical(sums);
-  SecretElements gaps = {weigh(macs.own), weigh(macs.peers)};
-  field.MultiplyAdd(gaps, sums, Single(field.Negative(checker.key_share())));
+  SecretElements gaps = {field.Negative(weigh(voles.macs)), weigh(voles.keys)};
+  field.MultiplyAdd(std::span(gaps).last(1), Single(sums[1]), Single(checker.key_share()));
   if (!checker.task_keys().leads) std::swap(gaps[0], gaps[1]);
   checker.CheckZero(gaps, "it authenticated its values inconsistently, or under another key");
-  macs.own.resize(values.size());
-  macs.peers.resize(peers_count);
-  return macs;
+  voles.macs.resize(values.size());
+  voles.keys.resize(peers_count);
+  return voles;
 }
 
-std::uint64_t AuthenticationTraffic(std::uint64_t count) {
+std::uint64_t CopeTraffic(std::uint64_t count) {
   return (WithHider(count) * kBlockBits + (count > 0 ? 1 : 0)) * sizeof(Block) + MacChecker::kTossBytes +
          MacChecker::ComparisonBytes(2);
 }

@@ -8,21 +8,22 @@
 // Without the check, an owner that used different x for different bits could choose between them later.
 #pragma once
 
-#include <array>
+#include <cstdint>
 
 #include "engine/correlations/mac_checker.h"
 
 namespace duet {
 
-struct InputMacs {
-  SecretElements own;    // This side's shares of the MACs of its own values.
-  SecretElements peers;  // This side's shares of the MACs of the peer's values.
+// VOLEs on each side's values, under the other's share of the MAC key: mac = key + value * that share.
+struct FieldVoles {
+  SecretElements macs;  // Of this side's values.
+  SecretElements keys;  // For the peer's values.
 };
 
-// Authenticates both sides' values at once. Either side may have no values.
-InputMacs Authenticate(MacChecker& checker, StreamIds& streams, Elements values, std::size_t peers_count);
+// Either side may have no values.
+FieldVoles MakeVolesByCope(MacChecker& checker, StreamIds& streams, Elements values, std::size_t peers_count);
 
 // The bytes that a side with this many values sends.
-std::uint64_t AuthenticationTraffic(std::uint64_t count);
+std::uint64_t CopeTraffic(std::uint64_t count);
 
 }  // namespace duet

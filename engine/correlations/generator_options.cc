@@ -5,19 +5,29 @@
 #include "engine/base/errors.h"
 
 namespace duet {
+namespace {
+
+// Above this, the bytes of a triple from half gates take less time than the OTs that would replace them.
+constexpr std::uint64_t kMostBitsPerSecondOfSlowLink = 1'000'000'000;
+
+enum OptionFlag : std::uint8_t { kExtendsVoles = 1, kIsLinkFast = 2 };
+
+}  // namespace
 
 GeneratorPreferences AgreeOnGenerators(const GeneratorPreferences& ours, const GeneratorPreferences& theirs,
                                        std::uint64_t bits_per_second) {
   const OtSource ot = AgreeOnOtSource(ours.ot, theirs.ot);
   return {.strategy = AgreeOnStrategy({ours.strategy, bits_per_second}, {theirs.strategy, bits_per_second}, ot),
           .tau = std::clamp(std::max(ours.tau, theirs.tau), kLeastTau, kMostTau),
-          .ot = ot};
+          .ot = ot,
+          .is_link_fast = bits_per_second > kMostBitsPerSecondOfSlowLink};
 }
 
 GeneratorOptions OptionsFrom(const GeneratorPreferences& agreed, OtChecks checks) {
   return {.strategy = agreed.strategy.value_or(TripleStrategy::kOneOfTwo),
           .tau = agreed.tau,
           .ot = agreed.ot,
+          .is_link_fast = agreed.is_link_fast,
           .checks = checks};
 }
 
@@ -37,12 +47,22 @@ GeneratorPreferences DecodeGeneratorPreferences(std::string_view bytes) {
 }
 
 std::string EncodeGeneratorOptions(const GeneratorOptions& options) {
-  return EncodeGeneratorPreferences({.strategy = options.strategy, .tau = options.tau, .ot = options.ot});
+  return EncodeGeneratorPreferences({.strategy = options.strategy, .tau = options.tau, .ot = options.ot}) +
+         static_cast<char>((options.extends_voles ? kExtendsVoles : 0) | (options.is_link_fast ? kIsLinkFast : 0));
+}
+
+GeneratorOptions DecodeGeneratorOptions(std::string_view bytes) {
+  if (bytes.size() != 4 || AsBytes(bytes)[3] > (kExtendsVoles | kIsLinkFast))
+    throw PeerMisbehaved("the peer's options for generators have the wrong length or an unknown flag");
+  GeneratorOptions options = OptionsFrom(DecodeGeneratorPreferences(bytes.substr(0, 3)), OtChecks::kOn);
+  options.extends_voles = (bytes[3] & kExtendsVoles) != 0;
+  options.is_link_fast = (bytes[3] & kIsLinkFast) != 0;
+  return options;
 }
 
 std::optional<GeneratorOptions> AcceptRefillOptions(std::string_view ordered, KeyDomain domain,
                                                     const GeneratorPreferences& ours) {
-  const GeneratorOptions options = OptionsFrom(DecodeGeneratorPreferences(ordered), OtChecks::kOn);
+  const GeneratorOptions options = DecodeGeneratorOptions(ordered);
   if (options.ot == OtSource::kAuto) throw PeerMisbehaved("the peer ordered a refill with no source of OTs");
   if (AgreeOnOtSource(options.ot, ours.ot) != options.ot) return std::nullopt;
   if (domain == KeyDomain::kSpdz && (options.tau < ours.tau || options.tau > kMostTau)) return std::nullopt;

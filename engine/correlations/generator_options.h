@@ -25,6 +25,7 @@ struct GeneratorOptions {
   OtSource ot = OtSource::kAlsz;
   FerretSize ferret = FerretSize::kSmall;
   bool extends_voles = false;       // Whether VOLEs are extended by LPN, where the source is Ferret.
+  bool is_link_fast = false;        // Whether the cores are dearer than bytes.
   OtChecks checks = OtChecks::kOn;  // Only prices read this. A generator follows the checks of its keys.
 
   // 1-of-N OT has no check.
@@ -38,6 +39,7 @@ struct GeneratorPreferences {
   std::optional<TripleStrategy> strategy;
   std::uint32_t tau = kLeastTau;  // The least tau that this side allows.
   OtSource ot = OtSource::kAuto;
+  bool is_link_fast = false;  // Only the two sides' agreement sets this.
 
   bool operator==(const GeneratorPreferences&) const = default;
 };
@@ -53,8 +55,11 @@ std::string EncodeGeneratorPreferences(const GeneratorPreferences& preferences);
 // No bytes at all stand for the defaults. Throws PeerMisbehaved.
 GeneratorPreferences DecodeGeneratorPreferences(std::string_view bytes);
 
-// Options are encoded in three bytes, as preferences are. The rest follow from the kind of correlation and the keys.
+// Options are those three bytes, and one of flags: 1 for extends_voles and 2 for is_link_fast. The rest follow from the
+// kind of correlation and the keys.
 std::string EncodeGeneratorOptions(const GeneratorOptions& options);
+// Throws PeerMisbehaved.
+GeneratorOptions DecodeGeneratorOptions(std::string_view bytes);
 // The options that the leader has ordered for a refill under the keys of `domain`, or nothing if this side's
 // preferences rule them out. Throws PeerMisbehaved if no leader could have ordered them.
 std::optional<GeneratorOptions> AcceptRefillOptions(std::string_view ordered, KeyDomain domain,

@@ -1,6 +1,7 @@
 // The kinds of correlated randomness, and what the table in kinds.cc says of each.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -29,8 +30,8 @@ struct Checked {
 using Correlations =
     std::variant<SenderOts, ReceiverOts, BitTriples, RingTriples<std::uint8_t>, RingTriples<std::uint16_t>,
                  RingTriples<std::uint32_t>, RingTriples<std::uint64_t>, RingTriples<__uint128_t>, CheckedItems,
-                 AndTriples, BitMasks, Checked<SenderOts>, Checked<ReceiverOts>, SenderVoles, ReceiverVoles,
-                 Checked<SenderVoles>, Checked<ReceiverVoles>>;
+                 AndTriples, ShortTriples, BitMasks, Checked<SenderOts>, Checked<ReceiverOts>, SenderVoles,
+                 ReceiverVoles, Checked<SenderVoles>, Checked<ReceiverVoles>>;
 enum class Kind : std::uint8_t {
   kOtSend,
   kOtReceive,
@@ -56,8 +57,9 @@ enum class Kind : std::uint8_t {
   kVoleReceive,
   kCheckedVoleSend,
   kCheckedVoleReceive,
+  kTinyOtTriples,
 };
-inline constexpr std::size_t kKindCount = static_cast<std::size_t>(Kind::kCheckedVoleReceive) + 1;
+inline constexpr std::size_t kKindCount = static_cast<std::size_t>(Kind::kTinyOtTriples) + 1;
 
 // Makes a block of `count` items while the peer runs the generator of the counterpart kind.
 using Generator = Correlations (*)(Channel& peer, const TaskKeys& task_keys, StreamIds& streams, std::size_t count,
@@ -67,6 +69,15 @@ using Generator = Correlations (*)(Channel& peer, const TaskKeys& task_keys, Str
 struct Marks {
   std::uint64_t low = 0;
   std::uint64_t high = 0;
+};
+
+struct VolesPerItem {
+  std::uint64_t Of(VoleRole role) const { return role == VoleRole::kSender ? sent : received; }
+  constexpr std::uint64_t most() const { return std::max(sent, received); }
+
+  std::optional<FieldId> field;  // None for the subfield's, which are the items themselves.
+  std::uint64_t sent = 0;
+  std::uint64_t received = 0;
 };
 
 struct KindInfo {
@@ -82,6 +93,8 @@ struct KindInfo {
   // block, without Ferret's.
   std::uint64_t (*tiles)(std::uint64_t count, GeneratorOptions options);
   std::uint64_t (*traffic)(std::uint64_t count, GeneratorOptions options);
+  // The most that making a block holds beside the block itself, where that is not just its OTs.
+  std::uint64_t (*memory)(std::uint64_t count, GeneratorOptions options) = nullptr;
   std::uint64_t flights = 0;  // The flights to make a block. A semi-honest kind counts only those of the checks.
 
   std::size_t job_block_items;    // The items in a full block for a running job.
@@ -96,18 +109,19 @@ struct KindInfo {
   FerretSize job_ferret = FerretSize::kSmall;
   FerretSize refill_ferret = FerretSize::kSmall;
   bool is_mostly_ferret = false;  // The kind sends little else, so a job that lacks many items takes a larger Ferret.
-  // Set for the kinds that LPN can extend. `tiles` and `traffic` are those of blocks that are not extended.
-  std::optional<VoleRole> vole_role = std::nullopt;
+  // The VOLEs that an item takes, which LPN can extend. `tiles` and `traffic` leave the extension out.
+  VolesPerItem voles = {};
 
   Generator generate;
   // Convert between a block and the bytes of its units, one after another. Only a block of whole units can be packed.
   void (*pack)(const Correlations& block, MutableBytes units);
   Correlations (*unpack)(Bytes units, std::size_t count);
 
-  constexpr GeneratorOptions ForRefill(GeneratorOptions options) const {
+  // A field's extension takes much traffic to start, so only a pool that `lacks` many items asks for one.
+  constexpr GeneratorOptions ForRefill(GeneratorOptions options, std::uint64_t lacks = 0) const {
     options.ot = SourceForRefills(options.ot);
     options.ferret = refill_ferret;
-    options.extends_voles = true;
+    options.extends_voles = options.extends_voles || !voles.field || lacks * voles.most() >= kLeastVolesToExtend;
     return options;
   }
   constexpr Marks DefaultMarks(GeneratorOptions agreed) const {

@@ -187,7 +187,7 @@ constexpr KindInfo VoleKind(Kind kind, std::string_view name, Kind counterpart) 
       .is_costly = true,
       .refill_ferret = FerretSize::kLarge,
       .is_mostly_ferret = true,
-      .vole_role = kSends ? VoleRole::kSender : VoleRole::kReceiver,
+      .voles = {.sent = kSends ? 1U : 0U, .received = kSends ? 0U : 1U},
       .generate = [](Channel& peer, const TaskKeys& task_keys, StreamIds& streams, std::size_t count,
                      GeneratorOptions options) -> Correlations {
         return kMake({peer, task_keys, streams, options}, task_keys.keys.semi_honest(), count);
@@ -325,7 +325,7 @@ constexpr std::array<KindInfo, kKindCount> kKinds = {{
     FieldTripleKind<FieldId::kBinary>(Kind::kGf128Triples, "gf128-triples"),
     MaskKind<FieldId::kBinary, true>(Kind::kGf128OwnMasks, "gf128-own-masks", Kind::kGf128PeerMasks),
     MaskKind<FieldId::kBinary, false>(Kind::kGf128PeerMasks, "gf128-peer-masks", Kind::kGf128OwnMasks),
-    AndTripleKind(Kind::kAuthenticatedTriples, "authenticated-triples"),
+    AndTripleKind<AndTriples, MakeAndTriples>(Kind::kAuthenticatedTriples, "authenticated-triples"),
     BitMaskKind<true>(Kind::kAuthenticatedOwnMasks, "authenticated-own-masks", Kind::kAuthenticatedPeerMasks),
     BitMaskKind<false>(Kind::kAuthenticatedPeerMasks, "authenticated-peer-masks", Kind::kAuthenticatedOwnMasks),
     CheckedOtKind<SenderOts, UnpackSenderOts>(Kind::kCheckedOtSend, "checked-ot-send", Kind::kCheckedOtReceive),
@@ -337,6 +337,7 @@ constexpr std::array<KindInfo, kKindCount> kKinds = {{
                                                                      Kind::kCheckedVoleReceive),
     CheckedVoleKind<ReceiverVoles, MakeReceiverVoles, UnpackReceiverVoles>(
         Kind::kCheckedVoleReceive, "checked-vole-receive", Kind::kCheckedVoleSend),
+    AndTripleKind<ShortTriples, MakeShortTriples>(Kind::kTinyOtTriples, "tinyot-triples"),
 }};
 
 }  // namespace

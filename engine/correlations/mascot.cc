@@ -4,7 +4,7 @@
 #include <array>
 #include <utility>
 
-#include "engine/correlations/cope.h"
+#include "engine/correlations/field_macs.h"
 #include "engine/correlations/ots.h"
 
 namespace duet {
@@ -13,6 +13,7 @@ namespace {
 constexpr std::size_t kProductsPerPiece = 16;
 // The values that are authenticated for each triple, in this order.
 enum Factor : std::uint8_t { kA, kB, kC, kSpareA, kSpareC, kFactors };
+static_assert(kFactors == kValuesPerTriple);
 
 SecretElements RandomElements(std::size_t count) {
   SecretElements elements(count);
@@ -94,7 +95,7 @@ std::array<Shares, 3> MakeTriples(MacChecker& checker, StreamIds& streams, Gener
                                   std::size_t count) {
   const Field& field = checker.field();
   const SecretElements values = MultiplyAndCombine(checker, streams, options, count);
-  InputMacs macs = Authenticate(checker, streams, values, values.size());
+  InputMacs macs = Authenticate(checker, streams, options, values, values.size());
   field.Add(macs.own, macs.peers);
   std::array<Shares, kFactors> all;
   for (std::size_t first = 0; Shares & factor : all) {
@@ -166,16 +167,18 @@ CheckedItems MakeRandomBits(MacChecker& checker, StreamIds& streams, GeneratorOp
   return ItemByItem({bits.values, bits.macs});
 }
 
-CheckedItems MakeInputMasks(MacChecker& checker, StreamIds& streams, bool owns, std::size_t count) {
-  const SecretElements masks = RandomElements(owns ? count : 0);
-  const InputMacs macs = Authenticate(checker, streams, masks, owns ? 0 : count);
+CheckedItems MakeInputMasks(MacChecker& checker, StreamIds& streams, GeneratorOptions options, bool owns,
+                            std::size_t count) {
+  SecretElements masks(owns ? count : 0);
+  const InputMacs macs = AuthenticateRandom(checker, streams, options, masks, owns ? 0 : count);
   return owns ? ItemByItem({masks, macs.own}) : ItemByItem({macs.peers});
 }
 
 std::uint64_t FieldTripleTraffic(GeneratorOptions options, std::uint64_t count) {
   const std::uint64_t tiles = options.tau * count;
   return CheckedOtTraffic(options.ot, tiles, tiles) + (tiles * kBlockBits + count) * sizeof(Block) +
-         AuthenticationTraffic(kFactors * count) + 2 * MacChecker::kTossBytes + MacChecker::kCheckBytes;
+         (options.extends_voles ? kFactors * count * sizeof(Block) : CopeTraffic(kFactors * count)) +
+         2 * MacChecker::kTossBytes + MacChecker::kCheckBytes;
 }
 
 std::uint64_t RandomBitTraffic(GeneratorOptions options, std::uint64_t count) {

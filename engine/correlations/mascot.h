@@ -2,7 +2,7 @@
 //
 //   multiply       by checked OTs in both directions, shares of tau products a[h] * b; each side's a are its choices
 //   combine        under tossed weights, two triples with the same b, which hides any bits of a that the peer guessed
-//   authenticate   each side's shares of a, b, c, a' and c' (cope.h)
+//   authenticate   each side's shares of a, b, c, a' and c' (field_macs.h)
 //   sacrifice      toss s, open r = s a - a', and check the MACs of that and of s c - c' - r b = 0
 //
 // A random bit of fp is (a / sqrt(a^2) + 1) / 2, where a^2 is opened with a's own triple (Damgård et al. 2013). An
@@ -27,9 +27,13 @@ struct CheckedItems {
 
 CheckedItems MakeFieldTriples(MacChecker& checker, StreamIds& streams, GeneratorOptions options, std::size_t count);
 CheckedItems MakeRandomBits(MacChecker& checker, StreamIds& streams, GeneratorOptions options, std::size_t count);
-CheckedItems MakeInputMasks(MacChecker& checker, StreamIds& streams, bool owns, std::size_t count);
+CheckedItems MakeInputMasks(MacChecker& checker, StreamIds& streams, GeneratorOptions options, bool owns,
+                            std::size_t count);
 
-// The bytes that each side sends to make `count` items.
+// The values that each side authenticates for a triple or a random bit.
+inline constexpr std::uint64_t kValuesPerTriple = 5;
+
+// The bytes that each side sends to make `count` items, but for those of Ferret and of extending VOLEs.
 std::uint64_t FieldTripleTraffic(GeneratorOptions options, std::uint64_t count);
 std::uint64_t RandomBitTraffic(GeneratorOptions options, std::uint64_t count);
 

@@ -10,8 +10,6 @@
 namespace duet {
 namespace {
 
-constexpr std::size_t kTilesPerFerretPiece = OtHash::kTilesPerKey;
-
 bool IsChecked(const OtTask& task) { return task.task_keys.keys.checks() == OtChecks::kOn; }
 
 Extension ExtensionOf(OtSource source, Extension soft_spoken) {
@@ -45,7 +43,7 @@ void ExtendChecked(const OtTask& task, const EpochKeys& keys, std::size_t sent_t
   std::ranges::copy(ots.choices, choices.begin());
   // The rows are visited in pieces, so that a visitor which reads its rows twice finds them in the cache.
   const auto visit_all = [&](const CheckedOts::Direction& direction, const OtVisitor& visit) {
-    constexpr std::size_t kRows = OtHash::kTilesPerKey * kBlockBits;
+    constexpr std::size_t kRows = kTilesPerPiece * kBlockBits;
     const std::span<const Block> rows = direction.rows;
     for (std::size_t at = 0; at < rows.size(); at += kRows)
       visit({at / kBlockBits, rows.subspan(at, std::min(kRows, rows.size() - at)), direction.hash, *ots.delta});
@@ -107,9 +105,9 @@ void MakeOts(const OtTask& task, const EpochKeys& keys, std::size_t sent_tiles, 
   auto [sending, receiving] = task.streams.NextBothWays(task.task_keys.leads);
   const OtHash::Form form = IsChecked(task) ? OtHash::Form::kTweaked : OtHash::Form::kPlain;
   const std::array hashes = {OtHash(sending.Consume(), form), OtHash(receiving.Consume(), form)};
-  SecretArray<Block> ours(sent_tiles > 0 ? kTilesPerFerretPiece * kBlockBits : 0);
-  SecretArray<Block> theirs(choices.empty() ? 0 : kTilesPerFerretPiece * kBlockBits);
-  for (std::size_t first = 0, end = std::max(sent_tiles, choices.size()); first < end; first += kTilesPerFerretPiece) {
+  SecretArray<Block> ours(sent_tiles > 0 ? kTilesPerPiece * kBlockBits : 0);
+  SecretArray<Block> theirs(choices.empty() ? 0 : kTilesPerPiece * kBlockBits);
+  for (std::size_t first = 0, end = std::max(sent_tiles, choices.size()); first < end; first += kTilesPerPiece) {
     for (SecretArray<Block>* rows : {&ours, &theirs}) rows->Truncate((end - first) * kBlockBits);
     ferret.Take(FerretTaskOf(task), ours, theirs);
     if (sent_tiles > 0) sent({first, ours, hashes[0], ferret.delta()});
@@ -135,8 +133,8 @@ CheckedOts MakeCheckedOts(const OtTask& task, const EpochKeys& keys, std::size_t
                  {SecretArray<Block>(sent_tiles * kBlockBits), OtHash(sending.Consume())},
                  {SecretArray<Block>(received_tiles * kBlockBits), OtHash(receiving.Consume())},
                  SecretArray<Block>(received_tiles)};
-  for (std::size_t first = 0; first < count; first += kTilesPerFerretPiece * kBlockBits) {
-    const std::size_t now = std::min(kTilesPerFerretPiece * kBlockBits, count - first);
+  for (std::size_t first = 0; first < count; first += kTilesPerPiece * kBlockBits) {
+    const std::size_t now = std::min(kTilesPerPiece * kBlockBits, count - first);
     ferret.Take(FerretTaskOf(task), PartOfRows(ots.sent.rows, first, now), PartOfRows(ots.received.rows, first, now));
     if (received_tiles > 0)
       OtKernels().lowest_bits(&ots.received.rows[first], &ots.choices[first / kBlockBits], now / kBlockBits);

@@ -21,6 +21,9 @@ struct OtTask {
   GeneratorOptions options;  // The source of OTs in these options is not kAuto.
 };
 
+// Checked OTs and Ferret's are visited in pieces of this many tiles, but for the last.
+inline constexpr std::size_t kTilesPerPiece = OtHash::kTilesPerKey;
+
 // Some tiles of one direction's OTs. The receiver's row is the sender's ^ choice * delta.
 struct OtRows {
   std::size_t first;  // The number of the first tile.

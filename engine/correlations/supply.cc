@@ -1,9 +1,17 @@
 #include "engine/correlations/supply.h"
 
+#include <set>
+#include <utility>
+
+#include "engine/correlations/cope.h"
+
 namespace duet {
 namespace {
 
+constexpr std::array kVoleRoles = {VoleRole::kSender, VoleRole::kReceiver};
 constexpr std::uint64_t kFlightsToStartFerret = 4;
+// An extension in each direction, and their bases as COPE makes them.
+constexpr std::uint64_t kMemoryOfFieldVoles = 3 * VoleExtension::kMemory;
 
 // The first million OTs always come from a small round. A medium one is as fast, and is taken once it saves bytes. A
 // large one takes a fifth longer for each OT, so it must save more than a megabyte.
@@ -14,33 +22,69 @@ FerretSize FerretSizeFor(std::uint64_t tiles) {
   return tiles * kBlockBits >= kLeastOtsForMedium ? FerretSize::kMedium : FerretSize::kSmall;
 }
 
+bool MayExtend(const Demand& demand) {
+  return demand.items > 0 && (demand.is_extended() ||
+                              (Describe(demand.kind).voles.field && demand.ResolvedOptions().ot == OtSource::kFerret));
+}
+
+// The bytes that this side sends and receives to start the demands' extensions over fields, each of which starts once.
+std::array<std::uint64_t, 2> TrafficToStartFields(std::span<const Demand> demands) {
+  std::array<std::uint64_t, 2> traffic{};
+  std::set<std::pair<FieldId, VoleRole>> started;
+  for (const Demand& demand : demands) {
+    const VolesPerItem& voles = Describe(demand.kind).voles;
+    if (!voles.field || !demand.is_extended() || demand.items == 0) continue;
+    const auto starts = [&](VoleRole role) { return voles.Of(role) > 0 && started.emplace(*voles.field, role).second; };
+    const std::array owns = {starts(VoleRole::kReceiver), starts(VoleRole::kSender)};
+    if (!owns[0] && !owns[1]) continue;
+    for (const std::size_t side : {0, 1})
+      traffic.at(side) += CopeTraffic(owns.at(side) ? VoleExtension::kBase : 0) + Commitments::kTossBytes;
+  }
+  return traffic;
+}
+
 }  // namespace
 
 bool Demand::is_extended() const {
-  return Describe(kind).vole_role && AllowsFerret(options.ot) &&
-         (options.extends_voles || items >= kLeastVolesToExtend);
+  const std::uint64_t each = Describe(kind).voles.most();
+  return each > 0 && AllowsFerret(options.ot) && (options.extends_voles || items * each >= kLeastVolesToExtend);
 }
 
 std::uint64_t Demand::tiles() const {
-  if (is_extended()) return TilesToExtend(items);
-  return SumOverBlocks(Describe(kind).tiles, options, Describe(kind).job_block_items);
+  const KindInfo& info = Describe(kind);
+  const std::uint64_t of_blocks = SumOverBlocks(info.tiles, options, info.job_block_items);
+  if (!is_extended() || items == 0) return of_blocks;
+  const std::uint64_t rounds = VoleRounds(kind, VoleRole::kSender) + VoleRounds(kind, VoleRole::kReceiver);
+  return (info.voles.field ? of_blocks : TilesToPack(VoleExtension::kBase)) + rounds * VoleExtension::kTilesPerRound;
+}
+
+// One lane makes all the blocks that draw on a field's extension, so each must last many round trips.
+std::uint64_t Demand::block_items() const {
+  constexpr std::uint64_t kBlocksJoinedWhenExtended = 8;
+  const KindInfo& info = Describe(kind);
+  if (is_extended() && info.voles.field) return kBlocksJoinedWhenExtended * info.job_block_items;
+  return info.job_block_items * (uses_ferret() ? info.ferret_job_blocks : 1);
 }
 
 GeneratorOptions Demand::ResolvedOptions() const {
   GeneratorOptions resolved = options;
-  resolved.ot = SourceForShortfall(options.ot, tiles());
+  resolved.ot = is_extended() ? OtSource::kFerret : SourceForShortfall(options.ot, tiles());
   resolved.ferret = std::max(options.ferret, Describe(kind).job_ferret);
   if (Describe(kind).is_mostly_ferret) resolved.ferret = std::max(resolved.ferret, FerretSizeFor(tiles()));
   resolved.extends_voles = is_extended();
   // The base takes one large round or two medium ones, and the triples that follow can use the rest.
-  if (is_extended()) resolved.ferret = FerretSize::kLarge;
+  if (is_extended() && !Describe(kind).voles.field) resolved.ferret = FerretSize::kLarge;
   return resolved;
 }
 
+std::uint64_t Demand::BytesSent(Kind of) const { return TrafficToMake({this, 1}).at(of == kind ? 0 : 1); }
+
 std::uint64_t Demand::BytesSentBesideFerret(Kind of) const {
-  if (!is_extended()) return SumOverBlocks(Describe(of).traffic, ResolvedOptions(), block_items());
-  return VoleExtension::Rounds(items) *
-         VoleExtension::RoundTraffic(Describe(of).vole_role.value(), checks() == OtChecks::kOn);
+  std::uint64_t bytes = SumOverBlocks(Describe(of).traffic, ResolvedOptions(), block_items());
+  for (const VoleRole role : kVoleRoles) {
+    if (is_extended()) bytes += VoleRounds(of, role) * VoleExtension::RoundTraffic(role, checks() == OtChecks::kOn);
+  }
+  return bytes;
 }
 
 // With Ferret, a free lane may have to start one of its own, and its order may take longer than the block. That pays
@@ -49,19 +93,26 @@ bool Demand::IsWorthMakingAhead() const {
   constexpr std::uint64_t kManyBlocks = 4;
   if (is_extended()) return false;
   if (!uses_ferret() || BytesSentBesideFerret(kind) >= 16 * kMiB) return true;
-  return Describe(kind).ferret_job_blocks > 1 && blocks() >= kManyBlocks;
+  const bool computes_much = Describe(kind).ferret_job_blocks > 1 || Describe(kind).memory != nullptr;
+  return computes_much && blocks() >= kManyBlocks;
 }
 
 bool Demand::IsBoundByCores() const { return uses_ferret() && ResolvedOptions().ferret == FerretSize::kLarge; }
 
 std::uint64_t Demand::MemoryToMake(std::uint64_t lanes) const {
-  if (is_extended()) return Ferret::Memory(ResolvedOptions().ferret) + VoleExtension::kMemory;
+  // A checked extension holds a block's rows, in both directions, until its check, and MASCOT does with any source.
+  const std::uint64_t rows =
+      2 * Describe(kind).tiles(std::min(items, block_items()), options) * kBlockBits * sizeof(Block);
+  if (is_extended()) {
+    const bool has_field = Describe(kind).voles.field.has_value();
+    return Ferret::Memory(ResolvedOptions().ferret) + (has_field ? rows + kMemoryOfFieldVoles : VoleExtension::kMemory);
+  }
+  if (const auto memory = Describe(kind).memory) {
+    const std::uint64_t ferret = uses_ferret() ? Ferret::Memory(ResolvedOptions().ferret) : 0;
+    return std::min(blocks(), IsWorthMakingAhead() ? lanes : 1) * (memory(ItemsInBlock(0), ResolvedOptions()) + ferret);
+  }
   if (uses_ferret()) return (IsWorthMakingAhead() ? lanes : 1) * Ferret::Memory(ResolvedOptions().ferret);
-  const bool is_counted = Describe(kind).domain == KeyDomain::kSemiHonest || Describe(kind).vole_role;
-  if (!is_counted || checks() == OtChecks::kOff) return 0;
-  // A checked extension holds a block's rows, in both directions, until its check.
-  const std::uint64_t block_tiles = Describe(kind).tiles(std::min(items, block_items()), options);
-  return std::min(blocks(), lanes) * 2 * block_tiles * kBlockBits * sizeof(Block);
+  return checks() == OtChecks::kOff ? 0 : std::min(blocks(), lanes) * rows;
 }
 
 std::uint64_t Demand::MemoryInJob() const {
@@ -75,28 +126,34 @@ std::uint64_t Demand::MemoryInJob() const {
 std::uint64_t Demand::MemoryInRefill() const {
   const KindInfo& info = Describe(kind);
   const std::uint64_t step = std::min<std::uint64_t>(items, info.refill_step_items);
-  const std::uint64_t ots = kind == Kind::kAuthenticatedTriples
-                                ? AndTripleMemory(step)
-                                : 2 * info.tiles(step, options) * kBlockBits * sizeof(Block);
+  const std::uint64_t ots =
+      info.memory != nullptr ? info.memory(step, options) : 2 * info.tiles(step, options) * kBlockBits * sizeof(Block);
   // As a round ends, a Ferret is there twice.
-  const std::uint64_t generators = (options.ot == OtSource::kFerret ? 2 * Ferret::Memory(options.ferret) : 0) +
-                                   (info.vole_role ? VoleExtension::kMemory : 0);
+  const std::uint64_t generators =
+      (options.ot == OtSource::kFerret ? 2 * Ferret::Memory(options.ferret) : 0) +
+      (info.voles.field ? kMemoryOfFieldVoles : info.voles.most() * VoleExtension::kMemory);
   constexpr std::uint64_t kScratch = 8 * kMiB;
   return 3 * info.Units(step) * info.unit_bytes + ots + generators + kScratch;
 }
 
-bool UsesGeneratorState(std::span<const Demand> demands) { return std::ranges::any_of(demands, &Demand::uses_ferret); }
+// A field's extension is used if the state has it, even where it would not be worth starting.
+bool UsesGeneratorState(std::span<const Demand> demands) {
+  return std::ranges::any_of(demands, [](const Demand& demand) { return demand.uses_ferret() || MayExtend(demand); });
+}
 
 bool Suits(const GeneratorState& state, std::span<const Demand> demands) {
-  if (const auto voles = std::ranges::find_if(demands, &Demand::is_extended); voles != demands.end())
-    return state.Extends(Describe(voles->kind).vole_role.value());
+  if (const auto extended = std::ranges::find_if(demands, MayExtend); extended != demands.end()) {
+    const VolesPerItem& voles = Describe(extended->kind).voles;
+    const auto is_met = [&](VoleRole role) { return voles.Of(role) == 0 || state.voles(voles.field).Has(role); };
+    return std::ranges::all_of(kVoleRoles, is_met);
+  }
   const auto first = std::ranges::find_if(demands, &Demand::uses_ferret);
   return first != demands.end() && state.ferret().size() == first->ResolvedOptions().ferret;
 }
 
 // All of a job's demands draw on one Ferret, which starts once.
 std::array<std::uint64_t, 2> TrafficToMake(std::span<const Demand> demands) {
-  std::array<std::uint64_t, 2> traffic{};
+  std::array<std::uint64_t, 2> traffic = TrafficToStartFields(demands);
   std::uint64_t tiles = 0;
   FerretSize size{};
   for (const Demand& demand : demands) {
@@ -111,17 +168,18 @@ std::array<std::uint64_t, 2> TrafficToMake(std::span<const Demand> demands) {
 }
 
 std::uint64_t FlightsToMake(std::span<const Demand> demands) {
-  std::uint64_t flights = UsesGeneratorState(demands) ? kFlightsToStartFerret : 0;
+  std::uint64_t flights = std::ranges::any_of(demands, &Demand::uses_ferret) ? kFlightsToStartFerret : 0;
   std::uint64_t of_ferret = 0;  // Its check serves every kind that takes nothing but its OTs.
   for (const Demand& demand : demands) {
     const KindInfo& kind = Describe(demand.kind);
     const bool is_checked = demand.checks() == OtChecks::kOn;
-    if (is_checked && demand.uses_ferret() && kind.is_mostly_ferret) {
+    if (is_checked && demand.uses_ferret() && kind.is_mostly_ferret && kind.memory == nullptr) {
       of_ferret = std::max(of_ferret, kind.flights);
     } else if (is_checked) {
       flights += kind.flights;
     }
-    if (demand.is_extended()) flights += VoleExtension::Rounds(demand.items) * (is_checked ? 3 : 1);
+    if (demand.is_extended())
+      flights += VoleExtension::Rounds(demand.items * (kind.voles.sent + kind.voles.received)) * (is_checked ? 3 : 1);
   }
   return flights + of_ferret;
 }

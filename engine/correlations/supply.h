@@ -24,7 +24,7 @@ struct Demand {
   GeneratorOptions options;  // How to make the items that the pools lack.
 
   std::uint64_t units() const { return Describe(kind).Units(items); }
-  // Whether the items are VOLEs that LPN makes.
+  // Whether the items take VOLEs that LPN makes.
   bool is_extended() const;
   std::uint64_t tiles() const;
   // The options, with the source of OTs and the generators that suit this many items.
@@ -32,17 +32,13 @@ struct Demand {
   OtChecks checks() const { return Describe(kind).domain == KeyDomain::kSemiHonest ? options.checks : OtChecks::kOn; }
   bool uses_ferret() const { return ResolvedOptions().ot == OtSource::kFerret && tiles() > 0; }
 
-  std::uint64_t block_items() const {
-    return Describe(kind).job_block_items * (uses_ferret() ? Describe(kind).ferret_job_blocks : 1);
-  }
+  std::uint64_t block_items() const;
   std::uint64_t blocks() const { return DivideRoundingUp(items, block_items()); }
   std::size_t ItemsInBlock(std::uint64_t block) const { return std::min(block_items(), items - block * block_items()); }
 
-  // The bytes that the side which holds `of` sends to make all the items. Ferret's are those of one new generator.
-  std::uint64_t BytesSent(Kind of) const {
-    const std::uint64_t ferrets = FerretTraffic(checks(), ResolvedOptions().ferret, uses_ferret() ? tiles() : 0);
-    return BytesSentBesideFerret(of) + ferrets;
-  }
+  // The bytes that the side which holds `of` sends to make all the items from a new GeneratorState; and those of them
+  // that neither go to Ferret nor start an extension.
+  std::uint64_t BytesSent(Kind of) const;
   std::uint64_t BytesSentBesideFerret(Kind of) const;
 
   // Whether other lanes should make some of the blocks ahead of the job. Both sides get the same answer.
@@ -56,6 +52,10 @@ struct Demand {
   std::uint64_t MemoryToMake(std::uint64_t lanes) const;
 
  private:
+  // The rounds of its extensions, in the direction in which the side that holds `of` has that role.
+  std::uint64_t VoleRounds(Kind of, VoleRole role) const {
+    return VoleExtension::Rounds(items * Describe(of).voles.Of(role));
+  }
   std::uint64_t SumOverBlocks(std::uint64_t (*figure)(std::uint64_t, GeneratorOptions), GeneratorOptions made_by,
                               std::uint64_t full) const {
     return items / full * figure(full, made_by) + (items % full > 0 ? figure(items % full, made_by) : 0);

@@ -30,6 +30,16 @@ ReceiverVoles PackReceiverVoles(const OtTask& task, const EpochKeys& keys, std::
   return voles;
 }
 
+// Ferret's key was tossed when Ferret started, which was no later than when it made the base.
+Block VoleMatrixKey(const OtTask& task) {
+  const Block& tossed = task.task_keys.generators->ferret().matrix_key();
+  return Hasher("duet vole matrix").Add(AsBytes(Single(tossed))).FinishAsBlocks()[0];
+}
+
+bool Extends(const OtTask& task) { return task.options.ot == OtSource::kFerret && task.options.extends_voles; }
+
+}  // namespace
+
 VoleExtension::Task ExtensionTaskOf(const OtTask& task, const EpochKeys& keys, VoleRole role) {
   const bool sends = role == VoleRole::kSender;
   return {.peer = task.peer,
@@ -43,31 +53,33 @@ VoleExtension::Task ExtensionTaskOf(const OtTask& task, const EpochKeys& keys, V
           }};
 }
 
-// Ferret's key was tossed when Ferret started, which was no later than when it made the base.
-Block VoleMatrixKey(const OtTask& task) {
-  const Block& tossed = task.task_keys.generators->ferret().matrix_key();
-  return Hasher("duet vole matrix").Add(AsBytes(Single(tossed))).FinishAsBlocks()[0];
-}
-
-template <VoleRole kRole, auto kPack>
-auto MakeVoles(const OtTask& task, const EpochKeys& keys, std::size_t count, auto& extension) {
-  if (task.options.ot != OtSource::kFerret || !task.options.extends_voles) return kPack(task, keys, count);
-  if (!extension) {
-    const auto base = kPack(task, keys, VoleExtension::kBase);
-    extension.emplace(VoleMatrixKey(task), base);
-  }
-  return extension->Take(ExtensionTaskOf(task, keys, kRole), count);
-}
-
-}  // namespace
-
 SenderVoles MakeSenderVoles(const OtTask& task, const EpochKeys& keys, std::size_t count) {
-  return MakeVoles<VoleRole::kSender, PackSenderVoles>(task, keys, count, task.task_keys.generators->vole_sender());
+  if (!Extends(task)) return PackSenderVoles(task, keys, count);
+  SenderVoles voles{Secret(WithLowestBit(*keys.sender.delta, 1)), SecretArray<Block>(count)};
+  std::optional<VoleSender>& sender = task.task_keys.generators->voles(std::nullopt).sender;
+  if (!sender) {
+    const SenderVoles base = PackSenderVoles(task, keys, VoleExtension::kBase);
+    sender.emplace(SubfieldArithmetic(), VoleMatrixKey(task), VoleSender::Deltas{*voles.delta, *voles.delta},
+                   base.keys);
+  }
+  sender->Take(ExtensionTaskOf(task, keys, VoleRole::kSender), voles.keys);
+  return voles;
 }
 
 ReceiverVoles MakeReceiverVoles(const OtTask& task, const EpochKeys& keys, std::size_t count) {
-  return MakeVoles<VoleRole::kReceiver, PackReceiverVoles>(task, keys, count,
-                                                           task.task_keys.generators->vole_receiver());
+  if (!Extends(task)) return PackReceiverVoles(task, keys, count);
+  std::optional<VoleReceiver>& receiver = task.task_keys.generators->voles(std::nullopt).receiver;
+  if (!receiver) {
+    const ReceiverVoles base = PackReceiverVoles(task, keys, VoleExtension::kBase);
+    SecretArray<Block> factors(base.size());
+    std::ranges::transform(base.factors, factors.begin(), [](std::uint64_t factor) { return Block{factor, 0}; });
+    receiver.emplace(SubfieldArithmetic(), VoleMatrixKey(task), base.macs, factors);
+  }
+  ReceiverVoles voles = ReceiverVoles::WithRoomFor(count);
+  SecretArray<Block> factors(count);
+  receiver->Take(ExtensionTaskOf(task, keys, VoleRole::kReceiver), voles.macs, factors);
+  std::ranges::transform(factors, voles.factors.begin(), &Block::low);
+  return voles;
 }
 
 }  // namespace duet

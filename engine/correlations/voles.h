@@ -7,6 +7,7 @@
 
 #include "engine/correlations/ots.h"
 #include "engine/ot/vole_extension.h"
+#include "engine/ot/voles.h"
 
 namespace duet {
 
@@ -14,15 +15,13 @@ namespace duet {
 SenderVoles MakeSenderVoles(const OtTask& task, const EpochKeys& keys, std::size_t count);
 ReceiverVoles MakeReceiverVoles(const OtTask& task, const EpochKeys& keys, std::size_t count);
 
+// For an extension whose trees take their OTs from `task`, under `keys`.
+VoleExtension::Task ExtensionTaskOf(const OtTask& task, const EpochKeys& keys, VoleRole role);
+
 inline constexpr std::size_t kVolesPerTile = kBlockBits / kSubfieldBits;
 constexpr std::uint64_t TilesToPack(std::uint64_t voles) { return DivideRoundingUp(voles, kVolesPerTile); }
 
-// Fewer are cheaper to pack than an extension is to start.
+// Fewer are cheaper to pack, or to make by COPE, than an extension is to start.
 inline constexpr std::uint64_t kLeastVolesToExtend = 100'000;
-// The tiles of OTs that a new extension takes for this many VOLEs.
-constexpr std::uint64_t TilesToExtend(std::uint64_t voles) {
-  return voles == 0 ? 0
-                    : TilesToPack(VoleExtension::kBase) + VoleExtension::Rounds(voles) * VoleExtension::kTilesPerRound;
-}
 
 }  // namespace duet

@@ -1,7 +1,6 @@
 #include "engine/ot/vole_extension.h"
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
 
 #include "engine/base/errors.h"
@@ -16,30 +15,33 @@ constexpr std::size_t kTrees = VoleExtension::kSet.trees;
 constexpr std::size_t kFirstOfTrees = VoleExtension::kSet.rows;
 constexpr std::size_t kFirstOfCheck = kFirstOfTrees + kTrees;
 
-// The matrix is drawn for this many columns at a time: their coefficients, and then their rows, of 16 bits each.
-constexpr std::size_t kColumnsPerDraw = 128;
-static_assert(VoleExtension::kSet.rows == 1 << 16);
+static_assert(VoleExtension::kSet.rows == VoleArithmetic::kRows);
 
-Block SumOfTree(std::span<const Block> group, std::size_t first) {
-  const std::span<const Block> tree = group.subspan(first, kPlaces);
-  return std::accumulate(tree.begin(), tree.end(), Block{}, std::bit_xor());
-}
+constexpr std::string_view kNotInField = "it sent a number that is not in the field";
 
 }  // namespace
 
-VoleExtension::VoleExtension(const Block& matrix_key, std::size_t parts)
-    : parts_(parts), matrix_(matrix_key), base_(parts * kBase), group_(parts * kLeavesPerGroup) {}
+VoleExtension::VoleExtension(const VoleArithmetic& arithmetic, const Block& matrix_key,
+                             std::initializer_list<Elements> base)
+    : arithmetic_(arithmetic),
+      parts_(base.size()),
+      matrix_(matrix_key),
+      base_(parts_ * kBase),
+      group_(parts_ * kLeavesPerGroup) {
+  for (std::size_t part = 0; part < parts_; ++part) {
+    for (std::size_t i = 0; i < kBase; ++i) Base(i, part) = std::data(base)[part][i];
+  }
+}
 
-void VoleExtension::Give(const Task& task, std::size_t count,
-                         const std::function<void(std::size_t, std::size_t, std::size_t)>& copy) {
+void VoleExtension::Give(const Task& task, std::initializer_list<MutableElements> parts) {
   if (!is_ready_) throw InternalError("VOLEs were asked of an extension whose round did not begin well");
   if (task.guard != nullptr) task.guard->RequireKeys();
-  for (std::size_t done = 0; done < count;) {
+  for (std::size_t done = 0, count = parts.begin()->size(); done < count;) {
     if (column_ == kOutputs) BeginRound(task);
     const std::size_t at = column_ % kLeavesPerGroup;
     if (at == 0) EncodeGroup(column_);
     const std::size_t now = std::min(count - done, kLeavesPerGroup - at);
-    copy(at, done, now);
+    for (std::size_t part = 0; const MutableElements to : parts) std::copy_n(&Group(part++)[at], now, &to[done]);
     column_ += now;
     done += now;
   }
@@ -64,89 +66,60 @@ void VoleExtension::BeginRound(const Task& task) {
 }
 
 void VoleExtension::EncodeGroup(std::size_t column) {
-  constexpr std::size_t kEntries = kColumnsPerDraw * kEntriesPerColumn;
   MakeNoise(column, trees_.Use(column));
-  std::array<Block, kEntries * (sizeof(std::uint64_t) + sizeof(std::uint16_t)) / sizeof(Block)> drawn;
-  const SparseColumns columns{.count = kColumnsPerDraw,
-                              .pairs = kEntriesPerColumn / 2,
-                              .rows = reinterpret_cast<const std::uint16_t*>(&drawn[kEntries / 2]),
-                              .coefficients = drawn.data()};
-  for (std::size_t first = 0; first < kLeavesPerGroup; first += kColumnsPerDraw) {
-    matrix_.Fill(drawn);
-    for (std::size_t part = 0; part < parts_; ++part)
-      Subfield().add_columns(&Group(part)[first], columns, &Base(0, part), parts_);
-  }
+  arithmetic_.AddColumns(matrix_, base_, parts_, group_);
 }
 
 void VoleExtension::HashLeaves(std::size_t column, std::span<const Block> leaves) {
   hash_.value().Messages(column / kBlockBits, {}, leaves, Group().data());
 }
 
-Secret<std::array<Block, 2>> VoleExtension::WeighNoise(const LeafWeights& weights, const NoiseTrees::Visitor& visit) {
-  std::array by_half = {SecretArray<Block>(kTrees), SecretArray<Block>(kTrees)};
-  for (std::size_t column = 0; column < kSet.columns(); column += kLeavesPerGroup) {
-    MakeNoise(column, trees_.Grow(column));
-    if (visit) visit(column, trees_.leaves());
-    for (std::size_t first = 0; first < kLeavesPerGroup; first += kPlaces) {
-      const std::array<Block, 2> sums = Subfield().weigh(&Group()[first], weights.of_places.data(), kPlaces);
-      for (const std::size_t half : {0, 1}) by_half.at(half)[(column + first) / kPlaces] = sums.at(half);
+Secret<std::array<VoleExtension::Sums, 2>> VoleExtension::WeighNoise(const Block& seed) {
+  const LeafWeights weights(seed, kSet);
+  const std::size_t checks = arithmetic_.checks();
+  SecretArray<Block> by_tree(parts_ * checks * kTrees);
+  const auto trees_of = [&](std::size_t part, std::size_t check) {
+    return std::span(by_tree).subspan((part * checks + check) * kTrees, kTrees);
+  };
+  for (std::size_t column = 0; column < kSet.columns(); column += kPlaces) {
+    if (column % kLeavesPerGroup == 0) MakeNoise(column, trees_.Grow(column));
+    for (std::size_t part = 0; part < parts_; ++part) {
+      const Sums sums = arithmetic_.Weigh(Group(part).subspan(column % kLeavesPerGroup, kPlaces), weights.of_places);
+      for (std::size_t check = 0; check < checks; ++check) trees_of(part, check)[column / kPlaces] = sums.at(check);
     }
   }
-  const auto sum = [&](std::size_t half) {
-    return Subfield().weigh(by_half.at(half).data(), weights.of_trees.data(), kTrees).at(half) ^
-           Base(kFirstOfCheck + half);
-  };
-  return Secret(std::array{sum(0), sum(1)});
-}
-
-VoleSender::VoleSender(const Block& matrix_key, const SenderVoles& base)
-    : VoleExtension(matrix_key, 1), delta_(*base.delta) {
-  std::copy_n(base.keys.begin(), kBase, &Base(0));
-}
-
-SenderVoles VoleSender::Take(const Task& task, std::size_t count) {
-  SenderVoles voles{Secret(*delta_), SecretArray<Block>(count)};
-  Give(task, count, [&](std::size_t first, std::size_t done, std::size_t now) {
-    std::copy_n(&Group()[first], now, &voles.keys[done]);
-  });
-  return voles;
+  std::array<Sums, 2> all{};
+  for (std::size_t part = 0; part < parts_; ++part) {
+    for (std::size_t check = 0; check < checks; ++check) {
+      Block& sum = all.at(part).at(check);
+      sum = arithmetic_.Weigh(trees_of(part, check), weights.of_trees).at(check);
+      field_.Add({&sum, 1}, Single(Base(kFirstOfCheck + check, part)));
+    }
+  }
+  return Secret(all);
 }
 
 void VoleSender::ExchangeTrees(const Task& task, const Block& key, std::span<Block> ots) {
   std::vector<Block> sums;
-  trees_ = NoiseTrees(kSet, key, *delta_, ots, [&](std::size_t column, std::span<const Block> leaves) {
+  trees_ = NoiseTrees(kSet, key, deltas_->of_ots, ots, [&](std::size_t column, std::span<const Block> leaves) {
     HashLeaves(column, leaves);
     for (std::size_t first = 0; first < kLeavesPerGroup; first += kPlaces)
-      sums.push_back(SumOfTree(Group(), first) ^ Base(kFirstOfTrees + sums.size()));
+      sums.push_back(field_.Sum(Group().subspan(first, kPlaces)));
   });
+  field_.Subtract(sums, {&Base(kFirstOfTrees), kTrees});
   task.peer.Send(AsBytes(ots));
   task.peer.Send(AsBytes(sums));
   if (task.guard != nullptr) {
-    std::array<Block, 2> challenge{};
-    task.peer.Receive(AsMutableBytes(challenge));
-    const auto weighed = WeighNoise({challenge[0], kSet});
-    const Secret expected(std::array{(*weighed)[0] ^ Scaled(challenge[1].low, *delta_),
-                                     (*weighed)[1] ^ Scaled(challenge[1].high, *delta_)});
-    task.peer.Send(HashOfCheck(kVoleCheck, task.streams.Next(task.direction), *expected));
+    CheckRequest request{};
+    task.peer.Receive(AsMutableBytes(std::span(&request, 1)));
+    if (!field_.AreCanonical(request.factors)) task.guard->Judge(false, kNotInField);
+    SecretElements expected(2);
+    for (std::size_t check = 0; check < arithmetic_.checks(); ++check)
+      expected[check] = arithmetic_.Product(request.factors.at(check), deltas_->of_voles);
+    field_.Add(expected, (*WeighNoise(request.seed))[0]);
+    task.peer.Send(HashOfCheck(kVoleCheck, task.streams.Next(task.direction), expected));
   }
   task.peer.Flush();
-}
-
-VoleReceiver::VoleReceiver(const Block& matrix_key, const ReceiverVoles& base)
-    : VoleExtension(matrix_key, 2), sums_(kTrees) {
-  for (std::size_t i = 0; i < kBase; ++i) {
-    Base(i) = base.macs[i];
-    Base(i, 1) = {base.factors[i], 0};
-  }
-}
-
-ReceiverVoles VoleReceiver::Take(const Task& task, std::size_t count) {
-  ReceiverVoles voles = ReceiverVoles::WithRoomFor(count);
-  Give(task, count, [&](std::size_t first, std::size_t done, std::size_t now) {
-    std::copy_n(&Group()[first], now, &voles.macs[done]);
-    std::ranges::transform(Group(1).subspan(first, now), &voles.factors[done], &Block::low);
-  });
-  return voles;
 }
 
 void VoleReceiver::ExchangeTrees(const Task& task, const Block& key, std::span<Block> ots) {
@@ -160,36 +133,30 @@ void VoleReceiver::ExchangeTrees(const Task& task, const Block& key, std::span<B
 // The hash at the noisy place is of the wrong leaf, and the tree's own sum cancels it.
 void VoleReceiver::MakeNoise(std::size_t column, std::span<const Block> leaves) {
   HashLeaves(column, leaves);
-  const std::span<Block> macs = Group();
-  const std::span<Block> factors = Group(1);
   for (std::size_t first = 0; first < kLeavesPerGroup; first += kPlaces) {
     const std::size_t tree = (column + first) / kPlaces;
-    const Block change = SumOfTree(macs, first) ^ sums_[tree] ^ Base(kFirstOfTrees + tree);
-    const Block noise = Base(kFirstOfTrees + tree, 1);
-    for (std::size_t i = first; i < first + kPlaces; ++i) {
-      const Block mask = Times(BitOf(leaves[i], 0), Block{~0ULL, ~0ULL});
-      macs[i] ^= mask & change;
-      factors[i] = mask & noise;
-    }
+    const MutableElements macs = Group().subspan(first, kPlaces);
+    const MutableElements factors = Group(1).subspan(first, kPlaces);
+    const auto put_at_noisy_place = [&](Block value) {
+      for (std::size_t i = 0; i < kPlaces; ++i) factors[i] = Times(BitOf(leaves[first + i], 0), value);
+    };
+    Block change = sums_[tree];
+    field_.Add({&change, 1}, Single(Base(kFirstOfTrees + tree)));
+    field_.Subtract({&change, 1}, Single(field_.Sum(macs)));
+    put_at_noisy_place(change);
+    field_.Add(macs, factors);
+    put_at_noisy_place(Base(kFirstOfTrees + tree, 1));
   }
 }
 
 void VoleReceiver::Check(const Task& task) {
-  std::array<Block, 2> challenge = {Random<Block>()};
-  const LeafWeights weights(challenge[0], kSet);
-  SecretArray<Block> noises(kTrees);  // Each times the two weights of its place.
-  const auto sums = WeighNoise(weights, [&](std::size_t column, std::span<const Block> leaves) {
-    for (std::size_t first = 0; first < kLeavesPerGroup; first += kPlaces) {
-      const std::size_t tree = (column + first) / kPlaces;
-      noises[tree] = Scaled(Base(kFirstOfTrees + tree, 1).low, weights.OfNoisyPlace(&leaves[first]));
-    }
-  });
-  const Secret noise(Subfield().weigh(noises.data(), weights.of_trees.data(), kTrees));
-  challenge[1] = {(*noise)[0].low ^ Base(kFirstOfCheck, 1).low, (*noise)[1].high ^ Base(kFirstOfCheck + 1, 1).low};
-  task.peer.Send(AsBytes(challenge));
+  if (!field_.AreCanonical(sums_)) task.guard->Judge(false, kNotInField);
+  const auto seed = Random<Block>();
+  const auto sums = WeighNoise(seed);
+  task.peer.Send(AsBytes(std::array{CheckRequest{seed, (*sums)[1]}}));
   Digest claimed;
   task.peer.Receive(claimed);
-  task.guard->Judge(AreEqual(claimed, HashOfCheck(kVoleCheck, task.streams.Next(task.direction), *sums)),
+  task.guard->Judge(AreEqual(claimed, HashOfCheck(kVoleCheck, task.streams.Next(task.direction), (*sums)[0])),
                     "its trees for VOLE are inconsistent");
 }
 

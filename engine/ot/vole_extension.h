@@ -1,20 +1,24 @@
-// Subfield VOLEs from LPN over gf64 (Weng, Yang, Katz, Wang 2021), in one direction. A round takes a base of VOLEs: one
-// for each row of the matrix, one for each tree, whose factor is that tree's noise, and two for the check. It is:
+// VOLEs from LPN (Weng, Yang, Katz, Wang 2021), in one direction: mac = key + factor * delta, in the arithmetic that it
+// is given. A round takes a base of VOLEs: one for each row of the matrix, one for each tree, whose factor is that
+// tree's noise, and two for the check. It is:
 //
-//   sender -> receiver   the trees of lpn.h; for each, the sum of its leaves' hashes and its base VOLE's key
+//   sender -> receiver   the trees of lpn.h; for each, the sum of its leaves' hashes less its base VOLE's key
 //
-// Hashing makes all 128 bits of a leaf random. From the sum the receiver gets the one hash that it lacks, plus the
-// noise times delta. Against a malicious peer, before any of the round is used:
+// Hashing makes all 128 bits of a leaf random, and parts it from the delta of the trees' OTs, which need not be that of
+// the VOLEs. From the sum the receiver gets the one hash that it lacks, plus the noise times delta. Against a malicious
+// peer, before any of the round is used:
 //
-//   receiver -> sender   a seed for two weights for each leaf; by each, the weighted sum of the noise, under a factor
-//   sender -> receiver   a hash of what the receiver's two weighted sums of its leaves must then be
+//   receiver -> sender   a seed for a weight for each leaf; the weighted sum of the noise, under a base VOLE's factor
+//   sender -> receiver   a hash of what the receiver's weighted sum of its leaves must then be
 //
-// The paper has one weight, from a larger field. Each column is then its leaf plus ten rows of the base, each times a
-// random coefficient: under a matrix of zeros and ones, each bit of the factors would be a binary instance with half of
-// the noise. The last columns of a round are the next one's base.
+// Over gf64 that is done with two weights at once, where the paper has one from a larger field. Each column is then its
+// leaf plus ten rows of the base, each times a random coefficient: in a binary field, under a matrix of zeros and ones,
+// each bit of the factors would be a binary instance with half of the noise. The last columns of a round are the next
+// one's base.
 #pragma once
 
 #include <functional>
+#include <initializer_list>
 #include <span>
 
 #include "engine/channel/channel.h"
@@ -22,7 +26,7 @@
 #include "engine/ot/guard.h"
 #include "engine/ot/lpn.h"
 #include "engine/ot/ot_hash.h"
-#include "engine/ot/voles.h"
+#include "engine/ot/vole_arithmetic.h"
 
 namespace duet {
 
@@ -37,8 +41,7 @@ class VoleExtension {
     StreamIds& streams;
     std::uint64_t direction;
     Guard* guard;  // Null if the rounds go unchecked.
-    // Fills whole tiles with the rows of correlated OTs under the VOLEs' delta, which follow the rule for the lowest
-    // bit.
+    // Fills whole tiles with the rows of correlated OTs, which follow the rule for the lowest bit.
     std::function<void(std::span<Block>)> take_ots;
   };
 
@@ -53,7 +56,7 @@ class VoleExtension {
   static constexpr std::uint64_t Rounds(std::uint64_t voles) { return DivideRoundingUp(voles, kOutputs); }
   // The bytes that this side sends in a round.
   static constexpr std::uint64_t RoundTraffic(VoleRole role, bool is_checked) {
-    if (role == VoleRole::kReceiver) return is_checked ? 2 * sizeof(Block) : 0;
+    if (role == VoleRole::kReceiver) return is_checked ? sizeof(CheckRequest) : 0;
     return (kSet.levels() + kSet.trees) * sizeof(Block) + (is_checked ? sizeof(Digest) : 0);
   }
 
@@ -63,22 +66,29 @@ class VoleExtension {
   bool is_ready() const { return is_ready_; }
 
  protected:
-  // A VOLE has `parts` blocks: a key or a MAC, and perhaps a factor in the low half of another.
-  VoleExtension(const Block& matrix_key, std::size_t parts);
+  using Sums = std::array<Block, 2>;  // One for each check of the arithmetic's, and then zeros.
+  struct CheckRequest {
+    Block seed;
+    Sums factors;
+  };
+
+  // A VOLE has one or two parts: a key or a MAC, and perhaps a factor. `base` has kBase of each.
+  VoleExtension(const VoleArithmetic& arithmetic, const Block& matrix_key, std::initializer_list<Elements> base);
 
   Block& Base(std::size_t index, std::size_t part = 0) { return base_[index * parts_ + part]; }
   std::span<Block> Group(std::size_t part = 0) {
     return std::span(group_).subspan(part * kLeavesPerGroup, kLeavesPerGroup);
   }
-  // Calls `copy(the first in Group, VOLEs so far, count)` until it has been given that many.
-  void Give(const Task& task, std::size_t count,
-            const std::function<void(std::size_t, std::size_t, std::size_t)>& copy);
+  // Fills each part with that of the next VOLEs.
+  void Give(const Task& task, std::initializer_list<MutableElements> parts);
 
   // Puts the hashes of a group's leaves in Group.
   void HashLeaves(std::size_t column, std::span<const Block> leaves);
-  // Grows the trees again, and returns the check's two sums, each with its base VOLE.
-  Secret<std::array<Block, 2>> WeighNoise(const LeafWeights& weights, const NoiseTrees::Visitor& visit = nullptr);
+  // Grows the trees again, and returns the weighted sums of each part of the noise, each with its base VOLE.
+  Secret<std::array<Sums, 2>> WeighNoise(const Block& seed);
 
+  const VoleArithmetic& arithmetic_;
+  const Field& field_ = arithmetic_.sums();
   NoiseTrees trees_;
 
  private:
@@ -102,29 +112,36 @@ class VoleExtension {
 // Each role starts from kBase VOLEs, and from a key for the matrix that neither side alone chose.
 class VoleSender final : public VoleExtension {
  public:
-  VoleSender(const Block& matrix_key, const SenderVoles& base);
+  struct Deltas {
+    Block of_voles;
+    Block of_ots;
+  };
 
-  SenderVoles Take(const Task& task, std::size_t count);
+  VoleSender(const VoleArithmetic& arithmetic, const Block& matrix_key, const Deltas& deltas, Elements keys)
+      : VoleExtension(arithmetic, matrix_key, {keys}), deltas_(deltas) {}
+
+  void Take(const Task& task, MutableElements keys) { Give(task, {keys}); }
 
  private:
   void ExchangeTrees(const Task& task, const Block& key, std::span<Block> ots) override;
   void MakeNoise(std::size_t column, std::span<const Block> leaves) override { HashLeaves(column, leaves); }
 
-  const Secret<Block> delta_;
+  const Secret<Deltas> deltas_;
 };
 
 class VoleReceiver final : public VoleExtension {
  public:
-  VoleReceiver(const Block& matrix_key, const ReceiverVoles& base);
+  VoleReceiver(const VoleArithmetic& arithmetic, const Block& matrix_key, Elements macs, Elements factors)
+      : VoleExtension(arithmetic, matrix_key, {macs, factors}) {}
 
-  ReceiverVoles Take(const Task& task, std::size_t count);
+  void Take(const Task& task, MutableElements macs, MutableElements factors) { Give(task, {macs, factors}); }
 
  private:
   void ExchangeTrees(const Task& task, const Block& key, std::span<Block> ots) override;
   void MakeNoise(std::size_t column, std::span<const Block> leaves) override;
   void Check(const Task& task);
 
-  std::vector<Block> sums_;  // The sum that the sender sent for each tree.
+  std::vector<Block> sums_ = std::vector<Block>(kSet.trees);  // The sum that the sender sent for each tree.
 };
 
 }  // namespace duet

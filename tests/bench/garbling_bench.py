@@ -4,19 +4,19 @@ import statistics
 
 from workload import DICE, main_workload, timed_job
 
-from daemons import GARBLINGS, Pair, aes_by_openssl
+from daemons import COSTLIER_WAYS, Pair, aes_by_openssl
 
 GRR3 = {"garbling": "grr3"}
 # With the kilobytes and the seconds of the paper's two examples, where it has the method.
 METHODS = (
-    ("semi-honest, prf-ss", GARBLINGS["prf-ss"], (34, 1), (1752, 12)),
-    ("semi-honest, grr3", GARBLINGS["grr3"], (22, 1), (503, 7)),
+    ("semi-honest, prf-ss", COSTLIER_WAYS["prf-ss"], (34, 1), (1752, 12)),
+    ("semi-honest, grr3", COSTLIER_WAYS["grr3"], (22, 1), (503, 7)),
     ("semi-honest, half-gates", {"protocol": "yao"}, None, None),
-    ("covert, grr3", GARBLINGS["covert"] | GRR3, (629, 4), (8942, 60)),
-    ("covert, half-gates", GARBLINGS["covert"], None, None),
-    ("malicious, grr3", GARBLINGS["cut-and-choose"] | GRR3, (137_609, 239), (417_907, 1114)),
-    ("malicious, half-gates", GARBLINGS["cut-and-choose"], None, None),
-    ("malicious, authenticated", GARBLINGS["authenticated"], None, None),
+    ("covert, grr3", COSTLIER_WAYS["covert"] | GRR3, (629, 4), (8942, 60)),
+    ("covert, half-gates", COSTLIER_WAYS["covert"], None, None),
+    ("malicious, grr3", COSTLIER_WAYS["cut-and-choose"] | GRR3, (137_609, 239), (417_907, 1114)),
+    ("malicious, half-gates", COSTLIER_WAYS["cut-and-choose"], None, None),
+    ("malicious, authenticated", COSTLIER_WAYS["authenticated"], None, None),
 )
 
 

@@ -11,7 +11,7 @@ import time
 import pytest
 
 from certificates import TcpApi
-from daemons import GARBLINGS, PROTOCOLS, duet, eventually, example_circuit, failure, fields_of, numbers, packed
+from daemons import COSTLIER_WAYS, PROTOCOLS, duet, eventually, example_circuit, failure, fields_of, numbers, packed
 from stubs import pb
 
 PROGRAM = b"""parties a, b; input a.x: u64; input b.y: u64[n]; input public.p: u8
@@ -108,7 +108,7 @@ def test_markers_in_inputs_reach_no_log_metric_record_error_or_file(fresh, tmp_p
     fresh.start()
     remote, ours, theirs = api.client("submit"), {"x": x, "p": 0}, {"y": packed([y], 8), "p": 0}
 
-    for way in (*GARBLINGS, "spdz", *PROTOCOLS):
+    for way in (*COSTLIER_WAYS, "spdz", *PROTOCOLS):
         remote.serve("a", ours, {"max_jobs": 100, "max_lengths": {"n": 1}}, duet=SOURCE, **fields_of(way))
         assert numbers(bob.run("b", theirs, duet=SOURCE, **fields_of(way)).outputs["mixed"]) == [x ^ y]
     remote.submit("waits", "a", ours, duet=SOURCE)

@@ -7,7 +7,7 @@ import random
 
 import pytest
 
-from daemons import GARBLINGS
+from daemons import COSTLIER_WAYS
 from model.operators import ARITHMETIC, COMPARISONS, DIVISIONS, EXACT, SHIFTS
 from model.rows import used
 from model.types import BOOL, U32, signed, unsigned
@@ -27,7 +27,7 @@ from program_builder import (
 from program_checker import ENGINES, SOAK, assert_same, succeeds, unmarked
 
 BYTES = pytest.mark.parametrize("of", [unsigned(8), signed(8)], ids=str)
-OTHER_WAYS = (*GARBLINGS, "spdz")
+OTHER_WAYS = (*COSTLIER_WAYS, "spdz")
 SPDZ_HAS = {*EXACT, *"&^|", *COMPARISONS, "min", "max"}
 
 

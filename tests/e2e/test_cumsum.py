@@ -6,7 +6,7 @@ import random
 
 import pytest
 
-from daemons import GARBLINGS, PROTOCOLS, duet, options_of
+from daemons import COSTLIER_WAYS, PROTOCOLS, duet, options_of
 
 PROGRAM = """
 parties a, b
@@ -50,7 +50,7 @@ def test_in_the_clear(tmp_path, rows):
     assert evaluate(tmp_path, PROGRAM, x, y) == expected
 
 
-@pytest.mark.parametrize("way", [*PROTOCOLS, *GARBLINGS, "spdz"])
+@pytest.mark.parametrize("way", [*PROTOCOLS, *COSTLIER_WAYS, "spdz"])
 def test_under_every_protocol(pair, tmp_path, way):
     (tmp_path / "p.duet").write_text(PROGRAM)
     x, y, expected = drawn(11)

@@ -5,7 +5,7 @@ import re
 
 from stubs import ROOT
 
-PROTOCOLS = ("yao", "gmw", "additive", "spdz", "authenticated", "cut.?and.?choose", "intersection")
+PROTOCOLS = ("yao", "gmw", "additive", "spdz", "authenticated", "tinyot", "cut.?and.?choose", "intersection")
 GENERATORS = ("ferret", "soft.?spoken", "alsz", "mascot")
 
 

@@ -11,7 +11,7 @@ import pytest
 
 from daemons import (
     EXAMPLES,
-    GARBLINGS,
+    COSTLIER_WAYS,
     SANITIZED,
     aes_by_openssl,
     duet,
@@ -135,7 +135,7 @@ output cipher = aes128(a.key ^ b.key, b.block) to a, b"""
 )
 def test_one_aes_with_its_key_schedule_takes_less_than_in_the_paper(fresh, way, most):
     inputs = {"key": 5}, {"key": 3, "block": 77}
-    for job in fresh.without_refills().start().run(*inputs, parties="ab", duet={"text": AES}, **GARBLINGS[way]):
+    for job in fresh.without_refills().start().run(*inputs, parties="ab", duet={"text": AES}, **COSTLIER_WAYS[way]):
         assert [numbers(job.outputs["cipher"])] == aes_by_openssl(6, [77])
         assert job.stats.and_gates == 6400
         assert job.stats.bytes_sent + job.stats.bytes_received <= most
@@ -150,7 +150,7 @@ def test_one_aes_with_its_key_schedule_takes_less_than_in_the_paper(fresh, way, 
 )
 def test_garbling_has_keys_and_pools_of_its_own_that_outlive_a_restart(fresh, way, kinds, bytes_saved):
     def traffic():
-        jobs = fresh.run({"in0": 9}, {"in1": 4}, bristol=example_circuit("add", 32), **GARBLINGS[way])
+        jobs = fresh.run({"in0": 9}, {"in1": 4}, bristol=example_circuit("add", 32), **COSTLIER_WAYS[way])
         assert [numbers(job.outputs["out0"]) for job in jobs] == [13, 13]
         return jobs[0].stats.bytes_sent + jobs[0].stats.bytes_received
 
@@ -182,7 +182,7 @@ def test_memory_does_not_follow_the_gates(fresh, way, rows, most_bytes):
     before = [side.memory() for side in fresh.without_refills().start()]
     inputs = {"base": packed([1] * rows, 1)}, {"base": packed([1, 2] * (rows // 2), 1)}
     source = {"text": (EXAMPLES / "edit_distance.duet").read_bytes()}
-    job = fresh.run(*inputs, parties=("clinic", "lab"), duet=source, **GARBLINGS[way])[0]
+    job = fresh.run(*inputs, parties=("clinic", "lab"), duet=source, **COSTLIER_WAYS[way])[0]
     assert numbers(job.outputs["edits"]) == rows // 2
     assert job.stats.and_gates >= 5 * rows**2
     for side, start in zip(fresh, before, strict=True):
@@ -195,4 +195,4 @@ def test_shares_are_refused_unless_the_job_is_semi_honest(pair):
     program = {"text": b"parties a, b; input a.x: u8; output r = a.x to shares"}
     for way in ("covert", "cut-and-choose", "authenticated"):
         with pytest.raises(grpc.RpcError, match="for semi-honest jobs only"):
-            pair.alice.submit(new_id(), "a", {"x": 1}, duet=program, **GARBLINGS[way])
+            pair.alice.submit(new_id(), "a", {"x": 1}, duet=program, **COSTLIER_WAYS[way])

@@ -17,7 +17,7 @@ output below = learner.x < other.y to other"""
 SOURCE = {"duet": {"text": PROGRAM}}
 FITS, OVERFLOWS = 150, 200
 THEIRS = {"y": packed([100, 9], 1)}
-WAYS = ["yao", "gmw", "additive", "covert", "authenticated", "spdz"]
+WAYS = ["yao", "gmw", "additive", "covert", "authenticated", "tinyot", "spdz"]
 
 
 @pytest.fixture(scope="module")

@@ -7,7 +7,7 @@ import pytest
 
 import duet_client
 from clients import client_of, program
-from daemons import EXAMPLES, GARBLINGS, Pair, duet, example_circuit, failure, new_id, numbers, packed
+from daemons import EXAMPLES, COSTLIER_WAYS, Pair, duet, example_circuit, failure, new_id, numbers, packed
 from stored_states import install_state
 from stubs import pb
 
@@ -135,7 +135,7 @@ def test_the_offer_garbles_on_either_side_whoever_brings_more_bits(sides):
     for owner, caller in (sides, reversed(list(sides))):
         for protocol in ("", "yao"):
             assert serve(owner, protocol=protocol).protocol == "yao"
-            for fields in ({}, {"protocol": "yao"}, GARBLINGS["grr3"]):
+            for fields in ({}, {"protocol": "yao"}, COSTLIER_WAYS["grr3"]):
                 job = ask(caller, **fields)
                 assert job.protocol == "yao"
                 assert job.stats.bytes_received > 32 * job.stats.and_gates > job.stats.bytes_sent
@@ -145,7 +145,7 @@ def test_the_offer_garbles_on_either_side_whoever_brings_more_bits(sides):
 def test_the_caller_does_not_pick_the_protocol(sides):
     alice, bob = sides
     before = serve(alice).total_jobs
-    for fields in ({"protocol": "gmw"}, {"protocol": "additive"}, {"protocol": "spdz"}, GARBLINGS["covert"]):
+    for fields in ({"protocol": "gmw"}, {"protocol": "additive"}, {"protocol": "spdz"}, COSTLIER_WAYS["covert"]):
         _, code, message = failure(ask, bob, **fields)
         assert (code, "the offer picks the protocol" in message) == ("REFUSED", True)
     assert serve(alice).total_jobs == before

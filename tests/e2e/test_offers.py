@@ -12,7 +12,7 @@ import pytest
 
 from blind_aes import BLIND_AES, call_blind_aes
 from daemons import (
-    GARBLINGS,
+    COSTLIER_WAYS,
     PROTOCOLS,
     SANITIZED,
     eventually,
@@ -70,7 +70,7 @@ def test_ten_thousand_calls_32_at_a_time_are_all_right(idle):
 
 def test_either_side_answers_under_any_protocol_and_keeps_its_own_outputs(idle):
     for owner, asker in (idle, reversed(list(idle))):
-        for way in (*PROTOCOLS, *GARBLINGS, "spdz"):
+        for way in (*PROTOCOLS, *COSTLIER_WAYS, "spdz"):
             offer, job_id = serve(owner, fields=fields_of(way)), new_id()
             assert ask(asker, (55, 56, 3), scale=2, job_id=job_id, security=offer.security) == [0, 1, 0]
             answer = owner.ended(job_id)
@@ -80,7 +80,7 @@ def test_either_side_answers_under_any_protocol_and_keeps_its_own_outputs(idle):
 
 def test_a_job_outside_the_offer_is_refused_and_costs_no_quota(idle):
     serve(idle.bob, max_lengths={"n": 2}, max_jobs=1, fields={"security": "covert", "protocol": "cut-and-choose"})
-    covert = GARBLINGS["covert"]
+    covert = COSTLIER_WAYS["covert"]
     assert "n is 3, and the offer allows at most 2" in refusal(idle.alice, guesses=(1, 2, 3), **covert)
     assert refusal(idle.alice, margin=11, **covert).endswith("the offer has another value for public.margin")
     assert "needs --security covert" in refusal(idle.alice)
@@ -124,7 +124,7 @@ def test_a_covert_job_that_breaks_off_suspends_covert_jobs_and_no_offer_at_anoth
     assert idle.bob.counter("epochs_ended", reason="unfinished-check") == 1
 
     def run_covert():
-        job_id, fields = new_id(), {"bristol": example_circuit("add", 9), **GARBLINGS["covert"]}
+        job_id, fields = new_id(), {"bristol": example_circuit("add", 9), **COSTLIER_WAYS["covert"]}
         for party, side in enumerate(idle):
             side.submit(job_id, party, {f"in{party}": 1}, **fields)
         return idle.bob.ended(job_id)

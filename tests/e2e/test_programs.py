@@ -10,7 +10,7 @@ import pytest
 
 from daemons import (
     EXAMPLES,
-    GARBLINGS,
+    COSTLIER_WAYS,
     PROTOCOLS,
     SANITIZED,
     duet,
@@ -24,7 +24,7 @@ from daemons import (
 from stubs import pb
 
 CASES = json.loads((EXAMPLES / "cases.json").read_text())
-WAYS = (*PROTOCOLS, *GARBLINGS)
+WAYS = (*PROTOCOLS, *COSTLIER_WAYS)
 # The examples that do not run in exactly those. Those with shares have tests of their own.
 PROTOCOLS_OF = {
     "survey.duet": (),

@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from daemons import GARBLINGS, PUBLIC_CIRCUITS, SANITIZED, Pair, aes_by_openssl, duet, eventually, numbers, packed
+from daemons import COSTLIER_WAYS, PUBLIC_CIRCUITS, SANITIZED, Pair, aes_by_openssl, duet, eventually, numbers, packed
 
 INDEX = PUBLIC_CIRCUITS / "vectors.json"
 if not INDEX.exists():
@@ -49,19 +49,19 @@ def test_every_vector_under_yao(pair, name, swap):
     check_vectors(pair, name, swap=swap, protocol="yao")
 
 
-@pytest.mark.parametrize("way", GARBLINGS)
+@pytest.mark.parametrize("way", COSTLIER_WAYS)
 @pytest.mark.parametrize("name", CIRCUITS)
 def test_the_first_vector_in_each_other_way_to_garble(unpooled, name, way):
     vector, source = CIRCUITS[name]["vectors"][0], (PUBLIC_CIRCUITS / name).read_bytes()
-    for job in unpooled.run(*by_party(vector["inputs"]), bristol=source, swap=len(name) % 2, **GARBLINGS[way]):
+    for job in unpooled.run(*by_party(vector["inputs"]), bristol=source, swap=len(name) % 2, **COSTLIER_WAYS[way]):
         assert outputs_of(job) == [int(value, 16) for value in vector["outputs"]]
 
 
 @pytest.mark.soak
-@pytest.mark.parametrize("way", GARBLINGS)
+@pytest.mark.parametrize("way", COSTLIER_WAYS)
 @pytest.mark.parametrize("name", CIRCUITS)
 def test_every_vector_in_each_other_way_to_garble(pair, name, way):
-    check_vectors(pair, name, **GARBLINGS[way])
+    check_vectors(pair, name, **COSTLIER_WAYS[way])
 
 
 @pytest.mark.parametrize("share", [0, 0.5, 1], ids=["empty", "running-out", "full"])

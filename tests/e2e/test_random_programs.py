@@ -6,7 +6,7 @@ import random
 
 import pytest
 
-from daemons import GARBLINGS, PROTOCOLS, duet
+from daemons import COSTLIER_WAYS, PROTOCOLS, duet
 from model.rows import CODES, Row, Value, each
 from model.types import signed
 from program_builder import PARTIES, named, reveal_in_turn, two_columns
@@ -78,7 +78,7 @@ def test_random_programs_under_each_protocol(checker, run):
 @pytest.mark.parametrize("run", seeds(usual=10, soak=300))
 def test_random_programs_in_each_other_way_to_garble(checker, run):
     for program in programs(run, (*SHORT * 2, 65, 129)):
-        for way in GARBLINGS:
+        for way in COSTLIER_WAYS:
             if way != "cut-and-choose" or max(program.lengths.values()) <= 2:
                 check_in_jobs(checker, program, way)
 

@@ -38,7 +38,7 @@ def test_every_protocol_runs_on_every_source_with_and_without_pools(fresh, sourc
     for count in (0, 400):
         for kind in (*kinds, "fp-triples") if count else ():
             fresh.alice.fill(kind, count // 4 if kind == "fp-triples" else count)
-        for protocol in ("yao", "gmw", "additive", "covert", "authenticated"):
+        for protocol in ("yao", "gmw", "additive", "covert", "authenticated", "tinyot"):
             bytes_for_each_and(fresh, protocol, 9)
         text = b"parties a, b; input a.x: u32[n]; input b.y: u32[n]; output r = wrap(dot(a.x, b.y)) to a, b"
         for protocol in ("additive", "spdz"):

@@ -81,7 +81,7 @@ def test_random_queries_through_two_daemons(postgres, in_jobs, run):
 @pytest.mark.parametrize("run", seeds(usual=10, soak=300))
 def test_random_queries_against_a_partner_who_cheats(postgres, in_jobs, run):
     for seed in run:
-        in_jobs.check(case_of(postgres, seed, IN_VERIFIED_JOBS), VERIFIED_WAYS[seed % 2])
+        in_jobs.check(case_of(postgres, seed, IN_VERIFIED_JOBS), VERIFIED_WAYS[seed % len(VERIFIED_WAYS)])
     assert in_jobs.refused < 2 * in_jobs.views / 3
 
 

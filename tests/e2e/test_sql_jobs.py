@@ -73,7 +73,7 @@ def query_database(side, sql):
 
 
 @pytest.mark.parametrize(
-    "fields", [{}, {"protocol": "yao"}, {"protocol": "gmw"}, {"security": "covert"}, {"protocol": "authenticated"}]
+    "fields", [{}, {"protocol": "yao"}, {"protocol": "gmw"}, {"security": "covert"}, {"protocol": "authenticated"}, {"protocol": "tinyot"}]
 )
 def test_each_side_learns_its_own_views(sides, fields):
     club, shop = run_query(sides, [MEMBERS], [ORDERS], **SPEND, **fields)

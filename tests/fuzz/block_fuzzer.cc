@@ -81,7 +81,7 @@ void Harm(std::optional<std::string>& file, const KindInfo& kind, const std::str
 
 // Every unit of a sender's VOLEs starts with the one delta of its block.
 void RepeatDelta(const KindInfo& kind, MutableBytes units) {
-  for (std::size_t at = kind.unit_bytes; kind.vole_role == VoleRole::kSender && at < units.size();
+  for (std::size_t at = kind.unit_bytes; !kind.voles.field && kind.voles.sent > 0 && at < units.size();
        at += kind.unit_bytes)
     std::copy_n(units.begin(), sizeof(Block), &units[at]);
 }

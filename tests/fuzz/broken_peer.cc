@@ -311,9 +311,8 @@ void BrokenPeer::Refill(Lane& lane, const wire::RefillOrder& order, const TaskId
   if (kind.domain != KeyDomain::kSemiHonest || order.units() > kMostUnitsRefilled) return;
   StreamIds streams(task);
   RecordingGuard guard;
-  const GeneratorPreferences ordered = DecodeGeneratorPreferences(order.generator_options());
   kind.generate(lane, {semi_honest_keys_.value(), leads(), guard}, streams, order.units() * kind.unit_items,
-                leaders.ForRefill(OptionsFrom(ordered, OtChecks::kOn)));
+                leaders.ForRefill(DecodeGeneratorOptions(order.generator_options())));
   FinishTask(lane);
   lane_is_idle_ = true;
   const std::string block(AsText(task.digest));

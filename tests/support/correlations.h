@@ -115,6 +115,20 @@ inline bool AreAndTriples(const AndTriples& ours, const AndTriples& theirs) {
   });
 }
 
+inline bool AreShortTriples(const ShortTriples& ours, const ShortTriples& theirs) {
+  const auto holds = [](std::size_t side, std::uint64_t key, std::uint64_t mac) {
+    const std::uint64_t delta = KeysIn(KeyDomain::kAuthenticated, side).authenticated().sender.delta->low | 1;
+    return key % 2 == 0 && mac == (key ^ (mac % 2 * delta));
+  };
+  const auto is_shared = [&](const ShortBit& x, const ShortBit& y) {
+    return holds(0, x.key, y.mac) && holds(1, y.key, x.mac);
+  };
+  return std::ranges::equal(ours.items, theirs.items, [&](const ShortTriple& x, const ShortTriple& y) {
+    return is_shared(x.a, y.a) && is_shared(x.b, y.b) && is_shared(x.c, y.c) &&
+           (x.c ^ y.c).share() == ((x.a ^ y.a).share() & (x.b ^ y.b).share());
+  });
+}
+
 inline bool AreMasks(bool ours_are_own, const BitMasks& ours, const BitMasks& theirs) {
   return std::ranges::equal(ours.items, theirs.items, [&](const Block& x, const Block& y) {
     return ours_are_own ? IsShared({x, {}}, {{}, y}) : IsShared({{}, x}, {y, {}});
@@ -125,6 +139,8 @@ inline bool Correlated(Kind kind, const Correlations& ours, const Correlations& 
   if (Describe(kind).domain == KeyDomain::kSemiHonest) return Correlated(ours, theirs);
   if (kind == Kind::kAuthenticatedTriples)
     return AreAndTriples(std::get<AndTriples>(ours), std::get<AndTriples>(theirs));
+  if (kind == Kind::kTinyOtTriples)
+    return AreShortTriples(std::get<ShortTriples>(ours), std::get<ShortTriples>(theirs));
   if (Describe(kind).domain == KeyDomain::kAuthenticated)
     return AreMasks(kind == Kind::kAuthenticatedOwnMasks, std::get<BitMasks>(ours), std::get<BitMasks>(theirs));
   if (kind == Kind::kCheckedOtReceive || kind == Kind::kCheckedVoleReceive)

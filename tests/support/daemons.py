@@ -28,19 +28,20 @@ EXAMPLES = ROOT / "docs" / "examples"
 PATIENCE = 120
 PRODUCT_GATES = 2143  # Of example_circuit("multiply", 64).
 PROTOCOLS = ("yao", "gmw", "additive")
-# The other ways to garble, as a job's fields.
-GARBLINGS = {
+# The other ways to run a circuit, as a job's fields.
+COSTLIER_WAYS = {
     "grr3": {"protocol": "yao", "garbling": "grr3"},
     "prf-ss": {"protocol": "yao", "garbling": "prf-ss"},
     "covert": {"protocol": "cut-and-choose", "security": "covert"},
     "authenticated": {"protocol": "authenticated"},
+    "tinyot": {"protocol": "tinyot"},
     "cut-and-choose": {"protocol": "cut-and-choose"},
 }
 RING_KINDS = tuple(f"ring{width}-triples" for width in (8, 16, 32, 64))
 MIRRORED = [(f"{use}-send", f"{use}-receive") for use in ("ot", "checked-ot", "vole", "checked-vole")]
 MIRRORED += [(f"{use}-own-masks", f"{use}-peer-masks") for use in ("fp", "gf128", "authenticated")]
 ALIKE = ("bit-triples", *RING_KINDS, "ring128-triples")
-ALIKE += ("fp-triples", "fp-bits", "gf128-triples", "authenticated-triples")
+ALIKE += ("fp-triples", "fp-bits", "gf128-triples", "authenticated-triples", "tinyot-triples")
 COUNTERPARTS = {kind: kind for kind in ALIKE} | dict(MIRRORED) | {theirs: ours for ours, theirs in MIRRORED}
 # The pools that stay empty until a job has used them.
 UNUSED = {kind: 0 for kind in COUNTERPARTS if not kind.startswith(("ot", "bit"))}
@@ -59,8 +60,8 @@ def eventually(condition, seconds=PATIENCE):
 
 
 def fields_of(way):
-    """Of a protocol, or of one of GARBLINGS."""
-    return GARBLINGS.get(way, {"protocol": way})
+    """Of a protocol, or of one of COSTLIER_WAYS."""
+    return COSTLIER_WAYS.get(way, {"protocol": way})
 
 
 def options_of(way):
@@ -394,7 +395,7 @@ class Pair:
 
     def start_a_covert_job(self):
         """Returns its id once alice has been challenged to open her copies."""
-        job_id, fields = new_id(), {"bristol": example_circuit("multiply", 256), **GARBLINGS["covert"]}
+        job_id, fields = new_id(), {"bristol": example_circuit("multiply", 256), **COSTLIER_WAYS["covert"]}
         self.alice.submit(job_id, 0, {"in0": packed([3] * 100, 32)}, **fields)
         self.bob.submit(job_id, 1, {"in1": packed([5] * 100, 32)}, **fields)
         eventually(lambda: self.bob.job(job_id).progress > 0.55)  # The challenge comes at one half.

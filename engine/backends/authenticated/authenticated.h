@@ -21,11 +21,11 @@
 // Whatever a garbler does to a table, the evaluator's view and verdict follow from masked values, which are uniform.
 #pragma once
 
-#include "engine/backends/yao/bound_garbling.h"
+#include "engine/backends/bound/bound_backend.h"
 
 namespace duet {
 
-class Authenticated final : public BoundGarbling {
+class Authenticated final : public BoundBackend {
  public:
   std::string_view name() const override { return "authenticated"; }
   Security security() const override { return Security::kMalicious; }

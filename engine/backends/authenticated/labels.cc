@@ -97,10 +97,8 @@ Bits Labels::RunPlan() {
 // The evaluator's labels only have to look random to it, so both sides expand them from the garbler's seed.
 void Labels::NextInputs(Owner owner, std::span<Block> wires) {
   input_labels_.Fill(wires);
-  const Bits& masked = masks_.masked(owner);
-  std::uint64_t& taken = inputs_taken_.at(static_cast<std::size_t>(owner));
   for (Block& label : wires) {
-    const std::uint64_t bit = masked[taken++];
+    const std::uint64_t bit = masks_.inputs().NextMasked(owner);
     label = garbles_ ? key_.MacFor(WithLowestBit(label, bit), bit) : WithLowestBit(label, bit);
   }
 }

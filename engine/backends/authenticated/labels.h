@@ -41,9 +41,8 @@ class Labels final : public BlockMachine {
   const HalfGatesKernel& kernel_;
   const JobKeys keys_;
   Prg input_labels_;
-  std::array<std::uint64_t, 3> inputs_taken_{};  // By owner.
-  MacAccumulator operands_;                      // The labels of each AND's masked inputs.
-  MacAccumulator errors_;                        // The MACs of the garbler's shares of each AND's error.
+  MacAccumulator operands_;  // The labels of each AND's masked inputs.
+  MacAccumulator errors_;    // The MACs of the garbler's shares of each AND's error.
   Disclosure garblers_outputs_;
 
   std::span<MaskedAnd> segment_;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "engine/backends/yao/bound_garbling.h"
 #include "engine/correlations/commitments.h"
 
 namespace duet {
@@ -29,17 +28,11 @@ Masks::Masks(const Plan& plan, const Values& inputs, const Context& context, con
       to_peer_(OutputStream(context, Other(context.party)), nullptr, OutputBits(plan, Other(context.party))),
       from_peer_(OutputStream(context, context.party), &key.delta(), OutputBits(plan, context.party)),
       own_output_shares_(OutputBits(plan, context.party)),
+      inputs_(plan, kGarbledBatching, inputs, context),
       batches_(JointBatches(plan, kGarbledBatching, *this)),
-      ands_(MostAndsHeld(plan)) {
-  for (const Owner owner : {Owner::kPublic, Owner::kParty0, Owner::kParty1}) {
-    masked_.at(static_cast<std::size_t>(owner)) =
-        owner == OwnerOf(Other(context.party)) ? Bits(plan.FedBits(owner)) : FedBitsOf(plan, inputs, owner, context);
-  }
-}
+      ands_(MostAndsHeld(plan)) {}
 
-std::uint64_t Masks::Memory(const Plan& plan) {
-  return MostAndsHeld(plan) * sizeof(MaskedAnd) + (plan.fed_bits[0] + plan.fed_bits[1] + plan.fed_bits[2]) / 8;
-}
+std::uint64_t Masks::Memory(const Plan& plan) { return MostAndsHeld(plan) * sizeof(MaskedAnd); }
 
 std::span<MaskedAnd> Masks::NextSegment() {
   if (opened_ > 0) std::copy(ands_.begin() + opened_, ands_.begin() + filled_, ands_.begin());
@@ -120,26 +113,11 @@ void Masks::Open(std::span<MaskedAnd> segment) {
 }
 
 void Masks::NextInputs(Owner owner, std::span<Block> wires) {
-  std::ranges::fill(wires, Block{});
-  if (owner == Owner::kPublic) return;
-  const bool owns = owner == OwnerOf(context_.party);
-  InputMasks& masks = input_masks_.at(owns ? 1 : 0);
-  for (std::size_t i = owns ? 0 : 1; i < wires.size(); i += 2) {
-    if (masks.used == masks.block.size()) MaskNextInputs(owns);
-    wires[i] = masks.block[masks.used++];
+  for (std::size_t i = 0; i < wires.size(); i += 2) {
+    const SharedBit mask = inputs_.NextMask(owner);
+    wires[i] = mask.mac;
+    wires[i + 1] = mask.key;
   }
-}
-
-// Every block but the last is whole bytes.
-void Masks::MaskNextInputs(bool owns) {
-  InputMasks& masks = input_masks_.at(owns ? 1 : 0);
-  const Kind kind = owns ? Kind::kAuthenticatedOwnMasks : Kind::kAuthenticatedPeerMasks;
-  masks.block = std::get<BitMasks>(context_.supply.Take(kind)).items;
-  masks.used = 0;
-  Bits& masked = masked_.at(static_cast<std::size_t>(OwnerOf(owns ? context_.party : Other(context_.party))));
-  const MutableBytes bytes = masked.bytes().subspan(masks.taken / 8, Bits::BytesFor(masks.block.size()));
-  for (const Block& mask : masks.block) masked.Flip(masks.taken++, BitOf(mask, 0));
-  owns ? context_.peer.Send(bytes) : context_.peer.Receive(bytes);
 }
 
 Bits Masks::ReceiveOutputMasks() {

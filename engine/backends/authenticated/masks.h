@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "engine/backends/authenticated/disclosure.h"
+#include "engine/backends/bound/masked_inputs.h"
 #include "engine/backends/yao/block_machine.h"
 #include "engine/runtime/backend.h"
 
@@ -30,8 +31,7 @@ class Masks final : public BlockMachine {
   // Gives up the last segment and returns the next, which is empty at the end. By then it has masked every input that
   // comes before the segment's last gate, or that comes at all if the segment is empty.
   std::span<MaskedAnd> NextSegment();
-  // An owner's input bits under their masks.
-  const Bits& masked(Owner owner) const { return masked_.at(static_cast<std::size_t>(owner)); }
+  MaskedInputs& inputs() { return inputs_; }
 
   Openings& openings() { return openings_; }
   // This side's shares of the masks of the peer's outputs.
@@ -42,18 +42,11 @@ class Masks final : public BlockMachine {
   void And(std::span<const SlotGate> gates) override;
 
  private:
-  struct InputMasks {
-    SecretArray<Block> block{0};
-    std::size_t used = 0;
-    std::uint64_t taken = 0;
-  };
-
   // Returns false at the plan's end.
   bool Advance();
   void KeepOutputs(const Sink& sink, std::span<const Slot> slots);
   void Open(std::span<MaskedAnd> segment);
   void NextInputs(Owner owner, std::span<Block> wires) override;
-  void MaskNextInputs(bool owns);
 
   const Plan& plan_;
   const Context& context_;
@@ -62,8 +55,7 @@ class Masks final : public BlockMachine {
   Disclosure to_peer_;
   Disclosure from_peer_;
   Bits own_output_shares_;
-  std::array<Bits, 3> masked_;
-  std::array<InputMasks, 2> input_masks_;  // The peer's, and this side's.
+  MaskedInputs inputs_;
 
   Sequence<Batch> batches_;
   std::optional<Batch> batch_;

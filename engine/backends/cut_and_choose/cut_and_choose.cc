@@ -47,7 +47,7 @@ Values CutAndChoose::Run(const Plan& plan, const Values& inputs, const Context& 
   const Bits outputs = context.party == layout.garbler ? GarbleCopies(PrepareCopies(layout, inputs, context))
                                                        : EvaluateCopies(layout, inputs, context);
   context.peer.Flush();
-  return CheckedOutputs(outputs, plan, context);
+  return CheckedOutputs(outputs, plan, kGarbledBatching, context);
 }
 
 }  // namespace duet

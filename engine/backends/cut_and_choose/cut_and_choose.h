@@ -16,12 +16,12 @@
 // without sending, it sends a byte now and then, so that the other does not take it for stalled.
 #pragma once
 
+#include "engine/backends/bound/bound_backend.h"
 #include "engine/backends/cut_and_choose/layout.h"
-#include "engine/backends/yao/bound_garbling.h"
 
 namespace duet {
 
-class CutAndChoose final : public BoundGarbling {
+class CutAndChoose final : public BoundBackend {
  public:
   // The scheme has free XOR.
   explicit CutAndChoose(const Odds& odds, const Scheme& scheme = kHalfGates) : odds_(odds), scheme_(scheme) {}

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/backends/bound/bound_backend.h"
 #include "engine/backends/cut_and_choose/roles.h"
-#include "engine/backends/yao/bound_garbling.h"
 #include "engine/correlations/commitments.h"
 #include "engine/ot/transfer.h"
 
@@ -190,8 +190,9 @@ class CopyEvaluator {
 Bits EvaluateCopies(const Layout& layout, const Values& inputs, const Context& context) {
   const auto encoding = Random<Block>();
   context.peer.Send(AsBytes(Single(encoding)));
-  const Common common{layout, context, {layout, encoding}, FedBitsOf(layout.plan, inputs, Owner::kPublic, context)};
-  return CopyEvaluator(common, FedBitsOf(layout.plan, inputs, OwnerOf(context.party), context)).Run();
+  const Common common{
+      layout, context, {layout, encoding}, FedBitsOf(layout.plan, kGarbledBatching, inputs, Owner::kPublic, context)};
+  return CopyEvaluator(common, FedBitsOf(layout.plan, kGarbledBatching, inputs, OwnerOf(context.party), context)).Run();
 }
 
 }  // namespace duet

@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/backends/bound/bound_backend.h"
 #include "engine/backends/cut_and_choose/output_mac.h"
 #include "engine/backends/cut_and_choose/roles.h"
-#include "engine/backends/yao/bound_garbling.h"
 #include "engine/correlations/commitments.h"
 #include "engine/ot/transfer.h"
 
@@ -138,11 +138,14 @@ class CopyGarbler {
 
 std::vector<CopySource> PrepareCopies(const Layout& layout, const Values& inputs, const Context& context) {
   const auto input = std::make_shared<Bits>(Bits::Random(layout.garblers_bits()));
-  TakeFedBits(layout.plan, inputs, OwnerOf(context.party), context, *input, layout.own_bits_at());
+  TakeFedBits(layout.plan, kGarbledBatching, inputs, OwnerOf(context.party), context, *input, layout.own_bits_at());
   std::array<Block, 1> encoding{};
   context.peer.Receive(AsMutableBytes(encoding));
-  const auto common = std::make_shared<const Common>(
-      Common{layout, context, {layout, encoding[0]}, FedBitsOf(layout.plan, inputs, Owner::kPublic, context)});
+  const auto common =
+      std::make_shared<const Common>(Common{layout,
+                                            context,
+                                            {layout, encoding[0]},
+                                            FedBitsOf(layout.plan, kGarbledBatching, inputs, Owner::kPublic, context)});
   const auto ots = std::make_shared<const SenderOts>(SendEncodedBits(layout, context));
   std::vector<CopySource> sources;
   while (sources.size() < layout.odds.copies) sources.push_back({Secret(Random<Seed>()), common, input, ots});

@@ -18,8 +18,8 @@ std::uint64_t MostGarbledRows(const WiredCircuit& part) {
   return std::clamp<std::uint64_t>(kLabelBytesPerBatch / (part.circuit->slots * sizeof(Block)), 1, 1 << kMaxRowBits);
 }
 
-std::uint64_t MemoryOfWires(const Plan& plan, std::uint64_t blocks) {
-  const Footprint bits = FootprintOf(plan, kGarbledBatching);
+std::uint64_t MemoryOfWires(const Plan& plan, const Batching& batching, std::uint64_t blocks) {
+  const Footprint bits = FootprintOf(plan, batching);
   return bits.joint * blocks * sizeof(Block) + bits.clear / 8;
 }
 
@@ -36,6 +36,7 @@ void BlockMachine::Allocate(RegisterId id, std::uint32_t bits, std::uint64_t row
 
 void BlockMachine::Begin(const WiredCircuit& part, std::uint64_t rows) {
   circuit_ = part.circuit;
+  rows_ = rows;
   row_bits_ = std::countr_zero(rows);
   if (const std::size_t size = (circuit_->slots * rows) << width_bits_; slots_.size() < size) {
     slots_ = SecretArray<Block>(0);
@@ -89,9 +90,8 @@ void BlockMachine::Write(Slot slot, RegisterId id, std::uint32_t bit, const RowR
 
 void BlockMachine::Share(Slot slot, std::uint64_t* words) {
   const Block* const wires = Wires(slot).data();
-  const std::size_t rows = std::size_t{1} << row_bits_;
-  std::fill_n(words, WordsFor(rows), 0);
-  for (std::size_t row = 0; row < rows; ++row) words[row / 64] |= BitOf(wires[row << width_bits_], 0) << (row % 64);
+  std::fill_n(words, WordsFor(rows_), 0);
+  for (std::size_t row = 0; row < rows_; ++row) words[row / 64] |= BitOf(wires[row << width_bits_], 0) << (row % 64);
 }
 
 void BlockMachine::Xor(std::span<const SlotGate> gates) {
@@ -100,7 +100,7 @@ void BlockMachine::Xor(std::span<const SlotGate> gates) {
 }
 
 void BlockMachine::CountWork(std::size_t gates) {
-  unreported_ += gates << row_bits_;
+  unreported_ += gates * rows_;
   if (unreported_ < kGatesPerReport) return;
   unreported_ = 0;
   report_();

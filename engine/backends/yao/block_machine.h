@@ -18,7 +18,7 @@ std::uint64_t MostGarbledRows(const WiredCircuit& part);
 inline constexpr Batching kGarbledBatching = {MostGarbledRows, true};
 
 // Of machines that have this many blocks for each wire between them, and of a LocalInputStream.
-std::uint64_t MemoryOfWires(const Plan& plan, std::uint64_t blocks);
+std::uint64_t MemoryOfWires(const Plan& plan, const Batching& batching, std::uint64_t blocks);
 
 class BlockMachine : public Machine {
  public:
@@ -37,14 +37,14 @@ class BlockMachine : public Machine {
   virtual void And(std::span<const SlotGate> gates) = 0;
 
   // The batch's rows of a slot.
-  std::span<Block> Wires(Slot slot) {
-    return {&slots_[std::size_t{slot} << (row_bits_ + width_bits_)], std::size_t{1} << (row_bits_ + width_bits_)};
-  }
+  std::span<Block> Wires(Slot slot) { return {&slots_[(slot * rows_) << width_bits_], rows_ << width_bits_}; }
 
  protected:
   // `constants` is the wire for 0 and then the wire for 1. `report` is called every few milliseconds.
   BlockMachine(const Plan& plan, std::span<const Block> constants, std::function<void()> report);
 
+  std::uint64_t rows() const { return rows_; }
+  // This and Xor are for batches whose rows are a power of two.
   GateRun RunOf(std::span<const SlotGate> gates) { return {slots_.data(), row_bits_, gates.data(), gates.size()}; }
   // For each row of the batch.
   void CountWork(std::size_t gates);
@@ -67,6 +67,7 @@ class BlockMachine : public Machine {
   const CompiledCircuit* circuit_ = nullptr;
   std::vector<Held> registers_;
   SecretArray<Block> slots_{0};
+  std::uint64_t rows_ = 0;
   unsigned row_bits_ = 0;
   std::uint64_t unreported_ = 0;
 };

@@ -23,7 +23,7 @@ SecretVector<Block> ConstantWires(const Garbling::Setting& setting) {
 }  // namespace
 
 std::uint64_t GarblingMemory(const Plan& plan, const Scheme& scheme) {
-  return MemoryOfWires(plan, scheme.free_xor ? 1 : 2) + 2 * PieceBlocks(scheme) * sizeof(Block);
+  return MemoryOfWires(plan, kGarbledBatching, scheme.free_xor ? 1 : 2) + 2 * PieceBlocks(scheme) * sizeof(Block);
 }
 
 Garbling::Garbling(const Plan& plan, Setting setting)

@@ -115,7 +115,7 @@ INSTANTIATE_TEST_SUITE_P(Every, ResumedJobs,
                                          Way{"Covert", "covert", "cut-and-choose"},
                                          Way{"CutAndChoose", "malicious", "cut-and-choose"},
                                          Way{"Authenticated", "malicious", "authenticated"},
-                                         Way{"Spdz", "malicious", "spdz"},
+                                         Way{"TinyOt", "malicious", "tinyot"}, Way{"Spdz", "malicious", "spdz"},
                                          Way{"Intersection", "malicious", "intersection"}),
                          [](const auto& test) { return test.param.name; });
 

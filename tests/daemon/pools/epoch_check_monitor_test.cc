@@ -233,7 +233,8 @@ TEST_F(Guarding, WrongTreesForVolesEndTheEpochAndStoreNothing) {
   OtTask task{*lane_, task_keys, streams, {.ot = OtSource::kFerret, .ferret = FerretSize::kLarge}};
   SenderVoles base = MakeSenderVoles(task, keys_->cut_and_choose(), VoleExtension::kBase);
   base.keys[VoleExtension::kSet.rows].high ^= 1;
-  task_keys.generators->vole_sender().emplace(Block{}, base);
+  task_keys.generators->voles(std::nullopt)
+      .sender.emplace(SubfieldArithmetic(), Block{}, VoleSender::Deltas{*base.delta, *base.delta}, base.keys);
   task.options.extends_voles = true;
   ASSERT_NE(PoolsOf(1)->keyring(KeyDomain::kCutAndChoose).epoch(), nullptr);
   MakeSenderVoles(task, keys_->cut_and_choose(), 1);

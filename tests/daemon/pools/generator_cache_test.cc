@@ -31,8 +31,22 @@ TEST(GeneratorCache, KeepsOnlyAFewThatHaveStartedAndGivesEachOnce) {
   EXPECT_FALSE(cache.Take("0").state->can_continue());
   EXPECT_EQ(cache.Take("1").state, started);
   EXPECT_EQ(cache.Take("1").id, "");
-  cache.DropIdleSince(Clock::now() - kGeneratorIdleTime);
+  cache.DropIdle(Clock::now());
   EXPECT_EQ(cache.size(), kMostCachedGenerators - 1);
+}
+
+TEST(GeneratorCache, KeepsAnIdleStateLongerIfItWasCostlyToStart) {
+  const std::shared_ptr<GeneratorState> costly = StartedState();
+  const std::vector<Block> base(VoleExtension::kBase);
+  costly->voles(FieldId::kPrime).receiver.emplace(ArithmeticOf(FieldId::kPrime), Block{}, base, base);
+  GeneratorCache cache;
+  cache.Keep({"costly", costly});
+  cache.Keep({"cheap", StartedState()});
+  cache.DropIdle(Clock::now() + kGeneratorIdleTime);
+  EXPECT_EQ(cache.Take("cheap").id, "");
+  EXPECT_EQ(cache.size(), 1U);
+  cache.DropIdle(Clock::now() + kCostlyGeneratorIdleTime);
+  EXPECT_EQ(cache.size(), 0U);
 }
 
 TEST(GeneratorCache, DropsTheOldestToStayWithinItsMemory) {

@@ -86,7 +86,7 @@ TEST_F(Pooling, RefillsAndJobsGoOnWithOneFerretUntilEitherSideDropsIt) {
   // The leader keeps a Ferret a moment after its task has shown as ended.
   const auto bytes_for_ferret = [&](std::optional<std::size_t> dropping) {
     EXPECT_TRUE(Eventually([&] { return EpochOf(0)->generators->size() > 0; }));
-    if (dropping) EpochOf(*dropping)->generators->DropIdleSince(Clock::now());
+    if (dropping) EpochOf(*dropping)->generators->DropIdle(Clock::now() + kGeneratorIdleTime);
     return RunGmw(std::to_string(jobs++), 800).bytes_sent - 800 * (64 * 2 + 1U) / 8;
   };
   PeerOf(0).network.generators.ot = OtSource::kFerret;

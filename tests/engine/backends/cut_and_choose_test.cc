@@ -17,7 +17,7 @@ constexpr Odds kFiveCopies = {Security::kMalicious, 5, 2, 80, 240};
 using Sources = std::vector<CopySource>;
 
 // Its garbler makes some copies from other things.
-class AlteredCopies final : public BoundGarbling {
+class AlteredCopies final : public BoundBackend {
  public:
   AlteredCopies(const Odds& odds, std::function<void(Sources&)> alter) : odds_(odds), alter_(std::move(alter)) {}
 

@@ -273,7 +273,7 @@ TEST(Method, AutoTakesTheCheapestProtocolThatIsSecureEnough) {
   };
   EXPECT_EQ(choice("covert", "sum(a.x / b.y)", 100), "cut-and-choose covert half-gates");
   EXPECT_EQ(choice("covert", "a.x < b.y", 1), "cut-and-choose covert half-gates");
-  EXPECT_EQ(choice("covert", "a.x < b.y", 1000), "authenticated malicious half-gates");
+  EXPECT_EQ(choice("covert", "a.x < b.y", 1000), "tinyot malicious half-gates");
   EXPECT_EQ(choice("malicious", "sum(a.x / b.y)", 100), "authenticated malicious half-gates");
   EXPECT_EQ(choice("malicious", "a.x < b.y", 1), "authenticated malicious half-gates");
   EXPECT_EQ(choice("malicious", "dot(a.x as fp, b.y as fp)", 100), "spdz malicious half-gates");

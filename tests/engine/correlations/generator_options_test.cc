@@ -30,6 +30,14 @@ TEST(GeneratorPreferences, ThePeerCanNeitherLowerTauNorRaiseItPastTheMost) {
   EXPECT_EQ(AgreeOnGenerators({}, {.tau = 255}, 0).tau, kMostTau);
 }
 
+TEST(GeneratorOptions, CrossTheLinkWithTheirFlagsAndNoOthers) {
+  const GeneratorOptions fast = OptionsFrom(AgreeOnGenerators({}, {}, 2'000'000'000), OtChecks::kOn);
+  EXPECT_TRUE(DecodeGeneratorOptions(EncodeGeneratorOptions(fast)).is_link_fast);
+  for (const std::uint64_t speed : {0, 1'000'000'000}) EXPECT_FALSE(AgreeOnGenerators({}, {}, speed).is_link_fast);
+  for (const std::string_view bytes : {"", "\1\3\1", "\1\3\1\4"})
+    EXPECT_THAT(ErrorOf([&] { DecodeGeneratorOptions(bytes); }), testing::StartsWith("PEER_MISBEHAVED"));
+}
+
 TEST(GeneratorOptions, AreAcceptedForARefillOnlyWithinThisSidesPreferences) {
   const auto accepts = [](GeneratorOptions ordered, KeyDomain domain, const GeneratorPreferences& ours) {
     return AcceptRefillOptions(EncodeGeneratorOptions(ordered), domain, ours).has_value();

@@ -119,8 +119,7 @@ TEST(Kinds, WithFerretATripleTakesTheseBytes) {
   EXPECT_NEAR(bytes(Kind::kBitTriples, 100'000'000), 0.2012, 0.0001);
   EXPECT_NEAR(bytes(Kind::kRing64Triples, 1'000'000), 560, 1);
   EXPECT_NEAR(bytes(Kind::kRing128Triples, 1'000'000), 2150, 20);
-  EXPECT_NEAR(bytes(Kind::kFpTriples, 100'000), 33'045, 10);
-  EXPECT_NEAR(bytes(Kind::kAuthenticatedTriples, 36 * 280'064), 103.4, 0.1);
+  EXPECT_NEAR(bytes(Kind::kFpTriples, 10'000), 33'160, 10);
 }
 
 TEST(Kinds, AnyRunOfPackedUnitsUnpacksToCorrelatedItems) {

@@ -4,7 +4,7 @@
 #include <numeric>
 #include <set>
 
-#include "engine/correlations/cope.h"
+#include "engine/correlations/field_macs.h"
 #include "engine/correlations/ots.h"
 #include "tests/support/correlations.h"
 #include "tests/support/errors.h"
@@ -96,7 +96,7 @@ TEST_P(Mascot, CatchesDifferentValuesWithinOneInput) {
   EXPECT_THAT(Outcome(MakeOneTriple, Nudge(kCope, 64)), IsError("CHEATING", "authenticated its values inconsistently"));
   EXPECT_THAT(Outcome(MakeOneTriple, Nudge(kCopeSum)), IsError("CHEATING", "authenticated its values inconsistently"));
   const auto masks = [](bool owns) -> Role {
-    return [owns](MacChecker& checker, StreamIds& streams) { MakeInputMasks(checker, streams, owns, 3); };
+    return [owns](MacChecker& checker, StreamIds& streams) { MakeInputMasks(checker, streams, {}, owns, 3); };
   };
   EXPECT_THAT(Outcome(masks(false), Nudge(0, 64), masks(true)), IsError("CHEATING", "authenticated its values"));
 }
@@ -205,7 +205,7 @@ TEST_P(Mascot, WhatAChecksSumsShowIsHiddenByFreshRandomness) {
       const TaskKeys& task_keys = checker.task_keys();
       choices.at(task_keys.leads ? 0 : 1) =
           MakeCheckedOts({checker.peer(), task_keys, streams}, task_keys.keys.checked_ots(), 1, 1).choices[0];
-      Authenticate(checker, streams, SecretElements(1), 1);
+      Authenticate(checker, streams, {}, SecretElements(1), 1);
     };
     ASSERT_EQ(Outcome(role, nullptr), "no error");
     const Tap& tap = taps_.at(cheater());

@@ -52,7 +52,7 @@ TEST_F(VoleDemands, HaveTheEpochsDeltaFromEverySource) {
 
 TEST_F(VoleDemands, AreExtendedInEitherDirectionOnceThatIsCheaper) {
   ExpectRightAndAtItsPrice({Kind::kVoleSend, kLeastVolesToExtend - 1, {.ot = OtSource::kAuto}});
-  EXPECT_FALSE(states_[0]->Extends(VoleRole::kSender));
+  EXPECT_FALSE(states_[0]->voles(std::nullopt).Has(VoleRole::kSender));
   const std::size_t packed = taps_[0].sent.size() + taps_[1].sent.size();
   for (const Kind kind : {Kind::kVoleSend, Kind::kVoleReceive, Kind::kCheckedVoleSend}) {
     const Demand demand{kind, kLeastVolesToExtend, {.ot = OtSource::kAuto}};

@@ -26,7 +26,10 @@ class VoleRounds : public testing::Test {
     std::ranges::copy(factors_, base.factors.begin());
     std::ranges::copy(senders_base_.keys, base.macs.begin());
     AddScaled(base.macs, factors_, *senders_base_.delta);
-    receiver_.emplace(matrix_key, base);
+    std::vector<Block> factors;
+    for (const std::uint64_t factor : factors_) factors.push_back({factor, 0});
+    receiver_.emplace(SubfieldArithmetic(), matrix_key, base.macs, factors);
+    factors.resize(count);
     return ErrorOf([&] {
       RunBoth(taps_, [&](std::size_t side, Channel& peer) {
         StreamIds streams(TaskId{});
@@ -36,8 +39,17 @@ class VoleRounds : public testing::Test {
           for (Block& row : rows) row = WithLowestBit(row, 0) ^ Times(side & BitOf(row, 0), *senders_base_.delta);
         };
         const VoleExtension::Task task{peer, streams, 0, &guards_.at(side), deal};
-        if (side == 0) sent_ = VoleSender(matrix_key, senders_base_).Take(task, count);
-        if (side == 1) received_ = receiver_->Take(task, count);
+        const Block delta = *senders_base_.delta;
+        if (side == 0) {
+          SenderVoles voles{Secret(delta), SecretArray<Block>(count)};
+          VoleSender(SubfieldArithmetic(), matrix_key, {delta, delta}, senders_base_.keys).Take(task, voles.keys);
+          sent_ = std::move(voles);
+          return;
+        }
+        ReceiverVoles voles = ReceiverVoles::WithRoomFor(count);
+        receiver_->Take(task, voles.macs, factors);
+        std::ranges::transform(factors, voles.factors.begin(), &Block::low);
+        received_ = std::move(voles);
       });
     });
   }
@@ -119,7 +131,7 @@ TEST_F(VoleRounds, HashTheirLeaves) {
 TEST_F(VoleRounds, MaskEachSumOfTheNoiseByItsOwnFactor) {
   ZeroFactors(kSet.rows, kSet.trees);
   ASSERT_EQ(Run(1), "no error");
-  EXPECT_EQ(taps_[1].BlocksAt(sizeof(Block), 1)[0], (Block{factors_.end()[-2], factors_.back()}));
+  EXPECT_EQ(taps_[1].BlocksAt(sizeof(Block), 2), (std::vector<Block>{{factors_.end()[-2], 0}, {factors_.back(), 0}}));
 }
 
 TEST_F(VoleRounds, CatchAnAlteredSenderAndThenGiveNothing) {
@@ -134,12 +146,46 @@ TEST_F(VoleRounds, CatchAnAlteredSenderAndThenGiveNothing) {
 
 // Its lie changes the sender's sums by a multiple of delta, and it gets only a hash that it cannot match.
 TEST_F(VoleRounds, LeaveAnAlteredReceiverWithAFailedCheck) {
-  for (const std::size_t byte : {0, 16, 24}) EXPECT_EQ(RunAltered(1, 0, {byte}), kCaught) << byte;
+  for (const std::size_t byte : {0, 16, 32}) EXPECT_EQ(RunAltered(1, 0, {byte}), kCaught) << byte;
 }
 
 TEST_F(VoleRounds, GiveNothingOnceTheKeysAreLost) {
   guards_[0].has_lost_keys = true;
   EXPECT_EQ(Run(1), "CHEATING: the keys are lost");
+}
+
+// The sender's sums and the receiver's factor are the numbers that cross.
+TEST(VoleRoundsInFp, RefuseANumberOutsideTheField) {
+  const std::vector<Block> zeros(VoleExtension::kBase);
+  for (const std::size_t cheater : {0, 1}) {
+    Taps taps;
+    taps.at(cheater).rewrite = [&](std::size_t index, MutableBytes message) {
+      if (index == 1 - cheater) std::ranges::fill(message.subspan(sizeof(Block), sizeof(Block)), 0xff);
+    };
+    const auto run = [&](std::size_t side, Channel& peer) {
+      StreamIds streams(TaskId{});
+      RecordingGuard guard;
+      const VoleExtension::Task task{peer, streams, 0, &guard,
+                                     [](std::span<Block> rows) { std::ranges::fill(rows, Block{}); }};
+      const VoleArithmetic& fp = ArithmeticOf(FieldId::kPrime);
+      std::array<Block, 2> out{};
+      if (side == 0) return VoleSender(fp, {}, {}, zeros).Take(task, out);
+      VoleReceiver(fp, {}, zeros, zeros).Take(task, out, out);
+    };
+    EXPECT_THAT(ErrorOf([&] { RunBoth(taps, run); }), IsError("CHEATING", "not in the field"));
+  }
+}
+
+// With ones for a secret, a column is the sum of its ten coefficients, and each part has the same ones.
+TEST(VoleArithmetics, OfWholeFieldsDrawRandomCoefficients) {
+  for (const FieldId field : kFieldIds) {
+    const std::vector<Block> base(2 * VoleArithmetic::kRows, kFieldOne);
+    std::vector<Block> columns(2 * 1024);
+    Prg matrix(Block{});
+    ArithmeticOf(field).AddColumns(matrix, base, 2, columns);
+    EXPECT_TRUE(LooksUniform(AsBytes(std::span(columns).first(1024))));
+    EXPECT_TRUE(std::equal(columns.begin(), columns.begin() + 1024, columns.begin() + 1024));
+  }
 }
 
 }  // namespace

@@ -13,7 +13,7 @@ from .cases import PARTIES
 MOST_RUNS_TO_SHRINK = 60
 # The manual lists these, and the generator now and then writes one.
 REFUSALS = ("would see the padding of this char(n)", "cannot mix varchar and char(n)", "in the ON of an outer join")
-VERIFIED_WAYS = ("authenticated", "covert")
+VERIFIED_WAYS = ("authenticated", "covert", "tinyot")
 REFUSALS_IF_VERIFIED = ("a covert or malicious job cannot", "needs a length of at most", "that the two agree")
 
 

@@ -1,4 +1,4 @@
-#include "engine/correlations/and_triples.h"
+#include "engine/correlations/half_gate_triples.h"
 
 #include <map>
 #include <set>
@@ -22,9 +22,9 @@ TEST(AndTriples, BucketsAreLargeEnoughForFortyBits) {
           << buckets;
     }
   }
-  EXPECT_EQ(AndTripleTraffic(OtSource::kAlsz, 1), AndTripleTraffic(OtSource::kAlsz, 320));
-  EXPECT_EQ(2 * AndTripleTraffic(OtSource::kFerret, 280'064) / 280'064, 97U);
-  EXPECT_EQ(2 * AndTripleTraffic(OtSource::kAlsz, 280'064) / 280'064, 417U);
+  EXPECT_EQ(CostOfHalfGateTriples(OtSource::kAlsz, 1).traffic, CostOfHalfGateTriples(OtSource::kAlsz, 320).traffic);
+  EXPECT_EQ(2 * CostOfHalfGateTriples(OtSource::kFerret, 280'064).traffic / 280'064, 97U);
+  EXPECT_EQ(2 * CostOfHalfGateTriples(OtSource::kAlsz, 280'064).traffic / 280'064, 417U);
 }
 
 TEST(AndTriples, EveryOrderIsAsLikelyAsAnother) {
@@ -59,7 +59,7 @@ class MakingAndTriples : public testing::TestWithParam<std::size_t> {
     return ErrorOf([&] {
       RunBoth(taps_, [&](std::size_t side, Channel& peer) {
         StreamIds streams(task_);
-        made_.at(side) = MakeAndTriples(
+        made_.at(side) = MakeAndTriplesByHalfGates(
             {peer, {KeysIn(KeyDomain::kAuthenticated, side), side == 0, guards_.at(side)}, streams}, count);
       });
     });
