@@ -31,30 +31,41 @@ gid_t GroupId(const std::string& name) {
   return entry.gr_gid;
 }
 
-// Only a member may give a file to a group. When root runs the check, the daemon's user is taken to be the owner of the
-// state folder, and to have the groups that the system lists for it.
-void CheckIsInGroup(const std::string& name, const Path& state_dir) {
-  constexpr int kMostGroups = 65536;
-  const gid_t wanted = GroupId(name);
-  std::vector<gid_t> groups(kMostGroups);
-  int count = kMostGroups;
-  uid_t user = geteuid();
-  if (struct stat folder{}; user == 0 && stat(state_dir.c_str(), &folder) == 0) user = folder.st_uid;
-  if (user == 0) return;
+struct Account {
+  std::string name;
+  std::optional<std::vector<gid_t>> groups;  // Missing if they cannot be found.
+};
+
+// This process's own user has the groups that the process has.
+Account AccountOf(uid_t user) {
   passwd entry{};
   passwd* found = nullptr;
   std::vector<char> buffer(kMiB);
   getpwuid_r(user, &entry, buffer.data(), buffer.size(), &found);
+  Account account{found != nullptr ? entry.pw_name : std::to_string(user)};
+  constexpr int kMostGroups = 65536;
+  std::vector<gid_t> groups(kMostGroups + 1, getegid());
+  int count = kMostGroups;
   if (user == geteuid()) {
-    if (getegid() == wanted) return;
-    count = getgroups(count, groups.data());
+    count = 1 + std::max(getgroups(count, &groups[1]), 0);
   } else if (found == nullptr || getgrouplist(entry.pw_name, entry.pw_gid, groups.data(), &count) < 0) {
-    return;
+    return account;
   }
-  groups.resize(std::max(count, 0));
-  if (std::ranges::count(groups, wanted) > 0) return;
-  throw BadInput("api.group: the user {} is not in the group '{}', and so cannot give it the socket",
-                 found != nullptr ? entry.pw_name : std::to_string(user), name);
+  account.groups.emplace(groups.begin(), groups.begin() + count);
+  return account;
+}
+
+// Only a member may give a file to a group. When root runs the check, the daemon's user is taken to be the owner of the
+// state folder, and to have the groups that the system lists for it.
+void CheckIsInGroup(const std::string& name, const Path& state_dir) {
+  const gid_t wanted = GroupId(name);
+  uid_t user = geteuid();
+  if (struct stat folder{}; user == 0 && stat(state_dir.c_str(), &folder) == 0) user = folder.st_uid;
+  if (user == 0) return;
+  const Account account = AccountOf(user);
+  if (!account.groups || std::ranges::count(*account.groups, wanted) > 0) return;
+  throw BadInput("api.group: the user {} is not in the group '{}', and so cannot give it the socket", account.name,
+                 name);
 }
 
 void SetAccess(const ApiConfig& config) {

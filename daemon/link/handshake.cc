@@ -78,10 +78,9 @@ Greeted Dial(const TlsContext& tls, const PeerConfig& peer, const wire::Hello& h
   try {
     return DialInTurn(Resolve(*peer.address), tls, peer, hello, patience, session_key);
   } catch (const Error& error) {
-    const auto* known = dynamic_cast<const LinkDownError*>(&error);
     throw LinkDownError(LinkDownReasonOf(error),
                         Error(error.code(), "dialling {}: {}", peer.address->ToString(), error.what()),
-                        known != nullptr && known->is_peers_refusal());
+                        IsPeersRefusal(error));
   }
 }
 
@@ -97,8 +96,7 @@ Greeted DialInTurn(const std::vector<Address>& addresses, const TlsContext& tls,
     try {
       return DialAddress(tls, address, peer, hello, share, session_key);
     } catch (const Error& error) {
-      const auto* known = dynamic_cast<const LinkDownError*>(&error);
-      if (known != nullptr && known->is_peers_refusal()) throw;
+      if (IsPeersRefusal(error)) throw;
       if (!failure || dynamic_cast<const NoConnection*>(&error) == nullptr) failure = std::current_exception();
     }
   }

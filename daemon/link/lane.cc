@@ -119,7 +119,7 @@ void Lane::WriteGathered() {
 }
 
 // Whichever of this and InterruptAfterCheck comes second sees the other.
-void Lane::BeginCheck() {
+void Lane::BeginCheck() noexcept {
   in_check_ = true;
   if (interrupt_at_.load() != kNever) Interrupt();
 }

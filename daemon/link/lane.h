@@ -31,7 +31,7 @@ class Lane final : public Channel {
   void Flush() override;
   void WriteOrRead(Bytes& out, MutableBytes& in) override;
 
-  void BeginCheck() override;
+  void BeginCheck() noexcept override;
   void EndCheck() noexcept override;
 
   // Messages frame a task and are not part of its Traffic. An idle lane may wait for its next order without a limit.

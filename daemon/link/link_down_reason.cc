@@ -38,6 +38,11 @@ std::string_view LinkDownReasonName(LinkDownReason cause) {
 }
 std::string_view AdviceFor(LinkDownReason cause) { return kDownTexts.at(static_cast<std::size_t>(cause)).advice; }
 
+bool IsPeersRefusal(const std::exception& exception) {
+  const auto* known = dynamic_cast<const LinkDownError*>(&exception);
+  return known != nullptr && known->is_peers_refusal();
+}
+
 LinkDownReason LinkDownReasonOf(const std::exception& exception) {
   if (const auto* known = dynamic_cast<const LinkDownError*>(&exception)) return known->cause();
   const auto* socket = dynamic_cast<const NoConnection*>(&exception);

@@ -38,6 +38,7 @@ class LinkDownError : public Error {
 };
 
 LinkDownReason LinkDownReasonOf(const std::exception& exception);
+bool IsPeersRefusal(const std::exception& exception);
 
 struct DownReason {
   LinkDownReason cause = LinkDownReason::kWaiting;

@@ -1,5 +1,7 @@
 #include "daemon/pools/epoch_check_monitor.h"
 
+#include <utility>
+
 #include "daemon/telemetry/log.h"
 
 namespace duet {
@@ -8,8 +10,6 @@ namespace {
 // A task that has gone on, or ended, has heard from the peer after the peer's own verdict.
 constexpr std::chrono::seconds kWaitForTasks(2);
 constexpr std::chrono::seconds kWaitForCheck(10);
-
-Error Stopping() { return Error(Code::kRestarted, "the daemon is stopping"); }
 
 Error UnfinishedCheck() {
   return Error(Code::kPeerFailed, "the keys were dropped, because a check under them was left unfinished");
@@ -28,7 +28,7 @@ void EpochCheckMonitor::Close() {
   changed_.notify_all();
   changed_.wait_for(lock, kWaitForCheck, [&] {
     mutex_.AssumeHeld();
-    return !checking_;
+    return checks_ == 0;
   });
   changed_.wait_for(lock, kWaitForTasks, [&] {
     mutex_.AssumeHeld();
@@ -92,12 +92,6 @@ void TaskGuard::RequireKeys() {
   monitor_.ThrowIfLost();
 }
 
-void TaskGuard::Challenging() {
-  Mark();
-  const Lock lock(monitor_.mutex_);
-  if (monitor_.closed_) throw Stopping();
-}
-
 void TaskGuard::Unanswered() noexcept {
   Lock lock(monitor_.mutex_);
   monitor_.Lose(lock, UnfinishedCheck());
@@ -109,36 +103,48 @@ void TaskGuard::BrokenOff() noexcept {
   Unanswered();
 }
 
-void TaskGuard::Enter() {
+void TaskGuard::Enter(Turn turn) {
   Mark();
   Lock lock(monitor_.mutex_);
   monitor_.changed_.wait(lock, [&] {
     monitor_.mutex_.AssumeHeld();
-    return !monitor_.checking_ || monitor_.closed_ || monitor_.loss_;
+    return turn != Turn::kAlone || !monitor_.has_lone_check_ || monitor_.closed_ || monitor_.loss_;
   });
   monitor_.ThrowIfLost();
-  if (monitor_.closed_) throw Stopping();
-  monitor_.checking_ = true;
+  if (monitor_.closed_) throw Error(Code::kRestarted, "the daemon is stopping");
+  turn_ = turn;
+  ++monitor_.checks_;
+  if (turn == Turn::kAlone) monitor_.has_lone_check_ = true;
 }
 
 void TaskGuard::Opening() {
   const Lock lock(monitor_.mutex_);
   monitor_.ThrowIfLost();
-  awaits_verdict_ = true;
+  opening_ = monitor_.openings_++;
+  if (turn_ == Turn::kBesideOthers) monitor_.unanswered_.insert(*opening_);
 }
 
+// A cheater could otherwise see the coins of every lane, and answer only where it has been lucky.
 void TaskGuard::Passed() {
-  const Lock lock(monitor_.mutex_);
+  Lock lock(monitor_.mutex_);
   monitor_.ThrowIfLost();
-  awaits_verdict_ = false;
+  const std::uint64_t number = std::exchange(opening_, std::nullopt).value();
+  if (monitor_.unanswered_.erase(number) == 0) return;
+  monitor_.changed_.notify_all();
+  monitor_.changed_.wait(lock, [&] {
+    monitor_.mutex_.AssumeHeld();
+    return monitor_.unanswered_.empty() || *monitor_.unanswered_.begin() > number || monitor_.loss_;
+  });
+  monitor_.ThrowIfLost();
 }
 
 // The keys are lost under the same lock that lets the next check begin.
 void TaskGuard::Leave() noexcept {
   Lock lock(monitor_.mutex_);
-  monitor_.checking_ = false;
+  --monitor_.checks_;
+  if (turn_ == Turn::kAlone) monitor_.has_lone_check_ = false;
   monitor_.changed_.notify_all();
-  if (awaits_verdict_) monitor_.Lose(lock, UnfinishedCheck());
+  if (opening_) monitor_.Lose(lock, UnfinishedCheck());
 }
 
 }  // namespace duet

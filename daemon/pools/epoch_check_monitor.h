@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <set>
 
 #include "daemon/pools/ledger.h"
 #include "daemon/pools/unfinished_checks.h"
@@ -27,7 +28,7 @@ class EpochCheckMonitor {
 
   // Why the keys were lost, if they were.
   std::optional<Error> loss() const;
-  // Lets no more MAC checks or challenges begin, and waits a while for those under way, so that a clean stop loses no
+  // Lets no more checks be entered, and waits a while for those under way, so that a clean stop loses no
   // keys.
   void Close();
 
@@ -47,8 +48,11 @@ class EpochCheckMonitor {
   Mutex marking_mutex_ ABSL_ACQUIRED_BEFORE(mutex_);
   mutable Mutex mutex_;
   std::condition_variable changed_;
-  std::size_t tasks_ ABSL_GUARDED_BY(mutex_) = 0;  // How many tasks the at-risk mark covers.
-  bool checking_ ABSL_GUARDED_BY(mutex_) = false;
+  std::size_t tasks_ ABSL_GUARDED_BY(mutex_) = 0;   // How many tasks the at-risk mark covers.
+  std::size_t checks_ ABSL_GUARDED_BY(mutex_) = 0;  // That have been entered and not left.
+  bool has_lone_check_ ABSL_GUARDED_BY(mutex_) = false;
+  std::uint64_t openings_ ABSL_GUARDED_BY(mutex_) = 0;
+  std::set<std::uint64_t> unanswered_ ABSL_GUARDED_BY(mutex_);  // Openings beside others, by their numbers.
   bool closed_ ABSL_GUARDED_BY(mutex_) = false;
   std::optional<Error> loss_ ABSL_GUARDED_BY(mutex_);
 };
@@ -63,10 +67,10 @@ class TaskGuard final : public Guard {
 
   void Judge(bool passed, std::string_view otherwise) override;
   void RequireKeys() override;
-  void Challenging() override;
+  void Challenging() override { Mark(); }
   void Unanswered() noexcept override;
   void BrokenOff() noexcept override;
-  void Enter() override;
+  void Enter(Turn turn) override;
   void Opening() override;
   void Passed() override;
   void Leave() noexcept override;
@@ -76,7 +80,8 @@ class TaskGuard final : public Guard {
 
   EpochCheckMonitor& monitor_;
   bool marked_ = false;
-  bool awaits_verdict_ = false;
+  Turn turn_ = Turn::kAlone;
+  std::optional<std::uint64_t> opening_;  // Its number, while it awaits a verdict.
 };
 
 }  // namespace duet

@@ -11,7 +11,7 @@ std::optional<JobBlockRef> PrefetchQueue::StartNext() {
   for (std::uint64_t distance = 0; distance < kBlocksAhead; ++distance) {
     for (std::size_t demand = 0; demand < rows_.size(); ++demand) {
       const JobBlockRef ref{demand, rows_[demand].next + distance};
-      if (demands_[demand].IsWorthMakingAhead() && StartLocked(ref, kBlocksAhead)) return ref;
+      if (demands_[demand].IsWorthMakingAhead() && StartLocked(ref, 0)) return ref;
     }
   }
   return std::nullopt;
@@ -19,13 +19,14 @@ std::optional<JobBlockRef> PrefetchQueue::StartNext() {
 
 bool PrefetchQueue::Start(JobBlockRef ref) {
   const Lock lock(mutex_);
-  return StartLocked(ref, kBlocksAheadOfFollower);
+  return StartLocked(ref, kBlocksOfFollowersLag);
 }
 
-bool PrefetchQueue::StartLocked(JobBlockRef ref, std::uint64_t window) {
+bool PrefetchQueue::StartLocked(JobBlockRef ref, std::uint64_t lag) {
   if (abandoned_ || ref.demand >= rows_.size()) return false;
   Row& row = rows_[ref.demand];
-  const std::uint64_t end = std::min(row.next + window, demands_[ref.demand].blocks());
+  const std::uint64_t end =
+      std::min(row.next + demands_[ref.demand].blocks_ahead() + lag, demands_[ref.demand].blocks());
   return ref.block >= std::max<std::uint64_t>(row.next, 1) && ref.block < end &&
          row.ahead.try_emplace(ref.block).second;
 }

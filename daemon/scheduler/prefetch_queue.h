@@ -50,7 +50,7 @@ class PrefetchQueue {
     std::map<std::uint64_t, std::optional<Correlations>> ahead;  // Empty while it is being made.
   };
 
-  bool StartLocked(JobBlockRef ref, std::uint64_t window) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  bool StartLocked(JobBlockRef ref, std::uint64_t lag) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   const std::vector<Demand> demands_;
   mutable Mutex mutex_;

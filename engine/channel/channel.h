@@ -41,7 +41,7 @@ class Channel {
   virtual Channel& Urgent() { return *this; }
 
   // Between these two calls is a check that must not be left unfinished, so a cancellation waits a while for it.
-  virtual void BeginCheck() {}
+  virtual void BeginCheck() noexcept {}
   virtual void EndCheck() noexcept {}
 
   // What has passed since the last call.

@@ -37,7 +37,8 @@ Correlations UnpackItems(Bytes units, std::size_t count) {
 template <typename Triples, auto kMake>
 constexpr KindInfo AndTripleKind(Kind kind, std::string_view name) {
   constexpr std::size_t kBlock = 326'656;
-  static_assert(kBlock >= SacrificeSizes::kLeastForSmallestBuckets && kBlock % 1024 == 0);
+  static_assert(SacrificeSizes::For(kBlock).triples == kBlock && SacrificeSizes::For(kBlock).per_combination == 3 &&
+                kBlock % 1024 == 0);
   constexpr TripleForm kForm = std::is_same_v<Triples, AndTriples> ? TripleForm::kWhole : TripleForm::kShort;
   return {
       .kind = kind,

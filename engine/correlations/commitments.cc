@@ -48,7 +48,7 @@ void Commitments::Compare(Elements values, const std::function<bool(SecretElemen
   if (!task_keys_.leads) peer.Send(kYourTurn);
   peer.Receive(turn);
   guard.Judge(turn == kYourTurn, "it began a check wrongly");
-  guard.Enter();
+  guard.Enter(Guard::Turn::kAlone);
   const ScopeExit leave([&] { guard.Leave(); });
   if (task_keys_.leads) peer.Send(kYourTurn);
   guard.Judge(agree(CommitAndOpen(peer, values, [&] { guard.Opening(); })), otherwise);
@@ -56,13 +56,13 @@ void Commitments::Compare(Elements values, const std::function<bool(SecretElemen
 }
 
 ChallengeToss::ChallengeToss(Commitments& commitments) : commitments_(commitments) {
-  commitments_.task_keys().guard.Challenging();
-  commitments_.peer().BeginCheck();
+  guard_.Enter(Guard::Turn::kBesideOthers);
+  commitments_.peer().Urgent().BeginCheck();
 }
 
 ChallengeToss::~ChallengeToss() {
-  if (is_pending_) commitments_.task_keys().guard.Unanswered();
-  commitments_.peer().EndCheck();
+  guard_.Leave();
+  commitments_.peer().Urgent().EndCheck();
 }
 
 }  // namespace duet

@@ -67,13 +67,13 @@ class ChallengeToss {
   ~ChallengeToss();
 
   Prg Toss() {
-    return commitments_.TossCoins([this] { is_pending_ = true; });
+    return commitments_.TossCoins([this] { guard_.Opening(); });
   }
-  void Answered() { is_pending_ = false; }
+  void Answered() { guard_.Passed(); }
 
  private:
   Commitments& commitments_;
-  bool is_pending_ = false;
+  Guard& guard_ = commitments_.task_keys().guard;
 };
 
 }  // namespace duet

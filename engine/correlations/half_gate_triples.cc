@@ -13,7 +13,12 @@ constexpr std::size_t kHalfGatesPerPiece = 2048;
 constexpr std::size_t kFetchAhead = 24;
 
 struct Buckets {
-  explicit Buckets(std::uint64_t wanted) : count(std::max(wanted, kLeastBuckets)), size(BucketSize(count)) {}
+  // More buckets are made if those take fewer leaky triples.
+  explicit Buckets(std::uint64_t wanted)
+      : count(std::ranges::min({std::max(wanted, kLeastBuckets), std::max(wanted, kLeastBucketsOfFour),
+                                std::max(wanted, kLeastBucketsOfThree)},
+                               {}, [](std::uint64_t buckets) { return buckets * BucketSize(buckets); })),
+        size(BucketSize(count)) {}
 
   std::uint64_t leaky() const { return count * size; }
   std::uint64_t links() const { return leaky() - count; }

@@ -22,7 +22,11 @@ namespace duet {
 // These sizes keep the chance that a peer learns any bucket's x below 2^-40. A smaller block is still made from
 // kLeastBuckets buckets.
 inline constexpr std::uint64_t kLeastBuckets = 320;
-constexpr std::uint64_t BucketSize(std::uint64_t buckets) { return buckets >= 280'000 ? 3 : buckets >= 3100 ? 4 : 5; }
+inline constexpr std::uint64_t kLeastBucketsOfFour = 3100;
+inline constexpr std::uint64_t kLeastBucketsOfThree = 280'000;
+constexpr std::uint64_t BucketSize(std::uint64_t buckets) {
+  return buckets >= kLeastBucketsOfThree ? 3 : buckets >= kLeastBucketsOfFour ? 4 : 5;
+}
 
 AndTriples MakeAndTriplesByHalfGates(const OtTask& task, std::size_t count);
 TripleCost CostOfHalfGateTriples(OtSource source, std::uint64_t count);

@@ -65,7 +65,7 @@ class SacrificeMaker {
   SacrificeMaker(const OtTask& task, TripleForm form, std::size_t count)
       : task_(task),
         key_(task.task_keys),
-        sizes_(count),
+        sizes_(SacrificeSizes::For(count)),
         low_(GroupsOf(sizes_) * kTriplesPerGroup),
         high_(form == TripleForm::kWhole ? low_.size() : 0),
         notes_(low_.size()),
@@ -278,7 +278,7 @@ ShortTriples MakeShortTriplesBySacrifice(const OtTask& task, std::size_t count) 
 }
 
 TripleCost CostOfSacrificedTriples(TripleForm form, std::uint64_t count) {
-  const SacrificeSizes sizes(count);
+  const auto sizes = SacrificeSizes::For(count);
   const std::uint64_t raw = GroupsOf(sizes) * kTriplesPerGroup;
   const bool is_whole = form == TripleForm::kWhole;
   // A raw triple has its place in two orders, its note twice, and some bits.

@@ -19,6 +19,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 
 #include "engine/correlations/and_triples.h"
@@ -26,19 +27,15 @@
 namespace duet {
 
 // These sizes keep the chance that a peer makes a triple wrong or learns its x below 2^-40, over all the blocks under
-// one delta. A smaller block is still made from kLeastTriples triples.
+// one delta. A block is made larger if that takes fewer raw triples, and never smaller than the last row here.
 struct SacrificeSizes {
-  static constexpr std::uint64_t kLeastTriples = 324;
-  static constexpr std::uint64_t kLeastForSmallestBuckets = 326'000;
-
-  constexpr explicit SacrificeSizes(std::uint64_t wanted)
-      : triples(std::max(wanted, kLeastTriples)),
-        per_sacrifice(triples >= 124'000 ? 3
-                      : triples >= 950   ? 4
-                                         : 5),
-        per_combination(triples >= kLeastForSmallestBuckets ? 3
-                        : triples >= 3120                   ? 4
-                                                            : 5) {}
+  static constexpr SacrificeSizes For(std::uint64_t wanted) {
+    constexpr std::array<SacrificeSizes, 5> kLeast = {
+        {{326'000, 3, 3}, {124'000, 3, 4}, {3120, 4, 4}, {950, 4, 5}, {324, 5, 5}}};
+    std::array sizes = kLeast;
+    for (SacrificeSizes& each : sizes) each.triples = std::max(each.triples, wanted);
+    return std::ranges::min(sizes, {}, &SacrificeSizes::raw);
+  }
 
   constexpr std::uint64_t checked() const { return triples * per_combination; }
   constexpr std::uint64_t opened() const { return per_sacrifice; }

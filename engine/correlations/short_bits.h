@@ -1,5 +1,6 @@
 // Shared bits (shared_bits.h) with only the low halves of their MACs and keys, which is all that it takes to catch a
-// wrong opening: a forger has one guess at 63 secret bits of delta. Only garbling needs the whole of delta.
+// wrong opening: a forger must guess 63 secret bits of delta, and a wrong guess ends the keys. Only garbling needs the
+// whole of delta.
 #pragma once
 
 #include <array>

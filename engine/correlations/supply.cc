@@ -97,29 +97,37 @@ bool Demand::IsWorthMakingAhead() const {
   return computes_much && blocks() >= kManyBlocks;
 }
 
+std::uint64_t Demand::blocks_ahead() const {
+  constexpr std::uint64_t kMostMemoryToMake = 768 * kMiB;
+  if (Describe(kind).memory == nullptr || items == 0) return kBlocksAhead;
+  return std::clamp<std::uint64_t>(kMostMemoryToMake / MemoryToMake(1), 2, kBlocksAhead + 1) - 1;
+}
+
 bool Demand::IsBoundByCores() const { return uses_ferret() && ResolvedOptions().ferret == FerretSize::kLarge; }
 
 std::uint64_t Demand::MemoryToMake(std::uint64_t lanes) const {
   // A checked extension holds a block's rows, in both directions, until its check, and MASCOT does with any source.
   const std::uint64_t rows =
       2 * Describe(kind).tiles(std::min(items, block_items()), options) * kBlockBits * sizeof(Block);
+  const bool has_field = Describe(kind).voles.field.has_value();
   if (is_extended()) {
-    const bool has_field = Describe(kind).voles.field.has_value();
     return Ferret::Memory(ResolvedOptions().ferret) + (has_field ? rows + kMemoryOfFieldVoles : VoleExtension::kMemory);
   }
   if (const auto memory = Describe(kind).memory) {
     const std::uint64_t ferret = uses_ferret() ? Ferret::Memory(ResolvedOptions().ferret) : 0;
     return std::min(blocks(), IsWorthMakingAhead() ? lanes : 1) * (memory(ItemsInBlock(0), ResolvedOptions()) + ferret);
   }
-  if (uses_ferret()) return (IsWorthMakingAhead() ? lanes : 1) * Ferret::Memory(ResolvedOptions().ferret);
+  if (uses_ferret())
+    return (IsWorthMakingAhead() ? lanes : 1) * (Ferret::Memory(ResolvedOptions().ferret) + (has_field ? rows : 0));
   return checks() == OtChecks::kOff ? 0 : std::min(blocks(), lanes) * rows;
 }
 
 std::uint64_t Demand::MemoryInJob() const {
   const KindInfo& info = Describe(kind);
   // A block from a pool is held twice as it is unpacked.
-  const std::uint64_t held = std::min(2 * units(), (kBlocksAheadOfFollower + 1) * info.Units(block_items()));
-  return held * info.unit_bytes + MemoryToMake(kBlocksAhead + 1);
+  const std::uint64_t held =
+      std::min(2 * units(), (blocks_ahead() + kBlocksOfFollowersLag + 1) * info.Units(block_items()));
+  return held * info.unit_bytes + MemoryToMake(blocks_ahead() + 1);
 }
 
 // A step's items are held as they are made, packed and sealed, and its OTs in both directions until they are checked.

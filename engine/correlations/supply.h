@@ -15,7 +15,7 @@ namespace duet {
 // How many of a demand's blocks other lanes may make ahead of the job.
 inline constexpr std::uint64_t kBlocksAhead = 3;
 // The follower's job may be a little behind the leader's when an order arrives.
-inline constexpr std::uint64_t kBlocksAheadOfFollower = kBlocksAhead + 2;
+inline constexpr std::uint64_t kBlocksOfFollowersLag = 2;
 
 // All that a job will take of one kind. The two sides list their demands in the same order.
 struct Demand {
@@ -43,6 +43,8 @@ struct Demand {
 
   // Whether other lanes should make some of the blocks ahead of the job. Both sides get the same answer.
   bool IsWorthMakingAhead() const;
+  // How many they may make ahead: fewer than kBlocksAhead if each takes much memory.
+  std::uint64_t blocks_ahead() const;
   // Whether making the items is bound by the cores and their caches, so that more lanes than a few gain nothing.
   bool IsBoundByCores() const;
   // The most that the blocks and their generators hold: in a job, and in a refill of this many items.

@@ -4,6 +4,7 @@
 // A task has a guard of its own. Once the keys are lost, every call but Leave throws.
 #pragma once
 
+#include <cstdint>
 #include <string_view>
 
 namespace duet {
@@ -25,9 +26,12 @@ class Guard {
   // The same in a covert job, where walking away is how a cheater escapes. Covert jobs are suspended as well.
   virtual void BrokenOff() noexcept = 0;
 
-  // A MAC check is Enter, Opening, Passed and Leave. Enter returns once no other check is under way, and the keys are
-  // durably marked as at risk.
-  virtual void Enter() = 0;
+  // A check that opens something of the keys runs alone. One that only tosses coins, which a cheater could try its luck
+  // with, may run beside others, but passes only once all that were opened before it have passed.
+  enum class Turn : std::uint8_t { kAlone, kBesideOthers };
+  // Such a check is Enter, Opening, Passed and Leave. Enter returns once it has its turn, and the keys are durably
+  // marked as at risk.
+  virtual void Enter(Turn turn) = 0;
   // Called before this side's opening is sent. From then on, the keys are lost unless Passed comes before Leave.
   virtual void Opening() = 0;
   virtual void Passed() = 0;

@@ -7,7 +7,8 @@ import statistics
 from pool_bench import timed_fill
 from workload import DICE, pool_use, timed_job
 
-from daemons import STRATEGIES, Pair, numbers, packed
+from daemons import STRATEGIES, numbers, packed
+from pairs import Pair
 from relay import Relay
 from stubs import pb
 

@@ -13,6 +13,7 @@ from client_bench import report_client, report_parts
 from garbling_bench import report_garbling
 from index_bench import report_indexes
 from join_bench import report_joins
+from malicious_bench import report_malicious, report_malicious_join
 from offer_bench import report_offers
 from pool_bench import measure_pools, report_slow_link
 from program_bench import report_programs
@@ -22,7 +23,8 @@ from sql_bench import report_sql
 from table_bench import report_tables
 from workload import Workload, main_workload
 
-from daemons import BIN, PUBLIC_CIRCUITS, SOURCES, Pair, example_circuit, packed
+from daemons import BIN, PUBLIC_CIRCUITS, SOURCES, example_circuit, packed
+from pairs import Pair
 from stubs import pb
 
 PARTS = (
@@ -41,6 +43,8 @@ PARTS = (
     "arithmetic",
     "spdz",
     "garbling",
+    "malicious",
+    "malicious-join",
     "slow-link",
 )
 
@@ -148,6 +152,10 @@ def main():
         report_spdz(arguments.rounds)
     if "garbling" in parts:
         report_garbling(arguments.aes, arguments.rows // 5, arguments.rounds)
+    if "malicious" in parts:
+        report_malicious(arguments.aes, arguments.rows * 2 // 5, arguments.rounds)
+    if "malicious-join" in parts:
+        report_malicious_join(10 * arguments.rows)
     if "slow-link" in parts:
         report_slow_link(arguments.aes)
     print("Every job's outputs were checked" + (", those of AES against OpenSSL." if work.name == "AES" else "."))

@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 
 from clients import client_of, program
-from daemons import EXAMPLES, Pair, new_id
+from daemons import EXAMPLES, new_id
 from duet_client.scale import ByKey, Daemon, run_in_parts
+from pairs import Pair
 from stubs import pb
 
 VALUES = 10_000_000

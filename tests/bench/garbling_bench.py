@@ -4,7 +4,8 @@ import statistics
 
 from workload import DICE, main_workload, timed_job
 
-from daemons import COSTLIER_WAYS, Pair, aes_by_openssl
+from daemons import COSTLIER_WAYS, aes_by_openssl
+from pairs import Pair
 
 GRR3 = {"garbling": "grr3"}
 # With the kilobytes and the seconds of the paper's two examples, where it has the method.

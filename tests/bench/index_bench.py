@@ -11,8 +11,9 @@ from workload import DICE
 
 from blind_aes import BLIND_AES, call_blind_aes
 from clients import client_of
-from daemons import PATIENCE, Pair, numbers, packed
+from daemons import PATIENCE, numbers, packed
 from duet_client import Source
+from pairs import Pair
 from relay import Relay
 from stubs import pb
 

@@ -10,7 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
-from daemons import EXAMPLES, Pair, new_id
+from daemons import EXAMPLES, new_id
+from pairs import Pair
 from relay import Relay
 
 DICE = np.random.default_rng()
@@ -19,6 +20,7 @@ ROUND_TRIP, BITS_PER_SECOND = 0.02, 1e8
 # The first party's outputs are checked, by a function of them. `files` has each party's columns by name.
 Case = collections.namedtuple("Case", "program files is_right options", defaults=[()])
 
+TITLES = f"{'rows':>11}{'and rows':>12}{'':16}{'seconds':>9}{'CPU s':>9}{'bytes a row':>13}{'rounds':>8}{'peak MB':>9}"
 KEYS = "parties a, b\ninput a.key: text[n]\ninput b.key: text[m]\n"
 
 
@@ -146,8 +148,7 @@ def report_case(pair, make, n, m, rounds):
 
 
 def report_joins(rounds, rows):
-    titles = f"{'seconds':>9}{'CPU s':>9}{'bytes a row':>13}{'rounds':>8}{'peak MB':>9}"
-    print(f"\n{'Joins, on loopback':24}{'rows':>11}{'and rows':>12}{'':16}{titles}")
+    print(f"\n{'Joins, on loopback':24}{TITLES}")
     with Pair() as pair:
         pair.without_refills()
         for make in (common_keys, overlap_spend, which_keys, which_keys_malicious, values_by_row, shuffle, median):

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from workload import DICE
 
 from blind_aes import BLIND_AES, call_blind_aes
-from daemons import Pair
+from pairs import Pair
 from stubs import pb
 
 CALLS = 10_000

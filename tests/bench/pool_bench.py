@@ -5,7 +5,7 @@ import time
 
 from workload import main_workload
 
-from daemons import Pair
+from pairs import Pair
 from relay import Relay
 from stubs import pb
 

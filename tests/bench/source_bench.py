@@ -8,7 +8,8 @@ from collections import defaultdict
 from pool_bench import BITS_PER_SECOND, ROUND_TRIP, timed_fill
 from workload import main_workload
 
-from daemons import BIN, SOURCES, Pair
+from daemons import BIN, SOURCES
+from pairs import Pair
 from relay import Relay
 from stubs import pb
 

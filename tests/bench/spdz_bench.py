@@ -5,7 +5,8 @@ import statistics
 from pool_bench import timed_fill
 from workload import DICE, pool_use, timed_job
 
-from daemons import EXAMPLES, Pair, numbers, packed
+from daemons import EXAMPLES, numbers, packed
+from pairs import Pair
 
 PRIME, BIDS, PRODUCTS = 2**128 - 173, 100, 100_000
 FILLS = {"fp-triples": 16_384, "gf128-triples": 16_384, "fp-bits": 16_384, "fp-own-masks": 262_144}

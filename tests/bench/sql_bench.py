@@ -8,7 +8,8 @@ import numpy as np
 from join_bench import DICE, cpu_seconds, emails, money
 
 import tpch
-from daemons import EXAMPLES, Pair, new_id
+from daemons import EXAMPLES, new_id
+from pairs import Pair
 from postgres import Postgres
 from sql_files import SqlJob
 

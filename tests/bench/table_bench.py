@@ -7,7 +7,8 @@ import time
 
 from workload import DICE
 
-from daemons import EXAMPLES, Pair, new_id
+from daemons import EXAMPLES, new_id
+from pairs import Pair
 from relay import Relay
 
 ROWS = 100_000

@@ -1,6 +1,7 @@
 import pytest
 
-from daemons import PUBLIC_CIRCUITS, Pair, example_circuit
+from daemons import PUBLIC_CIRCUITS, example_circuit
+from pairs import Pair
 from program_checker import Checker
 
 

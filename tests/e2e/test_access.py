@@ -10,7 +10,8 @@ import pytest
 from cryptography import x509
 
 from certificates import DAY, Credential, TcpApi
-from daemons import PATIENCE, Client, Pair, duet, eventually, example_circuit, failure, numbers
+from daemons import PATIENCE, Client, duet, eventually, example_circuit, failure, numbers
+from pairs import Pair
 from stubs import pb
 
 # Read from the schema, so that a new call is tested without anyone adding it.

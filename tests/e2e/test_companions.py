@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from daemons import Pair, duet, failure, new_id, numbers, packed
+from daemons import duet, failure, new_id, numbers, packed
+from pairs import Pair
 from stubs import pb
 
 NAMES = """parties a, b

@@ -4,7 +4,8 @@ import signal
 
 import pytest
 
-from daemons import Pair, failure, numbers
+from daemons import failure, numbers
+from pairs import Pair
 
 SOURCE = {"text": b"parties a, b; input a.x: u8; input b.y: u8; output r = a.x - b.y to b"}
 

@@ -11,8 +11,9 @@ import pandas as pd
 import pytest
 
 from clients import client_of, program
-from daemons import Pair, duet, eventually, new_id
+from daemons import duet, eventually, new_id
 from duet_client import Source
+from pairs import Pair
 from relay import Relay
 
 ROWS = 20_000

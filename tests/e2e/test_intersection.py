@@ -5,7 +5,8 @@ import random
 
 import pytest
 
-from daemons import Pair, duet, failure, new_id, numbers, packed
+from daemons import duet, failure, new_id, numbers, packed
+from pairs import Pair
 
 PLAIN = """parties a, b
 input a.k: u16[n]; input b.t: u16[m]

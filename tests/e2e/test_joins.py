@@ -5,7 +5,8 @@ import random
 
 import pytest
 
-from daemons import Pair, duet, eventually, new_id, numbers, packed
+from daemons import duet, eventually, new_id, numbers, packed
+from pairs import Pair
 from stubs import pb
 
 TABLES = """parties a, b

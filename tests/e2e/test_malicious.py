@@ -10,8 +10,8 @@ import grpc
 import pytest
 
 from daemons import (
-    EXAMPLES,
     COSTLIER_WAYS,
+    EXAMPLES,
     SANITIZED,
     aes_by_openssl,
     duet,
@@ -145,10 +145,11 @@ def test_one_aes_with_its_key_schedule_takes_less_than_in_the_paper(fresh, way, 
     ("way", "kinds", "bytes_saved"),
     [
         ("authenticated", ("authenticated-triples", "authenticated-own-masks", "authenticated-peer-masks"), 100_000),
+        ("tinyot", ("tinyot-triples", "authenticated-own-masks", "authenticated-peer-masks"), 100_000),
         ("covert", ("checked-ot-send",), 4096),
     ],
 )
-def test_garbling_has_keys_and_pools_of_its_own_that_outlive_a_restart(fresh, way, kinds, bytes_saved):
+def test_circuits_have_keys_and_pools_of_their_own_that_outlive_a_restart(fresh, way, kinds, bytes_saved):
     def traffic():
         jobs = fresh.run({"in0": 9}, {"in1": 4}, bristol=example_circuit("add", 32), **COSTLIER_WAYS[way])
         assert [numbers(job.outputs["out0"]) for job in jobs] == [13, 13]
@@ -193,6 +194,6 @@ def test_shares_are_refused_unless_the_job_is_semi_honest(pair):
     printed = duet("inspect", EXAMPLES / "survey.duet", "--security", "covert")
     assert (printed.returncode, "for semi-honest jobs only" in printed.stderr) == (2, True)
     program = {"text": b"parties a, b; input a.x: u8; output r = a.x to shares"}
-    for way in ("covert", "cut-and-choose", "authenticated"):
+    for way in ("covert", "cut-and-choose", "authenticated", "tinyot"):
         with pytest.raises(grpc.RpcError, match="for semi-honest jobs only"):
             pair.alice.submit(new_id(), "a", {"x": 1}, duet=program, **COSTLIER_WAYS[way])

@@ -7,7 +7,8 @@ import sqlite3
 import grpc
 import pytest
 
-from daemons import Pair, eventually, failure, fields_of, new_id, numbers, packed
+from daemons import eventually, failure, fields_of, new_id, numbers, packed
+from pairs import Pair
 from stubs import pb
 
 PROGRAM = b"""parties learner, other

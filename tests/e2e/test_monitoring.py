@@ -22,7 +22,8 @@ import yaml
 
 from certificates import DAY, TcpApi
 from clients import client_of, program
-from daemons import EXAMPLES, PATIENCE, Pair, eventually, example_circuit, failure, new_id, packed
+from daemons import EXAMPLES, PATIENCE, eventually, example_circuit, failure, new_id, packed
+from pairs import Pair
 from stubs import ROOT, pb
 
 RULES = ROOT / "deploy" / "prometheus"

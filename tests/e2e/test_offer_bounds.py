@@ -7,7 +7,8 @@ import pytest
 
 import duet_client
 from clients import client_of, program
-from daemons import EXAMPLES, COSTLIER_WAYS, Pair, duet, example_circuit, failure, new_id, numbers, packed
+from daemons import COSTLIER_WAYS, EXAMPLES, duet, example_circuit, failure, new_id, numbers, packed
+from pairs import Pair
 from stored_states import install_state
 from stubs import pb
 

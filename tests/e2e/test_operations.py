@@ -5,7 +5,8 @@ import signal
 
 import pytest
 
-from daemons import EXAMPLES, PATIENCE, SANITIZED, Pair, eventually, example_circuit, numbers, packed
+from daemons import EXAMPLES, PATIENCE, SANITIZED, eventually, example_circuit, numbers, packed
+from pairs import Pair
 from stubs import ROOT, pb
 
 

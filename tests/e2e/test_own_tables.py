@@ -2,7 +2,8 @@
 
 import pytest
 
-from daemons import Pair, failure, new_id, numbers, packed
+from daemons import failure, new_id, numbers, packed
+from pairs import Pair
 
 PORTS = "parties a, b; input a.key: u8[n]; input a.value: u8[n]; input b.wanted: u8[m]\n"
 LOOKUP = "let found, r = lookup(b.wanted, a.key, a.value); output r to b\n"

@@ -18,7 +18,7 @@ import pytest
 
 import duet_client
 from clients import client_of, program, run_both
-from daemons import EXAMPLES, PATIENCE, Pair, eventually, new_id
+from daemons import EXAMPLES, PATIENCE, eventually, new_id
 from duet_client import Share
 from duet_client.arrays import Packed
 from duet_client.halves import Half
@@ -27,6 +27,7 @@ from duet_client.scale import ByKey, Daemon, run_in_parts
 from duet_client.scale.attempts import run_until_both_succeed
 from duet_client.scale.splitting import ROW, Column, forms_of_numbers, forms_of_texts, parts_of
 from duet_client.scale.tasks import Layout, Plan, _inputs_of, draw_secret
+from pairs import Pair
 
 OVERLAP = EXAMPLES / "parts/overlap_each.duet", EXAMPLES / "parts/overlap_total.duet"
 DOT = (

@@ -10,18 +10,8 @@ import sqlite3
 import grpc
 import pytest
 
-from daemons import (
-    COUNTERPARTS,
-    PATIENCE,
-    SMALL_MARKS,
-    UNUSED,
-    Pair,
-    eventually,
-    example_circuit,
-    new_id,
-    numbers,
-    packed,
-)
+from daemons import COUNTERPARTS, PATIENCE, SMALL_MARKS, UNUSED, eventually, example_circuit, new_id, numbers, packed
+from pairs import Pair
 from stubs import pb
 
 FULL = SMALL_MARKS | UNUSED

@@ -9,8 +9,8 @@ import grpc
 import pytest
 
 from daemons import (
-    EXAMPLES,
     COSTLIER_WAYS,
+    EXAMPLES,
     PROTOCOLS,
     SANITIZED,
     duet,

@@ -3,7 +3,8 @@ import random
 
 import pytest
 
-from daemons import COSTLIER_WAYS, PUBLIC_CIRCUITS, SANITIZED, Pair, aes_by_openssl, duet, eventually, numbers, packed
+from daemons import COSTLIER_WAYS, PUBLIC_CIRCUITS, SANITIZED, aes_by_openssl, duet, eventually, numbers, packed
+from pairs import Pair
 
 INDEX = PUBLIC_CIRCUITS / "vectors.json"
 if not INDEX.exists():

@@ -4,7 +4,8 @@ import time
 
 import pytest
 
-from daemons import PATIENCE, SANITIZED, Pair, example_circuit, numbers, packed
+from daemons import PATIENCE, SANITIZED, example_circuit, numbers, packed
+from pairs import Pair
 from stubs import pb
 
 MIB = 1 << 20

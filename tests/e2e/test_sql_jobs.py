@@ -11,7 +11,8 @@ import grpc
 import numpy as np
 import pytest
 
-from daemons import PATIENCE, Pair, eventually, failure, new_id
+from daemons import PATIENCE, eventually, failure, new_id
+from pairs import Pair
 from sql_jobs import SCHEMAS, is_valid, run_query, source, table, views_of
 from stubs import pb
 
@@ -73,7 +74,15 @@ def query_database(side, sql):
 
 
 @pytest.mark.parametrize(
-    "fields", [{}, {"protocol": "yao"}, {"protocol": "gmw"}, {"security": "covert"}, {"protocol": "authenticated"}, {"protocol": "tinyot"}]
+    "fields",
+    [
+        {},
+        {"protocol": "yao"},
+        {"protocol": "gmw"},
+        {"security": "covert"},
+        {"protocol": "authenticated"},
+        {"protocol": "tinyot"},
+    ],
 )
 def test_each_side_learns_its_own_views(sides, fields):
     club, shop = run_query(sides, [MEMBERS], [ORDERS], **SPEND, **fields)

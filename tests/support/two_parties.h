@@ -27,6 +27,7 @@ struct Tap {
   std::function<void(std::size_t index, MutableBytes message)> rewrite;
   std::size_t cut_after = std::numeric_limits<std::size_t>::max();
   Traffic traffic;
+  std::array<std::size_t, 2> check{};  // How many messages had been sent when the last check began, and when it ended.
 
   std::vector<Block> BlocksAt(std::size_t position, std::size_t count) const {
     if (position + count * sizeof(Block) > sent.size()) throw InternalError("fewer bytes were sent than expected");
@@ -43,6 +44,8 @@ class TappedChannel final : public Channel {
   ~TappedChannel() override { tap_.traffic = TakeTraffic(); }
 
   void Flush() override { inner_->Flush(); }
+  void BeginCheck() noexcept override { tap_.check[0] = tap_.sizes.size(); }
+  void EndCheck() noexcept override { tap_.check[1] = tap_.sizes.size(); }
 
   // Records `out` when it first sees it.
   void WriteOrRead(Bytes& out, MutableBytes& in) override {
@@ -142,7 +145,7 @@ struct RecordingGuard final : Guard {
   void Challenging() override { calls += '?'; }
   void Unanswered() noexcept override { calls += 'U'; }
   void BrokenOff() noexcept override { calls += 'B'; }
-  void Enter() override { calls += '('; }
+  void Enter(Turn turn) override { calls += turn == Turn::kAlone ? '(' : '['; }
   void Opening() override {
     calls += 'o';
     if (on_opening) on_opening();

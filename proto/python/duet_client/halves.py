@@ -27,7 +27,9 @@ _MOST_ROWS_IN_LINE = 2000
 
 class Options(TypedDict, total=False):
     security: Literal["semi-honest", "covert", "malicious"]
-    protocol: Literal["auto", "yao", "gmw", "additive", "cut-and-choose", "authenticated", "tinyot", "spdz", "intersection"]
+    protocol: Literal[
+        "auto", "yao", "gmw", "additive", "cut-and-choose", "authenticated", "tinyot", "spdz", "intersection"
+    ]
     garbling: Literal["half-gates", "grr3", "prf-ss"]
     timeout: Seconds  # How long the job may wait to start; 10 minutes by default.
     deadline: Seconds  # How long it may take in all.

@@ -48,6 +48,27 @@ TEST_F(Lanes, ExchangeMoreThanTheSocketsHold) {
   EXPECT_TRUE(far.get());
 }
 
+TEST_F(Lanes, EndACheckBeforeTheyAreInterrupted) {
+  Open(30s);
+  near_->BeginCheck();
+  near_->InterruptAfterCheck();
+  near_->SendEnd();
+  far_->ReceiveEnd();
+  near_->EndCheck();
+  EXPECT_TRUE(near_->interrupted());
+  far_->InterruptAfterCheck();
+  EXPECT_TRUE(far_->interrupted());
+}
+
+TEST_F(Lanes, WaitOnlySoLongForACheckThatThePeerHoldsUp) {
+  Open(30s);
+  near_->BeginCheck();
+  auto waiting = std::async(std::launch::async, [&] { return ErrorOf([&] { near_->ReceiveEnd(); }); });
+  near_->InterruptAfterCheck();
+  EXPECT_EQ(waiting.wait_for(kPatienceWithCheck / 2), std::future_status::timeout);
+  EXPECT_THAT(waiting.get(), testing::StartsWith("LINK_LOST"));
+}
+
 TEST_F(Lanes, LoseAndRepeatNoByteWhenEitherEndIsCutAgainAndAgain) {
   Open(30s);
   auto near = std::async(std::launch::async, ExchangesRightly, std::ref(*near_), 0);

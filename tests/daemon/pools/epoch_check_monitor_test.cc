@@ -337,6 +337,38 @@ TEST_F(LostKeys, AWeekWithoutAnUnfinishedCheckForgetsTheCountUnlessItHasReachedI
   EXPECT_TRUE(count_then_wait(1, 8));
 }
 
+TEST_F(LostKeys, AChallengePassesOnlyOnceThoseThatWereTossedBeforeItHave) {
+  for (const bool is_answered : {true, false}) {
+    const SharedEpoch epoch = Begin();
+    TaskGuard first(*epoch->monitor);
+    TaskGuard second(*epoch->monitor);
+    for (TaskGuard* guard : {&second, &first}) guard->Enter(Guard::Turn::kBesideOthers);
+    for (TaskGuard* guard : {&first, &second}) guard->Opening();
+    auto passing = std::async(std::launch::async, [&] { return ErrorOf([&] { second.Passed(); }); });
+    EXPECT_EQ(passing.wait_for(100ms), std::future_status::timeout);
+    if (is_answered) first.Passed();
+    first.Leave();
+    EXPECT_THAT(passing.get(), testing::HasSubstr(is_answered ? "no error" : "left unfinished"));
+    second.Leave();
+  }
+}
+
+TEST_F(LostKeys, AreNotLostToAStopWhichWaitsForAChallengeAndLetsNoOtherBegin) {
+  const SharedEpoch epoch = Begin();
+  std::optional<TaskGuard> guard(*epoch->monitor);
+  guard->Enter(Guard::Turn::kBesideOthers);
+  guard->Opening();
+  auto closing = std::async(std::launch::async, [&] { epoch->monitor->Close(); });
+  EXPECT_EQ(closing.wait_for(2500ms), std::future_status::timeout);
+  EXPECT_THAT(ErrorOf([&] { TaskGuard(*epoch->monitor).Enter(Guard::Turn::kBesideOthers); }),
+              IsError("RESTARTED", "stopping"));
+  guard->Passed();
+  guard->Leave();
+  guard.reset();
+  closing.get();
+  EXPECT_FALSE(epoch->monitor->loss());
+}
+
 // As if the daemon died before it could delete them.
 TEST_F(LostKeys, KeepTheirMark) {
   Ledger ledger(store_, "peer", KeyDomain::kSpdz);

@@ -1,6 +1,7 @@
 // The sizes of the buckets, and each check against a peer that cheats in just the way that it is there for.
 #include "engine/correlations/sacrificed_triples.h"
 
+#include <mutex>
 #include <set>
 
 #include "engine/correlations/supply.h"
@@ -48,8 +49,9 @@ double Log2OfChance(const SacrificeSizes& sizes) {
 TEST(SacrificeSizes, AreLargeEnoughForFortyBitsAndNotMuchLarger) {
   int changes = 0;
   for (std::uint64_t count = 1; count < 400'000; ++count) {
-    const SacrificeSizes sizes(count);
-    const SacrificeSizes before(count - 1);
+    const auto sizes = SacrificeSizes::For(count);
+    const auto before = SacrificeSizes::For(count - 1);
+    ASSERT_TRUE(sizes.triples >= count && sizes.raw() >= before.raw()) << count;
     if (count > 1 && sizes.per_sacrifice * sizes.per_combination == before.per_sacrifice * before.per_combination)
       continue;
     ++changes;
@@ -59,7 +61,7 @@ TEST(SacrificeSizes, AreLargeEnoughForFortyBitsAndNotMuchLarger) {
     EXPECT_GT(Log2OfChance(fewer), -40) << count;
   }
   EXPECT_EQ(changes, 5);
-  EXPECT_EQ(SacrificeSizes(Describe(Kind::kTinyOtTriples).job_block_items).raw(), 9 * 326'656 + 3U);
+  EXPECT_EQ(SacrificeSizes::For(Describe(Kind::kTinyOtTriples).job_block_items).raw(), 9 * 326'656 + 3U);
 }
 
 // The parameter is the cheater's side.
@@ -76,7 +78,7 @@ class Sacrificing : public testing::TestWithParam<std::size_t> {
     kLinks,
     kLastHash
   };
-  static constexpr std::size_t kCount = SacrificeSizes::kLeastTriples;
+  static constexpr std::size_t kCount = SacrificeSizes::For(1).triples;
   static constexpr std::size_t kBytesOfRawBits = 1024;
   using Cheat = std::function<void(std::size_t message, MutableBytes bytes)>;
 
@@ -92,6 +94,7 @@ class Sacrificing : public testing::TestWithParam<std::size_t> {
     taps_ = {};
     guards_ = {};
     guards_.at(GetParam()).is_lenient = true;
+    guards_.at(1 - GetParam()).is_lenient = lets_all_pass_;
     std::array<std::optional<std::size_t>, 2> first;
     for (const std::size_t side : {0, 1}) {
       taps_.at(side).rewrite = [&, side](std::size_t index, MutableBytes bytes) {
@@ -111,6 +114,7 @@ class Sacrificing : public testing::TestWithParam<std::size_t> {
 
   const std::string& HonestCalls() const { return guards_.at(1 - GetParam()).calls; }
 
+  bool lets_all_pass_ = false;
   Taps taps_;
   std::array<RecordingGuard, 2> guards_;
   std::array<std::shared_ptr<GeneratorState>, 2> states_ = {std::make_shared<GeneratorState>(),
@@ -123,9 +127,39 @@ INSTANTIATE_TEST_SUITE_P(Roles, Sacrificing, testing::Values(0, 1));
 TEST_P(Sacrificing, MarksTheKeysBeforeTheFirstTossAndTossesAgainOnlyAfterTheVerdict) {
   ASSERT_EQ(Outcome(nullptr), "no error");
   EXPECT_TRUE(AreShortTriples(*made_[0], *made_[1]));
-  EXPECT_THAT(HonestCalls(), testing::EndsWith("?jjjjj"));
+  EXPECT_THAT(HonestCalls(), testing::EndsWith("[ojjjpj)j"));
+  const Tap& tap = taps_.at(GetParam());
+  const std::size_t first = tap.sizes.size() - kLastHash - 1;
+  EXPECT_THAT(tap.check, testing::ElementsAre(first + kFirstSeed - 1, first + kSecondSeed + 1));
   ASSERT_THAT(Outcome(Flip(kHash, 0)), IsError("CHEATING", "failed its sacrifice"));
   EXPECT_EQ(taps_.at(1 - GetParam()).sizes.size(), kHash + 1U);
+}
+
+// With no check in the way, the errors that are planted in raw triples show where each of those went.
+TEST_P(Sacrificing, EachTripleJoinsTheWholeBucketThatTheTwoTossesGiveIt) {
+  const Bits planted = Bits::Random(8 * kBytesOfRawBits);
+  std::array<Block, 2> seeds{};
+  const Cheat plant = [&, mutex = std::make_shared<std::mutex>()](std::size_t message, MutableBytes bytes) {
+    const std::lock_guard lock(*mutex);
+    if (message == kCorrections) std::ranges::transform(bytes, planted.bytes(), bytes.begin(), std::bit_xor());
+    if (message != kFirstSeed && message != kSecondSeed) return;
+    const MutableBytes seed = AsMutableBytes(std::span(&seeds.at(message == kFirstSeed ? 0 : 1), 1));
+    std::ranges::transform(seed, bytes, seed.begin(), std::bit_xor());
+  };
+  lets_all_pass_ = true;
+  ASSERT_EQ(Outcome(plant, plant), "no error");
+  constexpr auto kSizes = SacrificeSizes::For(kCount);
+  const std::vector<std::uint32_t> raw = Shuffled(kSizes.raw(), Prg(seeds[0]));
+  const std::vector<std::uint32_t> checked = Shuffled(kSizes.checked(), Prg(seeds[1]));
+  for (std::size_t triple = 0; triple < kCount; ++triple) {
+    std::uint64_t error = 0;
+    for (std::size_t i = 0; i < kSizes.per_combination; ++i)
+      error ^= planted[raw[checked[triple * kSizes.per_combination + i] * kSizes.per_sacrifice]];
+    const auto value = [&](auto part) {
+      return (made_[0]->items[triple].*part ^ made_[1]->items[triple].*part).share();
+    };
+    ASSERT_EQ(value(&ShortTriple::c) ^ (value(&ShortTriple::a) & value(&ShortTriple::b)), error) << triple;
+  }
 }
 
 TEST_P(Sacrificing, AWrongTripleIsCaughtInItsBucket) {
@@ -176,7 +210,9 @@ TEST_P(Sacrificing, APeerThatLeavesHasHadAFreeTryOnlyBetweenTheFirstTossAndItsHa
     ASSERT_THAT(Outcome(leave), testing::StartsWith("LINK_LOST"));
     // Whether a message is read before the hanging up is seen depends on the threads.
     if (last == kFirstSeed - 1U || last == kFirstSeed || last == kHash + 1U) continue;
-    EXPECT_EQ(HonestCalls().ends_with('U'), last > kFirstSeed && last <= kHash) << last;
+    EXPECT_EQ(HonestCalls().find('o') != std::string::npos && HonestCalls().find('p') == std::string::npos,
+              last > kFirstSeed && last <= kHash)
+        << last;
   }
 }
 
