@@ -1,10 +1,8 @@
 """Jobs against a partner who may cheat, and the keys and pools behind them, as an operator meets them."""
 
-import contextlib
 import json
 import os
 import signal
-import sqlite3
 
 import grpc
 import pytest
@@ -36,11 +34,6 @@ def multiply(pair, rows):
     return (jobs[0].stats.bytes_sent + jobs[0].stats.bytes_received) / rows
 
 
-def is_at_risk(side):
-    with contextlib.closing(sqlite3.connect(f"file:{side.folder}/state/duet.db?mode=ro", uri=True)) as database:
-        return database.execute("SELECT count(*) FROM epochs WHERE at_risk").fetchone()[0] > 0
-
-
 def stocked(pair):
     pair.without_refills().start()
     for kind, count in STOCK.items():
@@ -52,7 +45,7 @@ def stocked(pair):
 def test_idle_daemons_keep_their_pools_across_a_stop(fresh, how):
     levels = stocked(fresh)
     for stopped in ([fresh.alice], [fresh.bob], list(fresh)):
-        eventually(lambda: not any(map(is_at_risk, fresh)))
+        eventually(lambda: not any(side.is_at_risk() for side in fresh))
         for side in stopped:
             side.stop(how)
         for side in stopped:
@@ -72,7 +65,7 @@ def test_a_crash_amid_checks_ends_those_keys_and_no_others(fresh, who):
     def is_frozen_at_risk():
         side.process.send_signal(signal.SIGSTOP)
         os.waitpid(side.process.pid, os.WUNTRACED)
-        return is_at_risk(side) or side.process.send_signal(signal.SIGCONT)
+        return side.is_at_risk() or side.process.send_signal(signal.SIGCONT)
 
     eventually(is_frozen_at_risk)
     side.stop(signal.SIGKILL)

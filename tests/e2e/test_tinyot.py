@@ -56,38 +56,26 @@ def test_a_pool_of_triples_leaves_half_a_byte_a_gate(fresh):
     assert encrypt(fresh, 70, protocol="tinyot")[1] < 0.52
 
 
-def unfinished_checks(pair):
-    return [side.metrics()[f'duet_unfinished_checks{{peer="{side.peer}"}}'] for side in pair]
-
-
-# A job of so few blocks makes each on its own lane, and over a long link it is amid a sacrifice much of the time.
-def test_an_honest_cancellation_or_stop_is_no_unfinished_check(fresh):
-    fresh.without_refills()
-    with Relay(fresh.bob.link_address(), round_trip=0.1) as relay:
-        fresh.alice.configure_peer(address=relay.address)
+@pytest.mark.parametrize("how", ["cancel at the leader", "cancel at the follower", "stop"])
+def test_an_honest_end_amid_a_sacrifice_is_no_unfinished_check(fresh, how):
+    """The keys are marked as a side commits to its seed. The check is open from one flight later, for three more."""
+    flight, job_id = 0.15, new_id()
+    with Relay(fresh.without_refills().bob.link_address(), round_trip=2 * flight) as relay:
+        fresh.alice.configure_peer(address=relay.address, ot="ferret")
+        side = fresh.bob if "follower" in how else fresh.alice
         fresh.start()
-        inputs = ("a", {"key": 5}), ("b", {"block": packed([1] * 150, 16)})
-
-        def start_and_wait(seconds):
-            job_id = new_id()
-            for side, (party, own) in zip(fresh, inputs, strict=True):
-                side.submit(job_id, party, own, duet={"text": AES}, protocol="tinyot")
-            eventually(lambda: fresh.alice.job(job_id).progress > 0)
-            time.sleep(seconds)
-            return job_id
-
-        for turn in range(4):
-            side = (fresh.alice, fresh.bob)[turn % 2]
-            job_id = start_and_wait(0.3 + 0.15 * turn)
+        for each, party, own in zip(fresh, "ab", ({"key": 5}, {"block": packed([1], 16)}), strict=True):
+            each.submit(job_id, party, own, duet={"text": AES}, protocol="tinyot")
+        eventually(side.is_at_risk)
+        time.sleep(2 * flight)
+        if how == "stop":
+            side.stop()
+            side.start()
+        else:
             side.jobs.CancelJob(pb.CancelJobRequest(name=side.job_name(job_id)))
-            for each in fresh:
-                each.ended(job_id)
-        start_and_wait(0.5)
-        fresh.alice.stop()
-        fresh.alice.start()
-        fresh.await_link()
-        assert unfinished_checks(fresh) == [0, 0]
-        assert fresh.bob.counter("base_ots") == 2 * 256
+        assert all(each.ended(job_id).HasField("error") for each in fresh)
+        eventually(lambda: not any(each.is_at_risk() for each in fresh))
+        assert [each.metrics()[f'duet_unfinished_checks{{peer="{each.peer}"}}'] for each in fresh] == [0, 0]
 
 
 def test_the_mac_key_of_a_field_is_extended_once_and_then_costs_next_to_nothing(fresh):

@@ -1,5 +1,6 @@
 """Two real duetd processes on loopback, for the end-to-end tests and the benchmarks."""
 
+import contextlib
 import functools
 import json
 import os
@@ -7,6 +8,7 @@ import random
 import re
 import signal
 import socket
+import sqlite3
 import subprocess
 import tempfile
 import time
@@ -258,6 +260,11 @@ class Daemon(Client):
 
     def block_files(self):
         return sorted((self.folder / "state" / "pools" / self.peer).glob("*"))
+
+    def is_at_risk(self):
+        """Whether any of its keys are marked, for a check that is under way."""
+        with contextlib.closing(sqlite3.connect(f"file:{self.folder}/state/duet.db?mode=ro", uri=True)) as database:
+            return database.execute("SELECT count(*) FROM epochs WHERE at_risk").fetchone()[0] > 0
 
     def link_address(self):
         host, port = self.settings()["link"]["listen"].split(":")
