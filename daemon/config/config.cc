@@ -5,6 +5,7 @@
 
 #include "daemon/config/section.h"
 #include "daemon/system/copies.h"
+#include "daemon/system/cores.h"
 #include "engine/base/errors.h"
 #include "engine/base/text.h"
 
@@ -316,5 +317,7 @@ std::string ParseFingerprint(std::string_view text) {
   }
   return lower;
 }
+
+std::uint32_t DefaultLanes() { return std::clamp(UsableCores(), 4U, 32U); }
 
 }  // namespace duet

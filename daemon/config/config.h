@@ -20,6 +20,8 @@ inline constexpr const char* kDefaultConfigFile = "/etc/duet/duet.yaml";
 inline constexpr std::uint64_t kMaxConfigBytes = kMiB;
 inline constexpr std::uint32_t kMinLanes = 2;
 inline constexpr std::uint32_t kMaxLanes = 64;
+// One for each core that this process may use, from 4 to 32.
+std::uint32_t DefaultLanes();
 inline constexpr std::size_t kMaxPins = 16;
 inline constexpr std::uint64_t kMaxWaitingJobs = 16384;
 
@@ -38,7 +40,7 @@ struct ApiConfig {
 
 struct LinkConfig {
   std::optional<Address> listen;
-  std::uint32_t lanes = 4;
+  std::uint32_t lanes = DefaultLanes();
   Milliseconds peer_timeout = std::chrono::seconds(8);
   Milliseconds stall_timeout = std::chrono::seconds(60);
   Milliseconds resume_timeout = std::chrono::minutes(5);

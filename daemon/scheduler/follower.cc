@@ -88,7 +88,10 @@ void Follower::FollowJobBlock(Request& request) {
   const RunningJobs running = running_jobs();
   const auto job = running.find(order.job_task_id());
   const JobBlockRef ref{order.demand(), order.block()};
-  if (job == running.end() || !job->second.prefetch->Start(ref)) return;
+  if (job == running.end()) return;
+  const PrefetchQueue::Answer answer = job->second.prefetch->Start(ref);
+  request.answer.set_lacks_memory(answer == PrefetchQueue::Answer::kLacksMemory);
+  if (answer != PrefetchQueue::Answer::kStarted) return;
   // A block that fails needs no clearing up here: the leader has the job make it, and the job then drops its place.
   const AcceptedTask task = request.TaskUnder(job->second.epoch);
   request.Accept();

@@ -14,6 +14,8 @@ constexpr Milliseconds kRetryPause(25);
 // Each try checks the job's pool blocks anew, so the pause is at least this many times as long as that took.
 constexpr int kPausePerCheck = 10;
 constexpr Milliseconds kKeysRetryPause(250);
+// A block lasts a second or a few, so refills take about a tenth of the link from long jobs.
+constexpr std::chrono::seconds kRestBesideLongJobs(10);
 // A job overtakes only those that are at least this many times its size.
 constexpr double kOvertakingFactor = 4;
 constexpr double kAnySize = std::numeric_limits<double>::infinity();
@@ -60,6 +62,7 @@ void Leader::ServeTask(Lane& lane) {
     if (is_long_job) long_job_sizes_.erase(long_job_sizes_.find(job->work->size()));
     if (is_long_job && job->overtakes) --overtaking_lanes_;
     if (bulk) --bulk_lanes_;
+    if (std::holds_alternative<RefillTask>(task)) refills_rest_until_ = Clock::now() + kRestBesideLongJobs;
     if (bulk || is_long_job) changed_.notify_one();
   });
   std::visit([&](const auto& chosen) { Lead(lane, chosen); }, task);
@@ -73,13 +76,16 @@ Leader::Task Leader::AwaitTask() {
       if (IsBulk(*task)) ++bulk_lanes_;
       if (const auto* job = std::get_if<JobTask>(&*task)) {
         ++job_lanes_;
+        if (job->work->is_long() && long_job_sizes_.empty()) refills_rest_until_ = now + kRestBesideLongJobs;
         if (job->work->is_long()) long_job_sizes_.insert(job->work->size());
         if (job->overtakes) ++overtaking_lanes_;
       }
       if (!queue_.empty() || IsBulk(*task)) changed_.notify_one();
       return std::move(*task);
     }
-    const Clock::time_point for_refills = planner_.not_before() > now ? planner_.not_before() : kNever;
+    Clock::time_point for_refills = planner_.not_before();
+    if (!long_job_sizes_.empty()) for_refills = std::max(for_refills, refills_rest_until_);
+    if (for_refills <= now) for_refills = kNever;
     changed_.wait_until(lock, std::min(for_refills, queue_.empty() && !awaits_keys_ ? kNever : now + kRetryPause));
   }
   throw LinkLost("the session has ended");
@@ -170,20 +176,24 @@ void Leader::SetReason(Queued& queued, Work& work, QueueReason reason) const {
   environment().session->Send(message);
 }
 
+bool Leader::DoesAJobLackMemory() const {
+  return std::ranges::any_of(queue_, IsForMemory, &Queued::reason) ||
+         std::ranges::any_of(ordered_, IsForMemory, &Queued::reason);
+}
+
 std::optional<Leader::Task> Leader::PickJobBlock() {
+  if (job_lanes_ == 0) return std::nullopt;
+  const auto reach = DoesAJobLackMemory() ? PrefetchQueue::Reach::kOwnMemory : PrefetchQueue::Reach::kSpareMemory;
   for (const auto& [id, job] : running_jobs()) {
-    if (const std::optional<JobBlockRef> ref = job.prefetch->StartNext()) return JobBlockTask{id, job, *ref};
+    if (const std::optional<JobBlockRef> ref = job.prefetch->StartNext(reach)) return JobBlockTask{id, job, *ref};
   }
   return std::nullopt;
 }
 
-// While a job runs, refills get one lane, and leave it the rest of the link and the other lanes. None starts while a
-// job waits for memory, unless that job waits for a long one anyway.
+// While a job runs, refills get one lane, and leave it the rest of the link and the other lanes. Beside long jobs they
+// also rest between blocks. None starts while a job waits for memory, unless that job waits for a long one anyway.
 std::optional<Leader::Task> Leader::PickRefill() {
-  const auto lacks_memory = [](const std::list<Queued>& jobs) {
-    return std::ranges::any_of(jobs, IsForMemory, &Queued::reason);
-  };
-  if (long_job_sizes_.empty() && (lacks_memory(queue_) || lacks_memory(ordered_))) return std::nullopt;
+  if (long_job_sizes_.empty() ? DoesAJobLackMemory() : Clock::now() < refills_rest_until_) return std::nullopt;
   const std::size_t lanes = job_lanes_ > 0 ? 1 : environment().session->lane_count() - 1;
   PoolTargets targets = pools().targets();
   for (const KindInfo& kind : Kinds()) {
@@ -278,15 +288,16 @@ void Leader::Lead(Lane& lane, const JobTask& task) {
 
 void Leader::Lead(Lane& lane, const JobBlockTask& task) {
   bool delivered = false;
+  wire::Answer answer;
   const ScopeExit abandon([&] {
-    if (!delivered) task.job.prefetch->Abandon(task.ref);
+    if (delivered) return;
+    answer.lacks_memory() ? task.job.prefetch->Withdraw(task.ref) : task.job.prefetch->Abandon(task.ref);
   });
   wire::Order order;
   wire::BlockOrder& block = *order.mutable_block();
   block.set_job_task_id(task.job_task);
   block.set_demand(task.ref.demand);
   block.set_block(task.ref.block);
-  wire::Answer answer;
   const std::optional<AcceptedTask> accepted =
       SendOrder(lane, task.job.epoch, {task.job.prefetch->demands().at(task.ref.demand)}, std::move(order), answer);
   if (!accepted) return;

@@ -63,6 +63,7 @@ class Leader final : public Scheduler {
   static double LargestToPass(const Queued& queued);
   bool MayOvertake(const Work& work) const ABSL_EXCLUSIVE_LOCKS_REQUIRED(queue_mutex_);
   void SetReason(Queued& queued, Work& work, QueueReason reason) const;
+  bool DoesAJobLackMemory() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(queue_mutex_);
   std::optional<Task> PickJobBlock() ABSL_EXCLUSIVE_LOCKS_REQUIRED(queue_mutex_);
   std::optional<Task> PickRefill() ABSL_EXCLUSIVE_LOCKS_REQUIRED(queue_mutex_);
   // The domain's live epoch, or null while it has none or one is being made.
@@ -87,6 +88,7 @@ class Leader final : public Scheduler {
   std::size_t job_lanes_ ABSL_GUARDED_BY(queue_mutex_) = 0;
   std::size_t overtaking_lanes_ ABSL_GUARDED_BY(queue_mutex_) = 0;
   std::multiset<double> long_job_sizes_ ABSL_GUARDED_BY(queue_mutex_);  // Of those on lanes.
+  Clock::time_point refills_rest_until_ ABSL_GUARDED_BY(queue_mutex_);  // If a long job is on a lane.
   std::set<KeyDomain> reconciling_ ABSL_GUARDED_BY(queue_mutex_);
   // When to try again after the follower has put off new keys.
   std::map<KeyDomain, Clock::time_point> keys_not_before_ ABSL_GUARDED_BY(queue_mutex_);

@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <atomic>
 #include <future>
-#include <thread>
 #include <vector>
+
+#include "daemon/system/cores.h"
 
 namespace duet {
 
@@ -15,7 +16,7 @@ void SplitOverThreads(std::size_t count, const std::function<void(std::size_t)>&
     for (std::size_t index = next++; index < count; index = next++) step(index);
   };
   std::vector<std::future<void>> helpers;
-  for (unsigned i = 1; i < std::min(std::thread::hardware_concurrency(), kMostThreads); ++i) {
+  for (unsigned i = 1; i < std::min(UsableCores(), kMostThreads); ++i) {
     helpers.push_back(std::async(std::launch::async, work));
   }
   work();

@@ -4,31 +4,50 @@
 #include <utility>
 
 namespace duet {
-PrefetchQueue::PrefetchQueue(std::vector<Demand> demands) : demands_(std::move(demands)), rows_(demands_.size()) {}
 
-std::optional<JobBlockRef> PrefetchQueue::StartNext() {
+PrefetchQueue::PrefetchQueue(std::vector<Demand> demands, Budget& memory, std::size_t lanes)
+    : demands_(std::move(demands)), memory_(memory), rows_(demands_.size()), lanes_(lanes) {}
+
+std::optional<JobBlockRef> PrefetchQueue::StartNext(Reach reach) {
   const Lock lock(mutex_);
-  for (std::uint64_t distance = 0; distance < kBlocksAhead; ++distance) {
-    for (std::size_t demand = 0; demand < rows_.size(); ++demand) {
-      const JobBlockRef ref{demand, rows_[demand].next + distance};
-      if (demands_[demand].IsWorthMakingAhead() && StartLocked(ref, 0)) return ref;
+  for (std::uint64_t distance = 0; distance < std::max(kBlocksAhead, lanes_); ++distance) {
+    for (std::size_t index = 0; index < rows_.size(); ++index) {
+      const Demand& demand = demands_[index];
+      const JobBlockRef ref{index, rows_[index].next + distance};
+      if (rows_[index].ahead.contains(ref.block) || !demand.IsWorthMakingAhead()) continue;
+      if (reach == Reach::kOwnMemory && distance >= demand.blocks_ahead()) continue;
+      if (StartLocked(ref, 0) == Answer::kStarted) return ref;
     }
   }
   return std::nullopt;
 }
 
-bool PrefetchQueue::Start(JobBlockRef ref) {
+PrefetchQueue::Answer PrefetchQueue::Start(JobBlockRef ref) {
   const Lock lock(mutex_);
   return StartLocked(ref, kBlocksOfFollowersLag);
 }
 
-bool PrefetchQueue::StartLocked(JobBlockRef ref, std::uint64_t lag) {
-  if (abandoned_ || ref.demand >= rows_.size()) return false;
+PrefetchQueue::Answer PrefetchQueue::StartLocked(JobBlockRef ref, std::uint64_t lag) {
+  if (abandoned_ || ref.demand >= rows_.size()) return Answer::kNotNeeded;
   Row& row = rows_[ref.demand];
-  const std::uint64_t end =
-      std::min(row.next + demands_[ref.demand].blocks_ahead() + lag, demands_[ref.demand].blocks());
-  return ref.block >= std::max<std::uint64_t>(row.next, 1) && ref.block < end &&
-         row.ahead.try_emplace(ref.block).second;
+  const Demand& demand = demands_[ref.demand];
+  const std::uint64_t end = std::min(row.next + demand.MostBlocksAhead(lanes_) + lag, demand.blocks());
+  if (ref.block < std::max<std::uint64_t>(row.next, 1) || ref.block >= end || row.ahead.contains(ref.block))
+    return Answer::kNotNeeded;
+  Reservation memory(memory_);
+  if (ref.block >= row.next + demand.blocks_ahead() + lag && !memory.GrowIfPlenty(demand.MemoryOfBlock()))
+    return Answer::kLacksMemory;
+  row.ahead.emplace(ref.block, Ahead{std::move(memory)});
+  return Answer::kStarted;
+}
+
+void PrefetchQueue::Withdraw(JobBlockRef ref) {
+  const Lock lock(mutex_);
+  const auto withdrawn = rows_[ref.demand].ahead.extract(ref.block);
+  // An honest follower has reserved for the other blocks, as this side has.
+  if (withdrawn.empty() || withdrawn.mapped().memory.bytes() == 0) abandoned_ = true;
+  lanes_ = 0;
+  changed_.notify_all();
 }
 
 void PrefetchQueue::Deliver(JobBlockRef ref, Correlations block, const Traffic& traffic) {
@@ -36,7 +55,7 @@ void PrefetchQueue::Deliver(JobBlockRef ref, Correlations block, const Traffic& 
   traffic_.bytes_sent += traffic.bytes_sent;
   traffic_.bytes_received += traffic.bytes_received;
   auto& ahead = rows_[ref.demand].ahead;
-  if (const auto place = ahead.find(ref.block); place != ahead.end()) place->second = std::move(block);
+  if (const auto place = ahead.find(ref.block); place != ahead.end()) place->second.block = std::move(block);
   changed_.notify_all();
 }
 
@@ -51,14 +70,14 @@ bool PrefetchQueue::AwaitNext(std::size_t demand, Milliseconds most) {
   Lock lock(mutex_);
   const Row& row = rows_.at(demand);
   return changed_.wait_for(lock, most,
-                           [&] { return !row.ahead.contains(row.next) || row.ahead.at(row.next).has_value(); });
+                           [&] { return !row.ahead.contains(row.next) || row.ahead.at(row.next).block.has_value(); });
 }
 
 std::pair<std::uint64_t, std::optional<Correlations>> PrefetchQueue::TakeNext(std::size_t demand) {
   const Lock lock(mutex_);
   Row& row = rows_.at(demand);
   auto node = row.ahead.extract(row.next);
-  return {row.next++, node.empty() ? std::nullopt : std::move(node.mapped())};
+  return {row.next++, node.empty() ? std::nullopt : std::move(node.mapped().block)};
 }
 
 std::uint64_t PrefetchQueue::NextBlock(std::size_t demand) const {

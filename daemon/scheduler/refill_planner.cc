@@ -1,8 +1,9 @@
 #include "daemon/scheduler/refill_planner.h"
 
 #include <algorithm>
-#include <thread>
 #include <utility>
+
+#include "daemon/system/cores.h"
 
 namespace duet {
 namespace {
@@ -29,7 +30,7 @@ std::uint64_t TrafficPerUnit(const Refill& refill) {
 
 // How many refills of one pool run at once when they are bound by the cores. Each more has a generator to start, and
 // two hide each other's waits.
-std::size_t MostCoreBoundRefills() { return std::max(2U, std::thread::hardware_concurrency() / 2); }
+std::size_t MostCoreBoundRefills() { return std::max(2U, UsableCores() / 2); }
 
 }  // namespace
 

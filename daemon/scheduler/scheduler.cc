@@ -146,7 +146,9 @@ void Scheduler::RunJob(Lane& lane, const AcceptedTask& task, Work& work, PoolRes
     running_jobs_.erase(key);
   };
   try {
-    const auto prefetch = std::make_shared<PrefetchQueue>(ShortfallOf(work.cost().demands, reservation));
+    // One lane is the job's own, and one is left to short jobs.
+    const auto prefetch = std::make_shared<PrefetchQueue>(ShortfallOf(work.cost().demands, reservation),
+                                                          environment_.memory, environment_.session->lane_count() - 2);
     {
       const Lock lock(mutex_);
       running_jobs_.emplace(key, RunningJob{prefetch, task.epoch});

@@ -74,6 +74,8 @@ class Reservation {
   // The same, but unless nobody else holds any, it leaves room for smaller work: as much again, or an eighth of the
   // budget if that is less.
   [[nodiscard]] bool GrowLeavingRoom(std::uint64_t bytes) { return Add({.bytes = bytes, .spare = SpareFor(bytes)}); }
+  // For work that could be done without: it leaves half of the budget free.
+  [[nodiscard]] bool GrowIfPlenty(std::uint64_t bytes) { return Add({.bytes = bytes, .spare = budget_.limit() / 2}); }
   // As GrowLeavingRoom, in the budget of limits.memory. Throws NoRoomYet, or LimitPassed if there never will be room.
   void Require(std::uint64_t bytes, std::string_view what);
   std::uint64_t bytes() const { return bytes_; }

@@ -103,6 +103,16 @@ std::uint64_t Demand::blocks_ahead() const {
   return std::clamp<std::uint64_t>(kMostMemoryToMake / MemoryToMake(1), 2, kBlocksAhead + 1) - 1;
 }
 
+// Each lane may have a Ferret to start, so it must have several blocks to make.
+std::uint64_t Demand::MostBlocksAhead(std::uint64_t lanes) const {
+  constexpr std::uint64_t kLeastBlocksForLane = 8;
+  return std::max(blocks_ahead(), std::min(lanes, blocks() / kLeastBlocksForLane));
+}
+
+std::uint64_t Demand::MemoryOfBlock() const {
+  return Describe(kind).Units(block_items()) * Describe(kind).unit_bytes + MemoryToMake(1);
+}
+
 bool Demand::IsBoundByCores() const { return uses_ferret() && ResolvedOptions().ferret == FerretSize::kLarge; }
 
 std::uint64_t Demand::MemoryToMake(std::uint64_t lanes) const {

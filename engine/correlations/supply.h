@@ -12,7 +12,7 @@
 
 namespace duet {
 
-// How many of a demand's blocks other lanes may make ahead of the job.
+// A job's own memory is enough for other lanes to make this many of a demand's blocks ahead of it.
 inline constexpr std::uint64_t kBlocksAhead = 3;
 // The follower's job may be a little behind the leader's when an order arrives.
 inline constexpr std::uint64_t kBlocksOfFollowersLag = 2;
@@ -43,8 +43,11 @@ struct Demand {
 
   // Whether other lanes should make some of the blocks ahead of the job. Both sides get the same answer.
   bool IsWorthMakingAhead() const;
-  // How many they may make ahead: fewer than kBlocksAhead if each takes much memory.
+  // How many the job's own memory lets them make ahead: fewer than kBlocksAhead if each takes much.
   std::uint64_t blocks_ahead() const;
+  // How many are worth making ahead on this many lanes, and the memory for each that is past blocks_ahead.
+  std::uint64_t MostBlocksAhead(std::uint64_t lanes) const;
+  std::uint64_t MemoryOfBlock() const;
   // Whether making the items is bound by the cores and their caches, so that more lanes than a few gain nothing.
   bool IsBoundByCores() const;
   // The most that the blocks and their generators hold: in a job, and in a refill of this many items.

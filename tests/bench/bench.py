@@ -13,7 +13,9 @@ from client_bench import report_client, report_parts
 from garbling_bench import report_garbling
 from index_bench import report_indexes
 from join_bench import report_joins
+from lane_bench import report_filling, report_threads
 from malicious_bench import report_malicious, report_malicious_join
+from matrix_bench import report_matrix
 from offer_bench import report_offers
 from pool_bench import measure_pools, report_slow_link
 from program_bench import report_programs
@@ -46,6 +48,8 @@ PARTS = (
     "malicious",
     "malicious-join",
     "slow-link",
+    "lanes",
+    "matrix",
 )
 
 
@@ -116,6 +120,7 @@ def main():
     parser.add_argument("--rounds", type=int, default=5, help="each figure is the median of this many")
     parser.add_argument("--seconds", type=int, default=300, help="of steady calls through an index")
     parser.add_argument("--only", choices=PARTS, help="one part of the benchmark")
+    parser.add_argument("--match", default="", help="a pattern for the rows of the matrix to run, like '^f64'")
     arguments = parser.parse_args()
     if not arguments.aes.exists():
         print(f"There is no {arguments.aes}, so a 64-bit multiplier stands in for AES; see --aes.")
@@ -158,6 +163,11 @@ def main():
         report_malicious_join(10 * arguments.rows)
     if "slow-link" in parts:
         report_slow_link(arguments.aes)
+    if "lanes" in parts:
+        report_filling(arguments.aes)
+        report_threads(arguments.aes, 100 * arguments.rows)
+    if "matrix" in parts:
+        report_matrix((1, 1000, 100 * arguments.rows), arguments.match)
     print("Every job's outputs were checked" + (", those of AES against OpenSSL." if work.name == "AES" else "."))
 
 

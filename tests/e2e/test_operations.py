@@ -124,7 +124,7 @@ def test_check_validates_the_annotated_configuration(fresh):
     fresh.bob.config.write_text(example)
     assert check().returncode == 0
     assert not (fresh.bob.folder / "state").exists()
-    fresh.bob.config.write_text(example.replace("  lanes:", "  lane:"))
+    fresh.bob.config.write_text(example.replace("  # lanes:", "  lane:"))
     assert check().returncode == 2
     assert "the nearest known key is 'lanes'" in check().stderr
     fresh.bob.config.write_text(example.replace("# group: duet", "group: no-such-group"))
