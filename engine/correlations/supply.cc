@@ -68,7 +68,10 @@ std::uint64_t Demand::block_items() const {
 
 GeneratorOptions Demand::ResolvedOptions() const {
   GeneratorOptions resolved = options;
-  resolved.ot = is_extended() ? OtSource::kFerret : SourceForShortfall(options.ot, tiles());
+  // Masks take no OTs, and Ferret only lets them draw on an extension that is there. A job that fails loses that.
+  constexpr std::uint64_t kLeastMasksToBorrow = 4096;
+  const bool borrows = Describe(kind).voles.field && AllowsFerret(options.ot) && items >= kLeastMasksToBorrow;
+  resolved.ot = is_extended() || borrows ? OtSource::kFerret : SourceForShortfall(options.ot, tiles());
   resolved.ferret = std::max(options.ferret, Describe(kind).job_ferret);
   if (Describe(kind).is_mostly_ferret) resolved.ferret = std::max(resolved.ferret, FerretSizeFor(tiles()));
   resolved.extends_voles = is_extended();

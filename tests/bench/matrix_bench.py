@@ -18,6 +18,7 @@ from stubs import pb
 
 # A job that is priced at more is left out, since it would take minutes.
 MOST_GATES, MOST_BYTES = 5e8, 5e9
+OTS_OF_ITEM = {"ot-send": 1, "ot-receive": 1, "fp-triples": 768} | {f"ring{n}-triples": 2 * n for n in (8, 16, 32, 64, 128)}
 Timing = collections.namedtuple("Timing", "seconds result stats")
 # Seconds: for any job, by interface; for an AND gate with its triple, and for a byte of the rest.
 Rates = collections.namedtuple("Rates", "job gate byte")
@@ -41,9 +42,12 @@ def as_message(case, values):
 def by_grpc(pair, case, x, y):
     inputs = {"a": {"x": as_message(case, x)}, "b": {"y": as_message(case, y)}}
     seconds, (_, job) = timed_job(pair, inputs, duet={"text": text_of(case).encode()})
+    assert not job.HasField("error"), job.error
     value = job.outputs["r"]
     if value.HasField("text"):
         return Timing(seconds, json.loads(value.text), job.stats)
+    if value.HasField("texts"):
+        return Timing(seconds, list(map(int, value.texts.values)), job.stats)
     is_float = value.type in FLOATS
     result = np.frombuffer(value.packed.data, f"f{value.packed.element_size}") if is_float else numbers(value)
     return Timing(seconds, result, job.stats)
@@ -114,6 +118,12 @@ def price(pair, case, rows):
     return next(each for each in report["protocols"] if each["protocol"] == report["auto"])
 
 
+def gates_of(cost):
+    """Its AND gates, and one more for each two OTs that its other correlations take."""
+    uses = cost["party_0_pool_use"]
+    return cost["and_gates"] + sum(OTS_OF_ITEM.get(kind, 0) * count for kind, count in uses.items()) / 2
+
+
 def report_matrix(sizes, pattern):
     worst = []
     with Pair() as pair:
@@ -128,16 +138,16 @@ def report_matrix(sizes, pattern):
         for case in (case for case in cases() if re.search(pattern, case.name)):
             for rows in sizes:
                 cost = price(pair, case, rows)
-                if cost["and_gates"] > MOST_GATES or cost["bytes"] > MOST_BYTES:
-                    print(f"  {case.name:42}{rows:10,}{cost['and_gates'] / rows:12,.0f}  left out")
+                if gates_of(cost) > MOST_GATES or cost["bytes"] > MOST_BYTES:
+                    print(f"  {case.name:42}{rows:10,}{gates_of(cost) / rows:12,.0f}  left out")
                     continue
                 measure(pair, case, min(rows, 1000), "gRPC")  # Its circuits are compiled only once.
                 timings = {name: measure(pair, case, rows, name) for name in INTERFACES}
                 stats = timings["gRPC"].stats
-                work = stats.and_gates * rates.gate + traffic(stats) * rates.byte
+                work = gates_of(cost) * rates.gate + traffic(stats) * rates.byte
                 ratios = {name: timing.seconds / (rates.job[name] + work) for name, timing in timings.items()}
                 cells = (f"{1e6 * timings[name].seconds / rows:,.2f} ({ratios[name]:.1f})" for name in INTERFACES)
-                sizes_of_row = f"{rows:10,}{stats.and_gates / rows:12,.0f}{traffic(stats) / rows:12,.0f}"
+                sizes_of_row = f"{rows:10,}{gates_of(cost) / rows:12,.0f}{traffic(stats) / rows:12,.0f}"
                 print(f"  {case.name:42}{sizes_of_row}" + "".join(f"{cell:>18}" for cell in cells), flush=True)
                 worst += [(ratio, case.name, rows, name) for name, ratio in ratios.items()]
     print(f"{sum(each[0] > 3 for each in worst)} of {len(worst)} take over three times what is explained. The worst:")

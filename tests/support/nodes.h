@@ -104,6 +104,7 @@ class TwoNodes : public testing::Test {
       config.state_dir = folder_.path() / fmt::format("state{}", side);
       config.identity = folder_.path() / fmt::format("identity{}", side);
       config.link.listen = UnusedAddress();
+      config.link.lanes = 4;  // Whatever the cores.
       config.limits.shutdown_grace = 1ms;
       config.peers["peer"] = {"peer", std::nullopt, {identities_.at(1 - side).fingerprint()}};
       for (const KindInfo& kind : Kinds()) PeerOf(side).pools.marks[kind.kind] = Marks{};

@@ -31,6 +31,7 @@ class Pair:
         self.alice = Daemon(self.folder / "alice", "bob")
         self.bob = Daemon(self.folder / "bob", "alice")
         for side in self:
+            side.configure(link__lanes=4)  # Whatever the cores.
             side.configure_peer(pools={kind: {"high": high} for kind, high in SMALL_MARKS.items()})
 
     def __iter__(self):
