@@ -9,7 +9,7 @@
 namespace duet {
 namespace {
 
-bool IsBySacrifice(GeneratorOptions options) { return AllowsFerret(options.ot) && !options.is_link_fast; }
+bool IsBySacrifice(GeneratorOptions options) { return AllowsFerret(options.ot) && options.link != LinkSpeed::kFast; }
 
 }  // namespace
 

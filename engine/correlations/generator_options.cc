@@ -7,10 +7,12 @@
 namespace duet {
 namespace {
 
-// Above this, the bytes of a triple from half gates take less time than the OTs that would replace them.
-constexpr std::uint64_t kMostBitsPerSecondOfSlowLink = 1'000'000'000;
-
-enum OptionFlag : std::uint8_t { kExtendsVoles = 1, kIsLinkFast = 2 };
+// Below 100 Mbit/s, one core makes triples by sacrifice faster than the link carries them. Above 1 Gbit/s, the bytes of
+// a triple from half gates take less time than the OTs that would replace them.
+LinkSpeed SpeedOf(std::uint64_t bits_per_second) {
+  if (bits_per_second > 1'000'000'000) return LinkSpeed::kFast;
+  return bits_per_second > 0 && bits_per_second < 100'000'000 ? LinkSpeed::kSlow : LinkSpeed::kUsual;
+}
 
 }  // namespace
 
@@ -20,14 +22,14 @@ GeneratorPreferences AgreeOnGenerators(const GeneratorPreferences& ours, const G
   return {.strategy = AgreeOnStrategy({ours.strategy, bits_per_second}, {theirs.strategy, bits_per_second}, ot),
           .tau = std::clamp(std::max(ours.tau, theirs.tau), kLeastTau, kMostTau),
           .ot = ot,
-          .is_link_fast = bits_per_second > kMostBitsPerSecondOfSlowLink};
+          .link = SpeedOf(bits_per_second)};
 }
 
 GeneratorOptions OptionsFrom(const GeneratorPreferences& agreed, OtChecks checks) {
   return {.strategy = agreed.strategy.value_or(TripleStrategy::kOneOfTwo),
           .tau = agreed.tau,
           .ot = agreed.ot,
-          .is_link_fast = agreed.is_link_fast,
+          .link = agreed.link,
           .checks = checks};
 }
 
@@ -48,15 +50,15 @@ GeneratorPreferences DecodeGeneratorPreferences(std::string_view bytes) {
 
 std::string EncodeGeneratorOptions(const GeneratorOptions& options) {
   return EncodeGeneratorPreferences({.strategy = options.strategy, .tau = options.tau, .ot = options.ot}) +
-         static_cast<char>((options.extends_voles ? kExtendsVoles : 0) | (options.is_link_fast ? kIsLinkFast : 0));
+         static_cast<char>(2 * static_cast<int>(options.link) + (options.extends_voles ? 1 : 0));
 }
 
 GeneratorOptions DecodeGeneratorOptions(std::string_view bytes) {
-  if (bytes.size() != 4 || AsBytes(bytes)[3] > (kExtendsVoles | kIsLinkFast))
+  if (bytes.size() != 4 || AsBytes(bytes)[3] / 2 > static_cast<int>(LinkSpeed::kFast))
     throw PeerMisbehaved("the peer's options for generators have the wrong length or an unknown flag");
   GeneratorOptions options = OptionsFrom(DecodeGeneratorPreferences(bytes.substr(0, 3)), OtChecks::kOn);
-  options.extends_voles = (bytes[3] & kExtendsVoles) != 0;
-  options.is_link_fast = (bytes[3] & kIsLinkFast) != 0;
+  options.extends_voles = bytes[3] % 2 == 1;
+  options.link = static_cast<LinkSpeed>(bytes[3] / 2);
   return options;
 }
 

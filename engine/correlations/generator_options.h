@@ -18,14 +18,17 @@ namespace duet {
 inline constexpr std::uint32_t kLeastTau = 3;
 inline constexpr std::uint32_t kMostTau = 4;
 
+// Where a generator can trade bytes for CPU time, this decides. The link has these numbers.
+enum class LinkSpeed : std::uint8_t { kUsual = 0, kSlow = 1, kFast = 2 };
+
 // The options leave no trace in the block, and both sides must be told the same ones.
 struct GeneratorOptions {
   TripleStrategy strategy = TripleStrategy::kOneOfTwo;
   std::uint32_t tau = kLeastTau;
   OtSource ot = OtSource::kAlsz;
   FerretSize ferret = FerretSize::kSmall;
-  bool extends_voles = false;       // Whether VOLEs are extended by LPN, where the source is Ferret.
-  bool is_link_fast = false;        // Whether the cores are dearer than bytes.
+  bool extends_voles = false;  // Whether VOLEs are extended by LPN, where the source is Ferret.
+  LinkSpeed link = LinkSpeed::kUsual;
   OtChecks checks = OtChecks::kOn;  // Only prices read this. A generator follows the checks of its keys.
 
   // 1-of-N OT has no check.
@@ -39,7 +42,7 @@ struct GeneratorPreferences {
   std::optional<TripleStrategy> strategy;
   std::uint32_t tau = kLeastTau;  // The least tau that this side allows.
   OtSource ot = OtSource::kAuto;
-  bool is_link_fast = false;  // Only the two sides' agreement sets this.
+  LinkSpeed link = LinkSpeed::kUsual;  // Only the two sides' agreement sets this.
 
   bool operator==(const GeneratorPreferences&) const = default;
 };
@@ -55,8 +58,8 @@ std::string EncodeGeneratorPreferences(const GeneratorPreferences& preferences);
 // No bytes at all stand for the defaults. Throws PeerMisbehaved.
 GeneratorPreferences DecodeGeneratorPreferences(std::string_view bytes);
 
-// Options are those three bytes, and one of flags: 1 for extends_voles and 2 for is_link_fast. The rest follow from the
-// kind of correlation and the keys.
+// Options are those three bytes, and one that is twice the LinkSpeed, plus 1 for extends_voles. The rest follow from
+// the kind of correlation and the keys.
 std::string EncodeGeneratorOptions(const GeneratorOptions& options);
 // Throws PeerMisbehaved.
 GeneratorOptions DecodeGeneratorOptions(std::string_view bytes);

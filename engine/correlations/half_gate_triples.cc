@@ -150,7 +150,7 @@ class TripleMaker {
     const auto take = [&] {
       const std::uint64_t soon = 3 * std::uint64_t{order[std::min(next + kFetchAhead, order.size() - 1)]};
       for (const Block* row : {macs_ + soon + kX, macs_ + soon + kZ, keys_ + soon + kX, keys_ + soon + kZ})
-        __builtin_prefetch(row, 0, 2);
+        __builtin_prefetch(row);
       const std::uint64_t leaky = order[next++];
       return AndTriple{Of(leaky, kX), Of(leaky, kY), Of(leaky, kZ) ^ key_.Constant(corrections[leaky])};
     };

@@ -124,6 +124,8 @@ struct KindInfo {
     options.extends_voles = options.extends_voles || !voles.field || lacks * voles.most() >= kLeastVolesToExtend;
     return options;
   }
+  // Whether a block is far more work than its OTs.
+  constexpr bool computes_much() const { return memory != nullptr; }
   constexpr Marks DefaultMarks(GeneratorOptions agreed) const {
     return AllowsFerret(agreed.ot) ? default_marks_with_ferret : default_marks;
   }

@@ -42,10 +42,10 @@ class TripleReader {
                const SecretArray<std::uint8_t>& ordered_notes)
       : raw_(raw.data()), one_(one), order_(order), notes_(ordered_notes.data()) {}
 
-  ShortTriple Next() {
+  [[gnu::always_inline]] ShortTriple Next() {
     const ShortTriple& soon = raw_[order_[std::min(next_ + kTriplesFetchedAhead, order_.size() - 1)]];
-    __builtin_prefetch(&soon.a, 0, 2);
-    __builtin_prefetch(&soon.c, 0, 2);
+    __builtin_prefetch(&soon.a);
+    __builtin_prefetch(&soon.c);
     ShortTriple triple = raw_[order_[next_]];
     triple.c ^= Times(BitOfNote(notes_[next_++], kCorrection), one_);
     return triple;

@@ -14,11 +14,12 @@ constexpr std::uint64_t kFlightsToStartFerret = 4;
 constexpr std::uint64_t kMemoryOfFieldVoles = 3 * VoleExtension::kMemory;
 
 // The first million OTs always come from a small round. A medium one is as fast, and is taken once it saves bytes. A
-// large one takes a fifth longer for each OT, so it must save more than a megabyte.
-FerretSize FerretSizeFor(std::uint64_t tiles) {
+// large one takes a fifth longer for each OT, so it must save more than a megabyte, on a link where that counts.
+FerretSize FerretSizeFor(const KindInfo& kind, std::uint64_t tiles, LinkSpeed link) {
   constexpr std::uint64_t kLeastOtsForMedium = 2'300'000;
   constexpr std::uint64_t kLeastOtsForLarge = 1 << 24;
-  if (tiles * kBlockBits >= kLeastOtsForLarge) return FerretSize::kLarge;
+  const bool are_bytes_dear = kind.computes_much() ? link == LinkSpeed::kSlow : link != LinkSpeed::kFast;
+  if (tiles * kBlockBits >= kLeastOtsForLarge && are_bytes_dear) return FerretSize::kLarge;
   return tiles * kBlockBits >= kLeastOtsForMedium ? FerretSize::kMedium : FerretSize::kSmall;
 }
 
@@ -73,7 +74,8 @@ GeneratorOptions Demand::ResolvedOptions() const {
   const bool borrows = Describe(kind).voles.field && AllowsFerret(options.ot) && items >= kLeastMasksToBorrow;
   resolved.ot = is_extended() || borrows ? OtSource::kFerret : SourceForShortfall(options.ot, tiles());
   resolved.ferret = std::max(options.ferret, Describe(kind).job_ferret);
-  if (Describe(kind).is_mostly_ferret) resolved.ferret = std::max(resolved.ferret, FerretSizeFor(tiles()));
+  if (Describe(kind).is_mostly_ferret)
+    resolved.ferret = std::max(resolved.ferret, FerretSizeFor(Describe(kind), tiles(), options.link));
   resolved.extends_voles = is_extended();
   // The base takes one large round or two medium ones, and the triples that follow can use the rest.
   if (is_extended() && !Describe(kind).voles.field) resolved.ferret = FerretSize::kLarge;
@@ -96,13 +98,13 @@ bool Demand::IsWorthMakingAhead() const {
   constexpr std::uint64_t kManyBlocks = 4;
   if (is_extended()) return false;
   if (!uses_ferret() || BytesSentBesideFerret(kind) >= 16 * kMiB) return true;
-  const bool computes_much = Describe(kind).ferret_job_blocks > 1 || Describe(kind).memory != nullptr;
-  return computes_much && blocks() >= kManyBlocks;
+  const bool is_worth_a_lane = Describe(kind).ferret_job_blocks > 1 || Describe(kind).computes_much();
+  return is_worth_a_lane && blocks() >= kManyBlocks;
 }
 
 std::uint64_t Demand::blocks_ahead() const {
   constexpr std::uint64_t kMostMemoryToMake = 768 * kMiB;
-  if (Describe(kind).memory == nullptr || items == 0) return kBlocksAhead;
+  if (!Describe(kind).computes_much() || items == 0) return kBlocksAhead;
   return std::clamp<std::uint64_t>(kMostMemoryToMake / MemoryToMake(1), 2, kBlocksAhead + 1) - 1;
 }
 
@@ -194,7 +196,7 @@ std::uint64_t FlightsToMake(std::span<const Demand> demands) {
   for (const Demand& demand : demands) {
     const KindInfo& kind = Describe(demand.kind);
     const bool is_checked = demand.checks() == OtChecks::kOn;
-    if (is_checked && demand.uses_ferret() && kind.is_mostly_ferret && kind.memory == nullptr) {
+    if (is_checked && demand.uses_ferret() && kind.is_mostly_ferret && !kind.computes_much()) {
       of_ferret = std::max(of_ferret, kind.flights);
     } else if (is_checked) {
       flights += kind.flights;

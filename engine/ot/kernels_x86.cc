@@ -150,6 +150,7 @@ void EncodeColumns(const ColumnRun& run, const Block* sent_noise, const Block* r
   constexpr std::size_t kVectors = kLanes == 1 ? 2 : 1;
   constexpr std::size_t kColumns = kVectors * kLanes / 2;
   constexpr std::size_t kAhead = 16;
+  constexpr std::size_t kColumnsFetchedAhead = 6;
   const KeySchedule schedule(Broadcast(run.key));
   const auto* const rows = reinterpret_cast<const std::uint8_t*>(run.rows);
   const std::uint32_t mask = (run.row_count - 1) * sizeof(RowPair);
@@ -172,7 +173,7 @@ void EncodeColumns(const ColumnRun& run, const Block* sent_noise, const Block* r
       Pair sum{};
 #pragma GCC unroll 10
       for (std::size_t entry = 0; entry < kEntriesPerColumn; ++entry) {
-        if (kFetchesAhead) __builtin_prefetch(row(column + kAhead / 2, entry), 0, 2);
+        if (kFetchesAhead) __builtin_prefetch(row(column + kColumnsFetchedAhead, entry));
         sum ^= *row(column, entry);
       }
       sent[column] = sent_noise[column] ^ std::bit_cast<Block>(__builtin_shufflevector(sum, sum, 0, 1));
@@ -182,9 +183,10 @@ void EncodeColumns(const ColumnRun& run, const Block* sent_noise, const Block* r
   }
 }
 
-// Fetching ahead costs a fifth while the rows are in the cache, and doubles the rate when they are not.
+// Fetching ahead costs a tenth while the rows are near in the cache, and doubles the rate when they are not. It is into
+// the first cache: on Zen 5 a fetch into the second takes half as long again as none at all.
 void Encode(const ColumnRun& run, const Block* sent_noise, const Block* received_noise, Block* sent, Block* received) {
-  constexpr std::size_t kMostRowsCached = 1 << 17;
+  constexpr std::size_t kMostRowsCached = 1 << 16;
   (run.row_count > kMostRowsCached ? EncodeColumns<true> : EncodeColumns<false>)(run, sent_noise, received_noise, sent,
                                                                                  received);
 }

@@ -32,9 +32,11 @@ TEST(GeneratorPreferences, ThePeerCanNeitherLowerTauNorRaiseItPastTheMost) {
 
 TEST(GeneratorOptions, CrossTheLinkWithTheirFlagsAndNoOthers) {
   const GeneratorOptions fast = OptionsFrom(AgreeOnGenerators({}, {}, 2'000'000'000), OtChecks::kOn);
-  EXPECT_TRUE(DecodeGeneratorOptions(EncodeGeneratorOptions(fast)).is_link_fast);
-  for (const std::uint64_t speed : {0, 1'000'000'000}) EXPECT_FALSE(AgreeOnGenerators({}, {}, speed).is_link_fast);
-  for (const std::string_view bytes : {"", "\1\3\1", "\1\3\1\4"})
+  EXPECT_EQ(DecodeGeneratorOptions(EncodeGeneratorOptions(fast)).link, LinkSpeed::kFast);
+  for (const std::uint64_t speed : {0, 100'000'000, 1'000'000'000})
+    EXPECT_EQ(AgreeOnGenerators({}, {}, speed).link, LinkSpeed::kUsual);
+  EXPECT_EQ(AgreeOnGenerators({}, {}, 99'000'000).link, LinkSpeed::kSlow);
+  for (const std::string_view bytes : {"", "\1\3\1", "\1\3\1\6"})
     EXPECT_THAT(ErrorOf([&] { DecodeGeneratorOptions(bytes); }), testing::StartsWith("PEER_MISBEHAVED"));
 }
 

@@ -257,10 +257,11 @@ TEST(TriplePrices, FollowTheLinkAndTheSourceOfOts) {
     const auto traffic = TrafficToMake(std::array{Demand{kind, kItems, options}});
     return static_cast<double>(traffic[0] + traffic[1]) / kItems;
   };
-  EXPECT_NEAR(bytes(Kind::kTinyOtTriples, {.ot = OtSource::kAuto}), 12.9, 0.1);
-  EXPECT_NEAR(bytes(Kind::kAuthenticatedTriples, {.ot = OtSource::kAuto}), 13.1, 0.1);
+  EXPECT_NEAR(bytes(Kind::kTinyOtTriples, {.ot = OtSource::kAuto}), 16.9, 0.1);
+  EXPECT_NEAR(bytes(Kind::kTinyOtTriples, {.ot = OtSource::kAuto, .link = LinkSpeed::kSlow}), 12.9, 0.1);
+  EXPECT_NEAR(bytes(Kind::kAuthenticatedTriples, {.ot = OtSource::kAuto}), 17.2, 0.1);
   for (const Kind kind : {Kind::kTinyOtTriples, Kind::kAuthenticatedTriples}) {
-    EXPECT_NEAR(bytes(kind, {.ot = OtSource::kAuto, .is_link_fast = true}), 99.1, 0.1);
+    EXPECT_NEAR(bytes(kind, {.ot = OtSource::kAuto, .link = LinkSpeed::kFast}), 100.3, 0.1);
     EXPECT_NEAR(bytes(kind, {.ot = OtSource::kSoftSpoken}), 177.3, 0.1);
   }
 }
