@@ -60,10 +60,10 @@ void Leader::ServeTask(Lane& lane) {
     const bool is_long_job = job != nullptr && job->work->is_long();
     if (job != nullptr) --job_lanes_;
     if (is_long_job) long_job_sizes_.erase(long_job_sizes_.find(job->work->size()));
-    if (is_long_job && job->overtakes) --overtaking_lanes_;
+    if (TakesSpareLane(task)) --spare_lanes_taken_;
     if (bulk) --bulk_lanes_;
     if (std::holds_alternative<RefillTask>(task)) refills_rest_until_ = Clock::now() + kRestBesideLongJobs;
-    if (bulk || is_long_job) changed_.notify_one();
+    if (bulk || TakesSpareLane(task)) changed_.notify_one();
   });
   std::visit([&](const auto& chosen) { Lead(lane, chosen); }, task);
 }
@@ -74,13 +74,13 @@ Leader::Task Leader::AwaitTask() {
     const Clock::time_point now = Clock::now();
     if (std::optional<Task> task = PickTask()) {
       if (IsBulk(*task)) ++bulk_lanes_;
+      if (TakesSpareLane(*task)) ++spare_lanes_taken_;
       if (const auto* job = std::get_if<JobTask>(&*task)) {
         ++job_lanes_;
         if (job->work->is_long() && long_job_sizes_.empty()) refills_rest_until_ = now + kRestBesideLongJobs;
         if (job->work->is_long()) long_job_sizes_.insert(job->work->size());
-        if (job->overtakes) ++overtaking_lanes_;
       }
-      if (!queue_.empty() || IsBulk(*task)) changed_.notify_one();
+      if (!queue_.empty() || IsBulk(*task) || TakesSpareLane(*task)) changed_.notify_one();
       return std::move(*task);
     }
     Clock::time_point for_refills = planner_.not_before();
@@ -104,8 +104,13 @@ std::optional<Leader::Task> Leader::PickTask() {
     if (std::optional<Task> keys = PickReconciliation(KeyDomain::kSemiHonest)) return keys;
   }
   const bool may_be_bulk = bulk_lanes_ + 1 < environment().session->lane_count();
-  if (std::optional<Task> job = PickJob(may_be_bulk); job || !may_be_bulk) return job;
-  if (std::optional<Task> block = PickJobBlock()) return block;
+  if (std::optional<Task> job = PickJob(may_be_bulk)) return job;
+  if (!may_be_bulk) {
+    // With the fewest lanes, a job makes its own blocks.
+    const bool has_spare = spare_lanes_taken_ < kOvertakingLanes && environment().session->lane_count() > kMinLanes;
+    return has_spare ? PickJobBlock(true) : std::nullopt;
+  }
+  if (std::optional<Task> block = PickJobBlock(false)) return block;
   for (const KeyDomain domain : kKeyDomains) {
     if (EpochOf(domain) || !pools().targets().Wants(domain)) continue;
     if (std::optional<Task> keys = PickReconciliation(domain)) return keys;
@@ -161,7 +166,7 @@ double Leader::LargestToPass(const Queued& queued) {
 }
 
 bool Leader::MayOvertake(const Work& work) const {
-  return overtaking_lanes_ < kOvertakingLanes && !long_job_sizes_.empty() &&
+  return spare_lanes_taken_ < kOvertakingLanes && !long_job_sizes_.empty() &&
          work.size() * kOvertakingFactor <= *long_job_sizes_.begin();
 }
 
@@ -181,11 +186,13 @@ bool Leader::DoesAJobLackMemory() const {
          std::ranges::any_of(ordered_, IsForMemory, &Queued::reason);
 }
 
-std::optional<Leader::Task> Leader::PickJobBlock() {
+std::optional<Leader::Task> Leader::PickJobBlock(bool on_spare_lane) {
   if (job_lanes_ == 0) return std::nullopt;
   const auto reach = DoesAJobLackMemory() ? PrefetchQueue::Reach::kOwnMemory : PrefetchQueue::Reach::kSpareMemory;
   for (const auto& [id, job] : running_jobs()) {
-    if (const std::optional<JobBlockRef> ref = job.prefetch->StartNext(reach)) return JobBlockTask{id, job, *ref};
+    if (on_spare_lane && std::ranges::any_of(job.prefetch->demands(), &Demand::IsBoundByCores)) continue;
+    if (const std::optional<JobBlockRef> ref = job.prefetch->StartNext(reach))
+      return JobBlockTask{.job_task = id, .job = job, .ref = *ref, .is_on_spare_lane = on_spare_lane};
   }
   return std::nullopt;
 }
@@ -217,9 +224,16 @@ std::optional<Leader::Task> Leader::PickRefill() {
   return std::nullopt;
 }
 
+bool Leader::TakesSpareLane(const Task& task) {
+  if (const auto* job = std::get_if<JobTask>(&task)) return job->overtakes;
+  const auto* block = std::get_if<JobBlockTask>(&task);
+  return block != nullptr && block->is_on_spare_lane;
+}
+
 bool Leader::IsBulk(const Task& task) {
+  if (TakesSpareLane(task)) return false;
   const auto* job = std::get_if<JobTask>(&task);
-  return job != nullptr ? job->work->is_long() && !job->overtakes : !std::holds_alternative<ReconciliationTask>(task);
+  return job != nullptr ? job->work->is_long() : !std::holds_alternative<ReconciliationTask>(task);
 }
 
 std::optional<Scheduler::AcceptedTask> Leader::SendOrder(Lane& lane, const SharedEpoch& epoch,

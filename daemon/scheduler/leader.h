@@ -1,7 +1,8 @@
 // The side that decides what runs on which lane: jobs first, in order, then blocks for running jobs, and then refills.
 //
 // Long jobs do not starve shorter ones. They leave one lane, and some of the memory, to short jobs. When they have
-// taken all their lanes, a long job that is much shorter than each of them overtakes on one of the spare lanes.
+// taken all their lanes, a long job that is much shorter than each of them overtakes on one of the spare lanes. While
+// none does, those lanes make blocks for the running jobs.
 #pragma once
 
 #include <condition_variable>
@@ -42,6 +43,7 @@ class Leader final : public Scheduler {
     std::string job_task;
     RunningJob job;
     JobBlockRef ref;
+    bool is_on_spare_lane;
   };
   struct RefillTask {
     Refill refill;
@@ -64,11 +66,12 @@ class Leader final : public Scheduler {
   bool MayOvertake(const Work& work) const ABSL_EXCLUSIVE_LOCKS_REQUIRED(queue_mutex_);
   void SetReason(Queued& queued, Work& work, QueueReason reason) const;
   bool DoesAJobLackMemory() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(queue_mutex_);
-  std::optional<Task> PickJobBlock() ABSL_EXCLUSIVE_LOCKS_REQUIRED(queue_mutex_);
+  std::optional<Task> PickJobBlock(bool on_spare_lane) ABSL_EXCLUSIVE_LOCKS_REQUIRED(queue_mutex_);
   std::optional<Task> PickRefill() ABSL_EXCLUSIVE_LOCKS_REQUIRED(queue_mutex_);
   // The domain's live epoch, or null while it has none or one is being made.
   SharedEpoch EpochOf(KeyDomain domain) ABSL_EXCLUSIVE_LOCKS_REQUIRED(queue_mutex_);
-  // Long jobs that do not overtake, blocks and refills.
+  static bool TakesSpareLane(const Task& task);
+  // The long jobs, blocks and refills that do not.
   static bool IsBulk(const Task& task);
 
   // Returns the task if the follower accepts it. `to_make` is what it will generate.
@@ -86,7 +89,7 @@ class Leader final : public Scheduler {
   RefillPlanner planner_ ABSL_GUARDED_BY(queue_mutex_);
   std::size_t bulk_lanes_ ABSL_GUARDED_BY(queue_mutex_) = 0;
   std::size_t job_lanes_ ABSL_GUARDED_BY(queue_mutex_) = 0;
-  std::size_t overtaking_lanes_ ABSL_GUARDED_BY(queue_mutex_) = 0;
+  std::size_t spare_lanes_taken_ ABSL_GUARDED_BY(queue_mutex_) = 0;
   std::multiset<double> long_job_sizes_ ABSL_GUARDED_BY(queue_mutex_);  // Of those on lanes.
   Clock::time_point refills_rest_until_ ABSL_GUARDED_BY(queue_mutex_);  // If a long job is on a lane.
   std::set<KeyDomain> reconciling_ ABSL_GUARDED_BY(queue_mutex_);

@@ -1,9 +1,11 @@
 #include "daemon/scheduler/scheduler.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "daemon/pools/reconciliation.h"
 #include "daemon/scheduler/parallel.h"
+#include "daemon/system/cores.h"
 #include "daemon/telemetry/log.h"
 #include "engine/crypto/random.h"
 
@@ -18,6 +20,12 @@ void EndTask(Lane& lane, bool leads, const std::function<void()>& keep) {
   lane.SendEnd();
   lane.ReceiveEnd();
   if (leads) keep();
+}
+
+// One lane is the job's own, and one is left to short jobs. The leader orders no more blocks than it has cores for.
+std::size_t MostHelpingLanes(const Session& session) {
+  const std::size_t lanes = session.lane_count() + kOvertakingLanes - 2;
+  return session.leads() ? std::min<std::size_t>(lanes, UsableCores()) : lanes;
 }
 
 }  // namespace
@@ -146,9 +154,8 @@ void Scheduler::RunJob(Lane& lane, const AcceptedTask& task, Work& work, PoolRes
     running_jobs_.erase(key);
   };
   try {
-    // One lane is the job's own, and one is left to short jobs.
     const auto prefetch = std::make_shared<PrefetchQueue>(ShortfallOf(work.cost().demands, reservation),
-                                                          environment_.memory, environment_.session->lane_count() - 2);
+                                                          environment_.memory, MostHelpingLanes(*environment_.session));
     {
       const Lock lock(mutex_);
       running_jobs_.emplace(key, RunningJob{prefetch, task.epoch});

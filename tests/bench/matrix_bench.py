@@ -18,7 +18,9 @@ from stubs import pb
 
 # A job that is priced at more is left out, since it would take minutes.
 MOST_GATES, MOST_BYTES = 5e8, 5e9
-OTS_OF_ITEM = {"ot-send": 1, "ot-receive": 1, "fp-triples": 768} | {f"ring{n}-triples": 2 * n for n in (8, 16, 32, 64, 128)}
+OTS_OF_ITEM = {"ot-send": 1, "ot-receive": 1, "fp-triples": 768} | {
+    f"ring{n}-triples": 2 * n for n in (8, 16, 32, 64, 128)
+}
 Timing = collections.namedtuple("Timing", "seconds result stats")
 # Seconds: for any job, by interface; for an AND gate with its triple, and for a byte of the rest.
 Rates = collections.namedtuple("Rates", "job gate byte")

@@ -93,7 +93,9 @@ def test_the_mac_key_of_a_field_is_extended_once_and_then_costs_next_to_nothing(
         inputs = {"x": packed([PRIME - 2] * rows, 16)}, {"y": packed(range(rows), 16)}
         _, job = fresh.run(*inputs, parties="ab", duet={"text": PRODUCTS})
         assert numbers(job.outputs["d"]) == -2 * sum(range(rows)) % PRIME
-        assert traffic(job) / rows - 2048 < most  # The first inputs may come before the extension that would serve them.
+        assert (
+            traffic(job) / rows - 2048 < most
+        )  # The first inputs may come before the extension that would serve them.
 
 
 def test_a_large_fill_of_masks_starts_one_extension(fresh):
