@@ -68,19 +68,23 @@ void Leader::ServeTask(Lane& lane) {
   std::visit([&](const auto& chosen) { Lead(lane, chosen); }, task);
 }
 
+void Leader::CountAsRunning(const Task& task) {
+  if (IsBulk(task)) ++bulk_lanes_;
+  if (TakesSpareLane(task)) ++spare_lanes_taken_;
+  if (const auto* job = std::get_if<JobTask>(&task)) {
+    ++job_lanes_;
+    if (job->work->is_long() && long_job_sizes_.empty()) refills_rest_until_ = Clock::now() + kRestBesideLongJobs;
+    if (job->work->is_long()) long_job_sizes_.insert(job->work->size());
+  }
+  if (!queue_.empty() || IsBulk(task) || TakesSpareLane(task)) changed_.notify_one();
+}
+
 Leader::Task Leader::AwaitTask() {
   Lock lock(queue_mutex_);
   while (!stopping_) {
     const Clock::time_point now = Clock::now();
     if (std::optional<Task> task = PickTask()) {
-      if (IsBulk(*task)) ++bulk_lanes_;
-      if (TakesSpareLane(*task)) ++spare_lanes_taken_;
-      if (const auto* job = std::get_if<JobTask>(&*task)) {
-        ++job_lanes_;
-        if (job->work->is_long() && long_job_sizes_.empty()) refills_rest_until_ = now + kRestBesideLongJobs;
-        if (job->work->is_long()) long_job_sizes_.insert(job->work->size());
-      }
-      if (!queue_.empty() || IsBulk(*task) || TakesSpareLane(*task)) changed_.notify_one();
+      CountAsRunning(*task);
       return std::move(*task);
     }
     Clock::time_point for_refills = planner_.not_before();

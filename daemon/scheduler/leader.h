@@ -57,6 +57,8 @@ class Leader final : public Scheduler {
   void Wake() override;
 
   Task AwaitTask();
+  // Counts the lane that the task takes, and wakes another if there may be more to do.
+  void CountAsRunning(const Task& task) ABSL_EXCLUSIVE_LOCKS_REQUIRED(queue_mutex_);
   std::optional<Task> PickTask() ABSL_EXCLUSIVE_LOCKS_REQUIRED(queue_mutex_);
   std::optional<Task> PickReconciliation(KeyDomain domain) ABSL_EXCLUSIVE_LOCKS_REQUIRED(queue_mutex_);
   std::optional<Task> PickJob(bool may_be_bulk) ABSL_EXCLUSIVE_LOCKS_REQUIRED(queue_mutex_);

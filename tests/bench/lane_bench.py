@@ -32,9 +32,7 @@ def batch(protocol, rows):
 
 
 def report_filling(aes_file):
-    print(
-        f"\n{1e3 * ROUND_TRIP:.0f} ms and {BITS_PER_SECOND / 1e6:.0f} Mbit/s each way; the share is of the busier direction"
-    )
+    print(f"\nThe busier direction's share of {BITS_PER_SECOND / 1e6:.0f} Mbit/s, at {1e3 * ROUND_TRIP:.0f} ms")
     print(f"{'':42}{'MB':>8}{'seconds':>9}{'rounds':>8}{'share':>8}")
     jobs = join(overlap_spend, 20_000), join(overlap_spend, 200_000), join(shuffle, 50_000)
     for name, prepare in (*jobs, batch("yao", 100), batch("gmw", 8000), batch("tinyot", 600)):

@@ -131,9 +131,7 @@ def report_matrix(sizes, pattern):
     with Pair() as pair:
         rates = calibrate(pair.without_refills().start())
         print(f"\nAn AND gate or its two OTs take {1e9 * rates.gate:.1f} ns, and a byte {1e9 * rates.byte:.2f} ns.")
-        print(
-            "Microseconds for each row; in brackets, as a multiple of what an empty job, the gates and the bytes explain."
-        )
+        print("Microseconds a row; in brackets, over what an empty job, the gates and the bytes explain.")
         print(
             f"{'':44}{'rows':>10}{'gates a row':>12}{'bytes a row':>12}" + "".join(f"{name:>18}" for name in INTERFACES)
         )

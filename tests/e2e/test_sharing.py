@@ -2,6 +2,7 @@
 
 import json
 import resource
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -11,6 +12,7 @@ from clients import client_of, program, run_both
 from daemons import SANITIZED, duet, eventually, new_id
 from duet_client import DuetError
 from relay import Relay
+from stubs import pb
 
 MIB = 1 << 20
 JOIN = program("input a.key: u64[n]\ninput b.key: u64[m]\noutput common = count(lookup(a.key, b.key)) to a, b")
@@ -44,6 +46,15 @@ def test_a_small_join_overtakes_large_ones_on_a_slow_link_and_a_queued_job_says_
             for job in "3210":
                 alice.cancel(job)
                 fresh.bob.ended(job)
+
+
+def test_refills_rest_beside_a_long_job_and_go_on_when_it_ends(fresh):
+    job_id = fresh.without_refills().start().start_endless("yao")
+    fresh.alice.reload(peers__bob__pools={"ring8-triples": {"high": 8000}})
+    time.sleep(1)
+    assert fresh.alice.levels()["ring8-triples"] == 0
+    fresh.alice.jobs.CancelJob(pb.CancelJobRequest(name=fresh.alice.job_name(job_id)))
+    eventually(lambda: fresh.alice.levels()["ring8-triples"] == 8000, seconds=6)
 
 
 def test_inspect_gives_the_memory_that_the_daemon_asks_for(fresh, tmp_path):

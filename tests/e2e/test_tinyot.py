@@ -111,7 +111,7 @@ def test_a_join_of_a_hundred_thousand_rows_is_priced_within_the_default_memory()
     assert ("auto            tinyot" in printed.stdout, printed.stderr) == (True, "")
 
 
-@pytest.mark.parametrize("rows", [500, pytest.param(100_000, marks=pytest.mark.soak)])
+@pytest.mark.parametrize("rows", [500, pytest.param(100_000, marks=[pytest.mark.soak, pytest.mark.timeout(3600)])])
 def test_a_malicious_join_keeps_to_its_memory_and_its_traffic(fresh, rows):
     dice, job_id = random.Random(rows), new_id()
     readers, buyers = ([f"{dice.randrange(3 * rows)}@example.org" for _ in range(rows)] for _ in range(2))

@@ -26,8 +26,8 @@ class VoleRounds : public testing::Test {
     std::ranges::copy(factors_, base.factors.begin());
     std::ranges::copy(senders_base_.keys, base.macs.begin());
     AddScaled(base.macs, factors_, *senders_base_.delta);
-    std::vector<Block> factors;
-    for (const std::uint64_t factor : factors_) factors.push_back({factor, 0});
+    std::vector<Block> factors(factors_.size());
+    for (std::size_t i = 0; i < factors.size(); ++i) factors[i].low = factors_[i];
     receiver_.emplace(SubfieldArithmetic(), matrix_key, base.macs, factors);
     factors.resize(count);
     return ErrorOf([&] {
