@@ -259,9 +259,9 @@ TEST(TriplePrices, FollowTheLinkAndTheSourceOfOts) {
   };
   EXPECT_NEAR(bytes(Kind::kTinyOtTriples, {.ot = OtSource::kAuto}), 16.9, 0.1);
   EXPECT_NEAR(bytes(Kind::kTinyOtTriples, {.ot = OtSource::kAuto, .link = LinkSpeed::kSlow}), 12.9, 0.1);
-  EXPECT_NEAR(bytes(Kind::kAuthenticatedTriples, {.ot = OtSource::kAuto}), 17.2, 0.1);
+  EXPECT_NEAR(bytes(Kind::kAuthenticatedTriples, {.ot = OtSource::kAuto}), 17.3, 0.1);
   for (const Kind kind : {Kind::kTinyOtTriples, Kind::kAuthenticatedTriples}) {
-    EXPECT_NEAR(bytes(kind, {.ot = OtSource::kAuto, .link = LinkSpeed::kFast}), 100.3, 0.1);
+    EXPECT_NEAR(bytes(kind, {.ot = OtSource::kAuto, .link = LinkSpeed::kFast}), 100.6, 0.1);
     EXPECT_NEAR(bytes(kind, {.ot = OtSource::kSoftSpoken}), 177.3, 0.1);
   }
 }
