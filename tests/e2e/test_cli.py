@@ -150,6 +150,10 @@ def test_inspect_prices_a_job_exactly(fresh, multiply_file):
     assert (printed["and_gates"], printed["depth"], printed["outputs"][0]["to"]) == (3 * PRODUCT_GATES, 64, ["0", "1"])
     pair, halves = fresh.without_refills().start(), (["--as", 0, "--input=in0=1"], ["--as", 1, "--input=in1=[1,2,3]"])
     for price in printed["protocols"]:
+        # A price counts the start of a Ferret, which a daemon keeps for the next protocol under the same keys.
+        pair.bob.stop()
+        pair.bob.start()
+        pair.await_link()
         for figure, pools in (("bytes", {}), ("pooled_bytes", price["party_0_pool_use"])):
             for kind, count in pools.items():
                 pair.alice.fill(kind, count)

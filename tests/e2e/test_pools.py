@@ -256,7 +256,7 @@ def test_a_fill_says_why_it_is_stuck_and_ends_with_its_call(fresh):
     eventually(lambda: alice.pools.GetPool(pb.GetPoolRequest(name="peers/bob/pools/ot-send")).high_mark == 0)
     page = alice.pools.ListPools(pb.ListPoolsRequest(page_size=len(COUNTERPARTS) - 1))
     (last,) = alice.pools.ListPools(pb.ListPoolsRequest(page_token=page.next_page_token)).pools
-    assert last.name == "peers/bob/pools/checked-vole-receive"
+    assert last.name == "peers/bob/pools/tinyot-triples"
     with pytest.raises(grpc.RpcError, match="above the limit"):
         alice.fill("ot-send", 2**64 - 1)
 
