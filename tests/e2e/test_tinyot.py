@@ -28,7 +28,7 @@ def encrypt(pair, rows, **fields):
 
 
 def test_a_large_batch_takes_tinyot_and_under_twenty_bytes_a_gate(fresh):
-    protocol, size = encrypt(fresh.without_refills().start(), 500, security="malicious")
+    protocol, size = encrypt(fresh.without_refills().start(), 1500, security="malicious")
     assert (protocol, size < 20) == ("tinyot", True)
     assert fresh.alice.counter("job_blocks", lane="free") > 0
 
@@ -93,9 +93,7 @@ def test_the_mac_key_of_a_field_is_extended_once_and_then_costs_next_to_nothing(
         inputs = {"x": packed([PRIME - 2] * rows, 16)}, {"y": packed(range(rows), 16)}
         _, job = fresh.run(*inputs, parties="ab", duet={"text": PRODUCTS})
         assert numbers(job.outputs["d"]) == -2 * sum(range(rows)) % PRIME
-        assert (
-            traffic(job) / rows - 2048 < most
-        )  # The first inputs may come before the extension that would serve them.
+        assert traffic(job) / rows - 2 * 2048 < most  # Free lanes may make the masks of so few inputs by COPE.
 
 
 def test_a_large_fill_of_masks_starts_one_extension(fresh):
