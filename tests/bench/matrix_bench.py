@@ -41,11 +41,25 @@ def as_message(case, values):
     )
 
 
+def joined(pieces):
+    first = pieces[0]
+    if first.HasField("texts"):
+        return pb.Value(texts={"values": [text for piece in pieces for text in piece.texts.values]})
+    value = pb.Value(packed=first.packed, type=first.type)
+    value.packed.data = b"".join(piece.packed.data for piece in pieces)
+    return value
+
+
 def by_grpc(pair, case, x, y):
     inputs = {"a": {"x": as_message(case, x)}, "b": {"y": as_message(case, y)}}
     seconds, (_, job) = timed_job(pair, inputs, duet={"text": text_of(case).encode()})
     assert not job.HasField("error"), job.error
     value = job.outputs["r"]
+    if job.outputs_omitted:
+        start = time.perf_counter()
+        pieces = list(pair.alice.jobs.ReadOutputs(pb.ReadOutputsRequest(name=pair.alice.job_name(job.job_id))))
+        seconds += time.perf_counter() - start
+        value = joined(pieces)
     if value.HasField("text"):
         return Timing(seconds, json.loads(value.text), job.stats)
     if value.HasField("texts"):

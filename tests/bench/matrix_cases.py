@@ -75,5 +75,6 @@ def cases():
 def draw(case, rows):
     numbers = DICE.integers(case.low, case.high, rows)
     if case.type == "text":
-        return np.array([f"user{number}@example.org" for number in numbers.tolist()], object)
+        # A million of these fit one request.
+        return np.array([f"{number}@a.test" for number in numbers.tolist()], object)
     return (numbers / 8 if case.type in FLOATS else numbers).astype(DTYPES[case.type])
