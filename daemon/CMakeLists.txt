@@ -36,8 +36,8 @@ duet_library(pools SOURCES block_file.cc block_inventory.cc epoch_check_monitor.
                            ledger.cc pool_reservation.cc pools.cc reconciliation.cc targets.cc unfinished_checks.cc
              USES duet_link duet_store)
 
-duet_library(scheduler SOURCES follower.cc job_supply.cc leader.cc pacer.cc parallel.cc prefetch_queue.cc
-                               refill_planner.cc scheduler.cc start.cc
+duet_library(scheduler SOURCES follower.cc job_lanes.cc job_supply.cc leader.cc pacer.cc parallel.cc
+                               prefetch_queue.cc refill_planner.cc scheduler.cc start.cc
              USES duet_pools)
 
 duet_library(indexing SOURCES fetched_indexes.cc index_description.cc index_files.cc served_indexes.cc

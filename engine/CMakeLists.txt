@@ -26,7 +26,7 @@ duet_kernels(duet_ot ot/kernels_x86.cc aesni vaes256 vaes512)
 duet_library(correlations SOURCES and_triples.cc bit_triples.cc commitments.cc cope.cc field_macs.cc
                                   generator_options.cc half_gate_triples.cc sacrificed_triples.cc short_bits.cc keys.cc
                                   kinds.cc mac_checker.cc mascot.cc ot_source.cc ots.cc ring_triples.cc shared_bits.cc
-                                  supply.cc triple_strategy.cc voles.cc wide_ring_triples.cc
+                                  supply.cc supply_in_turns.cc triple_strategy.cc voles.cc wide_ring_triples.cc
              USES duet_ot)
 
 duet_library(circuit SOURCES adder.cc bit_heap.cc bitwise.cc bristol_reader.cc bristol_writer.cc builder.cc
@@ -41,7 +41,7 @@ duet_library(values SOURCES bit_matrix.cc clear_rows.cc column.cc column_rules.c
              USES duet_circuit PkgConfig::gmp HIDES PkgConfig::utf8proc)
 
 duet_library(sets SOURCES band.cc checked_intersection.cc chosen_voles.cc cuckoo.cc halved_match.cc intersection.cc
-                          key_hash.cc match.cc match_store.cc oprf.cc parameters.cc row_words.cc
+                          key_hash.cc match.cc match_encoder.cc match_store.cc oprf.cc parameters.cc row_words.cc
                           table_index.cc tag_list.cc
              USES duet_correlations duet_values)
 duet_kernels(duet_sets sets/band_x86.cc avx2 avx512)
@@ -202,10 +202,10 @@ duet_library(backends SOURCES additive/additive.cc additive/exchange.cc additive
                               bound/bound_backend.cc bound/masked_inputs.cc cut_and_choose/copy.cc
                               cut_and_choose/cut_and_choose.cc cut_and_choose/encoding.cc cut_and_choose/evaluator.cc
                               cut_and_choose/garbler.cc cut_and_choose/output_mac.cc gmw/and_level.cc gmw/gmw.cc
-                              gmw/wide_choice.cc gmw/wide_level.cc intersection/intersection.cc
+                              gmw/share_machine.cc gmw/wide_choice.cc gmw/wide_level.cc intersection/intersection.cc
                               intersection/plain_lookup.cc spdz/player.cc spdz/rounds.cc spdz/spdz.cc
                               tinyot/tinyot.cc yao/block_machine.cc yao/garbling.cc yao/grr3.cc yao/half_gates.cc
-                              yao/input_labels.cc yao/prf_ss.cc yao/yao.cc
+                              yao/input_labels.cc yao/prf_ss.cc yao/sharded_garbling.cc yao/yao.cc
              USES duet_operators)
 duet_kernels(duet_backends backends/yao/half_gates_x86.cc aesni vaes256 vaes512)
 

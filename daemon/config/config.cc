@@ -318,6 +318,6 @@ std::string ParseFingerprint(std::string_view text) {
   return lower;
 }
 
-std::uint32_t DefaultLanes() { return std::clamp(UsableCores(), 4U, 32U); }
+std::uint32_t DefaultLanes() { return std::clamp(UsableCores(), kLeastDefaultLanes, 32U); }
 
 }  // namespace duet

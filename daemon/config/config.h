@@ -19,6 +19,7 @@ namespace duet {
 inline constexpr const char* kDefaultConfigFile = "/etc/duet/duet.yaml";
 inline constexpr std::uint64_t kMaxConfigBytes = kMiB;
 inline constexpr std::uint32_t kMinLanes = 2;
+inline constexpr std::uint32_t kLeastDefaultLanes = 4;
 inline constexpr std::uint32_t kMaxLanes = 64;
 // One for each core that this process may use, from 4 to 32.
 std::uint32_t DefaultLanes();

@@ -132,19 +132,27 @@ void Execution::Begin(Lane& lane) {
   lane_ = &lane;
 }
 
-void Execution::Run(Lane& lane, const TaskId& task, JobSupply& supply) {
+void Execution::Run(const JobMeans& means) {
+  Lane& lane = means.lane;
   Begin(lane);
   const ScopeExit leave_lane([&] {
     const Lock lock(mutex_);
     lane_ = nullptr;
   });
   const std::shared_ptr<const Values> inputs = inputs_ ? inputs_ : submission_->AllInputs();
-  Values values = choice_.protocol->Run(choice_.plan, *inputs, {submission_->party, task, lane, supply, *this});
+  Values values = choice_.protocol->Run(choice_.plan, *inputs,
+                                        {.party = submission_->party,
+                                         .task = means.task,
+                                         .peer = lane,
+                                         .supply = means.supply,
+                                         .observer = *this,
+                                         .threads = means.threads,
+                                         .shard_lanes = means.shard_lanes});
   lane.SendEnd();
   // A party with outputs in hand need not wait a round trip. For one without, success means that the peer has finished.
   const bool learns = Learns(submission_->party);
   if (!learns) lane.ReceiveEnd();
-  const JobStats stats = TakeStats(lane, supply);
+  const JobStats stats = TakeStats(means);
   if (submission_->signature.is_query()) {
     // The time to pick out and sort the rows of a view shows how many it has.
     owner_.FinishOffLane(*this, [self = shared_from_this(), values = std::move(values), stats]() mutable {
@@ -158,11 +166,11 @@ void Execution::Run(Lane& lane, const TaskId& task, JobSupply& supply) {
   owner_.Leave();
 }
 
-JobStats Execution::TakeStats(Lane& lane, const JobSupply& supply) const {
-  const Traffic own = lane.TakeTraffic();
-  const Traffic elsewhere = supply.traffic_elsewhere();
-  return {cost_.and_gates, own.bytes_sent + elsewhere.bytes_sent, own.bytes_received + elsewhere.bytes_received,
-          own.round_trips(), Seconds()};
+JobStats Execution::TakeStats(const JobMeans& means) const {
+  Traffic traffic = means.lane.TakeTraffic();
+  traffic += means.supply.traffic_elsewhere();
+  if (means.shard_lanes != nullptr) traffic += means.shard_lanes->TakeTraffic();
+  return {cost_.and_gates, traffic.bytes_sent, traffic.bytes_received, traffic.round_trips(), Seconds()};
 }
 
 // The peer can time when the lane is free and when the state is final. So a job with a marked output takes every step

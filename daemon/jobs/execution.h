@@ -64,7 +64,7 @@ class Execution final : public Work, private Observer, public std::enable_shared
   const wire::JobOrder& order() const override { return order_; }
   void NoteQueueReason(QueueReason reason) override;
   bool Start() override;
-  void Run(Lane& lane, const TaskId& task, JobSupply& supply) override;
+  void Run(const JobMeans& means) override;
   void Fail(const Error& cause) override;
 
  private:
@@ -75,7 +75,7 @@ class Execution final : public Work, private Observer, public std::enable_shared
 
   // Secures room for the result, waits until RUNNING is on the disk, and makes the lane the one that Stop interrupts.
   void Begin(Lane& lane);
-  JobStats TakeStats(Lane& lane, const JobSupply& supply) const;
+  JobStats TakeStats(const JobMeans& means) const;
   // The outcome of a job that has run to its end. The second is for a query, and does not throw.
   Outcome Complete(Values values, const JobStats& stats);
   Outcome CompleteQuery(Values values, const JobStats& stats);

@@ -18,7 +18,7 @@ namespace duet {
 namespace wire = link::v1;
 
 // Changes whenever two releases could no longer run a task together.
-inline constexpr std::uint32_t kLinkVersion = 4;
+inline constexpr std::uint32_t kLinkVersion = 5;
 
 // A connection whose other end has proved its key and spoken.
 struct Greeted {

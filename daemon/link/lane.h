@@ -54,6 +54,18 @@ class Lane final : public Channel {
     Lane& lane_;
   };
 
+  // While one of these lives, the lane's task is part of a job on several lanes, and may be waiting for another of
+  // them. It then counts as making progress, unless it waits on this lane.
+  class RelyingOnOthers {
+   public:
+    explicit RelyingOnOthers(Lane& lane) : lane_(lane) { lane_.relies_on_others_ = true; }
+    RelyingOnOthers(const RelyingOnOthers&) = delete;
+    ~RelyingOnOthers() { lane_.relies_on_others_ = false; }
+
+   private:
+    Lane& lane_;
+  };
+
   // Makes every call that moves bytes, now and later, throw LinkLost, here and at the peer.
   void Interrupt(const std::string& reason = "the lane was closed") { stream_.Close(reason); }
   // The same, once a check that is under way has ended or has had kPatienceWithCheck.
@@ -67,6 +79,7 @@ class Lane final : public Channel {
   bool holds_up_task() const { return holds_up_task_; }
   bool awaits_bytes() const { return awaits_bytes_; }
   bool in_task() const { return in_task_; }
+  bool relies_on_others() const { return relies_on_others_; }
   // The CPU time of the task's thread so far, or zero outside a task.
   std::chrono::nanoseconds TaskCpuTime() const;
   // Whether nothing would be lost with the lane: it has no task, and the peer has all that was sent.
@@ -92,6 +105,7 @@ class Lane final : public Channel {
   std::atomic<bool> holds_up_task_ = false;
   std::atomic<bool> awaits_bytes_ = false;
   std::atomic<bool> in_task_ = false;
+  std::atomic<bool> relies_on_others_ = false;
   std::atomic<clockid_t> task_clock_{};
   std::atomic<std::uint64_t> received_at_rest_ = 0;  // Any byte past these is part of a task.
 };

@@ -62,7 +62,7 @@ void LaneSet::Report(wire::Heartbeat& heartbeat) {
     state.set_lost_connection(lane.stream().lost_number());
     state.set_awaits_bytes(lane.awaits_bytes());
     const std::chrono::nanoseconds before = std::exchange(slot.task_cpu_time, lane.TaskCpuTime());
-    state.set_computes(slot.task_cpu_time > before && !lane.holds_up_task());
+    state.set_computes((slot.task_cpu_time > before || lane.relies_on_others()) && !lane.holds_up_task());
   }
 }
 

@@ -33,7 +33,8 @@ Session::Session(const TlsContext& tls, const PeerConfig& peer, LinkConfig confi
       peer_fingerprint_(std::move(control.fingerprint)),
       id_(AsText(control.connection->Exporter())),
       key_(SessionKey(*control.connection)),
-      lanes_(std::clamp(control.hello.lanes(), kMinLanes, config_.lanes) + kOvertakingLanes, key_, config_, attention_),
+      lane_count_(std::clamp(control.hello.lanes(), kMinLanes, config_.lanes)),
+      lanes_(lane_count_ + kOvertakingLanes + ShardLanesFor(lane_count_), key_, config_, attention_),
       peer_(peer),
       keys_(id_, own_fingerprint_, peer_fingerprint_) {
   control.connection->CountTrafficIn(metrics_);

@@ -16,11 +16,15 @@
 #include "daemon/link/lane_set.h"
 #include "daemon/link/session_keys.h"
 #include "engine/base/mutex.h"
+#include "engine/runtime/shard_lanes.h"
 
 namespace duet {
 
 // Long jobs have these beyond link.lanes, on which to overtake much longer ones.
 inline constexpr std::size_t kOvertakingLanes = 2;
+
+// And these, for their shards. With the fewest lanes there are none.
+inline std::size_t ShardLanesFor(std::size_t lanes) { return lanes > kMinLanes ? std::min(lanes, kMostShards) : 0; }
 
 class Session {
  public:
@@ -33,8 +37,9 @@ class Session {
 
   // The side with the lower fingerprint leads: it alone starts tasks.
   bool leads() const { return own_fingerprint_ < peer_fingerprint_; }
-  // As the two configurations agree, and so without the lanes for overtaking.
-  std::size_t lane_count() const { return lanes_.size() - kOvertakingLanes; }
+  // As the two configurations agree, and so without the lanes for overtaking and for shards; and with those.
+  std::size_t lane_count() const { return lane_count_; }
+  std::size_t all_lanes() const { return lanes_.size(); }
   // The fingerprints that the session began with.
   const std::string& own_fingerprint() const { return own_fingerprint_; }
   const std::string& peer_fingerprint() const { return peer_fingerprint_; }
@@ -98,6 +103,7 @@ class Session {
   const Digest key_;
   const std::shared_ptr<Event> attention_ = std::make_shared<Event>();  // A stream has news for the peer.
   ResumableStream control_{attention_};
+  const std::size_t lane_count_;
   LaneSet lanes_;
   Event queued_;
   Event closed_;

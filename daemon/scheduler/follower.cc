@@ -35,6 +35,8 @@ void Follower::ServeTask(Lane& lane) {
     FollowReconciliation(request);
   } else if (order.has_block()) {
     FollowJobBlock(request);
+  } else if (order.has_seat()) {
+    FollowSeat(request);
   } else if (const SharedEpoch epoch = FindEpoch(order); !epoch) {
     pools().keyring(KeyDomain::kSemiHonest).TellEnded(order.epoch());
   } else if (order.has_job()) {
@@ -80,7 +82,8 @@ void Follower::FollowJob(Request& request, const SharedEpoch& epoch) {
     return;
   }
   request.answer.set_pooled(!reservation.empty());
-  RunJob(request.lane, request.TaskUnder(epoch), *work, reservation, [&] { request.Accept(); });
+  RunJob(request.lane, request.TaskUnder(epoch), *work, reservation,
+         [&](const RunningJob& /*job*/) { request.Accept(); });
 }
 
 void Follower::FollowJobBlock(Request& request) {
@@ -89,13 +92,33 @@ void Follower::FollowJobBlock(Request& request) {
   const auto job = running.find(order.job_task_id());
   const JobBlockRef ref{order.demand(), order.block()};
   if (job == running.end()) return;
-  const PrefetchQueue::Answer answer = job->second.prefetch->Start(ref);
+  const PrefetchQueue::Answer answer = [&] {
+    const Lane::RelyingOnOthers relying(request.lane);
+    return job->second.prefetch->Start(ref);
+  }();
   request.answer.set_lacks_memory(answer == PrefetchQueue::Answer::kLacksMemory);
   if (answer != PrefetchQueue::Answer::kStarted) return;
   // A block that fails needs no clearing up here: the leader has the job make it, and the job then drops its place.
   const AcceptedTask task = request.TaskUnder(job->second.epoch);
   request.Accept();
   RunJobBlock(request.lane, task, *job->second.prefetch, ref);
+}
+
+void Follower::FollowSeat(Request& request) {
+  const wire::SeatOrder& order = request.order.seat();
+  const RunningJobs running = running_jobs();
+  const auto job = running.find(order.job_task_id());
+  if (job == running.end()) return;
+  JobLanes* const lanes = job->second.shard_lanes.get();
+  if (lanes == nullptr || !lanes->Sit(order.seat(), request.lane))
+    throw PeerMisbehaved("the peer gave a job a lane that it has no seat for");
+  // The job may use the lane from now on, so the lane stays even if it breaks.
+  try {
+    request.Accept();
+  } catch (const LinkLost&) {
+    request.lane.Interrupt();
+  }
+  RunSeat(request.lane, *lanes, order.seat());
 }
 
 void Follower::FollowRefill(Request& request, const SharedEpoch& epoch) {

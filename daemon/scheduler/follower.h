@@ -35,6 +35,7 @@ class Follower final : public Scheduler {
   void FollowReconciliation(Request& request);
   void FollowJob(Request& request, const SharedEpoch& epoch);
   void FollowJobBlock(Request& request);
+  void FollowSeat(Request& request);
   void FollowRefill(Request& request, const SharedEpoch& epoch);
 
   Mutex reconciliation_mutex_;  // Lets one reconciliation run at a time.

@@ -66,6 +66,7 @@ Correlations JobSupply::TakeFresh(std::size_t index) {
   if (announced && leads_) {
     word[0] = block ? kMadeAhead : kMakeNow;
     lane_.Send(word);
+    lane_.Flush();
   }
   if (number + 1 < demand.blocks()) events_.on_room();
 

@@ -62,6 +62,7 @@ void Leader::ServeTask(Lane& lane) {
     if (is_long_job) long_job_sizes_.erase(long_job_sizes_.find(job->work->size()));
     if (TakesSpareLane(task)) --spare_lanes_taken_;
     if (bulk) --bulk_lanes_;
+    if (std::holds_alternative<SeatTask>(task)) --shard_lanes_taken_;
     if (std::holds_alternative<RefillTask>(task)) refills_rest_until_ = Clock::now() + kRestBesideLongJobs;
     if (bulk || TakesSpareLane(task)) changed_.notify_one();
   });
@@ -76,7 +77,7 @@ void Leader::CountAsRunning(const Task& task) {
     if (job->work->is_long() && long_job_sizes_.empty()) refills_rest_until_ = Clock::now() + kRestBesideLongJobs;
     if (job->work->is_long()) long_job_sizes_.insert(job->work->size());
   }
-  if (!queue_.empty() || IsBulk(task) || TakesSpareLane(task)) changed_.notify_one();
+  if (!queue_.empty() || !seats_.empty() || IsBulk(task) || TakesSpareLane(task)) changed_.notify_one();
 }
 
 Leader::Task Leader::AwaitTask() {
@@ -104,6 +105,11 @@ SharedEpoch Leader::EpochOf(KeyDomain domain) {
 std::optional<Leader::Task> Leader::PickTask() {
   awaits_keys_ = false;
   if (!ready()) return PickReconciliation(KeyDomain::kSemiHonest);
+  if (!seats_.empty()) {
+    SeatTask seat = std::move(seats_.front());
+    seats_.pop_front();
+    return seat;
+  }
   if (!EpochOf(KeyDomain::kSemiHonest)) {
     if (std::optional<Task> keys = PickReconciliation(KeyDomain::kSemiHonest)) return keys;
   }
@@ -192,7 +198,8 @@ bool Leader::DoesAJobLackMemory() const {
 
 std::optional<Leader::Task> Leader::PickJobBlock(bool on_spare_lane) {
   if (job_lanes_ == 0) return std::nullopt;
-  const auto reach = DoesAJobLackMemory() ? PrefetchQueue::Reach::kOwnMemory : PrefetchQueue::Reach::kSpareMemory;
+  const bool is_memory_spare = !long_job_sizes_.empty() && !DoesAJobLackMemory();
+  const auto reach = is_memory_spare ? PrefetchQueue::Reach::kSpareMemory : PrefetchQueue::Reach::kOwnMemory;
   for (const auto& [id, job] : running_jobs()) {
     if (on_spare_lane && std::ranges::any_of(job.prefetch->demands(), &Demand::IsBoundByCores)) continue;
     if (const std::optional<JobBlockRef> ref = job.prefetch->StartNext(reach))
@@ -237,7 +244,8 @@ bool Leader::TakesSpareLane(const Task& task) {
 bool Leader::IsBulk(const Task& task) {
   if (TakesSpareLane(task)) return false;
   const auto* job = std::get_if<JobTask>(&task);
-  return job != nullptr ? job->work->is_long() : !std::holds_alternative<ReconciliationTask>(task);
+  return job != nullptr ? job->work->is_long()
+                        : std::holds_alternative<JobBlockTask>(task) || std::holds_alternative<RefillTask>(task);
 }
 
 std::optional<Scheduler::AcceptedTask> Leader::SendOrder(Lane& lane, const SharedEpoch& epoch,
@@ -299,9 +307,37 @@ void Leader::Lead(Lane& lane, const JobTask& task) {
   if (!accepted || !answer.pooled()) reservation.GiveBack();
   if (!accepted) return;
   if (!task.work->Start()) throw LinkLost("the job ended as the peer started it");
-  RunJob(lane, *accepted, *task.work, reservation, [&] {
-    if (task.work->is_long()) Wake();  // For its blocks, or to refill what it took.
+  RunJob(lane, *accepted, *task.work, reservation, [&](const RunningJob& job) {
+    if (task.work->is_long()) BeginLongJob(accepted->id, *task.work, job);
   });
+}
+
+// One core is left to making the job's correlations.
+void Leader::BeginLongJob(const TaskId& task, const Work& work, const RunningJob& job) {
+  const ShardsWanted& shards = work.cost().shards;
+  const Lock lock(queue_mutex_);
+  const std::size_t seats = std::min(std::max(shards.for_round_trips, std::min(shards.for_cores, cores() - 1)),
+                                     ShardLanesFor(environment().session->lane_count()) - shard_lanes_taken_);
+  if (seats > 1) {
+    job.shard_lanes->Expect(seats);
+    shard_lanes_taken_ += seats;
+    for (std::size_t seat = 0; seat < seats; ++seat)
+      seats_.push_back({.job_task = std::string(AsText(task.digest)), .job = job.shard_lanes, .seat = seat});
+  }
+  changed_.notify_all();  // Also for the job's blocks, or to refill what it took.
+}
+
+void Leader::Lead(Lane& lane, const SeatTask& task) {
+  bool is_seated = false;
+  const ScopeExit give_up([&] {
+    if (!is_seated) task.job->GiveUpSeat();
+  });
+  wire::Order order;
+  order.mutable_seat()->set_job_task_id(task.job_task);
+  order.mutable_seat()->set_seat(task.seat);
+  wire::Answer answer;
+  is_seated = SendOrder(lane, nullptr, {}, std::move(order), answer) && task.job->Sit(task.seat, lane);
+  if (is_seated) RunSeat(lane, *task.job, task.seat);
 }
 
 void Leader::Lead(Lane& lane, const JobBlockTask& task) {

@@ -2,7 +2,7 @@
 //
 // Long jobs do not starve shorter ones. They leave one lane, and some of the memory, to short jobs. When they have
 // taken all their lanes, a long job that is much shorter than each of them overtakes on one of the spare lanes. While
-// none does, those lanes make blocks for the running jobs.
+// none does, those lanes make blocks for the running jobs. The lanes for shards go to the long jobs that start first.
 #pragma once
 
 #include <condition_variable>
@@ -45,13 +45,18 @@ class Leader final : public Scheduler {
     JobBlockRef ref;
     bool is_on_spare_lane;
   };
+  struct SeatTask {
+    std::string job_task;
+    std::shared_ptr<JobLanes> job;
+    std::size_t seat;
+  };
   struct RefillTask {
     Refill refill;
     Reservation memory;
     SharedBlock block;
     SharedEpoch epoch;
   };
-  using Task = std::variant<ReconciliationTask, JobTask, JobBlockTask, RefillTask>;
+  using Task = std::variant<ReconciliationTask, JobTask, JobBlockTask, SeatTask, RefillTask>;
 
   void ServeTask(Lane& lane) override;
   void Wake() override;
@@ -82,7 +87,10 @@ class Leader final : public Scheduler {
   void Lead(Lane& lane, const ReconciliationTask& task);
   void Lead(Lane& lane, const JobTask& task);
   void Lead(Lane& lane, const JobBlockTask& task);
+  void Lead(Lane& lane, const SeatTask& task);
   void Lead(Lane& lane, const RefillTask& task);
+  // Gives a long job that has just started the lanes for shards that are free, and has other lanes look for work.
+  void BeginLongJob(const TaskId& task, const Work& work, const RunningJob& job);
 
   Mutex queue_mutex_;
   std::condition_variable changed_;
@@ -92,6 +100,8 @@ class Leader final : public Scheduler {
   std::size_t bulk_lanes_ ABSL_GUARDED_BY(queue_mutex_) = 0;
   std::size_t job_lanes_ ABSL_GUARDED_BY(queue_mutex_) = 0;
   std::size_t spare_lanes_taken_ ABSL_GUARDED_BY(queue_mutex_) = 0;
+  std::list<SeatTask> seats_ ABSL_GUARDED_BY(queue_mutex_);             // That no lane has picked yet.
+  std::size_t shard_lanes_taken_ ABSL_GUARDED_BY(queue_mutex_) = 0;     // With those.
   std::multiset<double> long_job_sizes_ ABSL_GUARDED_BY(queue_mutex_);  // Of those on lanes.
   Clock::time_point refills_rest_until_ ABSL_GUARDED_BY(queue_mutex_);  // If a long job is on a lane.
   std::set<KeyDomain> reconciling_ ABSL_GUARDED_BY(queue_mutex_);

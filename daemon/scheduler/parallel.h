@@ -1,11 +1,12 @@
 #pragma once
 
 #include <cstddef>
-#include <functional>
+
+#include "engine/base/threads.h"
 
 namespace duet {
 
-// A ParallelFor on a thread per core, the caller's among them.
-void SplitOverThreads(std::size_t count, const std::function<void(std::size_t)>& step);
+// Each loop starts its own threads, and the caller's is one of them.
+Threads UpToThreads(std::size_t most);
 
 }  // namespace duet

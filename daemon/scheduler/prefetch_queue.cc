@@ -23,16 +23,25 @@ std::optional<JobBlockRef> PrefetchQueue::StartNext(Reach reach) {
 }
 
 PrefetchQueue::Answer PrefetchQueue::Start(JobBlockRef ref) {
-  const Lock lock(mutex_);
+  if (ref.demand >= demands_.size() || ref.block >= demands_[ref.demand].blocks()) return Answer::kNotNeeded;
+  // The leader's job takes the blocks that are ready without waiting for this side's, which may be busy.
+  Lock lock(mutex_);
+  changed_.wait(lock, [&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    return abandoned_ || ref.block < EndOfReach(ref.demand, kBlocksOfFollowersLag);
+  });
   return StartLocked(ref, kBlocksOfFollowersLag);
 }
 
+std::uint64_t PrefetchQueue::EndOfReach(std::size_t demand, std::uint64_t lag) const {
+  return std::min(rows_[demand].next + demands_[demand].MostBlocksAhead(lanes_) + lag, demands_[demand].blocks());
+}
+
 PrefetchQueue::Answer PrefetchQueue::StartLocked(JobBlockRef ref, std::uint64_t lag) {
-  if (abandoned_ || ref.demand >= rows_.size()) return Answer::kNotNeeded;
+  if (abandoned_) return Answer::kNotNeeded;
   Row& row = rows_[ref.demand];
   const Demand& demand = demands_[ref.demand];
-  const std::uint64_t end = std::min(row.next + demand.MostBlocksAhead(lanes_) + lag, demand.blocks());
-  if (ref.block < std::max<std::uint64_t>(row.next, 1) || ref.block >= end || row.ahead.contains(ref.block))
+  if (ref.block < std::max<std::uint64_t>(row.next, 1) || ref.block >= EndOfReach(ref.demand, lag) ||
+      row.ahead.contains(ref.block))
     return Answer::kNotNeeded;
   Reservation memory(memory_);
   if (ref.block >= row.next + demand.blocks_ahead() + lag && !memory.GrowIfPlenty(demand.MemoryOfBlock()))
@@ -77,6 +86,7 @@ std::pair<std::uint64_t, std::optional<Correlations>> PrefetchQueue::TakeNext(st
   const Lock lock(mutex_);
   Row& row = rows_.at(demand);
   auto node = row.ahead.extract(row.next);
+  changed_.notify_all();
   return {row.next++, node.empty() ? std::nullopt : std::move(node.mapped().block)};
 }
 
@@ -88,6 +98,12 @@ std::uint64_t PrefetchQueue::NextBlock(std::size_t demand) const {
 bool PrefetchQueue::IsUsedUp() const {
   const Lock lock(mutex_);
   return std::ranges::equal(rows_, demands_, {}, &Row::next, &Demand::blocks);
+}
+
+void PrefetchQueue::Close() {
+  const Lock lock(mutex_);
+  abandoned_ = true;
+  changed_.notify_all();
 }
 
 Traffic PrefetchQueue::traffic() const {

@@ -30,8 +30,8 @@ class PrefetchQueue {
 
   const std::vector<Demand>& demands() const { return demands_; }
 
-  // For free lanes. The leader picks a block to start; the follower starts the one that it is told to, if the job may
-  // need it soon. Each start is followed by Deliver, or by Abandon, after which the job gets no more help.
+  // For free lanes. The leader picks a block to start; the follower starts the one that it is told to, once its job has
+  // come near enough. Each start is followed by Deliver, or by Abandon, after which the job gets no more help.
   enum class Reach : std::uint8_t { kOwnMemory, kSpareMemory };
   std::optional<JobBlockRef> StartNext(Reach reach);
   enum class Answer : std::uint8_t { kStarted, kNotNeeded, kLacksMemory };
@@ -47,6 +47,8 @@ class PrefetchQueue {
   std::pair<std::uint64_t, std::optional<Correlations>> TakeNext(std::size_t demand);
   std::uint64_t NextBlock(std::size_t demand) const;
   bool IsUsedUp() const;
+  // The job has ended.
+  void Close();
 
   // What the delivered blocks cost to make.
   Traffic traffic() const;
@@ -61,6 +63,8 @@ class PrefetchQueue {
     std::map<std::uint64_t, Ahead> ahead;
   };
 
+  // The block after the last that may be started now.
+  std::uint64_t EndOfReach(std::size_t demand, std::uint64_t lag) const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   Answer StartLocked(JobBlockRef ref, std::uint64_t lag) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   const std::vector<Demand> demands_;

@@ -22,12 +22,6 @@ void EndTask(Lane& lane, bool leads, const std::function<void()>& keep) {
   if (leads) keep();
 }
 
-// One lane is the job's own, and one is left to short jobs. The leader orders no more blocks than it has cores for.
-std::size_t MostHelpingLanes(const Session& session) {
-  const std::size_t lanes = session.lane_count() + kOvertakingLanes - 2;
-  return session.leads() ? std::min<std::size_t>(lanes, UsableCores()) : lanes;
-}
-
 }  // namespace
 
 TaskId HashTaskId(const Digest& lane_id, const TaskId& epoch, std::string_view leaders_nonce,
@@ -37,7 +31,7 @@ TaskId HashTaskId(const Digest& lane_id, const TaskId& epoch, std::string_view l
 
 void Scheduler::StartLanes() {
   pools().OnUp(environment_.session, [this] { Wake(); });
-  for (std::size_t index = 0; index < environment_.session->lane_count() + kOvertakingLanes; ++index) {
+  for (std::size_t index = 0; index < environment_.session->all_lanes(); ++index) {
     threads_.emplace_back([this, index] { RunLane(index); });
   }
 }
@@ -68,6 +62,12 @@ Scheduler::RunningJobs Scheduler::running_jobs() const {
   return running_jobs_;
 }
 
+// A small machine has more lanes than cores by default, so only a larger number of lanes says how many to use.
+std::size_t Scheduler::cores() const {
+  const std::size_t lanes = environment_.session->lane_count();
+  return lanes > kLeastDefaultLanes ? lanes : std::min<std::size_t>(lanes, UsableCores());
+}
+
 std::string Scheduler::NewNonce() {
   std::string nonce(kTaskNonceSize, '\0');
   FillRandom(AsMutableBytes(nonce));
@@ -87,8 +87,9 @@ void Scheduler::RunReconciliation(Lane& lane, const TaskId& task, KeyDomain doma
       if (other != domain && !ready()) Reconcile(pools(), other, session, lane);
     }
     if (const std::optional<OtChecks> checks = Reconcile(pools(), domain, session, lane)) {
-      pools().keyring(domain).Begin({task, session.own_fingerprint(), session.peer_fingerprint(), Now(),
-                                     DomainKeys(domain, lane, task, session.leads(), SplitOverThreads, *checks)});
+      pools().keyring(domain).Begin(
+          {task, session.own_fingerprint(), session.peer_fingerprint(), Now(),
+           DomainKeys(domain, lane, task, session.leads(), UpToThreads(cores()).for_each, *checks)});
       environment_.metrics.base_ots.Increment(static_cast<double>(2 * kBaseOts * KeySetsOf(domain)));
     }
     EndTask(lane, session.leads(), [&] { session.NoteReady(); });
@@ -143,45 +144,60 @@ void Scheduler::RunRefill(Lane& lane, const AcceptedTask& task, const SharedBloc
   pools().NoteRefill("");
 }
 
+void Scheduler::RunSeat(Lane& lane, JobLanes& job, std::size_t seat) const {
+  job.Serve(seat);
+  EndTask(lane, environment_.session->leads(), [] {});
+}
+
 void Scheduler::RunJob(Lane& lane, const AcceptedTask& task, Work& work, PoolReservation& reservation,
-                       const std::function<void()>& begin) {
+                       const std::function<void(const RunningJob&)>& begin) {
+  const Session& session = *environment_.session;
   const std::string key(AsText(task.id.digest));
   const bool is_short = !work.is_long();
   if (is_short) pacer_.BeginShortJob();
-  const auto leave = [&] {
+  RunningJob job{.epoch = task.epoch};
+  const auto leave = [&](JobLanes::Ending ending) {
     if (is_short) pacer_.EndShortJob();
+    if (job.prefetch) job.prefetch->Close();
+    if (job.shard_lanes) job.shard_lanes->End(ending);
     const Lock lock(mutex_);
     running_jobs_.erase(key);
   };
   try {
-    const auto prefetch = std::make_shared<PrefetchQueue>(ShortfallOf(work.cost().demands, reservation),
-                                                          environment_.memory, MostHelpingLanes(*environment_.session));
+    // The leader orders no more blocks than it has cores for.
+    job.prefetch = std::make_shared<PrefetchQueue>(ShortfallOf(work.cost().demands, reservation), environment_.memory,
+                                                   session.leads() ? cores() : session.lane_count());
+    if (!is_short) job.shard_lanes = std::make_shared<JobLanes>(lane, session.leads());
     {
       const Lock lock(mutex_);
-      running_jobs_.emplace(key, RunningJob{prefetch, task.epoch});
+      running_jobs_.emplace(key, job);
     }
-    begin();
+    begin(job);
     TaskGuard guard(*task.epoch->monitor);
     const TaskKeys task_keys = TaskKeysOf(task, guard);
-    JobSupply supply(work.cost().demands, {reservation, *prefetch, task_keys}, lane, task.id, environment_.metrics,
+    JobSupply supply(work.cost().demands, {reservation, *job.prefetch, task_keys}, lane, task.id, environment_.metrics,
                      {.on_room = [this] { Wake(); },
                       .on_used_up =
                           [&] {
                             if (!task_keys.leads) task.KeepGenerators();
                           }});
     lane.TakeTraffic();
-    work.Run(lane, task.id, supply);
+    work.Run({.lane = lane,
+              .task = task.id,
+              .supply = supply,
+              .threads = UpToThreads(cores()),
+              .shard_lanes = job.shard_lanes.get()});
     if (task_keys.leads) task.KeepGenerators();
     for (const Demand& demand : work.cost().demands) pools().NoteUse(demand.kind);
   } catch (const std::exception& exception) {
-    leave();
+    leave(JobLanes::Ending::kFailed);
     lane.Interrupt();
     // A cheater that is caught on another lane may hang up on this one.
     const std::optional<Error> loss = task.epoch->monitor->loss();
     work.Fail(loss && loss->code() == Code::kCheating ? *loss : AsError(exception));
     throw;
   }
-  leave();
+  leave(JobLanes::Ending::kSucceeded);
 }
 
 }  // namespace duet

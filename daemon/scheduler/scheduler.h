@@ -1,8 +1,8 @@
 // Runs tasks on a session's lanes, each lane on a thread of its own.
 //
 // The leader sends an Order on an idle lane and the follower answers there, so the two sides cannot disagree about
-// which task a lane carries. A session's first task reconciles the keys and the pools; jobs, their blocks and refills
-// follow.
+// which task a lane carries. A session's first task reconciles the keys and the pools; jobs, their shards and blocks,
+// and refills follow.
 #pragma once
 
 #include <functional>
@@ -62,6 +62,7 @@ class Scheduler {
 
   struct RunningJob {
     std::shared_ptr<PrefetchQueue> prefetch;
+    std::shared_ptr<JobLanes> shard_lanes;  // Null for a short job.
     SharedEpoch epoch;
   };
   using RunningJobs = std::map<std::string, RunningJob>;  // By the job's task id.
@@ -79,13 +80,16 @@ class Scheduler {
   // place before it says that it has ended, and the leader relies on it only after hearing that.
   void RunReconciliation(Lane& lane, const TaskId& task, KeyDomain domain);
   void RunJobBlock(Lane& lane, const AcceptedTask& task, PrefetchQueue& prefetch, JobBlockRef ref);
-  // In a refill and a job, `begin` runs as the task's first step; in a job, once its prefetch queue can be found.
+  // In a refill and a job, `begin` runs as the task's first step; in a job, once other lanes can find it.
   void RunRefill(Lane& lane, const AcceptedTask& task, const SharedBlock& block, GeneratorOptions options,
                  const std::function<void()>& begin);
   void RunJob(Lane& lane, const AcceptedTask& task, Work& work, PoolReservation& reservation,
-              const std::function<void()>& begin);
+              const std::function<void(const RunningJob&)>& begin);
+  void RunSeat(Lane& lane, JobLanes& job, std::size_t seat) const;
 
   RunningJobs running_jobs() const;
+  // How many threads one job should keep busy.
+  std::size_t cores() const;
   const Environment& environment() const { return environment_; }
   Pools& pools() const { return environment_.pools; }
 

@@ -5,6 +5,7 @@
 
 #include "daemon/link/handshake.h"
 #include "daemon/link/lane.h"
+#include "daemon/scheduler/job_lanes.h"
 #include "daemon/scheduler/job_supply.h"
 #include "engine/base/errors.h"
 #include "engine/planner/choice.h"
@@ -14,6 +15,15 @@ namespace duet {
 // What keeps a queued job from starting. The numbers go on the wire.
 enum class QueueReason : std::uint8_t { kLane, kOwnMemory, kPeersMemory, kKeys };
 inline constexpr std::size_t kQueueReasonCount = 4;
+
+// What a job runs with.
+struct JobMeans {
+  Lane& lane;
+  TaskId task;
+  JobSupply& supply;
+  Threads threads;
+  JobLanes* shard_lanes;  // Null for a short job.
+};
 
 class Work {
  public:
@@ -31,7 +41,7 @@ class Work {
   // Returns false if the job has ended meanwhile. After true, either Run returns or Fail is called.
   virtual bool Start() = 0;
   // Runs the job through to both sides' end of task.
-  virtual void Run(Lane& lane, const TaskId& task, JobSupply& supply) = 0;
+  virtual void Run(const JobMeans& means) = 0;
   virtual void Fail(const Error& cause) = 0;
 
   // A long job never takes the last lane, and refills do not pause for it.

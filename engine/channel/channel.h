@@ -14,6 +14,12 @@ struct Traffic {
   std::uint64_t flights = 0;  // Runs of bytes in one direction. An exchange or a stream is one.
 
   std::uint64_t round_trips() const { return DivideRoundingUp(flights, 2); }
+  Traffic& operator+=(const Traffic& later) {
+    bytes_sent += later.bytes_sent;
+    bytes_received += later.bytes_received;
+    flights += later.flights;
+    return *this;
+  }
 };
 
 class Channel {

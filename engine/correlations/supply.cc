@@ -159,6 +159,18 @@ std::uint64_t Demand::MemoryInRefill() const {
   return 3 * info.Units(step) * info.unit_bytes + ots + generators + kScratch;
 }
 
+void Supply::HandOut(Kind kind, std::uint64_t wanted, SizeOfBlock size_of, UseRun use) {
+  for (ItemRun& run = next_[kind]; wanted > 0; wanted -= run.count) {
+    if (!run.block) run.block = std::make_shared<const Correlations>(Take(kind));
+    const std::size_t size = size_of(*run.block);
+    run.count = std::min<std::uint64_t>(wanted, size - run.first);
+    use(run);
+    run.place += run.count;
+    run.first = (run.first + run.count) % size;
+    if (run.first == 0) run.block.reset();
+  }
+}
+
 // A field's extension is used if the state has it, even where it would not be worth starting.
 bool UsesGeneratorState(std::span<const Demand> demands) {
   return std::ranges::any_of(demands, [](const Demand& demand) { return demand.uses_ferret() || MayExtend(demand); });

@@ -1,11 +1,14 @@
 // Where a running job gets its correlations.
 #pragma once
 
+#include <absl/functional/function_ref.h>
+
 #include <algorithm>
 #include <array>
 #include <cstdint>
-#include <optional>
+#include <memory>
 #include <span>
+#include <utility>
 #include <variant>
 
 #include "engine/correlations/kinds.h"
@@ -91,29 +94,33 @@ class Supply {
   // left of a block waits for the next call, since a job's demand has no spare items.
   template <typename Items>
   void Use(Kind kind, std::uint64_t wanted, const auto& use) {
-    auto& [block, used, handed_out] = open_[kind];
-    for (std::uint64_t done = 0; done < wanted;) {
-      if (!block) block = Take(kind);
-      const Items& items = std::get<Items>(*block);
-      const std::uint64_t count = std::min<std::uint64_t>(wanted - done, items.size() - used);
-      use(items, used, done, count);
-      done += count;
-      handed_out += count;
-      used = (used + count) % items.size();
-      if (used == 0) block.reset();
-    }
+    std::uint64_t done = 0;
+    HandOut(
+        kind, wanted, [](const Correlations& block) -> std::size_t { return std::get<Items>(block).size(); },
+        [&](const ItemRun& run) {
+          in_use_[kind] = run.place;
+          use(std::get<Items>(*run.block), run.first, std::exchange(done, done + run.count), run.count);
+        });
   }
 
-  // By Use, before the run that it is now handing out. The peer has the same count of the counterpart kind.
-  std::uint64_t HandedOut(Kind kind) const { return open_[kind].handed_out; }
+  // By Use in the whole job, before the run that it is now handing out. The peer has the same count of the counterpart
+  // kind.
+  std::uint64_t HandedOut(Kind kind) const { return in_use_[kind]; }
+
+  // What Use is made of.
+  struct ItemRun {
+    std::shared_ptr<const Correlations> block;
+    std::size_t first = 0;  // In the block.
+    std::uint64_t count = 0;
+    std::uint64_t place = 0;  // Of the first, among all the job's items of the kind.
+  };
+  using SizeOfBlock = std::size_t (*)(const Correlations&);
+  using UseRun = absl::FunctionRef<void(const ItemRun&)>;
+  virtual void HandOut(Kind kind, std::uint64_t wanted, SizeOfBlock size_of, UseRun use);
 
  private:
-  struct OpenBlock {
-    std::optional<Correlations> block;
-    std::size_t used = 0;
-    std::uint64_t handed_out = 0;
-  };
-  ByKind<OpenBlock> open_;
+  ByKind<ItemRun> next_;
+  ByKind<std::uint64_t> in_use_;
 };
 
 }  // namespace duet

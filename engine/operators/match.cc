@@ -28,7 +28,8 @@ SetSession SessionOfSets(const Exchange& exchange, std::uint64_t number) {
           .supply = context.supply,
           .task = context.task,
           .number = number,
-          .tick = exchange.clear.tick()};
+          .tick = exchange.clear.tick(),
+          .threads = context.threads};
 }
 
 void ReleaseTags(const Context& context) {

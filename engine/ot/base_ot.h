@@ -15,14 +15,12 @@
 #include <cstddef>
 #include <functional>
 
+#include "engine/base/threads.h"
 #include "engine/channel/channel.h"
 #include "engine/crypto/stream.h"
 #include "engine/ot/keys.h"
 
 namespace duet {
-
-// Calls `step` once for every index below `count`, on any threads, and passes on an exception from it.
-using ParallelFor = std::function<void(std::size_t count, const std::function<void(std::size_t)>& step)>;
 
 enum class BaseOt : std::uint8_t { kSemiHonest, kMalicious };
 

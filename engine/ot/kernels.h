@@ -25,7 +25,7 @@ struct LeafRun {
 // of the two. The children of node j of a level of n are nodes j and n + j of the next.
 struct TreeRun {
   Block key;  // The key of the trees' hash.
-  std::size_t depth;
+  std::size_t depth;  // At least 5, except in the portable kernel.
   std::size_t trees;
   Block* words;   // `depth` for each tree. The first is the left node of level 1.
   Block* leaves;  // 2^depth for each tree.

@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "engine/crypto/aes_x86.h"
@@ -48,8 +50,6 @@ void ExpandLeaves(const LeafRun& run, const Block* masks) {
   masks != nullptr ? ExpandDigits<true>(run, masks) : ExpandDigits<false>(run, masks);
 }
 
-Block FirstLane(Vector v) { return {v[0], v[1]}; }
-
 // Two siblings of a level, after the fix that the level above left for this one to apply.
 template <bool kPunctured>
 [[gnu::always_inline]] inline std::array<Vector, 2> Mended(Vector left, Vector right, Vector fix) {
@@ -61,23 +61,45 @@ template <bool kPunctured>
   return (hidden ^ mixed) & Broadcast({~1ULL, ~0ULL});
 }
 
-// Grows a level of n nodes that is too narrow to fill a vector, and returns the XOR of its left children. Every lane
-// does the same work.
-template <bool kPunctured>
-[[gnu::always_inline]] inline Block GrowNarrowLevel(const KeySchedule& schedule, Block* nodes, std::size_t n,
-                                                    Vector fix) {
-  Block sum{};
-  for (std::size_t j = 0; j < n / 2; ++j) {
-    const auto parents = Mended<kPunctured>(Broadcast(nodes[j]), Broadcast(nodes[n / 2 + j]), fix);
-    const std::array mixed = {Sigma(parents[0]), Sigma(parents[1])};
+// The levels of a tree that have fewer nodes than this cannot keep AES busy, so each lane grows them for another tree.
+constexpr std::size_t kNarrowNodes = kInFlight * kLanes;
+using NarrowNodes = std::array<Vector, kNarrowNodes>;
+
+// Grows the level of kNodes nodes, and returns the XOR of its left children.
+template <bool kPunctured, std::size_t kNodes>
+[[gnu::always_inline]] inline Vector GrowNarrowLevel(const KeySchedule& schedule, NarrowNodes& nodes, Vector fix) {
+  constexpr std::size_t kAtOnce = std::min(kNodes, kInFlight);
+  for (std::size_t j = 0; j < kNodes / 2; ++j) {
+    const auto parents = Mended<kPunctured>(nodes[j], nodes[kNodes / 2 + j], fix);
+    nodes[j] = parents[0];
+    nodes[kNodes / 2 + j] = parents[1];
+  }
+  Vector sum{};
+  for (std::size_t first = 0; first < kNodes; first += kAtOnce) {
+    std::array<Vector, kAtOnce> mixed;
+    for (std::size_t i = 0; i < kAtOnce; ++i) mixed[i] = Sigma(nodes[first + i]);
     const auto hidden = schedule.Encrypt(mixed);
-    for (std::size_t side = 0; side < 2; ++side) {
-      const Vector left = LeftChild(mixed[side], hidden[side]);
-      sum ^= nodes[side * n / 2 + j] = FirstLane(left);
-      nodes[n + side * n / 2 + j] = FirstLane(left ^ parents[side]);
+    for (std::size_t i = 0; i < kAtOnce; ++i) {
+      const Vector left = LeftChild(mixed[i], hidden[i]);
+      nodes[kNodes + first + i] = nodes[first + i] ^ left;
+      sum ^= nodes[first + i] = left;
     }
   }
   return sum;
+}
+
+// Grows the narrow levels from kLevel on, and returns the fix that they leave. `words_at` takes a level, and gives a
+// function from a lane to its word.
+template <bool kPunctured, std::size_t kLevel = 1>
+[[gnu::always_inline]] inline Vector GrowNarrowLevels(const KeySchedule& schedule, NarrowNodes& nodes,
+                                                      const auto& words_at, Vector fix) {
+  if constexpr ((1U << kLevel) == kNarrowNodes) {
+    return fix;
+  } else {
+    const Vector sum = GrowNarrowLevel<kPunctured, 1U << kLevel>(schedule, nodes, fix);
+    if (!kPunctured) Scatter(words_at(kLevel), sum);
+    return GrowNarrowLevels<kPunctured, kLevel + 1>(schedule, nodes, words_at, sum ^ Gather(words_at(kLevel)));
+  }
 }
 
 // Grows a wide level of n nodes, and returns the XOR of its left children. Each batch of nodes is made ready between
@@ -116,30 +138,47 @@ template <bool kPunctured>
   return XorOfLanes(sums);
 }
 
+// Grows one tree from its narrow levels on.
+template <bool kPunctured>
+[[gnu::always_inline]] inline void GrowWideLevels(const KeySchedule& schedule, std::size_t depth, Block* words,
+                                                  Block* nodes, Vector fix) {
+  for (std::size_t level = std::countr_zero(kNarrowNodes); level < depth; ++level) {
+    const Block sum = GrowWideLevel<kPunctured>(schedule, nodes, std::size_t{1} << level, fix);
+    if (kPunctured) fix = Broadcast(sum ^ words[level]);
+    if (!kPunctured) words[level] = sum;
+  }
+  const std::size_t half = std::size_t{1} << (depth - 1);
+  for (std::size_t j = 0; kPunctured && j < half; j += kLanes) {
+    const auto leaves = Mended<true>(Load(nodes + j), Load(nodes + half + j), fix);
+    Store(nodes + j, leaves[0]);
+    Store(nodes + half + j, leaves[1]);
+  }
+}
+
+// Lanes past the last tree repeat it.
 template <bool kPunctured>
 void Grow(const TreeRun& run, const Block& offset) {
   const KeySchedule schedule(Broadcast(run.key));
   const std::size_t depth = run.depth;
-  const std::size_t half = std::size_t{1} << (depth - 1);
-  for (std::size_t tree = 0; tree < run.trees; ++tree) {
-    Block* const words = run.words + tree * depth;
-    Block* const nodes = run.leaves + (tree << depth);
-    nodes[0] = words[0];
-    nodes[1] = words[0] ^ offset;
-    Vector fix{};
-    for (std::size_t level = 1; level < depth; ++level) {
-      const std::size_t n = std::size_t{1} << level;
-      const Block sum = n < kInFlight * kLanes ? GrowNarrowLevel<kPunctured>(schedule, nodes, n, fix)
-                                               : GrowWideLevel<kPunctured>(schedule, nodes, n, fix);
-      if (kPunctured) fix = Broadcast(sum ^ words[level]);
-      if (!kPunctured) words[level] = sum;
-    }
-    for (std::size_t j = 0; kPunctured && j < half; j += kLanes) {
-      const auto leaves = Mended<true>(Load(nodes + j), Load(nodes + half + j), fix);
-      Store(nodes + j, leaves[0]);
-      Store(nodes + half + j, leaves[1]);
+  NarrowNodes narrow;
+  alignas(Vector) std::array<Block, kLanes> fixes;
+  for (std::size_t first = 0; first < run.trees; first += kLanes) {
+    const auto tree_of = [&](std::size_t lane) { return std::min(first + lane, run.trees - 1); };
+    const auto words_at = [&](std::size_t level) {
+      return [&, level](std::size_t lane) { return run.words + tree_of(lane) * depth + level; };
+    };
+    narrow[0] = Gather(words_at(0));
+    narrow[1] = narrow[0] ^ Broadcast(offset);
+    Store(fixes.data(), GrowNarrowLevels<kPunctured>(schedule, narrow, words_at, Vector{}));
+    for (std::size_t j = 0; j < kNarrowNodes; ++j)
+      Scatter([&](std::size_t lane) { return run.leaves + (tree_of(lane) << depth) + j; }, narrow[j]);
+    for (std::size_t tree = first; tree < std::min(first + kLanes, run.trees); ++tree) {
+      GrowWideLevels<kPunctured>(schedule, depth, run.words + tree * depth, run.leaves + (tree << depth),
+                                 Broadcast(fixes[tree - first]));
     }
   }
+  Wipe(&narrow, sizeof(narrow));
+  Wipe(&fixes, sizeof(fixes));
 }
 
 // AES draws each column some way ahead of its use, while the fetches of earlier ones wait for the cache.

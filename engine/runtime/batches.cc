@@ -11,11 +11,14 @@ constexpr std::uint64_t kSlicedBatchBytes = 8 * kMiB;
 
 }  // namespace
 
-std::uint64_t MostSlicedRows(const WiredCircuit& part) {
+std::uint64_t SlicedBitsOfRow(const WiredCircuit& part) {
   const CompiledCircuit& circuit = *part.circuit;
-  const std::uint64_t bits = circuit.slots + circuit.outputs.size() + kBitsPerOpenAnd * circuit.widest +
-                             std::uint64_t{64} * RoomOf(part.tape).words;
-  return std::max<std::uint64_t>(8 * kSlicedBatchBytes / bits / 64, 1) * 64;
+  return circuit.slots + circuit.outputs.size() + kBitsPerOpenAnd * circuit.widest +
+         std::uint64_t{64} * RoomOf(part.tape).words;
+}
+
+std::uint64_t MostSlicedRows(const WiredCircuit& part) {
+  return std::max<std::uint64_t>(8 * kSlicedBatchBytes / SlicedBitsOfRow(part) / 64, 1) * 64;
 }
 
 std::uint64_t BatchRows(const Operator& op, const Batching& batching) {
@@ -49,8 +52,7 @@ Sequence<EqualBatches> EqualBatchesOf(const Operator& op, Batching batching) {
 Sequence<Batch> BatchesOf(const Operator& op, Batching batching) {
   Sequence<EqualBatches> all = EqualBatchesOf(op, batching);
   while (const std::optional<EqualBatches> batches = all.Next()) {
-    const std::uint64_t rows = batches->rows_each();
-    for (std::uint64_t done = 0; done < batches->all.rows; done += rows) co_yield batches->all.Part(done, rows);
+    for (std::uint64_t place = 0; place < batches->times; ++place) co_yield batches->At(place);
   }
 }
 

@@ -18,6 +18,7 @@ struct Batching {
 // For circuits that hold a wire of 64 rows in a word. While a level's ANDs are opened, each takes three bits for its
 // triple, two for each side's message, and one for its second operand.
 inline constexpr std::uint64_t kBitsPerOpenAnd = 8;
+std::uint64_t SlicedBitsOfRow(const WiredCircuit& part);
 std::uint64_t MostSlicedRows(const WiredCircuit& part);
 inline constexpr Batching kSlicedBatching = {MostSlicedRows, false};
 
@@ -31,6 +32,7 @@ struct EqualBatches {
   std::uint64_t times;
 
   std::uint64_t rows_each() const { return all.rows / times; }
+  Batch At(std::uint64_t place) const { return all.Part(place * rows_each(), rows_each()); }
 };
 Sequence<EqualBatches> EqualBatchesOf(const Operator& op, Batching batching);
 Sequence<Batch> BatchesOf(const Operator& op, Batching batching);

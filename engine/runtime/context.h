@@ -3,9 +3,11 @@
 
 #include <cstdint>
 
+#include "engine/base/threads.h"
 #include "engine/channel/channel.h"
 #include "engine/correlations/supply.h"
 #include "engine/crypto/stream.h"
+#include "engine/runtime/shard_lanes.h"
 #include "engine/values/signature.h"
 
 namespace duet {
@@ -16,7 +18,7 @@ class Observer {
 
   // Called every few milliseconds of work with the work done so far. Throws to stop the job.
   virtual void Progress(std::uint64_t work) = 0;
-  // Called as often during work in the clear. Throws to stop the job.
+  // Called as often during work in the clear, from any thread. Throws to stop the job.
   virtual void CheckStop() = 0;
   // Called before the first byte from which the peer can learn an output. Throws to stop the job.
   virtual void Releasing() = 0;
@@ -31,6 +33,8 @@ struct Context {
   Channel& peer;
   Supply& supply;
   Observer& observer;
+  Threads threads;
+  ShardLanes* shard_lanes = nullptr;  // Null on both sides or on neither.
 };
 
 }  // namespace duet

@@ -9,6 +9,12 @@
 
 namespace duet {
 
+// The most shards that a job gains from running at once.
+struct ShardsWanted {
+  std::size_t for_round_trips = 1;  // Which overlap, even on one core.
+  std::size_t for_cores = 1;        // If each has a core.
+};
+
 // For one party, and known before anything is sent. Gates and bytes are exact, but for Ferret's; bytes are before TLS.
 struct Cost {
   std::uint64_t and_gates = 0;
@@ -18,6 +24,7 @@ struct Cost {
   std::uint64_t received = 0;
   std::uint64_t flights = 0;  // Messages that must each arrive before the next leaves.
   std::uint64_t memory = 0;   // At most; without the inputs and the supply's blocks.
+  ShardsWanted shards;
   std::vector<Demand> demands;
   KeyDomain domain = KeyDomain::kSemiHonest;  // Of the keys that the job runs under.
 

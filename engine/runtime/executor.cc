@@ -14,6 +14,27 @@ Column& SharesIn(const Plan& plan, RegisterId id, Values& shares) {
   return column ? *column : column.emplace(plan.registers[id].bits, true, plan.registers[id].rows);
 }
 
+// Makes and releases the registers as it goes.
+Sequence<EqualBatches> EqualJointBatches(const Plan& plan, Batching batching, Machine& machine,
+                                         OnMessages on_messages) {
+  for (std::size_t index = 0; index < plan.operators.size(); ++index) {
+    const PlannedOperator& planned = plan.operators[index];
+    const std::uint64_t batch_rows = BatchRows(*planned.op, batching);
+    for (const RegisterId id : planned.makes) {
+      const Register& made = plan.registers[id];
+      if (IsInMachine(made.representation)) machine.Allocate(id, made.bits, RowsHeld(made, batch_rows));
+    }
+    Sequence<EqualBatches> all = EqualBatchesOf(*planned.op, batching);
+    while (const std::optional<EqualBatches> batches = all.Next()) {
+      if (batches->all.step->joint.circuit != nullptr) co_yield *batches;
+    }
+    if (planned.op->sends_messages()) on_messages(index);
+    for (const RegisterId id : planned.releases) {
+      if (IsInMachine(plan.registers[id].representation)) machine.Release(id);
+    }
+  }
+}
+
 }  // namespace
 
 Values RunOperators(const Plan& plan, const Batching& batching, Machine& machine, LocalInputStream& local_inputs,
@@ -46,29 +67,26 @@ void RefuseMessages(std::size_t index) {
 
 void RunCircuits(const Plan& plan, const Batching& batching, Machine& machine, const OnShares& on_shares,
                  const OnMessages& on_messages) {
-  JointBatches(plan, batching, machine, on_messages).ForEach([&](const Batch& batch) {
-    LoadBatch(batch, machine);
-    machine.Run();
-    StoreBatch(plan, batch, machine, on_shares);
+  EqualJointBatches(plan, batching, machine, on_messages).ForEach([&](const EqualBatches& batches) {
+    for (std::uint64_t done = 0, count = 0; done < batches.times; done += count) {
+      count = machine.BeginGroup(batches.At(done), batches.times - done);
+      for (std::uint64_t place = 0; place < count; ++place) {
+        machine.Select(place);
+        LoadBatch(batches.At(done + place), machine);
+      }
+      machine.Run();
+      for (std::uint64_t place = 0; place < count; ++place) {
+        machine.Select(place);
+        StoreBatch(plan, batches.At(done + place), machine, on_shares);
+      }
+    }
   });
 }
 
-Sequence<Batch> JointBatches(const Plan& plan, Batching batching, Machine& machine, OnMessages on_messages) {
-  for (std::size_t index = 0; index < plan.operators.size(); ++index) {
-    const PlannedOperator& planned = plan.operators[index];
-    const std::uint64_t batch_rows = BatchRows(*planned.op, batching);
-    for (const RegisterId id : planned.makes) {
-      const Register& made = plan.registers[id];
-      if (IsInMachine(made.representation)) machine.Allocate(id, made.bits, RowsHeld(made, batch_rows));
-    }
-    Sequence<Batch> batches = BatchesOf(*planned.op, batching);
-    while (const std::optional<Batch> batch = batches.Next()) {
-      if (batch->step->joint.circuit != nullptr) co_yield *batch;
-    }
-    if (planned.op->sends_messages()) on_messages(index);
-    for (const RegisterId id : planned.releases) {
-      if (IsInMachine(plan.registers[id].representation)) machine.Release(id);
-    }
+Sequence<Batch> JointBatches(const Plan& plan, Batching batching, Machine& machine) {
+  Sequence<EqualBatches> all = EqualJointBatches(plan, batching, machine, RefuseMessages);
+  while (const std::optional<EqualBatches> batches = all.Next()) {
+    for (std::uint64_t place = 0; place < batches->times; ++place) co_yield batches->At(place);
   }
 }
 

@@ -30,8 +30,7 @@ void RunCircuits(const Plan& plan, const Batching& batching, Machine& machine, c
                  const OnMessages& on_messages = RefuseMessages);
 
 // The steps of RunCircuits, for a machine that pauses within a batch. JointBatches makes and releases the registers.
-Sequence<Batch> JointBatches(const Plan& plan, Batching batching, Machine& machine,
-                             OnMessages on_messages = RefuseMessages);
+Sequence<Batch> JointBatches(const Plan& plan, Batching batching, Machine& machine);
 void LoadBatch(const Batch& batch, Machine& machine);
 void StoreBatch(const Plan& plan, const Batch& batch, Machine& machine, const OnShares& on_shares);
 

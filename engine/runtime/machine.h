@@ -15,6 +15,11 @@ class Machine {
   virtual void Allocate(RegisterId id, std::uint32_t bits, std::uint64_t rows) = 0;
   virtual void Release(RegisterId id) = 0;
 
+  // Of the `most` equal batches of one pass from `first` on, returns how many it takes as a group. Each of those is
+  // loaded after a Select, one Run runs them all, and each is stored after another Select.
+  virtual std::uint64_t BeginGroup(const Batch& /*first*/, std::uint64_t /*most*/) { return 1; }
+  virtual void Select(std::uint64_t /*place*/) {}
+
   virtual void Begin(const WiredCircuit& part, std::uint64_t rows) = 0;
   // Comes with Begin, for a machine whose gates read and write registers themselves.
   virtual void Locate(const Batch& /*batch*/) {}

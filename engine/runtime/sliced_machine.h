@@ -22,16 +22,13 @@ class SlicedMachine : public Machine {
   void Read(RegisterId id, std::uint32_t bit, const RowRun& run, Slot slot, std::uint64_t row) override {
     registers_[id].Read(bit, run, slots_[slot], row);
   }
-  void Run() override { RunGates(*part_->circuit, *this); }
+  void Run() override { RunGates(*part_->circuit, slots_); }
   void Write(Slot slot, RegisterId id, std::uint32_t bit, const RowRun& run) override {
     registers_[id].Write(bit, run, slots_[slot]);
   }
   void Share(Slot slot, std::uint64_t* words) override { std::copy_n(slots_[slot], slots_.stride(), words); }
 
-  // For RunGates.
-  void Xor(std::span<const SlotGate> gates) { slots_.Xor(gates); }
-  virtual void And(std::span<const SlotGate> gates) { slots_.And(gates); }
-
+ protected:
   const WiredCircuit& part() const { return *part_; }
   std::uint64_t rows() const { return rows_; }
   // The bits past the last row hold anything.

@@ -17,7 +17,9 @@ namespace {
 constexpr std::uint32_t kLabelParts = 3;
 constexpr std::uint32_t kWordsOfPart = 2;
 constexpr std::array kHalvesOfPart = {&Block::low, &Block::high};
-constexpr GroupingOptions kStrongGrouping = {.fingerprints = &KeyHash::StrongFingerprints};
+GroupingOptions StrongGrouping(const SetSession& session) {
+  return {.fingerprints = &KeyHash::StrongFingerprints, .threads = session.threads};
+}
 
 TagListCode CodeOfCheckedIntersection(const SetShape& shape) { return {shape.table_rows, kBlockBits}; }
 
@@ -196,7 +198,7 @@ SharedRows CheckedIntersectAsQuerier(const SetSession& session, const SetShape& 
   RequireRows(keys, shape.keys);
   SetCoins coins(session);
   const KeyHash hash(coins.Toss());
-  GroupedKeys groups(keys, hash, kStrongGrouping, session.tick);
+  GroupedKeys groups(keys, hash, StrongGrouping(session), session.tick);
   KeysInStore located(groups.TakeFingerprints(), hash, layout, session.tick);
   SendStoreOfLabels(session, layout, located);
 
@@ -216,7 +218,7 @@ void CheckedIntersectAsTable(const SetSession& session, const SetShape& shape, c
   RequireRows(keys, shape.table_rows);
   SetCoins coins(session);
   const KeyHash hash(coins.Toss());
-  SecretArray<Block> fingerprints = GroupedKeys(keys, hash, kStrongGrouping, session.tick).TakeFingerprints();
+  SecretArray<Block> fingerprints = GroupedKeys(keys, hash, StrongGrouping(session), session.tick).TakeFingerprints();
   KeysInStore located(std::move(fingerprints), hash, layout, session.tick);
   ChosenVoleKeys voles(session, VoleChecks::kChecked, kWordsOfPart);
   const auto receive = [&](std::uint32_t /*segment*/, std::uint32_t /*part*/, std::span<Block> cells) {

@@ -22,6 +22,7 @@ namespace duet {
 struct GroupingOptions {
   bool shuffles_groups = false;  // Otherwise a group's rows stay in their order.
   decltype(&KeyHash::Fingerprints) fingerprints = &KeyHash::Fingerprints;
+  Threads threads;  // For the sort.
 };
 
 template <template <typename> class Array>
@@ -32,10 +33,11 @@ class GroupedRows {
   static constexpr std::uint64_t kBytesPerRow = 9;
 
   // `tick` must outlive it.
-  GroupedRows(const ClearRows& keys, const KeyHash& hash, GroupingOptions options, const std::function<void()>& tick)
+  GroupedRows(const ClearRows& keys, const KeyHash& hash, const GroupingOptions& options,
+              const std::function<void()>& tick)
       : tick_(tick), rows_(keys.rows()) {
     Array<SortRecord> records = Records(keys, hash, options);
-    SortRecords(records, 0, rows_, tick_);
+    SortRecordsOn(options.threads, records, rows_, tick_);
     Unpack(records);
   }
 
@@ -120,7 +122,7 @@ class GroupedRows {
   }
 
   // By label. What orders equal keys is independent of the labels, so the sort starts from a uniformly random order.
-  Array<SortRecord> Records(const ClearRows& keys, const KeyHash& hash, GroupingOptions options) {
+  Array<SortRecord> Records(const ClearRows& keys, const KeyHash& hash, const GroupingOptions& options) {
     const Array<RowLabel> ties = RandomLabels<Array>(options.shuffles_groups ? rows_ : 0, coins_);
     Array<SortRecord> records(rows_);
     SecretArray<Block> batch(kSetBatch);

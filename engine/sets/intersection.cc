@@ -36,7 +36,7 @@ SharedRows IntersectAsQuerier(const SetSession& session, const SetShape& shape, 
   const BinParameters parameters = ParametersOfIntersection(shape);
   RequireRows(keys, shape.keys);
   const KeyHash hash(SetCoins(session).Toss());
-  GroupedKeys groups(keys, hash, {}, session.tick);
+  GroupedKeys groups(keys, hash, {.threads = session.threads}, session.tick);
   SecretArray<std::uint32_t> places(0);
   const SecretArray<Block> by_bin = [&] {
     const SecretArray<Block> by_place = groups.TakeFingerprints();
@@ -66,9 +66,11 @@ void IntersectAsTable(const SetSession& session, const SetShape& shape, const Cl
   const BinParameters parameters = ParametersOfIntersection(shape);
   RequireRows(keys, shape.table_rows);
   const KeyHash hash(SetCoins(session).Toss());
-  const SecretArray<Block> fingerprints = GroupedKeys(keys, hash, {}, session.tick).TakeFingerprints();
+  const SecretArray<Block> fingerprints =
+      GroupedKeys(keys, hash, {.threads = session.threads}, session.tick).TakeFingerprints();
   TagListWriter tags(CodeOfIntersection(shape));
-  OprfKeys oprf(session, hash, parameters);
+  const OprfKeys oprf_keys(session, parameters);
+  OprfEvaluator oprf(oprf_keys, hash);
   releasing();
 
   SecretArray<KeyBins> key_bins(kSetBatch);

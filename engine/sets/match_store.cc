@@ -17,10 +17,10 @@ MatchStore::MatchStore(const SetShape& shape)
   add(&MatchShares::payloads, shape.payload_bits);
 }
 
-std::uint64_t MatchStore::bytes() const {
+std::uint64_t MatchStore::segment_bytes() const {
   std::uint64_t of_segment = 0;
   for (const ValueWord& word : words_) of_segment += DivideRoundingUp(layout_.cells() * word.bits, 8);
-  return layout_.segments * of_segment;
+  return of_segment;
 }
 
 MatchShares MatchStore::ZeroShares() const {
@@ -38,13 +38,15 @@ void MatchStore::Locate(const KeyHash& hash, const std::uint32_t* bins, std::spa
   hash.ToBands({bands, fingerprints.size()}, layout_.width);
 }
 
-void MatchStore::AppendCells(const ValueWord& word, BandCells& cells, std::vector<std::uint8_t>& burst) {
-  message_.Reset(layout_.cells() * word.bits);
+MutableBytes MatchStore::PutCells(const ValueWord& word, BandCells& cells, BitStream& scratch,
+                                  MutableBytes room) const {
+  scratch.Reset(layout_.cells() * word.bits);
   {
-    BitStream::Writer writer(message_);
+    BitStream::Writer writer(scratch);
     for (const std::uint64_t cell : cells.words()) writer.Put(cell, word.bits);
   }
-  burst.insert(burst.end(), message_.bytes().begin(), message_.bytes().end());
+  std::ranges::copy(scratch.bytes(), room.begin());
+  return room.subspan(scratch.bytes().size());
 }
 
 void MatchStore::ReceiveCells(Channel& peer, const ValueWord& word, BandCells& cells) {

@@ -28,10 +28,9 @@ class MatchStore {
   const BinParameters& parameters() const { return parameters_; }
   const BandLayout& layout() const { return layout_; }
   std::span<const ValueWord> words() const { return words_; }
-  std::uint64_t bytes() const;
-  std::uint64_t burst_bytes() const {
-    return bytes() / layout_.segments * std::min(layout_.segments, kSegmentsPerBurst);
-  }
+  std::uint64_t segment_bytes() const;
+  std::uint64_t bytes() const { return segment_bytes() * layout_.segments; }
+  std::uint64_t burst_bytes() const { return segment_bytes() * std::min(layout_.segments, kSegmentsPerBurst); }
   MatchShares ZeroShares() const;
 
   // The entries lie in the order of their bins, so the querier reads each segment once, as it comes.
@@ -42,7 +41,8 @@ class MatchStore {
   void Locate(const KeyHash& hash, const std::uint32_t* bins, std::span<const Block> fingerprints,
               std::uint32_t* starts, Block* bands) const;
 
-  void AppendCells(const ValueWord& word, BandCells& cells, std::vector<std::uint8_t>& burst);
+  // Writes the message to the start of `room`, and returns the rest.
+  MutableBytes PutCells(const ValueWord& word, BandCells& cells, BitStream& scratch, MutableBytes room) const;
   void ReceiveCells(Channel& peer, const ValueWord& word, BandCells& cells);
 
  private:

@@ -65,18 +65,22 @@ void QueryOprf(const SetSession& session, const KeyHash& hash, std::uint32_t lab
   session.peer.Flush();
 }
 
-OprfKeys::OprfKeys(const SetSession& session, const KeyHash& hash, const BinParameters& parameters)
-    : voles_(session, VoleChecks::kAsTheKeysSay, parameters.label_words),
-      keys_(parameters.bins),
-      values_(hash, parameters.label_words) {
+OprfKeys::OprfKeys(const SetSession& session, const BinParameters& parameters)
+    : label_words_(parameters.label_words),
+      voles_(session, VoleChecks::kAsTheKeysSay, label_words_),
+      keys_(parameters.bins) {
   for (std::size_t done = 0; done < keys_.size(); done += kLabelsPerMessage)
     voles_.Receive(std::span(keys_).subspan(done, std::min(kLabelsPerMessage, keys_.size() - done)));
 }
 
-OprfValues& OprfKeys::ValuesAt(const std::uint32_t* bins, std::span<const Block> fingerprints) {
-  const std::span<Block> points = std::span(points_).first(fingerprints.size());
+void OprfKeys::PointsAt(const std::uint32_t* bins, std::span<const Block> fingerprints, std::span<Block> points) const {
   for (std::size_t i = 0; i < points.size(); ++i) points[i] = keys_[bins[i]];
   voles_.AddProducts(points, fingerprints);
+}
+
+OprfValues& OprfEvaluator::ValuesAt(const std::uint32_t* bins, std::span<const Block> fingerprints) {
+  const std::span<Block> points = std::span(points_).first(fingerprints.size());
+  keys_.PointsAt(bins, fingerprints, points);
   values_.Set(bins, fingerprints.data(), points);
   return values_;
 }

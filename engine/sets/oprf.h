@@ -54,14 +54,28 @@ void QueryOprf(const SetSession& session, const KeyHash& hash, std::uint32_t lab
 class OprfKeys {
  public:
   // Receives the querier's message.
-  OprfKeys(const SetSession& session, const KeyHash& hash, const BinParameters& parameters);
+  OprfKeys(const SetSession& session, const BinParameters& parameters);
+
+  std::uint32_t label_words() const { return label_words_; }
+  // key[bin] + label * delta, for each of the fingerprints.
+  void PointsAt(const std::uint32_t* bins, std::span<const Block> fingerprints, std::span<Block> points) const;
+
+ private:
+  const std::uint32_t label_words_;
+  ChosenVoleKeys voles_;
+  SecretArray<Block> keys_;
+};
+
+// F at the table's owner, for one thread.
+class OprfEvaluator {
+ public:
+  OprfEvaluator(const OprfKeys& keys, const KeyHash& hash) : keys_(keys), values_(hash, keys.label_words()) {}
 
   // Of up to one batch. They last until the next call.
   OprfValues& ValuesAt(const std::uint32_t* bins, std::span<const Block> fingerprints);
 
  private:
-  ChosenVoleKeys voles_;
-  SecretArray<Block> keys_;
+  const OprfKeys& keys_;
   SecretArray<Block> points_{kSetBatch};
   OprfValues values_;
 };

@@ -2,11 +2,14 @@
 // the same distribution whatever they hold.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <utility>
+#include <vector>
 
+#include "engine/base/threads.h"
 #include "engine/crypto/random_labels.h"
 
 namespace duet {
@@ -60,6 +63,29 @@ void SortRecords(auto& records, std::size_t first, std::size_t end, const std::f
     }
   }
   SortByInsertion(records, first, end);
+}
+
+// The same sort. Its first partitions leave several pieces for each thread.
+void SortRecordsOn(const Threads& threads, auto& records, std::size_t count, const std::function<void()>& tick) {
+  constexpr std::size_t kWorthAThread = 1 << 15;
+  constexpr std::size_t kPiecesForThread = 4;
+  struct Range {
+    std::size_t first = 0;
+    std::size_t end = 0;
+  };
+  std::vector<Range> pieces = {{0, count}};
+  while (threads.count > 1 && pieces.size() < std::min(kPiecesForThread * threads.count, count / kWorthAThread)) {
+    std::vector<Range> halves(2 * pieces.size());
+    threads.for_each(pieces.size(), [&](std::size_t i) {
+      const auto [first, end] = halves[2 * i] = pieces[i];
+      if (end - first < kWorthAThread) return;
+      tick();
+      halves[2 * i].end = PartitionRecords(records, first, end);
+      halves[2 * i + 1] = {halves[2 * i].end + 1, end};
+    });
+    pieces = std::move(halves);
+  }
+  threads.for_each(pieces.size(), [&](std::size_t i) { SortRecords(records, pieces[i].first, pieces[i].end, tick); });
 }
 
 }  // namespace duet

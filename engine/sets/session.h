@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 
+#include "engine/base/threads.h"
 #include "engine/channel/channel.h"
 #include "engine/correlations/supply.h"
 #include "engine/crypto/stream.h"
@@ -20,6 +21,7 @@ struct SetSession {
   TaskId task;
   std::uint64_t number;        // It differs for each operator of the job.
   std::function<void()> tick;  // It is called every few milliseconds of long work, and may throw.
+  Threads threads;             // Any of which may call `tick`.
 };
 
 struct SetShape {

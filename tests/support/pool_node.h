@@ -77,7 +77,9 @@ class TakingWork final : public Work {
   bool Start() override { return !started_.exchange(true); }
   void Fail(const Error& /*cause*/) override { failed_ = true; }
 
-  void Run(Lane& lane, const TaskId& /*task*/, JobSupply& supply) override {
+  void Run(const JobMeans& means) override {
+    Lane& lane = means.lane;
+    JobSupply& supply = means.supply;
     for (const Demand& demand : cost_.demands) {
       for (std::uint64_t taken = 0; taken < demand.items;) {
         Correlations block = supply.Take(demand.kind);

@@ -98,10 +98,6 @@ inline void RunBoth(Taps& taps, const std::function<void(std::size_t side, Chann
   }
 }
 
-inline void OneByOne(std::size_t count, const std::function<void(std::size_t)>& step) {
-  for (std::size_t i = 0; i < count; ++i) step(i);
-}
-
 inline TaskId NewTask() { return {Random<Digest>()}; }
 
 // From real base OTs, run once per process. Side 0 leads.

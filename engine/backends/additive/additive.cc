@@ -5,8 +5,7 @@
 #include "engine/backends/additive/exchange.h"
 #include "engine/backends/gmw/and_level.h"
 #include "engine/backends/gmw/gmw.h"
-#include "engine/runtime/executor.h"
-#include "engine/runtime/sliced_machine.h"
+#include "engine/backends/gmw/share_machine.h"
 
 namespace duet {
 namespace {
@@ -14,75 +13,78 @@ namespace {
 // What runs the tapes of the circuits whose slots are of this type.
 template <typename Word>
 struct RingUnit {
-  RingUnit(const Context& context, std::span<RingRegister> registers)
+  RingUnit(const Context& context, RingRegisters& registers)
       : words(context.party, registers), exchange(context, words) {}
 
   RingWords<Word> words;
   RingExchange<Word> exchange;
 };
 
-class MixedMachine final : public SlicedMachine {
+class MixedLevels final : public LevelRunner {
  public:
-  MixedMachine(const Plan& plan, LocalInputStream& local_inputs, const Context& context, WideAndsByOts when)
-      : SlicedMachine(plan, local_inputs, context.party == Party::k0),
-        plan_(plan),
-        context_(context),
-        ands_(plan, context, when),
-        ring_registers_(plan.registers.size()),
-        narrow_(context, ring_registers_),
-        wide_(context, ring_registers_) {}
+  MixedLevels(const WideChoice& choice, RingRegisters& registers, const Context& context, WorkDone& work)
+      : ands_(choice, context), narrow_(context, registers), wide_(context, registers), work_(work) {}
 
-  // A register of ring words has no lines of bits, so as bits it reads as zeros.
-  void Allocate(RegisterId id, std::uint32_t bits, std::uint64_t rows) override {
-    if (plan_.registers[id].representation != Representation::kRingWords)
-      return SlicedMachine::Allocate(id, bits, rows);
-    ring_registers_[id] = RingRegister(bits, rows);
-  }
-
-  void Release(RegisterId id) override {
-    SlicedMachine::Release(id);
-    ring_registers_[id] = {};
-  }
-
-  void Locate(const Batch& batch) override { batch_ = batch; }
-
-  void Run() override {
-    const RingRoom room = RoomOf(part().tape);
-    if (room.is_wide) return RunWith(wide_, room);
-    RunWith(narrow_, room);
+  void Run(const Batch& batch, BitMatrix& slots) override {
+    const RingRoom room = RoomOf(batch.step->joint.tape);
+    room.is_wide ? RunWith(wide_, room, batch, slots) : RunWith(narrow_, room, batch, slots);
   }
 
  private:
   template <typename Word>
-  void RunWith(RingUnit<Word>& unit, const RingRoom& room) {
-    unit.words.Begin(batch_, part().tape, room.slots);
-    ForEachLevel(*part().circuit, part().tape, [&](const MixedLevel& level) {
-      context_.observer.Progress(work_done_);
-      for (const Instruction& instruction : level.local) unit.words.RunLocal(instruction, slots());
-      Xor(level.xors);
-      if (!level.ands.empty() || !level.exchanged.empty()) ExchangeLevel(unit.exchange, level);
+  void RunWith(RingUnit<Word>& unit, const RingRoom& room, const Batch& batch, BitMatrix& slots) {
+    const WiredCircuit& part = batch.step->joint;
+    unit.words.Begin(batch, part.tape, room.slots);
+    ForEachLevel(*part.circuit, part.tape, [&](const MixedLevel& level) {
+      for (const Instruction& instruction : level.local) unit.words.RunLocal(instruction, slots);
+      slots.Xor(level.xors);
+      const ExchangeCost cost(level.exchanged);
+      if (!level.ands.empty() || !level.exchanged.empty()) {
+        ands_.Mask(slots, part, level.ands, batch.rows);
+        const Bytes message = unit.exchange.Mask(level.exchanged, cost, slots);
+        ands_.Exchange(message, unit.exchange.incoming());
+        ands_.Unmask(slots);
+        unit.exchange.Unmask(level.exchanged);
+      }
+      work_.Add((level.ands.size() + cost.work) * batch.rows);
     });
   }
 
-  template <typename Word>
-  void ExchangeLevel(RingExchange<Word>& exchange, const MixedLevel& level) {
-    const ExchangeCost cost(level.exchanged);
-    ands_.Mask(slots(), part(), level.ands, rows());
-    const Bytes message = exchange.Mask(level.exchanged, cost, slots());
-    ands_.Exchange(message, exchange.incoming());
-    ands_.Unmask(slots());
-    exchange.Unmask(level.exchanged);
-    work_done_ += (level.ands.size() + cost.work) * rows();
+  AndLevel ands_;
+  RingUnit<std::uint64_t> narrow_;
+  RingUnit<__uint128_t> wide_;
+  WorkDone& work_;
+};
+
+class MixedMachine final : public ShareMachine {
+ public:
+  MixedMachine(const Plan& plan, const Values& inputs, const Context& context, WideAndsByOts when)
+      : ShareMachine(plan, inputs, context), plan_(plan), choice_(plan, when) {
+    const Lock lock(rings_.mutex);
+    rings_.by_id.resize(plan.registers.size());
+  }
+
+  // A register of ring words has no lines of bits, so as bits it reads as zeros.
+  void Allocate(RegisterId id, std::uint32_t bits, std::uint64_t rows) override {
+    if (plan_.registers[id].representation != Representation::kRingWords) return ShareMachine::Allocate(id, bits, rows);
+    const Lock lock(rings_.mutex);
+    rings_.by_id[id] = RingRegister(bits, rows);
+  }
+
+  void Release(RegisterId id) override {
+    ShareMachine::Release(id);
+    const Lock lock(rings_.mutex);
+    rings_.by_id[id] = {};
+  }
+
+ private:
+  std::unique_ptr<LevelRunner> NewRunner(const Context& context, WorkDone& work) override {
+    return std::make_unique<MixedLevels>(choice_, rings_, context, work);
   }
 
   const Plan& plan_;
-  const Context& context_;
-  AndLevel ands_;
-  std::vector<RingRegister> ring_registers_;
-  RingUnit<std::uint64_t> narrow_;
-  RingUnit<__uint128_t> wide_;
-  Batch batch_{};
-  std::uint64_t work_done_ = 0;
+  const WideChoice choice_;
+  RingRegisters rings_;
 };
 
 }  // namespace
@@ -122,9 +124,7 @@ Cost Additive::Price(const Plan& plan, Party party) const {
 }
 
 Values Additive::Run(const Plan& plan, const Values& inputs, const Context& context) const {
-  LocalInputStream local_inputs = InputStreamOfShares(plan, inputs, context);
-  MixedMachine machine(plan, local_inputs, context, when_);
-  return RunOperators(plan, kSlicedBatching, machine, local_inputs, context);
+  return MixedMachine(plan, inputs, context, when_).RunPlan();
 }
 
 }  // namespace duet

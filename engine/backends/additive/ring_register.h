@@ -3,7 +3,9 @@
 
 #include <cstdint>
 #include <cstring>
+#include <vector>
 
+#include "engine/base/mutex.h"
 #include "engine/base/secret.h"
 #include "engine/values/column.h"
 #include "engine/values/row_run.h"
@@ -52,6 +54,13 @@ class RingRegister {
  private:
   std::size_t stride_ = 0;
   SecretBytes bytes_;
+};
+
+// A place for each of a plan's registers, which is empty for one that holds no ring shares. Shards take turns with
+// them, since a row's word reaches into the rows after it, and all of them add to the same sums.
+struct RingRegisters {
+  Mutex mutex;
+  std::vector<RingRegister> by_id ABSL_GUARDED_BY(mutex);
 };
 
 }  // namespace duet

@@ -94,8 +94,9 @@ template <typename Word>
 void RingWords<Word>::LoadRows(const Instruction& instruction, Word* words) {
   const Load& load = batch_.step->joint.loads.at(instruction.detail);
   ForEachPiece(load, batch_, [&](const Source& source, std::uint64_t row, const RowRun& run) {
-    if (source.kind == Source::Kind::kRegister && registers_[source.index].is_allocated()) {
-      registers_[source.index].Read(run, words + row);
+    const Lock lock(registers_.mutex);
+    if (source.kind == Source::Kind::kRegister && registers_.by_id[source.index].is_allocated()) {
+      registers_.by_id[source.index].Read(run, words + row);
     } else if (instruction.wires.empty()) {
       std::fill_n(words + row, run.count, 0);
     }
@@ -105,7 +106,8 @@ void RingWords<Word>::LoadRows(const Instruction& instruction, Word* words) {
 template <typename Word>
 void RingWords<Word>::StoreRows(const Instruction& instruction, const Word* words) {
   const Sink& sink = batch_.step->joint.sinks.at(instruction.detail);
-  RingRegister& to = registers_[sink.to];
+  const Lock lock(registers_.mutex);
+  RingRegister& to = registers_.by_id[sink.to];
   const std::uint64_t first = batch_.place.at(sink.axis);
   if (tape_[instruction.terms[0].spot].code == Opcode::kSum)
     return to.Write<Word>(0, 1, [total = to.At<Word>(0) + words[0]](std::uint64_t /*row*/) { return total; });

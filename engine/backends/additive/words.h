@@ -16,8 +16,7 @@ namespace duet {
 template <typename Word>
 class RingWords {
  public:
-  // `registers` has a place for each of the plan's, which is empty for one that holds no ring shares.
-  RingWords(Party party, std::span<RingRegister> registers) : party_(party), registers_(registers) {}
+  RingWords(Party party, RingRegisters& registers) : party_(party), registers_(registers) {}
 
   // Keeps its memory if that is enough. The contents are then anything.
   void Begin(const Batch& batch, std::span<const Instruction> tape, std::size_t slots);
@@ -42,7 +41,7 @@ class RingWords {
   void StoreRows(const Instruction& instruction, const Word* words);
 
   const Party party_;
-  const std::span<RingRegister> registers_;
+  RingRegisters& registers_;
   Batch batch_{};
   std::span<const Instruction> tape_;
   SecretVector<Word> words_;  // The slots, and then room for the sums of a linear combination.

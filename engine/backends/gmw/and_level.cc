@@ -10,15 +10,6 @@
 
 namespace duet {
 
-AndLevel::AndLevel(const Plan& plan, const Context& context, WideAndsByOts when)
-    : context_(context),
-      choice_(plan, when),
-      wide_(context),
-      level_(WidestLevel(plan, kSlicedBatching)),
-      ours_(2 * WordsFor(level_.count)),
-      theirs_(ours_.size()),
-      e_(WordsFor(level_.count)) {}
-
 void AndLevel::Price(const Plan& plan, Party party, WideAndsByOts when, Cost& cost) {
   const WideChoice choice(plan, when);
   std::uint64_t triples = 0;
@@ -51,6 +42,7 @@ void AndLevel::Mask(const BitMatrix& slots, const WiredCircuit& part, std::span<
   gates_ = gates.first(gates.size() - WideCost(wides).gates);
   rows_ = rows;
   ands_ = gates_.size() * rows;
+  if (ands_ > level_.count) MakeRoom(part.circuit->widest * rows);
   if (ands_ > 0) MaskWithTriples(slots);
   wide_message_ = wide_.Mask(slots, wides, gates.subspan(gates_.size()), rows);
 }
@@ -68,6 +60,13 @@ void AndLevel::Exchange(Bytes more_out, MutableBytes more_in) {
 void AndLevel::Unmask(BitMatrix& slots) {
   UnmaskWithTriples(slots);
   wide_.Unmask(slots);
+}
+
+void AndLevel::MakeRoom(std::uint64_t ands) {
+  level_ = BitTriples(ands);
+  ours_ = SecretArray<std::uint64_t>(2 * WordsFor(ands));
+  theirs_ = SecretArray<std::uint64_t>(ours_.size());
+  e_ = SecretArray<std::uint64_t>(WordsFor(ands));
 }
 
 void AndLevel::MaskWithTriples(const BitMatrix& slots) {

@@ -12,7 +12,8 @@ namespace duet {
 
 class AndLevel {
  public:
-  AndLevel(const Plan& plan, const Context& context, WideAndsByOts when);
+  // Both outlive it.
+  AndLevel(const WideChoice& choice, const Context& context) : context_(context), choice_(choice), wide_(context) {}
 
   // Adds the bytes, flights, correlations and memory of all of a plan's levels.
   static void Price(const Plan& plan, Party party, WideAndsByOts when, Cost& cost);
@@ -27,22 +28,23 @@ class AndLevel {
  private:
   // These are for the gates that take triples.
   static std::uint64_t MessageBytes(std::uint64_t ands) { return DivideRoundingUp(2 * ands, 8); }
+  void MakeRoom(std::uint64_t ands);
   void MaskWithTriples(const BitMatrix& slots);
   void UnmaskWithTriples(BitMatrix& slots);
   // Moves the next triples of the supply to the start of `level_`.
   void TakeTriples();
 
   const Context& context_;
-  const WideChoice choice_;
+  const WideChoice& choice_;
   WideLevel wide_;
   Bytes wide_message_;
   std::span<const SlotGate> gates_;  // Those that take triples.
   std::uint64_t rows_ = 0;
   std::uint64_t ands_ = 0;
-  BitTriples level_;
-  SecretArray<std::uint64_t> ours_;
-  SecretArray<std::uint64_t> theirs_;
-  SecretArray<std::uint64_t> e_;
+  BitTriples level_{0};
+  SecretArray<std::uint64_t> ours_{0};
+  SecretArray<std::uint64_t> theirs_{0};
+  SecretArray<std::uint64_t> e_{0};
 };
 
 }  // namespace duet

@@ -1,42 +1,49 @@
 #include "engine/backends/gmw/gmw.h"
 
-#include <algorithm>
-
 #include "engine/backends/gmw/and_level.h"
+#include "engine/backends/gmw/share_machine.h"
 #include "engine/runtime/executor.h"
 #include "engine/runtime/footprint.h"
-#include "engine/runtime/sliced_machine.h"
 
 namespace duet {
 namespace {
 
-class SharedGates final : public SlicedMachine {
+class GateLevels final : public LevelRunner {
  public:
-  SharedGates(const Plan& plan, LocalInputStream& local_inputs, const Context& context, WideAndsByOts when)
-      : SlicedMachine(plan, local_inputs, context.party == Party::k0), context_(context), level_(plan, context, when) {}
+  GateLevels(const WideChoice& choice, const Context& context, WorkDone& work) : level_(choice, context), work_(work) {}
 
-  void And(std::span<const SlotGate> gates) override {
-    context_.observer.Progress(ands_done_);
-    if (gates.empty()) return;
-    level_.Mask(slots(), part(), gates, rows());
-    level_.Exchange();
-    level_.Unmask(slots());
-    ands_done_ += gates.size() * rows();
+  void Run(const Batch& batch, BitMatrix& slots) override {
+    const WiredCircuit& part = batch.step->joint;
+    ForEachLevel(*part.circuit, {}, [&](const MixedLevel& level) {
+      slots.Xor(level.xors);
+      if (!level.ands.empty()) {
+        level_.Mask(slots, part, level.ands, batch.rows);
+        level_.Exchange();
+        level_.Unmask(slots);
+      }
+      work_.Add(level.ands.size() * batch.rows);
+    });
   }
 
  private:
-  const Context& context_;
   AndLevel level_;
-  std::uint64_t ands_done_ = 0;
+  WorkDone& work_;
+};
+
+class GateMachine final : public ShareMachine {
+ public:
+  GateMachine(const Plan& plan, const Values& inputs, const Context& context, WideAndsByOts when)
+      : ShareMachine(plan, inputs, context), choice_(plan, when) {}
+
+ private:
+  std::unique_ptr<LevelRunner> NewRunner(const Context& context, WorkDone& work) override {
+    return std::make_unique<GateLevels>(choice_, context, work);
+  }
+
+  const WideChoice choice_;
 };
 
 }  // namespace
-
-LocalInputStream InputStreamOfShares(const Plan& plan, const Values& inputs, const Context& context) {
-  std::vector supplied = {OwnerOf(context.party)};
-  if (context.party == Party::k0) supplied.push_back(Owner::kPublic);
-  return {plan, kSlicedBatching, inputs, supplied, [&context] { context.observer.CheckStop(); }, context.task};
-}
 
 // Shallow circuits save rounds, but with many rows their extra gates cost more than those.
 std::span<const PlanTarget> Gmw::targets() const {
@@ -52,14 +59,13 @@ Cost Gmw::Price(const Plan& plan, Party party) const {
   const Footprint bits = FootprintOf(plan, kSlicedBatching);
   Cost cost{.and_gates = plan.and_gates, .work = plan.and_gates, .memory = (bits.sliced_joint + bits.clear) / 8};
   AndLevel::Price(plan, party, when_, cost);
+  ShareMachine::PriceShards(plan, cost);
   PriceMessages(plan, party, cost);
   return cost;
 }
 
 Values Gmw::Run(const Plan& plan, const Values& inputs, const Context& context) const {
-  LocalInputStream local_inputs = InputStreamOfShares(plan, inputs, context);
-  SharedGates gates(plan, local_inputs, context, when_);
-  return RunOperators(plan, kSlicedBatching, gates, local_inputs, context);
+  return GateMachine(plan, inputs, context, when_).RunPlan();
 }
 
 }  // namespace duet

@@ -25,12 +25,8 @@
 
 #include "engine/backends/gmw/wide_choice.h"
 #include "engine/runtime/backend.h"
-#include "engine/runtime/local_input_stream.h"
 
 namespace duet {
-
-// Party 0 holds the public bits.
-LocalInputStream InputStreamOfShares(const Plan& plan, const Values& inputs, const Context& context);
 
 class Gmw final : public Backend {
  public:

@@ -38,6 +38,8 @@ class BlockMachine : public Machine {
 
   // The batch's rows of a slot.
   std::span<Block> Wires(Slot slot) { return {&slots_[(slot * rows_) << width_bits_], rows_ << width_bits_}; }
+  // Hands a batch that is loaded, or has run, to another machine.
+  void SwapSlots(SecretArray<Block>& other) { std::swap(slots_, other); }
 
  protected:
   // `constants` is the wire for 0 and then the wire for 1. `report` is called every few milliseconds.

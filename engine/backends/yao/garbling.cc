@@ -22,8 +22,10 @@ SecretVector<Block> ConstantWires(const Garbling::Setting& setting) {
 
 }  // namespace
 
+std::uint64_t BytesOfPiece(const Scheme& scheme) { return PieceBlocks(scheme) * sizeof(Block); }
+
 std::uint64_t GarblingMemory(const Plan& plan, const Scheme& scheme) {
-  return MemoryOfWires(plan, kGarbledBatching, scheme.free_xor ? 1 : 2) + 2 * PieceBlocks(scheme) * sizeof(Block);
+  return MemoryOfWires(plan, kGarbledBatching, scheme.free_xor ? 1 : 2) + 2 * BytesOfPiece(scheme);
 }
 
 Garbling::Garbling(const Plan& plan, Setting setting)

@@ -12,10 +12,12 @@ namespace duet {
 
 // All that one side holds, but for the outputs and the OTs.
 std::uint64_t GarblingMemory(const Plan& plan, const Scheme& scheme);
+// Of the tables that one machine holds.
+std::uint64_t BytesOfPiece(const Scheme& scheme);
 
 // The garbler holds each wire's label for 0, and the evaluator the label for the wire's value. The evaluator's label
 // for both constants is zero.
-class Garbling final : public BlockMachine {
+class Garbling : public BlockMachine {
  public:
   struct Setting {
     const Scheme& scheme;
@@ -32,6 +34,13 @@ class Garbling final : public BlockMachine {
   void Begin(const WiredCircuit& part, std::uint64_t rows) override;
   void Xor(std::span<const SlotGate> gates) override;
   void And(std::span<const SlotGate> gates) override { RunWithTables(GateKind::kAnd, gates); }
+
+  // The next table gets this number. No two of a job's tables may have the same.
+  void SkipTo(std::uint64_t table) { tables_done_ = table; }
+
+ protected:
+  const Setting& setting() const { return setting_; }
+  std::uint64_t tables_done() const { return tables_done_; }
 
  private:
   void NextInputs(Owner owner, std::span<Block> wires) override { setting_.next_inputs(owner, wires); }

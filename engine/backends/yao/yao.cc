@@ -4,8 +4,8 @@
 #include <array>
 #include <utility>
 
-#include "engine/backends/yao/garbling.h"
 #include "engine/backends/yao/input_labels.h"
+#include "engine/backends/yao/sharded_garbling.h"
 #include "engine/crypto/random.h"
 
 namespace duet {
@@ -18,11 +18,13 @@ Values RunGarbler(const Plan& plan, const Scheme& scheme, LocalInputStream& loca
   const JobKeys keys(context, true);
   LabelStream own = GarblersOwnLabels(FedBitsByStretch(plan, {OwnerOf(context.party), Owner::kPublic}), local_inputs,
                                       keys.label_seed, {scheme, *offset});
-  Garbling garbler(plan,
-                   {scheme, keys.hash_key, &*offset,
-                    [&](Owner owner, std::span<Block> wires) { (owner == evaluator ? evaluators : own).Next(wires); },
-                    [&](MutableBytes piece) { context.peer.Send(piece); },
-                    [&](std::uint64_t tables) { context.observer.Progress(tables); }});
+  ShardedGarbling garbler(
+      plan,
+      {scheme, keys.hash_key, &*offset,
+       [&](Owner owner, std::span<Block> wires) { (owner == evaluator ? evaluators : own).Next(wires); },
+       [&](MutableBytes piece) { context.peer.Send(piece); },
+       [&](std::uint64_t tables) { context.observer.Progress(tables); }},
+      context);
   return RunOperators(plan, kGarbledBatching, garbler, local_inputs, context);
 }
 
@@ -31,11 +33,13 @@ Values RunEvaluator(const Plan& plan, const Scheme& scheme, LocalInputStream& lo
   const JobKeys keys(context, false);
   LabelStream garblers = GarblersLabelsAtEvaluator(
       FedBitsByStretch(plan, {OwnerOf(Other(context.party)), Owner::kPublic}), keys.label_seed);
-  Garbling evaluator(
-      plan, {scheme, keys.hash_key, nullptr,
-             [&](Owner owner, std::span<Block> wires) { (local_inputs.Supplies(owner) ? own : garblers).Next(wires); },
-             [&](MutableBytes piece) { context.peer.Receive(piece); },
-             [&](std::uint64_t tables) { context.observer.Progress(tables); }});
+  ShardedGarbling evaluator(
+      plan,
+      {scheme, keys.hash_key, nullptr,
+       [&](Owner owner, std::span<Block> wires) { (local_inputs.Supplies(owner) ? own : garblers).Next(wires); },
+       [&](MutableBytes piece) { context.peer.Receive(piece); },
+       [&](std::uint64_t tables) { context.observer.Progress(tables); }},
+      context);
   return RunOperators(plan, kGarbledBatching, evaluator, local_inputs, context);
 }
 
@@ -74,6 +78,7 @@ Cost Yao::Price(const Plan& plan, Party party) const {
             .flights = std::max<std::uint64_t>(2 * (ots.blocks() + later_transfers), 1),
             .memory = GarblingMemory(plan, scheme_)};
   cost.Use(ots.kind, ots.items);
+  ShardedGarbling::PriceShards(plan, scheme_, cost);
   PriceMessages(plan, party, cost);
   return cost;
 }

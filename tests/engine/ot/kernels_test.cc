@@ -31,7 +31,7 @@ TEST(OtKernels, ExpandLeavesAlike) {
 }
 
 TEST(OtKernels, GrowTreesAlike) {
-  for (const std::size_t depth : {3, 6, 9, 11}) {
+  for (const std::size_t depth : {5, 6, 9, 11}) {
     const auto run = [&](Block* all) { return TreeRun{{7, 9}, depth, 3, all, all + 40}; };
     ExpectEachAgrees(7000, [&](const OtKernel& kernel, Block* all) { kernel.grow_trees(run(all), {10, 12}); });
     ExpectEachAgrees(7000, [&](const OtKernel& kernel, Block* all) { kernel.grow_punctured_trees(run(all)); });

@@ -80,7 +80,7 @@ TEST(SetViews, TheQueriersLabelsAreHiddenByTheVolesFactors) {
             [&](const SetSession& session) {
               const KeyHash hash(SetCoins(session).Toss());
               hash.Fingerprints(keys, 0, suspected);
-              const OprfKeys received(session, hash, ParametersOfMatch(kViewedShape));
+              const OprfKeys received(session, ParametersOfMatch(kViewedShape));
               session.peer.Send(std::vector<std::uint8_t>(MatchStore(kViewedShape).bytes()));
             });
     const std::set<std::uint64_t> seen = WordsIn(SentAfterToss(run.taps[0]));
