@@ -31,6 +31,7 @@ duet_tests(engine_tests USES duet_frontend duet_planner duet_sets rapidcheck SOU
   engine/backends/half_gates_test.cc
   engine/backends/protocol_test.cc
   engine/backends/schemes_test.cc
+  engine/backends/shards_test.cc
   engine/backends/spdz_test.cc
   engine/backends/tinyot_test.cc
   engine/backends/wide_ands_test.cc
@@ -54,6 +55,7 @@ duet_tests(engine_tests USES duet_frontend duet_planner duet_sets rapidcheck SOU
   engine/correlations/kinds_test.cc
   engine/correlations/mascot_test.cc
   engine/correlations/sacrificed_triples_test.cc
+  engine/correlations/supply_in_turns_test.cc
   engine/correlations/voles_test.cc
   engine/crypto/aes_test.cc
   engine/crypto/field_test.cc
@@ -135,6 +137,7 @@ duet_tests(daemon_tests ALONE Pooling.* USES duet_jobs OpenSSL::SSL SOURCES
   daemon/pools/pools_test.cc
   daemon/pools/storage_test.cc
   daemon/scheduler/follower_test.cc
+  daemon/scheduler/prefetch_queue_test.cc
   daemon/scheduler/scheduler_test.cc
   daemon/store/erasure_test.cc
   daemon/store/job_record_test.cc

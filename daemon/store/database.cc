@@ -2,6 +2,8 @@
 
 #include <sqlite3.h>
 
+#include <utility>
+
 #include "engine/base/errors.h"
 
 namespace duet {
@@ -73,6 +75,20 @@ void Database::FlagDeletedSecrets(bool* flag) {
       *static_cast<bool*>(raised) = true;
   };
   sqlite3_update_hook(connection_.get(), flag == nullptr ? nullptr : +hook, flag);
+}
+
+void Database::TidyLogOnlyWhenTold() {
+  const auto hook = [](void* count, sqlite3* /*connection*/, const char* /*schema*/, int pages) {
+    *static_cast<int*>(count) = pages;
+    return SQLITE_OK;
+  };
+  sqlite3_wal_hook(connection_.get(), hook, &pages_in_log_);
+}
+
+// As SQLite does by itself. If it fails, the next commit is followed by another try.
+void Database::TidyLog() {
+  constexpr int kPagesOfLongLog = 1000;
+  if (std::exchange(pages_in_log_, 0) >= kPagesOfLongLog) sqlite3_wal_checkpoint(connection_.get(), "main");
 }
 
 bool Database::EmptyLog(Milliseconds patience) {

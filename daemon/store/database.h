@@ -79,6 +79,10 @@ class Database {
 
   // Sets `flag` whenever this connection deletes a result, or deletes or writes an offer's contents.
   void FlagDeletedSecrets(bool* flag);
+  // From now on a commit does not move a long write-ahead log into the file, and TidyLog does. So whoever waits for the
+  // commit need not wait for that too. The database must not be moved afterwards.
+  void TidyLogOnlyWhenTold();
+  void TidyLog();
   // Moves the write-ahead log into the file and cuts it to nothing. Returns false if a reader needs it for longer than
   // `patience`, or the disk fails.
   bool EmptyLog(Milliseconds patience);
@@ -91,6 +95,7 @@ class Database {
   void Check(int result) const;
 
   Path path_;
+  int pages_in_log_ = 0;
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_;
   std::map<std::string, std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>> statements_;
 };

@@ -36,6 +36,54 @@ SystemError Damaged(std::string_view context) {
   return SystemError("the stored {} cannot be decrypted: it is damaged", context);
 }
 
+// OpenSSL's ChaCha20-Poly1305 is over twice as fast as libsodium's. XChaCha is that cipher under a key that is made
+// from the first 16 bytes of the nonce.
+class XChaCha {
+ public:
+  enum Direction : std::uint8_t { kOpen = 0, kSeal = 1 };
+
+  XChaCha(Direction direction, const Digest& seal_key, Bytes long_nonce, std::string_view context) {
+    SecretArray<std::uint8_t> key(crypto_core_hchacha20_OUTPUTBYTES);
+    crypto_core_hchacha20(key.data(), long_nonce.data(), seal_key.data(), nullptr);
+    std::array<std::uint8_t, 12> nonce{};
+    std::copy_n(&long_nonce[crypto_core_hchacha20_INPUTBYTES], 8, &nonce[4]);
+    static const EVP_CIPHER* const kCipher = EVP_CIPHER_fetch(nullptr, "ChaCha20-Poly1305", nullptr);
+    Require(cipher_ && EVP_CipherInit_ex2(cipher_.get(), kCipher, key.data(), nonce.data(), direction, nullptr) == 1);
+    Update(AsBytes(context), nullptr);
+  }
+
+  // OpenSSL counts bytes in an int.
+  void Update(Bytes in, std::uint8_t* out) {
+    for (std::size_t done = 0; done < in.size(); done += kGiB) {
+      int written = 0;
+      Require(EVP_CipherUpdate(cipher_.get(), out != nullptr ? out + done : nullptr, &written, &in[done],
+                               static_cast<int>(std::min<std::size_t>(kGiB, in.size() - done))) == 1);
+    }
+  }
+
+  void FinishSealing(MutableBytes tag) {
+    int written = 0;
+    Require(EVP_CipherFinal_ex(cipher_.get(), tag.data(), &written) == 1 &&
+            EVP_CIPHER_CTX_ctrl(cipher_.get(), EVP_CTRL_AEAD_GET_TAG, kTagSize, tag.data()) == 1);
+  }
+
+  // Returns whether the tag is right.
+  bool FinishOpening(Bytes sealed_tag) {
+    std::array<std::uint8_t, kTagSize> tag{};
+    std::ranges::copy(sealed_tag, tag.begin());
+    Require(EVP_CIPHER_CTX_ctrl(cipher_.get(), EVP_CTRL_AEAD_SET_TAG, kTagSize, tag.data()) == 1);
+    int written = 0;
+    return EVP_CipherFinal_ex(cipher_.get(), tag.data(), &written) == 1;
+  }
+
+ private:
+  static void Require(bool worked) {
+    if (!worked) throw InternalError("OpenSSL cannot run ChaCha20-Poly1305");
+  }
+
+  const std::unique_ptr<EVP_CIPHER_CTX, void (*)(EVP_CIPHER_CTX*)> cipher_{EVP_CIPHER_CTX_new(), EVP_CIPHER_CTX_free};
+};
+
 }  // namespace
 
 void Vault::CreateKeyFile(const Path& path) {
@@ -53,9 +101,9 @@ Vault::Vault(const Secret<Digest>& master)
 std::vector<std::uint8_t> Vault::Seal(Bytes plain, std::string_view context) const {
   std::vector<std::uint8_t> sealed(plain.size() + kOverhead);
   FillRandom(std::span(sealed).first(kNonceSize));
-  crypto_aead_xchacha20poly1305_ietf_encrypt(&sealed[kNonceSize], nullptr, plain.data(), plain.size(),
-                                             AsBytes(context).data(), context.size(), nullptr, sealed.data(),
-                                             seal_key_->data());
+  XChaCha cipher(XChaCha::kSeal, *seal_key_, sealed, context);
+  cipher.Update(plain, &sealed[kNonceSize]);
+  cipher.FinishSealing(std::span(sealed).last(kTagSize));
   return sealed;
 }
 
@@ -65,29 +113,11 @@ SecretBytes Vault::Open(Bytes sealed, std::string_view context) const {
   return plain;
 }
 
-// Pooled jobs wait for this, and OpenSSL's ChaCha20-Poly1305 is over twice as fast as libsodium's. XChaCha is that
-// cipher under a key that is made from the first 16 bytes of the nonce.
 void Vault::OpenInto(Bytes sealed, std::string_view context, MutableBytes plain) const {
   if (sealed.size() != plain.size() + kOverhead) throw Damaged(context);
-  SecretArray<std::uint8_t> key(crypto_core_hchacha20_OUTPUTBYTES);
-  crypto_core_hchacha20(key.data(), sealed.data(), seal_key_->data(), nullptr);
-  std::array<std::uint8_t, 12> nonce{};
-  std::copy_n(&sealed[crypto_core_hchacha20_INPUTBYTES], 8, &nonce[4]);
-  std::array<std::uint8_t, kTagSize> tag{};
-  std::ranges::copy(sealed.last(kTagSize), tag.begin());
-
-  static const EVP_CIPHER* const kCipher = EVP_CIPHER_fetch(nullptr, "ChaCha20-Poly1305", nullptr);
-  const std::unique_ptr<EVP_CIPHER_CTX, void (*)(EVP_CIPHER_CTX*)> cipher(EVP_CIPHER_CTX_new(), EVP_CIPHER_CTX_free);
-  int written = 0;
-  const auto update = [&](std::uint8_t* out, Bytes in) {
-    return in.empty() || EVP_DecryptUpdate(cipher.get(), out, &written, in.data(), static_cast<int>(in.size())) == 1;
-  };
-  if (!cipher || EVP_DecryptInit_ex2(cipher.get(), kCipher, key.data(), nonce.data(), nullptr) != 1 ||
-      EVP_CIPHER_CTX_ctrl(cipher.get(), EVP_CTRL_AEAD_SET_TAG, kTagSize, tag.data()) != 1 ||
-      !update(nullptr, AsBytes(context)) || !update(plain.data(), sealed.subspan(kNonceSize, plain.size()))) {
-    throw InternalError("OpenSSL cannot run ChaCha20-Poly1305");
-  }
-  if (EVP_DecryptFinal_ex(cipher.get(), tag.data(), &written) != 1) throw Damaged(context);
+  XChaCha cipher(XChaCha::kOpen, *seal_key_, sealed, context);
+  cipher.Update(sealed.subspan(kNonceSize, plain.size()), plain.data());
+  if (!cipher.FinishOpening(sealed.last(kTagSize))) throw Damaged(context);
 }
 
 // The tag alone, as RFC 8439 §2.8 makes it.

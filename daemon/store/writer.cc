@@ -11,6 +11,9 @@ namespace {
 
 // How long lookups get to end before the log is emptied. Jobs' commits wait meanwhile.
 constexpr Milliseconds kPatienceWithReaders(20);
+// A commit costs many times what a change does. After one of several changes, the next waits this long for more.
+constexpr std::size_t kChangesOfBusyCommit = 4;
+constexpr Milliseconds kWaitForMoreChanges(1);
 
 }  // namespace
 
@@ -47,6 +50,7 @@ void Writer::EmptyLog() {
 
 void Writer::Work() {
   database_.FlagDeletedSecrets(&must_empty_log_);
+  database_.TidyLogOnlyWhenTold();
   const ScopeExit unflag([&] { database_.FlagDeletedSecrets(nullptr); });
   for (;;) {
     EmptyLogIfDue();
@@ -62,6 +66,8 @@ void Writer::Work() {
     const std::optional<Error> failure = Commit(batch);
     EmptyLogIfDue();
     for (const Entry& entry : batch) entry.done(failure ? CommitAgain(entry, failure, batch.size() == 1) : failure);
+    database_.TidyLog();
+    if (batch.size() >= kChangesOfBusyCommit) std::this_thread::sleep_for(kWaitForMoreChanges);
   }
 }
 

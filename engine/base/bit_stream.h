@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 
 #include "engine/base/bytes.h"
 #include "engine/base/secret.h"
@@ -25,12 +26,18 @@ class BitStream {
   void Rewind() { at_ = 0; }
   void Skip(std::uint64_t bits) { at_ += bits; }
   MutableBytes bytes() { return AsMutableBytes(words_).first(DivideRoundingUp(bits_, 8)); }
+  // The next `count` words, to read or to write, for a stream that is at the start of a word.
+  std::uint64_t* WholeWords(std::uint64_t count) { return &words_[std::exchange(at_, at_ + 64 * count) / 64]; }
+  bool is_at_whole_word() const { return at_ % 64 == 0; }
 
   // These keep their place in copies, which the compiler can hold in registers if they are locals.
   class Writer {
    public:
     explicit Writer(BitStream& stream)
-        : stream_(stream), word_(&stream.words_[stream.at_ / 64]), begun_(*word_), filled_(stream.at_ % 64) {}
+        : stream_(stream),
+          word_(&stream.words_[stream.at_ / 64]),
+          begun_(stream.is_at_whole_word() ? 0 : *word_),
+          filled_(stream.at_ % 64) {}
     Writer(const Writer&) = delete;
     ~Writer() {
       *word_ = begun_;

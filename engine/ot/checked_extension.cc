@@ -16,8 +16,11 @@ constexpr std::size_t kTilesWeighedAtOnce = 16;
 
 // One direction's rows, and the sums for its check.
 struct Weighing {
-  explicit Weighing(std::size_t wanted_tiles)
-      : tiles(wanted_tiles > 0 ? wanted_tiles + 1 : 0), rows(tiles * kBlockBits), sums(kBlockBits) {}
+  // `spare_tiles` are for ColumnsKept.
+  Weighing(std::size_t wanted_tiles, std::size_t spare_tiles)
+      : tiles(wanted_tiles > 0 ? wanted_tiles + 1 : 0),
+        rows((tiles + std::min(tiles, spare_tiles)) * kBlockBits),
+        sums(kBlockBits) {}
 
   void DrawWeights(const Block& seed) {
     weights.resize(tiles);
@@ -30,14 +33,13 @@ struct Weighing {
     Transposer().transpose(columns.data(), &rows[first * kBlockBits], columns.size() / kBlockBits);
   }
 
-  // Absorbs the columns that were kept in `rows` until the weights were known.
+  // Where columns wait until the weights are known: a piece further on than the rows that they become.
+  std::span<Block> ColumnsKept() { return std::span(rows).last(tiles * kBlockBits); }
+
   void AbsorbAll() {
-    SecretArray<Block> piece(kTilesWeighedAtOnce * kBlockBits);
-    for (std::size_t first = 0; first < tiles; first += kTilesWeighedAtOnce) {
-      piece.Truncate((tiles - first) * kBlockBits);
-      std::copy_n(&rows[first * kBlockBits], piece.size(), piece.data());
-      Absorb(first, piece);
-    }
+    for (std::size_t first = 0; first < tiles; first += kTilesWeighedAtOnce)
+      Absorb(first,
+             ColumnsKept().subspan(first * kBlockBits, std::min(kTilesWeighedAtOnce, tiles - first) * kBlockBits));
   }
 
   std::size_t tiles;  // One more than were wanted, to hide the choices, unless none were.
@@ -76,8 +78,8 @@ CheckedOts ExtendWithChecks(Channel& peer, const EpochKeys& keys, Extension exte
                             std::size_t sent_tiles, std::size_t received_tiles, Guard& guard) {
   if (extension == Extension::kSoftSpoken) throw InternalError("checked OTs were asked of unchecked trees");
   const Block& delta = *keys.sender.delta;
-  Weighing sent(sent_tiles);
-  Weighing received(received_tiles);
+  Weighing sent(sent_tiles, 0);
+  Weighing received(received_tiles, kTilesWeighedAtOnce);
   SecretArray<Block> choices(received.tiles);
   Prg(Random<Block>()).Fill(choices);
   std::vector<Block> our_seed(sent_tiles > 0 ? 1 : 0, Random<Block>());
@@ -85,16 +87,11 @@ CheckedOts ExtendWithChecks(Channel& peer, const EpochKeys& keys, Extension exte
   if (sent_tiles > 0) sent.DrawWeights(our_seed[0]);
   SenderMatrix sender(keys.sender, extension, std::move(streams[0]), sent.tiles);
   ReceiverMatrix receiver(keys.receiver, extension, std::move(streams[1]), choices);
-  peer.Stream(
-      [&] {
-        const Bytes piece = receiver.NextPiece();
-        std::ranges::copy(receiver.Columns(), received.rows.begin() + receiver.first() * kBlockBits);
-        return piece;
-      },
-      [&] {
-        if (sender.tiles() > 0) sent.Absorb(sender.first(), sender.Columns());
-        return sender.NextPiece();
-      });
+  peer.Stream([&] { return receiver.NextPiece(received.ColumnsKept()); },
+              [&] {
+                if (sender.tiles() > 0) sent.Absorb(sender.first(), sender.Columns());
+                return sender.NextPiece();
+              });
   peer.Exchange(AsBytes(our_seed), AsMutableBytes(their_seed));
 
   std::vector<ColumnProof> ours;

@@ -75,10 +75,10 @@ ReceiverMatrix::ReceiverMatrix(const ReceiverKeys& keys, Extension extension, St
   if (extension == Extension::kAlsz) one_keys_ = stream_.KeysFrom(keys.one_seeds);
 }
 
-Bytes ReceiverMatrix::NextPiece() {
+Bytes ReceiverMatrix::NextPiece(std::span<Block> all_columns) {
   const Bytes piece = AsBytes(Advance());
   if (tiles_ == 0) return piece;
-  Block* const t = columns_.data();
+  Block* const t = all_columns.empty() ? columns_.data() : &all_columns[first_ * kBlockBits];
   Block* u = u_.data();
   if (extension_ != Extension::kAlsz) {
     for (const Block chosen : choices_.subspan(first_, tiles_)) u = std::fill_n(u, kDigits, chosen);

@@ -87,10 +87,9 @@ class ReceiverMatrix : public MatrixPieces {
   // `choices` has a block for each tile, and must outlive the matrix.
   ReceiverMatrix(const ReceiverKeys& keys, Extension extension, StreamId stream, std::span<const Block> choices);
 
-  // The next piece to send. Empty after the last.
-  Bytes NextPiece();
-  std::span<const Block> Columns() const { return std::span(columns_).first(tiles_ * kBlockBits); }
-  // Call this once for each piece that has tiles, after the piece has been sent.
+  // The next piece to send. Empty after the last. If room is given for all the tiles' columns, the piece's go there.
+  Bytes NextPiece(std::span<Block> all_columns = {});
+  // Call this once for each piece that has tiles, after the piece has been sent, unless its columns went elsewhere.
   std::span<const Block> Rows() { return Transposed(columns_.data()); }
 
  private:

@@ -1,6 +1,6 @@
 """How jobs use a slow link and many lanes: the share of the link that they fill, and each thread's share of the CPU."""
 
-from pathlib import Path
+import time
 
 from join_bench import common_keys, measure, overlap_spend, shuffle, write_files
 from workload import main_workload
@@ -40,15 +40,10 @@ def report_filling(aes_file):
             network = {"round_trip": f"{1e3 * ROUND_TRIP:.0f}ms", "bandwidth": f"{BITS_PER_SECOND / 1e6:.0f}Mbit"}
             pair.without_refills().alice.configure_peer(address=relay.address, network=network)
             stats = prepare(pair, main_workload(pair.start(), aes_file))()
+            time.sleep(ROUND_TRIP)  # A daemon that is stopped waits for the last byte of its job.
         sizes = stats["bytes_sent"], stats["bytes_received"]
         share = 8 * max(sizes) / BITS_PER_SECOND / stats["seconds"]
         print(f"  {name:40}{sum(sizes) / 1e6:8.1f}{stats['seconds']:9.2f}{stats['rounds']:8}{share:8.0%}", flush=True)
-
-
-def thread_times(side):
-    """Nanoseconds on a core, by thread."""
-    tasks = Path(f"/proc/{side.process.pid}/task").iterdir()
-    return {task.name: int((task / "schedstat").read_text().split()[0]) for task in tasks}
 
 
 def report_threads(aes_file, rows):
@@ -63,9 +58,9 @@ def report_threads(aes_file, rows):
             for side in pair.without_refills():
                 side.configure(link__lanes=LANES)
             run = prepare(pair, main_workload(pair.start(), aes_file))
-            before = [thread_times(side) for side in pair]
+            before = [side.cpu_times() for side in pair]
             seconds, cells = run()["seconds"], []
             for side, start in zip(pair, before, strict=True):
-                times = [time - start.get(thread, 0) for thread, time in thread_times(side).items()]
-                cells.append(f"{max(times) / sum(times):8.0%}{sum(time > sum(times) / 50 for time in times):4}")
+                shares = side.thread_shares(start)
+                cells.append(f"{max(shares):8.0%}{sum(share > 0.02 for share in shares):4}")
         print(f"  {name:40}{''.join(cells)}{seconds:8.2f} s", flush=True)

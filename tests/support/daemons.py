@@ -234,6 +234,21 @@ class Daemon(Client):
             process.kill()
         assert status == (-how if how == signal.SIGKILL else 0), self.log()[-8000:]
 
+    def cpu_times(self):
+        """Seconds on a core: the daemon's, with those of threads that have ended, and each living thread's."""
+        folder = Path(f"/proc/{self.process.pid}")
+        ticks = sum(map(int, (folder / "stat").read_text().split()[13:15]))
+        threads = {}
+        for task in (folder / "task").iterdir():
+            with contextlib.suppress(OSError):  # It has just ended.
+                threads[task.name] = int((task / "schedstat").read_text().split()[0]) / 1e9
+        return ticks / os.sysconf("SC_CLK_TCK"), threads
+
+    def thread_shares(self, before):
+        """Each living thread's share of the daemon's CPU time since `cpu_times` gave `before`."""
+        (all_before, threads_before), (all_now, threads) = before, self.cpu_times()
+        return [(time - threads_before.get(thread, 0)) / (all_now - all_before) for thread, time in threads.items()]
+
     def log(self):
         path = self.folder / "log"
         return path.read_text() if path.exists() else ""

@@ -1,5 +1,6 @@
 """A loopback TCP relay that can cut chosen connections or hold all traffic, and can be as slow as a distant link."""
 
+import collections
 import contextlib
 import math
 import queue
@@ -17,6 +18,7 @@ class Relay:
         self.address = f"127.0.0.1:{self.listener.getsockname()[1]}"
         self.connections = []  # In the order dialled, so the control connection is first.
         self.carried = bytearray()  # The first megabyte or so.
+        self.bytes_from = collections.Counter()  # By socket.
         self.busy_until, self.lock = [0, 0], threading.Lock()
         self.flowing = threading.Event()
         self.flowing.set()
@@ -61,6 +63,7 @@ class Relay:
                 if len(self.carried) < 1 << 20:
                     self.carried += data
                 with self.lock:
+                    self.bytes_from[source] += len(data)
                     sent = max(self.busy_until[direction], time.monotonic()) + len(data) * self.seconds_per_byte
                     self.busy_until[direction] = sent
                 in_flight.put((sent + self.delay, data))

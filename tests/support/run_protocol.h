@@ -91,8 +91,8 @@ struct ProtocolRun {
       for (Demand& demand : cost.demands) demand.options = {.ot = source, .checks = checks};
       InlineSupply supply(peer, *side.tap, {KeysIn(cost.domain, index, checks), index == leader, side.guard}, task,
                           cost.demands);
-      side.outputs =
-          protocol.Run(FittedTo(protocol, side.plan.value_or(plan)), own.at(index), {party, task, peer, supply, side});
+      side.outputs = protocol.Run(FittedTo(protocol, side.plan.value_or(plan)), own.at(index),
+                                  {.party = party, .task = task, .peer = peer, .supply = supply, .observer = side});
       side.first_pads = supply.first_pads;
       std::size_t from = 0;
       supply.spans.emplace_back(side.tap->sent.size(), 0);

@@ -110,7 +110,8 @@ struct SetRun {
     KeysOfSide(0);
     RunBoth(taps, [&](std::size_t side, Channel& peer) {
       DealtVoles supply(dealing, {UncheckedKeys(side), side == 0, guards.at(side)});
-      (side == 0 ? querier : table)({.peer = peer, .supply = supply, .task = task, .number = number, .tick = tick});
+      (side == 0 ? querier : table)(
+          {.peer = peer, .supply = supply, .task = task, .number = number, .tick = tick, .threads = threads});
       taken.at(side) = supply.taken;
     });
   }
@@ -124,6 +125,7 @@ struct SetRun {
   TaskId task = NewTask();
   std::uint64_t number = 7;
   std::function<void()> tick = [] {};
+  Threads threads;
   Taps taps;
   std::array<RecordingGuard, 2> guards;
   std::array<std::map<Kind, std::uint64_t>, 2> taken;

@@ -4,6 +4,7 @@
 #include <array>
 #include <exception>
 #include <functional>
+#include <future>
 #include <limits>
 #include <memory>
 #include <optional>
@@ -96,6 +97,14 @@ inline void RunBoth(Taps& taps, const std::function<void(std::size_t side, Chann
   for (const std::exception_ptr& failure : {causes[0], causes[1], losses[0], losses[1]}) {
     if (failure) std::rethrow_exception(failure);
   }
+}
+
+// A thread for each step.
+inline void AllAtOnce(std::size_t count, const std::function<void(std::size_t)>& step) {
+  std::vector<std::future<void>> steps;
+  steps.reserve(count);
+  for (std::size_t index = 0; index < count; ++index) steps.push_back(std::async(std::launch::async, step, index));
+  for (std::future<void>& each : steps) each.get();
 }
 
 inline TaskId NewTask() { return {Random<Digest>()}; }

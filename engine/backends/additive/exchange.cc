@@ -62,13 +62,19 @@ void RingExchange<Word>::MaskProductWith(const Instruction& instruction, Kind ki
   Word* const out = words_.Result(instruction);
   Take<RingTriples<Factor>>(
       kind, [&](const RingTriples<Factor>& triples, std::size_t first, std::uint64_t row, std::uint64_t count) {
-        BitStream::Writer message(ours_);
         const unsigned width = instruction.domain.width;
-        const Factor* const a = &triples.a[first];
-        const Factor* const b = &triples.b[first];
-        for (std::uint64_t i = 0; i < count; ++i) {
-          PutWord<Word>(message, x[row + i] - a[i], width);
-          PutWord<Word>(message, y[row + i] - b[i], width);
+        const auto mask = [=, a = &triples.a[first], b = &triples.b[first]](const auto& put) {
+          for (std::uint64_t i = 0; i < count; ++i) {
+            put(x[row + i] - a[i]);
+            put(y[row + i] - b[i]);
+          }
+        };
+        if (width == 64 && ours_.is_at_whole_word()) {
+          std::uint64_t* next = ours_.WholeWords(2 * count);
+          mask([&next](Word word) { *next++ = static_cast<std::uint64_t>(word); });
+        } else {
+          BitStream::Writer message(ours_);
+          mask([&](Word word) { PutWord(message, word, width); });
         }
         std::copy_n(&triples.c[first], count, out + row);
       });
@@ -76,18 +82,27 @@ void RingExchange<Word>::MaskProductWith(const Instruction& instruction, Kind ki
 
 template <typename Word>
 void RingExchange<Word>::UnmaskProduct(const Instruction& instruction) {
-  BitStream::Reader ours(ours_);
-  BitStream::Reader theirs(theirs_);
   const Word* const x = words_.Operand(instruction, 0);
   const Word* const y = words_.Operand(instruction, 1);
   Word* const out = words_.Result(instruction);
   const unsigned width = instruction.domain.width;
   const Word at_party_0 = context_.party == Party::k0 ? ~Word{0} : 0;
-  for (std::uint64_t row = 0, rows = words_.rows(); row < rows; ++row) {
-    const Word d = GetWord<Word>(ours, width) + GetWord<Word>(theirs, width);
-    const Word e = GetWord<Word>(ours, width) + GetWord<Word>(theirs, width);
-    out[row] += (x[row] - (d & at_party_0)) * e + y[row] * d;
+  const std::uint64_t rows = words_.rows();
+  const auto unmask = [=](const auto& next_opened) {
+    for (std::uint64_t row = 0; row < rows; ++row) {
+      const Word d = next_opened();
+      const Word e = next_opened();
+      out[row] += (x[row] - (d & at_party_0)) * e + y[row] * d;
+    }
+  };
+  if (width == 64 && ours_.is_at_whole_word() && theirs_.is_at_whole_word()) {
+    const std::uint64_t* ours = ours_.WholeWords(2 * rows);
+    const std::uint64_t* theirs = theirs_.WholeWords(2 * rows);
+    return unmask([&] { return *ours++ + *theirs++; });
   }
+  BitStream::Reader ours(ours_);
+  BitStream::Reader theirs(theirs_);
+  unmask([&] { return GetWord<Word>(ours, width) + GetWord<Word>(theirs, width); });
 }
 
 // The sender keeps its share of (its bit ^ r) * x.

@@ -7,7 +7,6 @@
 #include "engine/backends/bound/masked_inputs.h"
 #include "engine/backends/yao/block_machine.h"
 #include "engine/correlations/commitments.h"
-#include "engine/runtime/footprint.h"
 
 namespace duet {
 namespace {

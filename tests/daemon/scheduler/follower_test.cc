@@ -94,7 +94,9 @@ TEST_F(Following, RefusesABlockThatWasNeverMade) {
   // All that a garbler sends for the first 1,024 rows, and then the claim that the next block was made ahead.
   constexpr std::size_t kBits = std::size_t{1024} * 64;
   Receive(kBits * 16 + kBits / 8);
-  lane_->Send(std::vector<std::uint8_t>(kBits * 16 + 16 + kBits * 32 + 1, 1));
+  lane_->Send(std::vector<std::uint8_t>(kBits * 16 + 16));
+  lane_->SendMessage(wire::SeatsTaken());
+  lane_->Send(std::vector<std::uint8_t>(kBits * 32 + 1, 1));
   lane_->Flush();
   EXPECT_THAT(EndOf(job_), IsError("PEER_MISBEHAVED", "never made"));
 }
@@ -115,7 +117,9 @@ TEST_F(Following, NoTwoBlocksShareAStream) {
   block.mutable_block()->set_job_task_id(std::string(AsText(LastTask().digest)));
   receive_matrix();
   Receive(kBits / 8);
-  lane_->Send(std::vector<std::uint8_t>(kBits * 16 + 16 + kBits * 32 + 1, 0));
+  lane_->Send(std::vector<std::uint8_t>(kBits * 16 + 16));
+  lane_->SendMessage(wire::SeatsTaken());
+  lane_->Send(std::vector<std::uint8_t>(kBits * 32 + 1));
   receive_matrix();
 
   const auto jobs_lane = std::exchange(lane_, session()->OpenLane(1));
@@ -126,6 +130,60 @@ TEST_F(Following, NoTwoBlocksShareAStream) {
     EndTask();
   }
   EXPECT_EQ(differences.size(), 4U);
+}
+
+class FollowingShards : public ScriptedLeader {
+ protected:
+  // Starts a job, and returns an order for its first seat.
+  wire::Order SeatOfNewJob(std::size_t rows) {
+    TurnChecksOffOnBothSides();
+    ConnectWithKeys();
+    EXPECT_TRUE(Order(Agreed("job", rows)));
+    wire::Order order;
+    order.mutable_seat()->set_job_task_id(std::string(AsText(LastTask().digest)));
+    jobs_lane_ = std::exchange(lane_, session()->OpenLane(1));
+    return order;
+  }
+
+  // All that a garbler sends before its first tables.
+  void NameSeats(std::uint32_t seats) {
+    constexpr std::size_t kBits = std::size_t{1024} * 64;
+    lane_ = jobs_lane_;
+    Receive(kBits * 16 + kBits / 8);
+    lane_->Send(std::vector<std::uint8_t>(kBits * 16 + 16));
+    wire::SeatsTaken message;
+    message.set_seats(seats);
+    lane_->SendMessage(message);
+  }
+
+  std::shared_ptr<Lane> jobs_lane_;
+};
+
+TEST_F(FollowingShards, RefusesASeatOfAShortJob) {
+  const wire::Order order = SeatOfNewJob(1);
+  lane_->SendMessage(order);
+  EXPECT_THAT(Goodbye(), testing::HasSubstr("no seat for"));
+}
+
+TEST_F(FollowingShards, RefusesASeatPastTheLast) {
+  wire::Order order = SeatOfNewJob(4096);
+  order.mutable_seat()->set_seat(kMostShards);
+  lane_->SendMessage(order);
+  EXPECT_THAT(Goodbye(), testing::HasSubstr("no seat for"));
+}
+
+TEST_F(FollowingShards, RefusesASeatThatIsTaken) {
+  const wire::Order order = SeatOfNewJob(4096);
+  ASSERT_TRUE(Order(order));
+  session()->OpenLane(2)->SendMessage(order);
+  EXPECT_THAT(Goodbye(), testing::HasSubstr("no seat for"));
+}
+
+TEST_F(FollowingShards, RefusesMoreSeatsThanWereTaken) {
+  const wire::Order order = SeatOfNewJob(4096);
+  ASSERT_TRUE(Order(order));
+  NameSeats(2);
+  EXPECT_THAT(EndOf(job_), IsError("PEER_MISBEHAVED", "never given"));
 }
 
 TEST_F(Following, SaysThatAPeerWhoTookItsOutputAndLeftMayHaveIt) {

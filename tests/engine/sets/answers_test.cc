@@ -143,6 +143,23 @@ TEST(SetAnswers, LargeAndVeryUnequalSides) {
   ExpectEveryProtocol(PartlyCommon(40'000, 1));
 }
 
+TEST(SetAnswers, ThreadsChangeNeitherTheMatchNorItsBytes) {
+  const SetsCase each = {.keys = KeysBelow(90'000, 70'000), .table = KeysBelow(100'000, 140'000)};
+  const ClearRows payloads = RandomClearRows(each.payload_bits, each.table.size());
+  std::size_t most_steps = 0;
+  std::mutex mutex;
+  SetRun run;
+  run.threads = {3, [&](std::size_t count, const std::function<void(std::size_t)>& step) {
+                   AllAtOnce(count, step);
+                   const std::lock_guard lock(mutex);
+                   most_steps = std::max(most_steps, count);
+                 }};
+  run.Match(each.shape(), RowsOfNumbers(each.keys, 64), RowsOfNumbers(each.table, 64), &payloads);
+  EXPECT_EQ(FaultOfMatch(each, &payloads, run.queried, run.of_table), "");
+  ExpectPrice(run, PriceOfMatch(each.shape()), Kind::kVoleReceive);
+  EXPECT_GE(most_steps, 3U);
+}
+
 TEST(SetAnswers, EqualKeysAndEveryOverlap) {
   ExpectEveryProtocol({.keys = KeyNumbers(3000, 8), .table = KeyNumbers(7000, 8)});
   ExpectEveryProtocol({.keys = KeyNumbers(3000, 8), .table = KeyNumbers(7000, 9)});
