@@ -11,9 +11,6 @@ namespace {
 
 // How long lookups get to end before the log is emptied. Jobs' commits wait meanwhile.
 constexpr Milliseconds kPatienceWithReaders(20);
-// A commit costs many times what a change does. After one of several changes, the next waits this long for more.
-constexpr std::size_t kChangesOfBusyCommit = 4;
-constexpr Milliseconds kWaitForMoreChanges(1);
 
 }  // namespace
 
@@ -67,7 +64,6 @@ void Writer::Work() {
     EmptyLogIfDue();
     for (const Entry& entry : batch) entry.done(failure ? CommitAgain(entry, failure, batch.size() == 1) : failure);
     database_.TidyLog();
-    if (batch.size() >= kChangesOfBusyCommit) std::this_thread::sleep_for(kWaitForMoreChanges);
   }
 }
 

@@ -92,23 +92,18 @@ std::uint64_t Demand::BytesSentBesideFerret(Kind of) const {
   return bytes;
 }
 
-bool Demand::IsFerretDear() const {
-  return options.link == LinkSpeed::kSlow && Describe(kind).ferret_job_blocks > 1 && uses_ferret();
-}
-
 // With Ferret, a free lane may have to start one of its own, and its order may take longer than the block. That pays
 // only for blocks that have much to send, or for many that have much to compute.
 bool Demand::IsWorthMakingAhead() const {
-  const std::uint64_t many_blocks = IsFerretDear() ? 8 : 4;
+  constexpr std::uint64_t kManyBlocks = 4;
   if (is_extended()) return false;
   if (!uses_ferret() || BytesSentBesideFerret(kind) >= 16 * kMiB) return true;
   const bool is_worth_a_lane = Describe(kind).ferret_job_blocks > 1 || Describe(kind).computes_much();
-  return is_worth_a_lane && blocks() >= many_blocks;
+  return is_worth_a_lane && blocks() >= kManyBlocks;
 }
 
 std::uint64_t Demand::blocks_ahead() const {
   constexpr std::uint64_t kMostMemoryToMake = 768 * kMiB;
-  if (IsFerretDear()) return 1;
   if (!Describe(kind).computes_much() || items == 0) return kBlocksAhead;
   return std::clamp<std::uint64_t>(kMostMemoryToMake / MemoryToMake(1), 2, kBlocksAhead + 1) - 1;
 }
@@ -116,7 +111,7 @@ std::uint64_t Demand::blocks_ahead() const {
 // Each lane may have a Ferret to start, so it must have several blocks to make.
 std::uint64_t Demand::MostBlocksAhead(std::uint64_t lanes) const {
   constexpr std::uint64_t kLeastBlocksForLane = 8;
-  return IsFerretDear() ? blocks_ahead() : std::max(blocks_ahead(), std::min(lanes, blocks() / kLeastBlocksForLane));
+  return std::max(blocks_ahead(), std::min(lanes, blocks() / kLeastBlocksForLane));
 }
 
 std::uint64_t Demand::MemoryOfBlock() const {

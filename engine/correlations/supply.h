@@ -60,9 +60,6 @@ struct Demand {
   std::uint64_t MemoryToMake(std::uint64_t lanes) const;
 
  private:
-  // Whether one more lane makes the items as fast as the link takes them, so that starting further Ferrets only costs
-  // bytes.
-  bool IsFerretDear() const;
   // The rounds of its extensions, in the direction in which the side that holds `of` has that role.
   std::uint64_t VoleRounds(Kind of, VoleRole role) const {
     return VoleExtension::Rounds(items * Describe(of).voles.Of(role));

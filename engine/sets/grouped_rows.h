@@ -22,7 +22,7 @@ namespace duet {
 struct GroupingOptions {
   bool shuffles_groups = false;  // Otherwise a group's rows stay in their order.
   decltype(&KeyHash::Fingerprints) fingerprints = &KeyHash::Fingerprints;
-  Threads threads;  // For the sort.
+  Threads threads;
 };
 
 template <template <typename> class Array>
@@ -125,17 +125,18 @@ class GroupedRows {
   Array<SortRecord> Records(const ClearRows& keys, const KeyHash& hash, const GroupingOptions& options) {
     const Array<RowLabel> ties = RandomLabels<Array>(options.shuffles_groups ? rows_ : 0, coins_);
     Array<SortRecord> records(rows_);
-    SecretArray<Block> batch(kSetBatch);
-    ForEachSetBatch(rows_, tick_, [&](std::size_t first, std::size_t count) {
-      for (std::size_t i = 0; i < count; ++i) __builtin_prefetch(records.data() + labels_by_row_[first + i]);
-      (hash.*options.fingerprints)(keys, first, std::span(batch).first(count));
-      for (std::uint32_t row = first; row < first + count; ++row) {
-        const RowLabel label = labels_by_row_[row];
-        records[label] = {.low = batch[row - first].low,
-                          .high = batch[row - first].high,
-                          .tie = options.shuffles_groups ? ties[row] : row,
-                          .label = label};
-      }
+    ForEachSetBatchOn(options.threads, rows_, tick_, [&] {
+      return [&, batch = SecretArray<Block>(kSetBatch)](std::size_t first, std::size_t count) mutable {
+        for (std::size_t i = 0; i < count; ++i) __builtin_prefetch(records.data() + labels_by_row_[first + i]);
+        (hash.*options.fingerprints)(keys, first, std::span(batch).first(count));
+        for (std::uint32_t row = first; row < first + count; ++row) {
+          const RowLabel label = labels_by_row_[row];
+          records[label] = {.low = batch[row - first].low,
+                            .high = batch[row - first].high,
+                            .tie = options.shuffles_groups ? ties[row] : row,
+                            .label = label};
+        }
+      };
     });
     return records;
   }

@@ -41,7 +41,7 @@ SharedRows IntersectAsQuerier(const SetSession& session, const SetShape& shape, 
   const SecretArray<Block> by_bin = [&] {
     const SecretArray<Block> by_place = groups.TakeFingerprints();
     places = PlaceInBins(by_place, hash, parameters.bins, session.tick);
-    return FingerprintsByBin(by_place, places, session.tick);
+    return FingerprintsByBin(by_place, places, session);
   }();
 
   TagListReader tags(CodeOfIntersection(shape), groups, shape.keys);

@@ -75,7 +75,7 @@ QuerierMatch MatchAsQuerier(const SetSession& session, const SetShape& shape, co
     const SecretArray<Block> by_place = groups.TakeFingerprints();
     const SecretArray<std::uint32_t> places = PlaceInBins(by_place, hash, store.parameters().bins, session.tick);
     match.rows = groups.InBins(places);
-    return FingerprintsByBin(by_place, places, session.tick);
+    return FingerprintsByBin(by_place, places, session);
   }();
 
   match.shares = store.ZeroShares();

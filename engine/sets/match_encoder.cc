@@ -81,17 +81,18 @@ DistinctRows DistinctRowsOf(const TableOfMatch& table, const KeyHash& hash, cons
 
 // Entry 3p + j is that of the key at place p in its bin number j.
 SecretArray<std::uint16_t> SegmentsOfEntries(std::span<const Block> fingerprints, const KeyHash& hash,
-                                             const MatchStore& store, const std::function<void()>& tick) {
+                                             const MatchStore& store, const SetSession& session) {
   SecretArray<std::uint16_t> segments(kBinsPerKey * fingerprints.size());
-  SecretArray<KeyBins> key_bins(kSetBatch);
-  ForEachSetBatch(fingerprints.size(), tick, [&](std::size_t first, std::size_t count) {
-    hash.Bins(fingerprints.subspan(first, count), store.parameters().bins, key_bins);
-    for (std::size_t place = first; place < first + count; ++place) {
-      for (std::size_t j = 0; j < kBinsPerKey; ++j) {
-        const std::uint64_t position = store.PositionOf(key_bins[place - first][j], fingerprints[place]);
-        segments[kBinsPerKey * place + j] = store.layout().SegmentAt(position);
+  ForEachSetBatchOn(session.threads, fingerprints.size(), session.tick, [&] {
+    return [&, key_bins = SecretArray<KeyBins>(kSetBatch)](std::size_t first, std::size_t count) mutable {
+      hash.Bins(fingerprints.subspan(first, count), store.parameters().bins, key_bins);
+      for (std::size_t place = first; place < first + count; ++place) {
+        for (std::size_t j = 0; j < kBinsPerKey; ++j) {
+          const std::uint64_t position = store.PositionOf(key_bins[place - first][j], fingerprints[place]);
+          segments[kBinsPerKey * place + j] = store.layout().SegmentAt(position);
+        }
       }
-    }
+    };
   });
   return segments;
 }
@@ -102,7 +103,8 @@ struct StoreEntries {
   const KeyHash& hash;
   const MatchStore& store;
   const DistinctRows rows;
-  const EntriesBySegment by_segment{SegmentsOfEntries(rows.fingerprints, hash, store, session.tick), store.layout(), session.tick};
+  const EntriesBySegment by_segment{SegmentsOfEntries(rows.fingerprints, hash, store, session), store.layout(),
+                                    session.tick};
   const OprfKeys oprf{session, store.parameters()};
 };
 

@@ -33,15 +33,16 @@ void OprfValues::AddWord(std::uint32_t word, std::uint64_t* sums) {
 }
 
 SecretArray<Block> FingerprintsByBin(std::span<const Block> by_place, std::span<const std::uint32_t> places,
-                                     const std::function<void()>& tick) {
+                                     const SetSession& session) {
   SecretArray<Block> by_bin(places.size());
-  Prg coins(Random<Block>());
-  ForEachSetBatch(places.size(), tick, [&](std::size_t first, std::size_t count) {
-    coins.Fill(std::span(by_bin).subspan(first, count));
-    for (std::size_t bin = first; bin < first + count; ++bin) {
-      const std::uint64_t is_taken = places[bin] < by_place.size() ? 1 : 0;
-      by_bin[bin] ^= Times(is_taken, by_bin[bin] ^ by_place[Times(is_taken, places[bin])]);
-    }
+  ForEachSetBatchOn(session.threads, places.size(), session.tick, [&] {
+    return [&, coins = Prg(Random<Block>())](std::size_t first, std::size_t count) mutable {
+      coins.Fill(std::span(by_bin).subspan(first, count));
+      for (std::size_t bin = first; bin < first + count; ++bin) {
+        const std::uint64_t is_taken = places[bin] < by_place.size() ? 1 : 0;
+        by_bin[bin] ^= Times(is_taken, by_bin[bin] ^ by_place[Times(is_taken, places[bin])]);
+      }
+    };
   });
   return by_bin;
 }

@@ -44,7 +44,7 @@ class OprfValues {
 
 // The fingerprint in each bin, from the place in each. An empty bin gets a random one.
 SecretArray<Block> FingerprintsByBin(std::span<const Block> by_place, std::span<const std::uint32_t> places,
-                                     const std::function<void()>& tick);
+                                     const SetSession& session);
 
 // Calls `use(first bin, count, values)` for each batch of the bins.
 void QueryOprf(const SetSession& session, const KeyHash& hash, std::uint32_t label_words,

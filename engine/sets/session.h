@@ -57,6 +57,19 @@ void ForEachSetBatch(std::size_t rows, const std::function<void()>& tick, const 
   }
 }
 
+// As ForEachSetBatch, with a share of the batches on each thread. `new_work` makes the `work` of one share.
+void ForEachSetBatchOn(const Threads& threads, std::size_t rows, const std::function<void()>& tick,
+                       const auto& new_work) {
+  constexpr std::size_t kLeastRowsOfShare = 64 * kSetBatch;
+  const std::size_t shares = std::clamp<std::size_t>(rows / kLeastRowsOfShare, 1, threads.count);
+  threads.for_each(shares, [&](std::size_t share) {
+    const std::size_t start = rows * share / shares;
+    auto work = new_work();
+    ForEachSetBatch(rows * (share + 1) / shares - start, tick,
+                    [&](std::size_t first, std::size_t count) { work(start + first, count); });
+  });
+}
+
 void ForEachSetRow(std::size_t rows, const std::function<void()>& tick, const auto& work) {
   ForEachSetBatch(rows, tick, [&](std::size_t first, std::size_t count) {
     for (std::size_t row = first; row < first + count; ++row) work(row);
