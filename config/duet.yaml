@@ -34,7 +34,7 @@ link:
   # Leave it out to only dial.
   listen: 0.0.0.0:7451
   # Jobs that can run at once with each peer, from 2 to 64. The smaller of the two sides' values applies. Two more may run
-  # if they are much shorter than the others. Free lanes also make a large job's OTs and triples, each on a core. The default
+  # if they are much shorter than the others. A large job also spreads over this many threads. The default
   # is the number of cores, but at least 4 and at most 32.
   # lanes: 4
   # A peer that is silent for this long is down.

@@ -6,21 +6,20 @@ import re
 from pathlib import Path
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
-LEFT, RIGHT, TOP, STEP, MOST = 400, 880, 56, 26, 32
-BAR, LIMIT, INK = "#2b6cb0", "#c05621", "#222"
+LEFT, RIGHT, TOP, STEP, LEAST, MOST = 400, 880, 56, 26, 0.5, 8
+BAR, INK = "#2b6cb0", "#222"
 
 
 def rows_of_table():
-    """Each one's label, and Duet's rate and the limit as multiples of the other engine's rate."""
+    """Each one's label and ratio."""
     table = re.search(r"(^\|.*\n)+", (DOCS / "performance.md").read_text(), re.MULTILINE)[0]
     for line in table.splitlines()[2:]:
-        work, duet, other, _, limit = (cell.strip().replace("`", "") for cell in line.strip("|").split("|"))
-        ours, theirs, most = (float(re.search(r"(?:^|: )([\d.]+)", cell)[1]) for cell in (duet, other, limit))
-        yield f"{work.split(',')[0]}, beside {other.split(':')[0]}", ours / theirs, most / theirs
+        work, _, other, _, ratio = (cell.strip().replace("`", "") for cell in line.strip("|").split("|"))
+        yield f"{work.split(',')[0]}, beside {other}", float(ratio)
 
 
 def place(ratio):
-    return round(LEFT + (RIGHT - LEFT) * math.log(ratio) / math.log(MOST))
+    return round(LEFT + (RIGHT - LEFT) * math.log(ratio / LEAST) / math.log(MOST / LEAST))
 
 
 def text(x, y, words, anchor="start", colour=INK):
@@ -33,21 +32,19 @@ def drawing():
     parts = [
         f'<rect width="{RIGHT + 30}" height="{bottom + 30}" fill="white"/>',
         text(LEFT, 20, "Duet's rate over the other engine's", colour=BAR),
-        text(RIGHT, 20, "◆ the machine's limit", "end", LIMIT),
     ]
-    for tick in (2**power for power in range(MOST.bit_length())):
+    for tick in (LEAST, *(2**power for power in range(MOST.bit_length()))):
         parts += [
             f'<path d="M{place(tick)} {TOP - 14}V{bottom}" stroke="#ccc"/>',
             text(place(tick), bottom + 16, f"{tick}x", "middle"),
         ]
-    for index, (label, ratio, limit) in enumerate(rows):
+    for index, (label, ratio) in enumerate(rows):
         y = TOP + STEP * index
-        start, end = sorted((LEFT, place(ratio)))
+        start, end = sorted((place(1), place(ratio)))
         parts += [
             text(LEFT - 10, y + 5, label, "end"),
             f'<rect x="{start}" y="{y - 8}" width="{end - start}" height="16" fill="{BAR}"/>',
             text(end + 5, y + 5, f"{ratio:.1f}"),
-            f'<path d="M{place(limit)} {y - 6}l6 6-6 6-6-6z" fill="{LIMIT}"/>',
         ]
     box = f"0 0 {RIGHT + 30} {bottom + 30}"
     head = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="{box}" font-family="sans-serif" font-size="13">'
