@@ -55,7 +55,7 @@ class Lane final : public Channel {
   };
 
   // While one of these lives, the lane's task is part of a job on several lanes, and may be waiting for another of
-  // them. It then counts as making progress, unless it waits on this lane.
+  // them. The peer then does not take it for stuck while any other lane is active.
   class RelyingOnOthers {
    public:
     explicit RelyingOnOthers(Lane& lane) : lane_(lane) { lane_.relies_on_others_ = true; }

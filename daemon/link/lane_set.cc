@@ -62,12 +62,15 @@ void LaneSet::Report(wire::Heartbeat& heartbeat) {
     state.set_lost_connection(lane.stream().lost_number());
     state.set_awaits_bytes(lane.awaits_bytes());
     const std::chrono::nanoseconds before = std::exchange(slot.task_cpu_time, lane.TaskCpuTime());
-    state.set_computes((slot.task_cpu_time > before || lane.relies_on_others()) && !lane.holds_up_task());
+    state.set_computes(slot.task_cpu_time > before && !lane.holds_up_task());
+    state.set_relies_on_others(lane.relies_on_others() && !lane.holds_up_task());
   }
 }
 
 void LaneSet::Hear(const wire::Heartbeat& heartbeat, Clock::duration elapsed) {
   const Lock lock(mutex_);
+  bool is_any_active = false;
+  std::vector<Slot*> relying;
   for (std::size_t index = 0; const wire::LaneState& peers : heartbeat.lanes()) {
     if (index == size_) throw PeerMisbehaved("the peer reports on more lanes than there are");
     Slot& slot = FollowPeer(index++, peers.generation());
@@ -76,17 +79,20 @@ void LaneSet::Hear(const wire::Heartbeat& heartbeat, Clock::duration elapsed) {
     stream.Acknowledge(peers.received());
     if (stream.connected() && peers.lost_connection() == stream.connection_number())
       stream.Disconnect("the peer lost the connection");
-    CheckProgress(slot, peers, elapsed);
+    is_any_active |= CheckProgress(slot, peers, elapsed);
+    if (peers.relies_on_others()) relying.push_back(&slot);
   }
+  if (!is_any_active) return;
+  for (Slot* const slot : relying) slot->stalled = {};
 }
 
-void LaneSet::CheckProgress(Slot& slot, const wire::LaneState& peers, Clock::duration elapsed) const {
+bool LaneSet::CheckProgress(Slot& slot, const wire::LaneState& peers, Clock::duration elapsed) const {
   Lane& lane = *slot.current.lane;
   ResumableStream& stream = lane.stream();
   const std::uint64_t moved = stream.sent() + stream.received() + peers.received();
   if (std::exchange(slot.moved, moved) != moved || peers.computes()) {
     slot.stalled = slot.cut_off = slot.silent = {};
-    return;
+    return true;
   }
   if (!lane.in_task()) stream.FreeSpareMemory();
 
@@ -96,7 +102,7 @@ void LaneSet::CheckProgress(Slot& slot, const wire::LaneState& peers, Clock::dur
     slot.silent = {};
     stream.Disconnect("the connection went silent");
   }
-  if (!lane.holds_up_task()) return;
+  if (!lane.holds_up_task()) return false;
   // Bytes that one side has sent and the other awaits are held up by the network.
   const bool is_network =
       !stream.connected() || is_owed_bytes || (peers.awaits_bytes() && stream.sent() > peers.received());
@@ -104,6 +110,7 @@ void LaneSet::CheckProgress(Slot& slot, const wire::LaneState& peers, Clock::dur
   const Milliseconds limit = is_network ? config_.resume_timeout : config_.stall_timeout;
   waited += elapsed;
   if (waited >= limit) lane.Interrupt(fmt::format("the task made no progress for {}", FormatDuration(limit)));
+  return is_network;
 }
 
 std::vector<ResumableStream::Watch> LaneSet::CatchUp() {

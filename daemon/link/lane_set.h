@@ -60,7 +60,8 @@ class LaneSet {
   Slot& SlotAt(std::size_t index) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void MoveOn(std::size_t index, std::uint64_t generation) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   Slot& FollowPeer(std::size_t index, std::uint64_t generation) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  void CheckProgress(Slot& slot, const wire::LaneState& peers, Clock::duration elapsed) const;
+  // Returns whether the lane makes progress, or waits only for the network.
+  bool CheckProgress(Slot& slot, const wire::LaneState& peers, Clock::duration elapsed) const;
 
   const std::size_t size_;
   const Digest session_key_;

@@ -42,8 +42,9 @@ void JobLanes::Serve(std::size_t seat) {
   const Lane::RelyingOnOthers relying(lane);
   lane.TakeTraffic();
   for (;;) {
-    own_seat.has_work.wait(
-        lock, [&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) { return own_seat.shard != nullptr || ending_; });
+    own_seat.has_work.wait(lock, [&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+      return own_seat.shard != nullptr || ending_ || seat >= staying_;
+    });
     if (own_seat.shard == nullptr) break;
     const std::function<void(std::size_t)>& shard = *std::exchange(own_seat.shard, nullptr);
     lock.Release();
@@ -81,6 +82,8 @@ std::span<Channel* const> JobLanes::Agree() {
   }
   const Lock lock(mutex_);
   if (message.seats() > SeatsTaken()) throw PeerMisbehaved("the peer named lanes that its job was never given");
+  staying_ = message.seats();
+  for (Seat& seat : std::span(seats_).subspan(staying_)) seat.has_work.notify_one();
   std::vector<Channel*>& lanes = agreed_.emplace();
   for (const Seat& seat : std::span(seats_).first(message.seats())) lanes.push_back(seat.lane);
   return lanes;

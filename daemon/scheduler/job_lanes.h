@@ -1,7 +1,8 @@
 // The lanes on which one running job runs its shards. Thread-safe.
 //
 // As the job starts, the leader orders some idle lanes to take its seats. When the job first has shards to run, the
-// leader says on the job's own lane how many seats are taken. The lanes then stay until the job ends.
+// leader says on the job's own lane how many seats are taken. Those lanes stay until the job ends, and any others
+// leave.
 #pragma once
 
 #include <condition_variable>
@@ -26,7 +27,7 @@ class JobLanes final : public ShardLanes {
   void GiveUpSeat();
 
   // For a lane's thread. Sit returns false if there is no such seat, or it is taken. Serve then runs the seat's shards
-  // until the job ends, and throws LinkLost if the job has failed.
+  // until it may leave, and throws LinkLost if the job has failed.
   bool Sit(std::size_t seat, Lane& lane);
   void Serve(std::size_t seat);
 
@@ -55,8 +56,9 @@ class JobLanes final : public ShardLanes {
   Mutex mutex_;
   std::condition_variable changed_;
   std::array<Seat, kMostShards> seats_ ABSL_GUARDED_BY(mutex_);
-  std::size_t awaited_ ABSL_GUARDED_BY(mutex_) = 0;  // Seats.
-  std::size_t running_ ABSL_GUARDED_BY(mutex_) = 0;  // Shards.
+  std::size_t awaited_ ABSL_GUARDED_BY(mutex_) = 0;            // Seats.
+  std::size_t staying_ ABSL_GUARDED_BY(mutex_) = kMostShards;  // Seats.
+  std::size_t running_ ABSL_GUARDED_BY(mutex_) = 0;            // Shards.
   std::exception_ptr failure_ ABSL_GUARDED_BY(mutex_);
   std::optional<Ending> ending_ ABSL_GUARDED_BY(mutex_);
 };

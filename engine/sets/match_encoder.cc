@@ -97,14 +97,18 @@ SecretArray<std::uint16_t> SegmentsOfEntries(std::span<const Block> fingerprints
   return segments;
 }
 
+EntriesBySegment EntriesOfKeys(std::span<const Block> fingerprints, const KeyHash& hash, const MatchStore& store,
+                               const SetSession& session) {
+  return {SegmentsOfEntries(fingerprints, hash, store, session), store.layout(), session.tick};
+}
+
 // What every encoder reads.
 struct StoreEntries {
   const SetSession& session;
   const KeyHash& hash;
   const MatchStore& store;
   const DistinctRows rows;
-  const EntriesBySegment by_segment{SegmentsOfEntries(rows.fingerprints, hash, store, session), store.layout(),
-                                    session.tick};
+  const EntriesBySegment by_segment = EntriesOfKeys(rows.fingerprints, hash, store, session);
   const OprfKeys oprf{session, store.parameters()};
 };
 
@@ -170,21 +174,24 @@ class SegmentEncoder {
   BitStream packed_;
 };
 
-// A thread takes whichever segment is next, so a burst's time follows the sum of its segments', and no part of them.
+// Each thread takes whichever segment is next, in a secret order. So the time of the thread that ends last says nothing
+// of which segments have more entries.
 void SendBursts(const StoreEntries& entries, const RandomShares& shares) {
   const SetSession& session = entries.session;
   const std::uint32_t segments = entries.store.layout().segments;
   const std::uint64_t bytes = entries.store.segment_bytes();
+  Prg coins(Random<Block>());
   std::vector<std::uint8_t> burst(entries.store.burst_bytes());
   for (std::uint32_t first = 0; first < segments; first += kSegmentsPerBurst) {
     const std::uint32_t count = std::min(kSegmentsPerBurst, segments - first);
+    const SecretArray<RowLabel> order = RandomLabels<SecretArray>(count, coins);
     std::atomic<std::uint32_t> next = 0;
-    session.threads.for_each(std::min<std::size_t>(session.threads.count, MostEncoders(entries.store)),
-                             [&](std::size_t /*thread*/) {
-                               SegmentEncoder encoder(entries, shares);
-                               for (std::uint32_t place = next++; place < count; place = next++)
-                                 encoder.Encode(first + place, MutableBytes(burst).subspan(place * bytes, bytes));
-                             });
+    session.threads.for_each(
+        std::min<std::size_t>(session.threads.count, MostEncoders(entries.store)), [&](std::size_t /*thread*/) {
+          SegmentEncoder encoder(entries, shares);
+          for (std::uint32_t turn = next++; turn < count; turn = next++)
+            encoder.Encode(first + order[turn], MutableBytes(burst).subspan(order[turn] * bytes, bytes));
+        });
     session.peer.Send(Bytes(burst).first(count * bytes));
     session.peer.Flush();
   }

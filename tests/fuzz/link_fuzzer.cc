@@ -136,7 +136,9 @@ std::vector<Script> LinkSeeds(const std::vector<Halves>& jobs) {
        HoldingsStep("epoch: '$epoch' blocks { id: '$block0' used: 1 }"), reconcile, SubmitStep(0), announce, pooled},
       {reconcile, refill, SubmitStep(0), announce, pooled, ending, SubmitStep(0), announce, pooled},
       {reconcile, SubmitStep(0), AnnounceStep(many_rows), JobStep(),
-       OrderStep("block { job_task_id: '$task' block: 1 }")}};
+       OrderStep("block { job_task_id: '$task' block: 1 }")},
+      {reconcile, SubmitStep(0), AnnounceStep(many_rows), JobStep(),
+       OrderStep("seat { job_task_id: '$task' seat: 1 }")}};
   const auto add = [&](const Script& script) { seeds.push_back(script); };
   add({SubmitStep(0), ControlStep("inquiry { job_id: '$job' number: 1 }"),
        ControlStep("queued_job { job_id: '$job' reason: 1 }"),

@@ -87,6 +87,35 @@ TEST_F(Following, FailsAJobThatMakesNoProgress) {
   EXPECT_THAT(EndOf(job_), IsError("LINK_LOST", "no progress for 2s"));
 }
 
+TEST_F(Following, WaitsForALaneThatReliesOnOthersOnlyWhileAnotherIsActive) {
+  configs_[1].link.stall_timeout = 2s;
+  ConnectWithKeys();
+  ASSERT_TRUE(Order(Agreed("job")));
+  const Lane::RelyingOnOthers relying(*lane_);
+  {
+    const std::shared_ptr<Lane> other = session()->OpenLane(1);
+    const Lane::InTask computing(*other);
+    for (const auto end = Clock::now() + 4s; Clock::now() < end;) std::this_thread::sleep_for(20ms);
+  }
+  EXPECT_EQ(job_->view().record.state, JobState::kRunning);
+  EXPECT_THAT(EndOf(job_), IsError("LINK_LOST", "no progress for 2s"));
+}
+
+TEST(LaneSet, GivesUpALaneThatIsCutOffAlthoughItsOtherEndReliesOnActiveOnes) {
+  const LinkConfig config;
+  LaneSet lanes(2, {}, config, std::make_shared<Event>());
+  const std::shared_ptr<Lane> lane = lanes.At(0).lane;
+  auto waiting = std::async(std::launch::async, [&] { return ErrorOf([&] { lane->ReceiveEnd(); }); });
+  ASSERT_TRUE(Eventually([&] { return lane->holds_up_task(); }));
+  wire::Heartbeat heartbeat;
+  heartbeat.add_lanes()->set_relies_on_others(true);
+  heartbeat.add_lanes()->set_computes(true);
+  for (int half = 0; half < 2; ++half) lanes.Hear(heartbeat, config.resume_timeout / 2);
+  EXPECT_TRUE(lane->interrupted());
+  lanes.Close();
+  EXPECT_THAT(waiting.get(), IsError("LINK_LOST", "no progress"));
+}
+
 TEST_F(Following, RefusesABlockThatWasNeverMade) {
   TurnChecksOffOnBothSides();
   ConnectWithKeys();
@@ -177,6 +206,17 @@ TEST_F(FollowingShards, RefusesASeatThatIsTaken) {
   ASSERT_TRUE(Order(order));
   session()->OpenLane(2)->SendMessage(order);
   EXPECT_THAT(Goodbye(), testing::HasSubstr("no seat for"));
+}
+
+TEST_F(FollowingShards, FreesASeatThatTheLeaderDidNotCount) {
+  const wire::Order order = SeatOfNewJob(4096);
+  ASSERT_TRUE(Order(order));
+  const std::shared_ptr<Lane> seat = lane_;
+  NameSeats(0);
+  lane_ = seat;
+  EndTask();
+  EXPECT_TRUE(Order(RefillOrder(Kind::kOtSend, 1)));
+  EXPECT_EQ(job_->view().record.state, JobState::kRunning);
 }
 
 TEST_F(FollowingShards, RefusesMoreSeatsThanWereTaken) {
