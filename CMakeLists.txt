@@ -19,6 +19,10 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -fstack-protector-strong
                     $<$<BOOL:${DUET_WERROR}>:-Werror>)
+if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  # Two daemons must come to the same plan and the same floats, so every processor does as x86-64 does.
+  add_compile_options(-fsigned-char -ffp-contract=off)
+endif()
 add_link_options(LINKER:-z,relro,-z,now,--as-needed)
 if(DUET_SANITIZE)
   set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1 -DNDEBUG -D_GLIBCXX_ASSERTIONS")
@@ -39,7 +43,9 @@ find_package(fmt CONFIG REQUIRED)
 pkg_check_modules(sodium REQUIRED IMPORTED_TARGET libsodium)
 pkg_check_modules(gmp REQUIRED IMPORTED_TARGET gmpxx)
 pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
-find_library(PG_QUERY_LIBRARY pg_query REQUIRED)
+find_library(PG_QUERY_LIBRARY pg_query REQUIRED DOC "libpg_query, of PostgreSQL 15 to 17")
+find_path(PG_QUERY_HEADERS pg_query/pg_query.pb-c.h REQUIRED DOC "The headers of libpg_query, with its parse tree's")
+find_path(PROTOBUF_C_HEADERS protobuf-c/protobuf-c.h REQUIRED)
 
 include(scripts/cmake/libraries.cmake)
 add_subdirectory(engine)

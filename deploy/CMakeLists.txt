@@ -13,7 +13,8 @@ install(FILES duet.sysusers RENAME duet.conf DESTINATION lib/sysusers.d)
 install(FILES duet.tmpfiles RENAME duet.conf DESTINATION lib/tmpfiles.d)
 install(FILES ../config/duet.yaml DESTINATION ${data}/duet)
 install(DIRECTORY ../proto grafana prometheus DESTINATION ${data}/duet
-        PATTERN CMakeLists.txt EXCLUDE PATTERN alerts_test.yml EXCLUDE PATTERN python EXCLUDE PATTERN buf.yaml EXCLUDE)
+        PATTERN CMakeLists.txt EXCLUDE PATTERN alerts_test.yml EXCLUDE PATTERN python EXCLUDE PATTERN buf.yaml EXCLUDE
+        PATTERN grpc EXCLUDE)
 install(FILES ../README.md ../LICENSE DESTINATION ${data}/doc/duet)
 install(DIRECTORY ../docs DESTINATION ${data}/doc/duet)
 

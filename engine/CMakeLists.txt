@@ -10,18 +10,18 @@ duet_library(crypto SOURCES aes.cc field.cc field_kernels.cc hash.cc portable_ae
              USES duet_base PkgConfig::sodium HIDES OpenSSL::Crypto)
 # For SHA256_Transform. EVP allocates for each digest, which takes longer than one compression.
 target_compile_definitions(duet_crypto PRIVATE OPENSSL_SUPPRESS_DEPRECATED)
-duet_kernels(duet_crypto crypto/aes_x86.cc aesni vaes256 vaes512)
-duet_kernels(duet_crypto crypto/field_x86.cc pclmul vpclmul256 vpclmul512)
-duet_kernels(duet_crypto crypto/short_blake_x86.cc avx2 avx512)
-duet_kernels(duet_crypto crypto/subfield_x86.cc pclmul vpclmul256 vpclmul512)
-duet_kernels(duet_crypto crypto/transpose_x86.cc sse2 avx2 gfni512)
+duet_kernels(duet_crypto crypto/aes_simd.cc aesni vaes256 vaes512 neon)
+duet_kernels(duet_crypto crypto/field_simd.cc pclmul vpclmul256 vpclmul512 pmull)
+duet_kernels(duet_crypto crypto/short_blake_simd.cc avx2 avx512)
+duet_kernels(duet_crypto crypto/subfield_simd.cc pclmul vpclmul256 vpclmul512 pmull)
+duet_kernels(duet_crypto crypto/transpose_simd.cc sse2 avx2 gfni512 neon)
 
 duet_library(channel SOURCES channel.cc memory_channel.cc USES duet_base)
 
 duet_library(ot SOURCES base_ot.cc checked_extension.cc ferret.cc kernels.cc lpn.cc matrix.cc one_of_n.cc ot_hash.cc
                         pads.cc soft_spoken.cc transfer.cc vole_arithmetic.cc vole_extension.cc
              USES duet_channel duet_crypto)
-duet_kernels(duet_ot ot/kernels_x86.cc aesni vaes256 vaes512)
+duet_kernels(duet_ot ot/kernels_simd.cc aesni vaes256 vaes512 neon)
 
 duet_library(correlations SOURCES and_triples.cc bit_triples.cc commitments.cc cope.cc field_macs.cc
                                   generator_options.cc half_gate_triples.cc sacrificed_triples.cc short_bits.cc keys.cc
@@ -44,7 +44,7 @@ duet_library(sets SOURCES band.cc checked_intersection.cc chosen_voles.cc cuckoo
                           key_hash.cc match.cc match_encoder.cc match_store.cc oprf.cc parameters.cc row_words.cc
                           table_index.cc tag_list.cc
              USES duet_correlations duet_values)
-duet_kernels(duet_sets sets/band_x86.cc avx2 avx512)
+duet_kernels(duet_sets sets/band_simd.cc avx2 avx512)
 
 duet_library(ir SOURCES bounds.cc cells.cc clear_tables.cc computation.cc gates.cc graph.cc graph_arrays.cc
                         graph_tables.cc interpreter.cc kernels/kernel_set.cc kernels/limbs.cc leak_bound.cc lifetimes.cc
@@ -175,6 +175,7 @@ add_library(duet_sql OBJECT
             frontend/sql/views.cc
             frontend/sql/windows.cc)
 target_include_directories(duet_sql PRIVATE $<TARGET_PROPERTY:duet_frontend,INCLUDE_DIRECTORIES>)
+target_include_directories(duet_sql SYSTEM PRIVATE ${PG_QUERY_HEADERS} ${PROTOBUF_C_HEADERS})
 target_link_libraries(duet_sql PRIVATE duet_relational)
 target_sources(duet_frontend PRIVATE $<TARGET_OBJECTS:duet_sql>)
 target_link_libraries(duet_frontend PRIVATE ${PG_QUERY_LIBRARY} Threads::Threads)
@@ -207,7 +208,7 @@ duet_library(backends SOURCES additive/additive.cc additive/exchange.cc additive
                               tinyot/tinyot.cc yao/block_machine.cc yao/garbling.cc yao/grr3.cc yao/half_gates.cc
                               yao/input_labels.cc yao/prf_ss.cc yao/sharded_garbling.cc yao/yao.cc
              USES duet_operators)
-duet_kernels(duet_backends backends/yao/half_gates_x86.cc aesni vaes256 vaes512)
+duet_kernels(duet_backends backends/yao/half_gates_simd.cc aesni vaes256 vaes512 neon)
 
 duet_library(planner SOURCES answer_bounds.cc
                              job_memory.cc

@@ -1,6 +1,6 @@
 find_package(Protobuf REQUIRED GLOBAL)
 find_package(gRPC CONFIG REQUIRED GLOBAL)
-find_path(GRPC_PROTO_DIR grpc/health/v1/health.proto PATHS /usr/share/grpc-proto /usr/local/share/grpc-proto REQUIRED)
+find_program(GRPC_CPP_PLUGIN grpc_cpp_plugin REQUIRED)
 
 # Generates the library `target` from .proto files below `root`, with their services if SERVICES is given.
 function(duet_proto target root)
@@ -10,7 +10,7 @@ function(duet_proto target root)
   set(options --cpp_out=${out})
   if(arg_SERVICES)
     list(APPEND suffixes .grpc.pb.cc .grpc.pb.h)
-    list(APPEND options --grpc_out=${out} --plugin=protoc-gen-grpc=$<TARGET_FILE:gRPC::grpc_cpp_plugin>)
+    list(APPEND options --grpc_out=${out} --plugin=protoc-gen-grpc=${GRPC_CPP_PLUGIN})
   endif()
   foreach(suffix IN LISTS suffixes)
     list(TRANSFORM arg_FILES REPLACE "(.*)\\.proto" "${out}/\\1${suffix}" OUTPUT_VARIABLE files)
@@ -31,4 +31,4 @@ duet_proto(duet_store_proto ${CMAKE_CURRENT_SOURCE_DIR} FILES duet/store/v1/inde
 set_target_properties(duet_store_proto PROPERTIES UNITY_BUILD OFF)  # Generated files have the same names within.
 duet_proto(duet_api_proto ${CMAKE_CURRENT_SOURCE_DIR} SERVICES FILES duet/v1/duet.proto)
 # Reflection can describe the health service only if its messages are linked in.
-duet_proto(duet_health_proto ${GRPC_PROTO_DIR} FILES grpc/health/v1/health.proto)
+duet_proto(duet_health_proto ${CMAKE_CURRENT_SOURCE_DIR} FILES grpc/health/v1/health.proto)

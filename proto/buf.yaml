@@ -1,7 +1,7 @@
 version: v2
 modules:
   - path: .
-    excludes: [python]
+    excludes: [grpc, python]
 lint:
   use: [STANDARD]
   except:

@@ -34,13 +34,15 @@ unpack_package() (
   rm ./*.deb
 )
 
+# What the programs and the tests link with, as Debian names it.
+libraries=(libabsl-dev libgrpc++-dev libprotobuf-dev prometheus-cpp-dev libcurl4-openssl-dev zlib1g-dev libspdlog-dev
+  libyaml-dev libcli11-dev nlohmann-json3-dev libssl-dev libsodium-dev libsqlite3-dev libgmp-dev libsystemd-dev
+  libutf8proc-dev libpg-query-dev libprotobuf-c-dev libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev)
+
 need_build_packages() {
   local x86_only=()
   [[ $(uname -m) != x86_64 ]] || x86_only=(libipsec-mb-dev)
-  need_packages g++ cmake ninja-build pkgconf libabsl-dev libgrpc++-dev protobuf-compiler-grpc libprotobuf-dev protobuf-compiler \
-    grpc-proto prometheus-cpp-dev libcurl4-openssl-dev zlib1g-dev libspdlog-dev libyaml-dev libcli11-dev \
-    nlohmann-json3-dev libssl-dev libsodium-dev libsqlite3-dev libgmp-dev libsystemd-dev libutf8proc-dev \
-    libpg-query-dev libprotobuf-c-dev libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev "${x86_only[@]}"
+  need_packages g++ cmake ninja-build pkgconf protobuf-compiler protobuf-compiler-grpc "${libraries[@]}" "${x86_only[@]}"
 }
 
 # configure FOLDER [CMAKE_OPTION...]
@@ -56,6 +58,11 @@ compile() {
   local folder=$1
   shift
   ninja -C "$folder" -j "$(nproc)" "$@"
+}
+
+# unit_tests FOLDER [CTEST_OPTION...]: most of them wait for a connection or a timer more than they compute.
+unit_tests() {
+  ctest --test-dir "$@" --parallel $((2 * $(nproc))) --output-on-failure --no-tests=error | grep -vE '^ +Start +[0-9]+:'
 }
 
 # Makes build/venv, with the Python packages that the tests, the benchmarks and the linters use, and Duet's own client.

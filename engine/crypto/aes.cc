@@ -7,6 +7,8 @@
 #include "engine/base/secret.h"
 #include "engine/crypto/portable_aes.h"
 
+#include "engine/crypto/arm_features.h"
+
 namespace duet {
 namespace {
 
@@ -69,7 +71,9 @@ std::vector<AesKernel> DetectAesKernels() {
   std::vector<AesKernel> kernels = {{AesIsa::kPortable, "portable", EncryptPortably, HashPortably, HashToBitsPortably,
                                      TweakedHashPortably, TweakedHashToBitsPortably, ExpandPortably,
                                      TwiceUnderEachPortably}};
-#ifdef __x86_64__
+#if defined(__aarch64__)
+  if (HasArmAes()) kernels.push_back(neon::kAes);
+#elif defined(__x86_64__)
   if (!__builtin_cpu_supports("aes") || !__builtin_cpu_supports("ssse3")) return kernels;
   kernels.push_back(aesni::kAes);
   if (!__builtin_cpu_supports("vaes") || !__builtin_cpu_supports("avx2")) return kernels;

@@ -9,8 +9,8 @@
 
 namespace duet {
 
-// The ways to run AES, slowest first. Kernels that fuse AES with other work come in the same forms.
-enum class AesIsa : std::uint8_t { kPortable, kAesNi, kVaes256, kVaes512 };
+// The ways to run AES. Kernels that fuse AES with other work come in the same forms.
+enum class AesIsa : std::uint8_t { kPortable, kAesNi, kVaes256, kVaes512, kNeon };
 
 struct AesKernel {
   AesIsa isa;
@@ -45,6 +45,9 @@ struct AesKernel {
 std::span<const AesKernel> AesKernels();
 inline const AesKernel& Aes() { return AesKernels().back(); }
 
+namespace neon {
+extern const AesKernel kAes;
+}
 namespace aesni {
 extern const AesKernel kAes;
 }

@@ -3,6 +3,8 @@
 #include <functional>
 #include <vector>
 
+#include "engine/crypto/arm_features.h"
+
 namespace duet {
 namespace {
 
@@ -48,7 +50,9 @@ std::vector<FieldKernel> DetectFieldKernels() {
   std::vector<FieldKernel> kernels = {{"portable", CombineLimbsPortably<std::plus<>>,
                                        CombineLimbsPortably<std::bit_xor<>>, MultiplyAddPortably, DotPortably,
                                        WeighRunsPortably}};
-#ifdef __x86_64__
+#if defined(__aarch64__)
+  if (HasArmPmull()) kernels.push_back(pmull::kField);
+#elif defined(__x86_64__)
   if (!__builtin_cpu_supports("pclmul") || !__builtin_cpu_supports("ssse3")) return kernels;
   kernels.push_back(pclmul::kField);
   if (!__builtin_cpu_supports("vpclmulqdq") || !__builtin_cpu_supports("avx2")) return kernels;

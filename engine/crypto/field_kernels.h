@@ -29,6 +29,9 @@ struct FieldKernel {
 // The kernels that this CPU can run: the portable one first, the fastest last.
 std::span<const FieldKernel> FieldKernels();
 
+namespace pmull {
+extern const FieldKernel kField;
+}
 namespace pclmul {
 extern const FieldKernel kField;
 }

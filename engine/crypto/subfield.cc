@@ -53,7 +53,9 @@ void AddColumnsPortably(Block* sums, const SparseColumns& columns, const Block* 
 std::span<const SubfieldKernel> SubfieldKernels() {
   static const std::array kKernels = {
       SubfieldKernel{"portable", AddScaledPortably, PackPortably, WeighPortably, AddColumnsPortably},
-#ifdef __x86_64__
+#if defined(__aarch64__)
+      pmull::kSubfield
+#elif defined(__x86_64__)
       pclmul::kSubfield, vpclmul256::kSubfield, vpclmul512::kSubfield
 #endif
   };

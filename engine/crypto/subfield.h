@@ -49,6 +49,9 @@ inline Block Scaled(std::uint64_t factor, const Block& vector) {
   return product;
 }
 
+namespace pmull {
+extern const SubfieldKernel kSubfield;
+}
 namespace pclmul {
 extern const SubfieldKernel kSubfield;
 }

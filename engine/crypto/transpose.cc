@@ -29,7 +29,9 @@ void TransposePortably(const Block* in, Block* out, std::size_t tiles) {
 
 std::vector<TransposeKernel> DetectTransposeKernels() {
   std::vector<TransposeKernel> kernels = {{"portable", TransposePortably}};
-#ifdef __x86_64__
+#if defined(__aarch64__)
+  kernels.push_back(neon::kTranspose);
+#elif defined(__x86_64__)
   kernels.push_back(sse2::kTranspose);
   if (__builtin_cpu_supports("avx2")) kernels.push_back(avx2::kTranspose);
   if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vbmi") &&

@@ -19,6 +19,9 @@ struct TransposeKernel {
 std::span<const TransposeKernel> TransposeKernels();
 inline const TransposeKernel& Transposer() { return TransposeKernels().back(); }
 
+namespace neon {
+extern const TransposeKernel kTranspose;
+}
 namespace sse2 {
 extern const TransposeKernel kTranspose;
 }

@@ -94,7 +94,9 @@ constexpr OtKernel kPortableOtKernel = {
 }  // namespace
 
 const OtKernel& OtKernelFor([[maybe_unused]] AesIsa isa) {
-#ifdef __x86_64__
+#if defined(__aarch64__)
+  if (isa == AesIsa::kNeon) return neon::kOtKernel;
+#elif defined(__x86_64__)
   if (isa == AesIsa::kVaes512) return vaes512::kOtKernel;
   if (isa == AesIsa::kVaes256) return vaes256::kOtKernel;
   if (isa == AesIsa::kAesNi) return aesni::kOtKernel;

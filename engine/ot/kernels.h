@@ -24,7 +24,7 @@ struct LeafRun {
 // Half-trees of one depth. A node's left child is its hash with the lowest bit cleared, and its right child is the XOR
 // of the two. The children of node j of a level of n are nodes j and n + j of the next.
 struct TreeRun {
-  Block key;  // The key of the trees' hash.
+  Block key;          // The key of the trees' hash.
   std::size_t depth;  // At least 5, except in the portable kernel.
   std::size_t trees;
   Block* words;   // `depth` for each tree. The first is the left node of level 1.
@@ -74,6 +74,9 @@ struct OtKernel {
 const OtKernel& OtKernelFor(AesIsa isa);
 inline const OtKernel& OtKernels() { return OtKernelFor(Aes().isa); }
 
+namespace neon {
+extern const OtKernel kOtKernel;
+}
 namespace aesni {
 extern const OtKernel kOtKernel;
 }

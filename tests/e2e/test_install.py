@@ -170,4 +170,4 @@ def test_a_clone_installed_under_another_prefix_runs_a_job_without_its_checkout(
             capture_output=True,
             text=True,
         )
-        assert printed.stdout.count("bob_is_richer = false\n") == 2, printed.stderr
+        assert code_blocks("README.md", "text")[0] in printed.stdout, printed.stderr

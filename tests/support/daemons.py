@@ -210,10 +210,10 @@ class Daemon(Client):
         self.process.send_signal(signal.SIGHUP)
         eventually(lambda: self.log().count("reloaded") > before)
 
-    def start(self, launcher=(), environment=None):
+    def start(self, launcher=(), environment=None, programs=BIN):
         before = self.log().count("is ready")
         with (self.folder / "log").open("a") as log:
-            command = [*launcher, BIN / "duetd", "--config", self.config]
+            command = [*launcher, programs / "duetd", "--config", self.config]
             self.process = subprocess.Popen(command, stderr=log, env=os.environ | (environment or {}))
         eventually(lambda: self.log().count("is ready") > before or self.process.poll() is not None)
         assert self.process.poll() is None, self.log()

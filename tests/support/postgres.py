@@ -1,6 +1,7 @@
-"""A PostgreSQL 15 of the tests' own, which listens only on a Unix socket in a temporary folder."""
+"""A PostgreSQL of the tests' own, which listens only on a Unix socket in a temporary folder."""
 
 import os
+import platform
 import pwd
 import shutil
 import signal
@@ -11,7 +12,8 @@ from pathlib import Path
 from daemons import PATIENCE, eventually
 from stubs import ROOT
 
-PROGRAMS = Path("usr/lib/postgresql/15/bin")
+VERSION = 17 if platform.freedesktop_os_release().get("VERSION_CODENAME") == "trixie" else 15
+PROGRAMS = Path(f"usr/lib/postgresql/{VERSION}/bin")
 UNPACKED = ROOT / "build" / "postgresql"  # By scripts/test, if it is not installed.
 SETTINGS = {"listen_addresses": "", "timezone": "UTC", "fsync": "off", "jit": "off", "shared_buffers": "32MB"}
 # Texts are in the order of their code points, and every letter has its cases.
@@ -46,7 +48,7 @@ class Postgres:
 
     def start(self):
         if not (self.programs / "initdb").exists():
-            assert UNPACKED.exists(), "PostgreSQL 15 is missing; scripts/test unpacks it"
+            assert UNPACKED.exists(), f"PostgreSQL {VERSION} is missing; scripts/test unpacks it"
             # The server's user may not be able to read the project's folder.
             shutil.copytree(UNPACKED, self.folder / "package", symlinks=True, ignore=shutil.ignore_patterns("bitcode"))
             self.programs = self.folder / "package" / PROGRAMS

@@ -50,7 +50,9 @@ constexpr HalfGatesKernel kPortableHalfGates = {XorPortably, GarblePortably, Eva
 }  // namespace
 
 const HalfGatesKernel& HalfGates([[maybe_unused]] AesIsa isa) {
-#ifdef __x86_64__
+#if defined(__aarch64__)
+  if (isa == AesIsa::kNeon) return neon::kHalfGatesKernel;
+#elif defined(__x86_64__)
   if (isa == AesIsa::kVaes512) return vaes512::kHalfGatesKernel;
   if (isa == AesIsa::kVaes256) return vaes256::kHalfGatesKernel;
   if (isa == AesIsa::kAesNi) return aesni::kHalfGatesKernel;

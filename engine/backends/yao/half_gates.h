@@ -25,6 +25,9 @@ struct HalfGatesKernel {
 
 const HalfGatesKernel& HalfGates(AesIsa isa);
 
+namespace neon {
+extern const HalfGatesKernel kHalfGatesKernel;
+}
 namespace aesni {
 extern const HalfGatesKernel kHalfGatesKernel;
 }

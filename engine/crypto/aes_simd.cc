@@ -1,4 +1,4 @@
-#include "engine/crypto/aes_x86.h"
+#include "engine/crypto/aes_simd.h"
 
 #include "engine/crypto/aes.h"
 
@@ -127,7 +127,10 @@ void TwiceUnderEach(const Block* keys, const Block* in, Block* out, std::size_t 
 
 }  // namespace
 
-#if defined(__AVX512F__)
+#if defined(__aarch64__)
+const AesKernel kAes = {AesIsa::kNeon, "neon",         Encrypt, UnderOneKey<true>, HashToBits,
+                        TweakedHash,   KeepBits<true>, Expand,  TwiceUnderEach};
+#elif defined(__AVX512F__)
 const AesKernel kAes = {AesIsa::kVaes512, "vaes-512",     Encrypt, UnderOneKey<true>, HashToBits,
                         TweakedHash,      KeepBits<true>, Expand,  TwiceUnderEach};
 #elif defined(__AVX2__)

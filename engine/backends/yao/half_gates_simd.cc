@@ -1,5 +1,5 @@
 #include "engine/backends/yao/half_gates.h"
-#include "engine/crypto/aes_x86.h"
+#include "engine/crypto/aes_simd.h"
 
 namespace duet::DUET_ISA {
 namespace {

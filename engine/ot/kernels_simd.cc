@@ -2,7 +2,7 @@
 #include <bit>
 #include <utility>
 
-#include "engine/crypto/aes_x86.h"
+#include "engine/crypto/aes_simd.h"
 #include "engine/ot/kernels.h"
 
 namespace duet::DUET_ISA {

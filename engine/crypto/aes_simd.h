@@ -6,7 +6,7 @@
 #include <cstdint>
 
 #include "engine/base/secret.h"
-#include "engine/crypto/vector_x86.h"
+#include "engine/crypto/vector.h"
 
 namespace duet::DUET_ISA {
 
@@ -14,7 +14,11 @@ inline constexpr int kAesRounds = 10;
 
 // Round `round`, from 1 to 10.
 inline Vector AesRound(int round, Vector state, Vector key) {
-#ifdef __VAES__
+#if defined(__aarch64__)
+  // AESE adds its key first, and the compiler moves each round's key into the next one.
+  const Native substituted = vaeseq_u8(Raw(state), Native{});
+  return Wrap(round < kAesRounds ? vaesmcq_u8(substituted) : substituted) ^ key;
+#elif defined(__VAES__)
   return Wrap(round < kAesRounds ? DUET_INTRINSIC(aesenc_epi128)(Raw(state), Raw(key))
                                  : DUET_INTRINSIC(aesenclast_epi128)(Raw(state), Raw(key)));
 #else
@@ -23,7 +27,11 @@ inline Vector AesRound(int round, Vector state, Vector key) {
 }
 
 inline Vector ShuffleBytes(Vector v, Block order) {
+#ifdef __aarch64__
+  return Wrap(vqtbl1q_u8(Raw(v), Raw(Broadcast(order))));
+#else
   return Wrap(DUET_INTRINSIC(shuffle_epi8)(Raw(v), Raw(Broadcast(order))));
+#endif
 }
 
 // In the first byte of every word.
@@ -149,8 +157,10 @@ template <std::size_t kKeys, std::size_t kEach>
       for (std::size_t i = 0; i < 4 * kEach; ++i) {
         Vector& state = states[4 * kEach * group + i];
         state = AesRound(round, state, round_keys[i / kEach]);
+#ifdef __x86_64__
         // Left alone, GCC computes every round key first and keeps them on the stack.
         asm volatile("" : "+v"(state));
+#endif
       }
     }
   }

@@ -1,6 +1,6 @@
 // A tile is a 16 by 16 matrix of 8 by 8 bit squares. Each kernel transposes every square, then the matrix of squares.
 #include "engine/crypto/transpose.h"
-#include "engine/crypto/vector_x86.h"
+#include "engine/crypto/vector.h"
 
 namespace duet::DUET_ISA {
 namespace {
@@ -13,8 +13,9 @@ using ByteMatrix = std::array<Vector, 16>;
   for (int step = 0; step < 4; ++step) {
     const ByteMatrix before = rows;
     for (std::size_t i = 0; i < 8; ++i) {
-      rows[2 * i] = Wrap(DUET_INTRINSIC(unpacklo_epi8)(Raw(before[i]), Raw(before[i + 8])));
-      rows[2 * i + 1] = Wrap(DUET_INTRINSIC(unpackhi_epi8)(Raw(before[i]), Raw(before[i + 8])));
+      const auto [low, high] = InterleaveBytes(before[i], before[i + 8]);
+      rows[2 * i] = low;
+      rows[2 * i + 1] = high;
     }
   }
 }
@@ -88,7 +89,9 @@ void Transpose(const Block* in, Block* out, std::size_t tiles) {
 
 }  // namespace
 
-#if defined(__GFNI__)
+#if defined(__aarch64__)
+const TransposeKernel kTranspose = {"neon", Transpose};
+#elif defined(__GFNI__)
 const TransposeKernel kTranspose = {"avx512-gfni", Transpose};
 #elif defined(__AVX2__)
 const TransposeKernel kTranspose = {"avx2", Transpose};

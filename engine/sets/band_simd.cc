@@ -1,6 +1,6 @@
 #include <cstring>
 
-#include "engine/crypto/vector_x86.h"
+#include "engine/crypto/vector.h"
 #include "engine/sets/band.h"
 
 namespace duet::DUET_ISA {

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "engine/crypto/short_blake.h"
-#include "engine/crypto/vector_x86.h"
+#include "engine/crypto/vector.h"
 
 namespace duet::DUET_ISA {
 namespace {

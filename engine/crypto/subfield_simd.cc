@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "engine/crypto/carryless_x86.h"
+#include "engine/crypto/carryless_simd.h"
 #include "engine/crypto/subfield.h"
 
 namespace duet::DUET_ISA {

@@ -2,7 +2,11 @@
 // written once against it and compiled once per instruction set, each into the namespace DUET_ISA.
 #pragma once
 
+#ifdef __aarch64__
+#include <arm_neon.h>
+#else
 #include <immintrin.h>
+#endif
 
 #include <array>
 #include <cstddef>
@@ -15,14 +19,18 @@
 #define DUET_INTRINSIC(name) _mm512_##name
 #elif defined(__AVX2__)
 #define DUET_INTRINSIC(name) _mm256_##name
-#else
+#elif defined(__SSE2__)
 #define DUET_INTRINSIC(name) _mm_##name
 #endif
 
 namespace duet::DUET_ISA {
 
-// A pair of 64-bit elements is a block. The operators ^, &, +, << and >> work on each element.
+#ifdef __aarch64__
+using Native = uint8x16_t;
+#else
 using Native = decltype(DUET_INTRINSIC(set1_epi32)(0));
+#endif
+// A pair of 64-bit elements is a block. The operators ^, &, +, << and >> work on each element.
 using Vector = std::uint64_t __attribute__((vector_size(sizeof(Native))));
 inline constexpr std::size_t kLanes = sizeof(Vector) / sizeof(Block);
 
@@ -36,21 +44,37 @@ inline Vector Load(const Block* from) {
 }
 inline void Store(Block* to, Vector v) { std::memcpy(to, &v, sizeof(v)); }
 
+// Within each lane, the low and the high half of a and b's bytes, 32-bit words or 64-bit halves, in turns.
+#if defined(__aarch64__)
+inline std::array<Vector, 2> InterleaveBytes(Vector a, Vector b) {
+  return {Wrap(vzip1q_u8(Raw(a), Raw(b))), Wrap(vzip2q_u8(Raw(a), Raw(b)))};
+}
+inline std::array<Vector, 2> InterleaveWords(Vector a, Vector b) {
+  const uint32x4x2_t words = vzipq_u32(vreinterpretq_u32_u8(Raw(a)), vreinterpretq_u32_u8(Raw(b)));
+  return {Wrap(vreinterpretq_u8_u32(words.val[0])), Wrap(vreinterpretq_u8_u32(words.val[1]))};
+}
+inline std::array<Vector, 2> InterleaveHalves(Vector a, Vector b) {
+  return {__builtin_shufflevector(a, b, 0, 2), __builtin_shufflevector(a, b, 1, 3)};
+}
+#else
 inline __m128i LoadBlock(const Block* from) { return _mm_load_si128(reinterpret_cast<const __m128i*>(from)); }
 inline void StoreBlock(Block* to, __m128i v) { _mm_store_si128(reinterpret_cast<__m128i*>(to), v); }
 
-// Within each lane, the low and the high half of a and b's 32-bit words, or of their 64-bit halves, in turns.
 #ifdef __AVX512F__
 #define DUET_UNPACK(name, a, b) Wrap(_mm512_maskz_##name(-1, Raw(a), Raw(b)))  // GCC 12 warns on the unmasked ones.
 #else
 #define DUET_UNPACK(name, a, b) Wrap(DUET_INTRINSIC(name)(Raw(a), Raw(b)))
 #endif
+inline std::array<Vector, 2> InterleaveBytes(Vector a, Vector b) {
+  return {DUET_UNPACK(unpacklo_epi8, a, b), DUET_UNPACK(unpackhi_epi8, a, b)};
+}
 inline std::array<Vector, 2> InterleaveWords(Vector a, Vector b) {
   return {DUET_UNPACK(unpacklo_epi32, a, b), DUET_UNPACK(unpackhi_epi32, a, b)};
 }
 inline std::array<Vector, 2> InterleaveHalves(Vector a, Vector b) {
   return {DUET_UNPACK(unpacklo_epi64, a, b), DUET_UNPACK(unpackhi_epi64, a, b)};
 }
+#endif
 
 // Gather and Scatter take a function from a lane's number to its block's address.
 #if defined(__AVX512F__)
