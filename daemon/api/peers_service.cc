@@ -79,7 +79,10 @@ class PeersService final : public v1::Peers::Service {
       response->set_next_fingerprint(node_.next_fingerprint());
       response->set_client(client.name);
       response->set_role(std::string(RoleName(client.role)));
-      if (client.role == Role::kAdmin) response->set_reload_error(Printable(node_.reload_error(), kKiB));
+      if (client.role == Role::kAdmin) {
+        response->set_reload_error(Printable(node_.reload_error(), kKiB));
+        response->set_has_unloaded_changes(node_.HasUnloadedChanges());
+      }
       if (const std::optional<Error> full = node_.disk_error()) response->set_disk_error(full->what());
       response->set_version(DUET_VERSION);
       (*response->mutable_kernels())["aes"] = Aes().name;

@@ -129,6 +129,7 @@ struct PoolsOptions {
 
 void InitCommand(const Globals& globals, const InitOptions& options);
 void AddPeerCommand(const Globals& globals, const PeerOptions& options);
+void PeerAddressCommand(const Globals& globals, const PeerOptions& options);
 void PinPeerCommand(const Globals& globals, const PeerOptions& options);
 void SandboxCommand(const Globals& globals, const std::string& folder);
 void BackupCommand(const Globals& globals, const std::string& file);

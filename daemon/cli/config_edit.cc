@@ -26,20 +26,41 @@ std::string PinsLine(const std::vector<std::string>& fingerprints) {
   return fmt::format(R"(fingerprint: ["{}"])", fmt::join(fingerprints, R"(", ")"));
 }
 
+std::string AddressLine(const Address& address) { return "address: " + YamlText(address.ToString()); }
+
 // Its name is `indent` spaces in, and its keys `step` further.
 std::string PeerLines(const PeerConfig& peer, std::size_t indent = 2, std::size_t step = 2) {
   const std::string inner(indent + step, ' ');
   std::string lines = fmt::format("{}{}:\n", std::string(indent, ' '), YamlText(peer.name));
-  if (peer.address) lines += fmt::format("{}address: {}\n", inner, YamlText(peer.address->ToString()));
+  if (peer.address) lines += inner + AddressLine(*peer.address) + "\n";
   return lines + inner + PinsLine(peer.fingerprints);
 }
 
 // With `added` as a line after the first `kept`, in place of the next `removed`.
-std::string WithLines(const std::string& text, std::size_t kept, std::size_t removed, const std::string& added) {
+std::string WithLines(const std::string& text, std::size_t kept, std::size_t removed,
+                      const std::optional<std::string>& added) {
   std::vector<std::string_view> lines = Split(text, '\n');
   lines.resize(std::max(lines.size(), kept + removed + 1), "");
-  lines.insert(lines.erase(lines.begin() + kept, lines.begin() + kept + removed), added);
+  const auto place = lines.erase(lines.begin() + kept, lines.begin() + kept + removed);
+  if (added) lines.insert(place, *added);
   return fmt::to_string(fmt::join(lines, "\n"));
+}
+
+std::string WithEntry(const std::string& text, const YamlEntry& old, const std::optional<std::string>& line) {
+  return WithLines(text, old.key.line - 1, old.value.last_line - old.key.line + 1,
+                   line ? std::optional(std::string(old.key.column, ' ') + *line) : std::nullopt);
+}
+
+// `change` is what to write by hand instead.
+const YamlNode& KeysOfPeer(const YamlNode& root, const std::string& peer, const std::string& change) {
+  const YamlNode* mapping = &root;
+  for (const std::string& key : {std::string("peers"), peer}) {
+    const YamlEntry* entry = mapping->is_block ? mapping->Find(key) : nullptr;
+    if (entry == nullptr || !entry->value.is_block)
+      throw BadInput("peer {} is not written a key to a line, so change it by hand:\n{}", peer, change);
+    mapping = &entry->value;
+  }
+  return *mapping;
 }
 
 // Of a line that holds no # in a value.
@@ -82,16 +103,19 @@ std::string WithPeer(const std::string& text, const PeerConfig& peer) {
 
 std::string WithPins(const std::string& text, const std::string& peer, const std::vector<std::string>& fingerprints) {
   const YamlNode root = ParseYaml(text);
-  const YamlNode* mapping = &root;
-  const YamlEntry* entry = nullptr;
-  for (const std::string& key : {std::string("peers"), peer, std::string("fingerprint")}) {
-    entry = mapping->is_block ? mapping->Find(key) : nullptr;
-    if (entry == nullptr)
-      throw BadInput("peer {} is not written a key to a line, so change it by hand:\n{}", peer, PinsLine(fingerprints));
-    mapping = &entry->value;
-  }
-  return WithLines(text, entry->key.line - 1, entry->value.last_line - entry->key.line + 1,
-                   std::string(entry->key.column, ' ') + PinsLine(fingerprints));
+  const std::string line = PinsLine(fingerprints);
+  return WithEntry(text, *KeysOfPeer(root, peer, line).Find("fingerprint"), line);
+}
+
+std::string WithAddress(const std::string& text, const std::string& peer, const std::optional<Address>& address) {
+  const YamlNode root = ParseYaml(text);
+  const std::string line = address ? AddressLine(*address) : "remove its address";
+  const YamlNode& keys = KeysOfPeer(root, peer, line);
+  if (const YamlEntry* old = keys.Find("address"))
+    return WithEntry(text, *old, address ? std::optional(line + CommentOn(text, old->key.line)) : std::nullopt);
+  if (!address) return text;
+  const auto& first = keys.entries.front().key;
+  return WithLines(text, first.line - 1, 0, std::string(first.column, ' ') + line);
 }
 
 std::string PairingLine(const Config& config, const std::vector<std::string>& fingerprints) {

@@ -19,8 +19,9 @@ std::string NewConfigText(const std::string& name, const std::optional<Address>&
 
 // Throws BadInput if the layout of `text` leaves no sure place for the peer.
 std::string WithPeer(const std::string& text, const PeerConfig& peer);
-// The configuration's text with these in place of the peer's fingerprints.
+// These two take the text of a valid configuration that has the peer, and replace its fingerprints or its address.
 std::string WithPins(const std::string& text, const std::string& peer, const std::vector<std::string>& fingerprints);
+std::string WithAddress(const std::string& text, const std::string& peer, const std::optional<Address>& address);
 
 // The command that a partner runs to reach this daemon, with those of its keys.
 std::string PairingLine(const Config& config, const std::vector<std::string>& fingerprints);

@@ -154,14 +154,18 @@ class CommandLine {
     init->add_flag("--system", init_.system, "For the systemd unit: its folders and its user");
 
     const auto status = [this] { StatusCommand(globals_, wait_); };
-    CLI::App* peers = Group("peers", "Add a partner, change its fingerprint, or show them all", status);
+    CLI::App* peers = Group("peers", "Add a partner, change its fingerprint or address, or show them all", status);
     Command(peers, "list", "The same as `duet status`", status);
     CLI::App* add =
         Command(peers, "add", "Add a partner to the configuration", [this] { AddPeerCommand(globals_, peer_); });
     CLI::App* pin = Command(peers, "pin", "Replace the fingerprints that a partner may have",
                             [this] { PinPeerCommand(globals_, peer_); });
-    for (CLI::App* command : {add, pin}) {
+    CLI::App* address =
+        Command(peers, "address", "Change where a partner is dialled", [this] { PeerAddressCommand(globals_, peer_); });
+    for (CLI::App* command : {add, pin, address})
       command->add_option("NAME", peer_.name, "What this side calls the partner")->required();
+    address->add_option("ADDRESS", peer_.address, "HOST:PORT, or 'none' so that the partner dials")->required();
+    for (CLI::App* command : {add, pin}) {
       Repeated(command, "--fingerprint", peer_.fingerprints, "sha256:HEX",
                "What the partner's `duet identity` prints; twice while it changes its key")
           ->required();

@@ -1,4 +1,4 @@
-// The commands that write configurations: init, peers add, peers pin and sandbox.
+// The commands that write configurations: init, sandbox and those that change a peer.
 #include <pwd.h>
 #include <unistd.h>
 
@@ -95,10 +95,26 @@ std::vector<std::string> FingerprintsOf(const PeerOptions& options) {
   return fingerprints;
 }
 
+std::optional<Address> PeerAddress(std::string_view option, const std::string& text) {
+  if (text.starts_with("YOUR_HOST:"))
+    throw BadInput("{}: put the partner's host in place of YOUR_HOST, or leave it out so that the partner dials",
+                   option);
+  return AddressOption(option, text);
+}
+
+PeerConfig PeerIn(const Globals& globals, const std::string& text, const std::string& name) {
+  const Config config = ParseConfig(text, globals.config);
+  if (!config.peers.contains(name))
+    throw BadInput("{} has no peer '{}'; use this side's name for the partner", globals.config, Printable(name));
+  return config.peers.at(name);
+}
+
 // Unless the daemon would refuse the new text, or it does not say what was meant.
 void SavePeer(const Globals& globals, const std::string& text, const PeerConfig& peer, std::string_view done) {
   const Config config = Reading("the configuration was not changed", [&] { return ParseConfig(text, globals.config); });
-  if (!config.peers.contains(peer.name) || config.peers.at(peer.name).fingerprints != peer.fingerprints)
+  const auto saved = config.peers.find(peer.name);
+  if (saved == config.peers.end() || saved->second.fingerprints != peer.fingerprints ||
+      saved->second.address != peer.address)
     throw BadInput("{} is laid out in a way that this command cannot change; edit it by hand", globals.config);
   if (access(config.identity.c_str(), R_OK) == 0) config.CheckNoPeerHas(Identity::Load(config.identity).fingerprint());
   WriteFileAtomically(globals.config, text, kOrdinaryFile);
@@ -141,24 +157,32 @@ void InitCommand(const Globals& globals, const InitOptions& options) {
 
 void AddPeerCommand(const Globals& globals, const PeerOptions& options) {
   CheckName("the peer's name", options.name);
-  if (options.address.starts_with("YOUR_HOST:"))
-    throw BadInput(
-        "--address: put the partner's host in place of YOUR_HOST, or leave it out so that the partner dials");
-  const PeerConfig peer{options.name, AddressOption("--address", options.address), FingerprintsOf(options)};
+  const PeerConfig peer{options.name, PeerAddress("--address", options.address), FingerprintsOf(options)};
   const std::string before = ReadTextFile(LocalConfigFile(globals), kMaxConfigBytes);
   if (ParseConfig(before, globals.config).peers.contains(peer.name))
-    throw BadInput("{} already has a peer {}; `duet peers pin` changes its fingerprint", globals.config, peer.name);
+    throw BadInput(
+        "{} already has a peer {}; `duet peers pin` changes its fingerprint, and `duet peers address` its address",
+        globals.config, peer.name);
   SavePeer(globals, Reading(globals.config, [&] { return WithPeer(before, peer); }), peer,
            "Added " + peer.name + " to");
 }
 
 void PinPeerCommand(const Globals& globals, const PeerOptions& options) {
-  const PeerConfig peer{.name = options.name, .fingerprints = FingerprintsOf(options)};
+  const std::vector<std::string> fingerprints = FingerprintsOf(options);
   const std::string before = ReadTextFile(LocalConfigFile(globals), kMaxConfigBytes);
-  if (!ParseConfig(before, globals.config).peers.contains(peer.name))
-    throw BadInput("{} has no peer '{}'; use this side's name for the partner", globals.config, Printable(peer.name));
+  PeerConfig peer = PeerIn(globals, before, options.name);
+  peer.fingerprints = fingerprints;
   SavePeer(globals, Reading(globals.config, [&] { return WithPins(before, peer.name, peer.fingerprints); }), peer,
            "Changed the fingerprints of " + peer.name + " in");
+}
+
+void PeerAddressCommand(const Globals& globals, const PeerOptions& options) {
+  if (options.address.empty()) throw BadInput("the address is empty; `none` removes it");
+  const std::string before = ReadTextFile(LocalConfigFile(globals), kMaxConfigBytes);
+  PeerConfig peer = PeerIn(globals, before, options.name);
+  peer.address = PeerAddress("the address", options.address);
+  SavePeer(globals, Reading(globals.config, [&] { return WithAddress(before, peer.name, peer.address); }), peer,
+           "Changed the address of " + peer.name + " in");
 }
 
 void SandboxCommand(const Globals& globals, const std::string& folder) {

@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "daemon/cli/client.h"
+#include "daemon/cli/config_edit.h"
 #include "daemon/cli/output.h"
 #include "daemon/config/client.h"
 #include "daemon/system/descriptor.h"
@@ -23,6 +24,10 @@ DaemonStatus FetchStatus(const Globals& globals) {
   return {client.Call(&v1::Peers::Stub::GetDaemon, v1::GetDaemonRequest()), client.Peers()};
 }
 
+std::string ReloadAdvice() {
+  return fmt::format("has changed since it was last loaded; apply it with {}", kHowToReload);
+}
+
 // Waits for the daemon to start, too.
 DaemonStatus AwaitLinks(const Globals& globals, Milliseconds most) {
   const Clock::time_point deadline = Clock::now() + most;
@@ -31,8 +36,9 @@ DaemonStatus AwaitLinks(const Globals& globals, Milliseconds most) {
       DaemonStatus status = FetchStatus(globals);
       const auto down = std::ranges::find(status.peers, false, &v1::Peer::up);
       if (down == status.peers.end()) return status;
-      throw LinkLost("the link to {} is still down after {}: {}\n{}", down->peer_id(), FormatDuration(most),
-                     down->down_reason(), down->down_advice());
+      throw LinkLost(
+          "the link to {} is still down after {}: {}\n{}", down->peer_id(), FormatDuration(most), down->down_reason(),
+          status.daemon.has_unloaded_changes() ? "The configuration " + ReloadAdvice() : down->down_advice());
     } catch (const Error& error) {
       if (error.code() == Code::kBadInput || Clock::now() >= deadline) throw;
     }
@@ -50,6 +56,7 @@ Json StatusJson(const DaemonStatus& status) {
                {"peers", Json::array()}};
   if (!daemon.next_fingerprint().empty()) json["next_fingerprint"] = daemon.next_fingerprint();
   if (!daemon.reload_error().empty()) json["reload_error"] = daemon.reload_error();
+  if (daemon.has_unloaded_changes()) json["has_unloaded_changes"] = true;
   for (const v1::Peer& peer : status.peers) {
     Json entry = {{"name", peer.peer_id()}, {"up", peer.up()}};
     if (!peer.address().empty()) entry["address"] = peer.address();
@@ -80,9 +87,12 @@ void PrintStatus(const DaemonStatus& status) {
     if (!peer.suspension().empty()) table.push_back({"", peer.suspension()});
     for (const std::string& id : peer.awaited_job_ids()) table.push_back({"", "waiting for us to submit job " + id});
   }
-  if (status.peers.empty())
+  if (daemon.has_unloaded_changes()) {
+    table.push_back({"configuration", ReloadAdvice()});
+  } else if (status.peers.empty()) {
     table.push_back(
         {"peers", daemon.client() == kLocalClient ? "none; see `duet peers add`" : "none that this client may use"});
+  }
   if (!daemon.reload_error().empty()) table.push_back({"not reloaded", daemon.reload_error()});
   PrintTable(table);
 }

@@ -307,7 +307,21 @@ Path ApiSocketOf(const Path& file) {
   return (FolderOf(file) / socket).lexically_normal();
 }
 
-Config LoadConfig(const Path& file) { return ParseConfig(ReadTextFile(file, kMaxConfigBytes), file); }
+Config LoadConfig(const Path& file) {
+  std::string text = ReadTextFile(file, kMaxConfigBytes);
+  Config config = ParseConfig(text, file);
+  config.file = file;
+  config.text = std::move(text);
+  return config;
+}
+
+bool Config::FileHasChanged() const {
+  try {
+    return !file.empty() && ReadTextFile(file, kMaxConfigBytes) != text;
+  } catch (const Error&) {
+    return true;  // It could be read before.
+  }
+}
 
 std::string ParseFingerprint(std::string_view text) {
   constexpr std::string_view kPrefix = "sha256:";

@@ -96,7 +96,11 @@ struct Config {
   std::optional<Address> metrics_listen;
   Limits limits;
   std::map<std::string, PeerConfig> peers;
+  // What LoadConfig read.
+  Path file;
+  std::string text;
 
+  bool FileHasChanged() const;
   // Catches the slip of pasting one's own fingerprint.
   void CheckNoPeerHas(std::string_view own_fingerprint) const;
 };

@@ -155,6 +155,14 @@ std::string Node::name() const {
   return config_.name;
 }
 
+bool Node::HasUnloadedChanges() const {
+  const auto in_force = [&] {
+    const Lock lock(mutex_);
+    return config_;
+  };
+  return in_force().FileHasChanged();
+}
+
 std::string Node::reload_error() const {
   const Lock lock(mutex_);
   return reload_error_;

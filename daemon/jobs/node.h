@@ -38,6 +38,8 @@ class Node {
   void Shutdown();
 
   std::string name() const;
+  // Whether the configuration file differs from what is in force.
+  bool HasUnloadedChanges() const;
   // Why the last reload changed nothing; empty if it worked.
   std::string reload_error() const;
   void set_reload_error(std::string error);

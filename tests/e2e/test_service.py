@@ -157,6 +157,47 @@ def test_pinning_leaves_a_layout_that_it_does_not_know(fresh):
     assert fresh.alice.config.read_text() == text
 
 
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "  bob:\n    fingerprint: {0}\n    address: h:1  # kept\n",
+        "    'bob':  # kept\n        fingerprint:\n        - {0}\n",
+        "  bobby:\n    address: h:3\n    fingerprint: {1}\n  bob:  # kept\n    address:\n      h:1\n    fingerprint: {0}",
+    ],
+)
+def test_a_new_address_changes_one_peer_and_nothing_else(fresh, layout):
+    alice = fresh.alice
+    alice.config.write_text("name: alice\nlink: {listen: 'h:2'}\npeers:\n" + layout.format(*PINS))
+    expected = alice.settings()
+    for address in ("other:7", "[::1]:8"):
+        alice.json("peers", "address", "bob", address)
+        expected["peers"]["bob"]["address"] = address
+        assert alice.settings() == expected
+    assert "# kept" in alice.config.read_text()
+    for name, address, cause in (("bob", "h", "port"), ("bob", "", "address"), ("carol", "h:1", "no peer 'carol'")):
+        assert cause in alice.cli("peers", "address", name, address).stderr.lower()
+        assert alice.settings() == expected
+    del expected["peers"]["bob"]["address"]
+    for _ in range(2):
+        alice.json("peers", "address", "bob", "none")
+        assert alice.settings() == expected
+
+
+def test_status_says_when_a_changed_address_awaits_a_reload(fresh):
+    alice = fresh.alice
+    alice.start()
+    assert "has_unloaded_changes" not in alice.json("status")
+    alice.json("peers", "address", "bob", "127.0.0.1:1")
+    assert alice.json("status")["has_unloaded_changes"]
+    assert "has changed since it was last loaded" in alice.cli("status").stdout
+    assert "has changed since it was last loaded" in alice.cli("status", "--wait", "1ms").stderr
+    alice.reload()
+    assert "has changed" not in alice.cli("status").stdout
+    assert alice.json("status")["peers"][0]["address"] == "127.0.0.1:1"
+    alice.reload(link__lanes="many")
+    assert alice.json("status")["has_unloaded_changes"]
+
+
 def test_watching_the_pools_draws_bars_in_place(fresh):
     fresh.without_refills().start().alice.fill("bit-triples", 1024)
     terminal, its_end = pty.openpty()
