@@ -49,7 +49,7 @@ def test_answers_and_bytes_are_the_same_on_any_number_of_lanes(fresh, protocol):
         fresh.alice.configure_peer(address=relay.address)
         for lanes, shards in ((2, 1), (5, 4), (8, 4)):
             on_lanes(fresh, lanes).start()
-            fresh.alice.fill(*{"gmw": ("bit-triples", 5120 * 8000), "yao": ("ot-send", 128_000)}[protocol])
+            fresh.alice.fill(*{"gmw": ("bit-triples", 5440 * 8000), "yao": ("ot-send", 128_000)}[protocol])
             fresh.await_pools()
             relay.bytes_from.clear()
             stats = check(fresh, *submit_blocks(fresh, protocol))
