@@ -44,6 +44,14 @@ inline Vector Load(const Block* from) {
 }
 inline void Store(Block* to, Vector v) { std::memcpy(to, &v, sizeof(v)); }
 
+#ifdef __aarch64__
+inline Vector LoadBlock(const Block* from) { return Load(from); }
+inline void StoreBlock(Block* to, Vector v) { Store(to, v); }
+#else
+inline __m128i LoadBlock(const Block* from) { return _mm_load_si128(reinterpret_cast<const __m128i*>(from)); }
+inline void StoreBlock(Block* to, __m128i v) { _mm_store_si128(reinterpret_cast<__m128i*>(to), v); }
+#endif
+
 // Within each lane, the low and the high half of a and b's bytes, 32-bit words or 64-bit halves, in turns.
 #if defined(__aarch64__)
 inline std::array<Vector, 2> InterleaveBytes(Vector a, Vector b) {
@@ -57,9 +65,6 @@ inline std::array<Vector, 2> InterleaveHalves(Vector a, Vector b) {
   return {__builtin_shufflevector(a, b, 0, 2), __builtin_shufflevector(a, b, 1, 3)};
 }
 #else
-inline __m128i LoadBlock(const Block* from) { return _mm_load_si128(reinterpret_cast<const __m128i*>(from)); }
-inline void StoreBlock(Block* to, __m128i v) { _mm_store_si128(reinterpret_cast<__m128i*>(to), v); }
-
 #ifdef __AVX512F__
 #define DUET_UNPACK(name, a, b) Wrap(_mm512_maskz_##name(-1, Raw(a), Raw(b)))  // GCC 12 warns on the unmasked ones.
 #else

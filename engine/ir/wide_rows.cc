@@ -15,7 +15,7 @@ void WithShapeOfLane(const ClearRows& rows, const auto& work) {
     if (last == 3) return work(words, std::integral_constant<std::size_t, 3>());
     if (last == 2) return work(words, std::integral_constant<std::size_t, 2>());
     if (last == 1) return work(words, std::integral_constant<std::size_t, 1>());
-    work(words, last);
+    work(words, std::min<std::size_t>(last, 7));  // It is below 8 by now, which GCC 14 does not see.
   });
 }
 
