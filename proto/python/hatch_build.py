@@ -1,5 +1,6 @@
 """Generates duet_client/api.py, the API's messages, from duet.proto. A source distribution already has it."""
 
+import re
 import tempfile
 from importlib import resources
 from pathlib import Path
@@ -22,5 +23,8 @@ class GenerateApi(BuildHookInterface[Any]):
                 raise RuntimeError(f"{protos / PROTO} could not be compiled; build from a whole clone of Duet")
             for suffix in ("py", "pyi"):
                 code = (Path(folder) / f"duet/v1/duet_pb2.{suffix}").read_text()
+                # The code is a descriptor and calls that protobuf has had since 3.20. Without protoc's demand for a
+                # runtime as new as itself, it installs beside data libraries that pin an older one.
+                code = re.sub(r"(?m)^.*import runtime_version.*\n|^_runtime_version\.Validate\w+\([^)]*\)\n", "", code)
                 # Pickle finds a message's class by its module's name.
                 (package / f"api.{suffix}").write_text(code.replace("'duet.v1.duet_pb2'", "'duet_client.api'"))

@@ -6,8 +6,10 @@ import statistics
 import time
 
 import distributed
+import duckdb
 import numpy as np
 import pandas as pd
+import polars as pl
 
 from clients import client_of, program
 from daemons import EXAMPLES, new_id
@@ -54,6 +56,7 @@ def report_client(rounds):
             assert alice.wait(job)["r"] == values.sum()
         print(f"Passing {VALUES:,} values of 64 bits to the daemon: {statistics.median(times):.2f} s")
         report_dates(alice, rounds)
+        report_frames(alice, pair.folder, rounds)
 
 
 def report_dates(client, rounds):
@@ -77,6 +80,22 @@ def report_dates(client, rounds):
         print(
             f"{DATES:,} values in {container}: {as_dates:.3f} s of CPU as date strings, {as_numbers:.3f} s as numbers"
         )
+
+
+def report_frames(client, folder, rounds):
+    table = duckdb.sql("""
+        SELECT 'user' || (hash(range) % 10000000) || '@example.org' AS email,
+               (range % 100000 / 100)::decimal(10, 2) AS total FROM range(1000000)""").to_arrow_table()
+    pl.DataFrame(table).write_parquet(file := folder / "orders.parquet")
+    query = client.store(EXAMPLES / "spend_by_region.sql")
+    for name, orders in {"Arrow": table, "Polars": pl.DataFrame(table), "Parquet": file}.items():
+        times = []
+        for _ in range(max(rounds, 5)):
+            start = time.perf_counter()
+            job = client.submit(query, tables={"orders": orders}, peer="bob", party="shop")
+            times.append(time.perf_counter() - start)
+            client.cancel(job)
+        print(f"Passing {len(table):,} rows of texts and decimals from {name}: {statistics.median(times):.2f} s")
 
 
 def report_parts(rows=1_000_000):

@@ -44,7 +44,8 @@ def test_a_join(mixed, tmp_path, swap):
         (tmp_path / name).write_text("".join(f"{key},{value}\n" for key, value in rows))
 
     halves = [
-        ("--as", party, f"--table={table}={tmp_path / table}") for party, table in zip(("bank", "shop"), tables, strict=True)
+        ("--as", party, f"--table={table}={tmp_path / table}")
+        for party, table in zip(("bank", "shop"), tables, strict=True)
     ]
     runs = mixed.run_cli(EXAMPLES / "spend_by_region.sql", *(reversed(halves) if swap else halves))
     totals = {region: [total for key, total in orders if regions.get(key.lower()) == region] for region in "ENSW"}

@@ -223,16 +223,17 @@ def test_an_installed_client_runs_a_job_from_a_clean_environment(pair, tmp_path,
 
     if way == "wheel":
         run(sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "--no-build-isolation", ROOT / "proto/python")
-        (wanted,) = tmp_path.glob("duet_client-*.whl")
+        (wheel,) = tmp_path.glob("duet_client-*.whl")
+        wanted = [f"{wheel}[arrow]", "polars", "protobuf==4.25.*"]
     else:
         # A repository of the files as they are now, whatever is committed.
         git = ["git", "-c", "user.name=test", "-c", "user.email=test@localhost", f"--git-dir={tmp_path}/duet.git"]
         run(*git, "init", "--quiet", "--bare")
         run(*git, "-C", ROOT, f"--work-tree={ROOT}", "add", "proto")
         run(*git, f"--work-tree={ROOT}", "commit", "--quiet", "--message=client")
-        wanted = f"git+file://{tmp_path}/duet.git#subdirectory=proto/python"
+        wanted = [f"git+file://{tmp_path}/duet.git#subdirectory=proto/python"]
     run(sys.executable, "-m", "venv", "--without-pip", "clean")
-    run(sys.executable, "-m", "pip", "--python", "clean/bin/python", "install", "--quiet", "--no-compile", wanted)
+    run(sys.executable, "-m", "pip", "--python", "clean/bin/python", "install", "--quiet", "--no-compile", *wanted)
     assert list(tmp_path.glob("clean/lib/*/site-packages/duet_client/py.typed"))
     source, job = EXAMPLES / "millionaires.duet", new_id()
     with client_of(pair.bob) as bob:
@@ -242,3 +243,13 @@ alice = duet_client.Client({str(pair.alice.folder / "duet.sock")!r})
 job = alice.run({str(source)!r}, dict(wealth=7), peer="bob", party="alice", job={job!r})
 print(duet_client.__file__, job.outputs)"""
     assert re.fullmatch(rf"{tmp_path}/clean/.* \{{'bob_is_richer': True}}\n", run("clean/bin/python", "-c", script))
+    if way == "git":
+        return
+    script = f"""import duet_client, polars
+alice, bob = (duet_client.Client(f"{pair.folder}/{{name}}/duet.sock", frames="polars") for name in ("alice", "bob"))
+polars.DataFrame(dict(email=["a", "b"], region=["North", "South"])).write_parquet("customers.parquet")
+orders = polars.DataFrame(dict(email=["A", "a", "c"], total=["1.25", "2", "4"])).cast(dict(total=polars.Decimal(9, 2)))
+query, job = {str(EXAMPLES / "spend_by_region.sql")!r}, {new_id()!r}
+alice.submit(query, tables=dict(customers="customers.parquet"), peer="bob", party="bank", job=job)
+print(bob.run(query, tables=dict(orders=orders), peer="alice", party="shop", job=job).frame().rows())"""
+    assert run("clean/bin/python", "-c", script) == "[('North', 2, Decimal('3.25'))]\n"

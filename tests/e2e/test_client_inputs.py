@@ -164,11 +164,6 @@ def test_offers_take_as_written(pair):
     assert list(hits) == [False, True]
 
 
-def polars(name):
-    """The client knows a value of Polars by its class's module and name."""
-    return type(name, (), {"__module__": "polars.stand_in"})()
-
-
 def in_arrow(values, type_):
     return pd.Series(pa.array(values, type_), dtype=pd.ArrowDtype(type_))
 
@@ -176,12 +171,6 @@ def in_arrow(values, type_):
 @pytest.mark.parametrize(
     ("inputs", "cause"),
     [
-        (polars("DataFrame"), "is a Polars DataFrame, which this client does not take; convert it with .to_pandas()"),
-        ([polars("LazyFrame")], ".collect().to_pandas()"),
-        ({"id": polars("Series")}, "input id is a Polars Series"),
-        (pa.table({"id": ["a"]}), "is an Arrow table"),
-        (pa.record_batch({"id": ["a"]}), "is an Arrow table"),
-        ({"id": pa.table({"id": ["a"]})["id"]}, "input id is an Arrow column"),
         ({"id": list(pa.array(["a"]))}, "at index 0 is an Arrow scalar"),
         ({"id": in_arrow(["a", None], pa.string())}, "at index 1 is missing"),
         ({"id": in_arrow([b"a"], pa.binary())}, "of type bytes, and not a str; decode it"),
@@ -189,7 +178,6 @@ def in_arrow(values, type_):
         ({"id": np.array([b"a"])}, "of type bytes"),
         ({"id": pd.Series([1001.0])}, "of type float, and not a str"),
         ({"id": pd.Categorical([1001])}, "of type int, and not a str"),
-        ("ids.parquet", "the path of a Parquet file"),
         ({"id": Path("ids.PARQUET")}, "input id is the path of a Parquet file"),
         (Path("ids.csv"), "pandas.read_csv"),
     ],

@@ -162,7 +162,7 @@ def test_pinning_leaves_a_layout_that_it_does_not_know(fresh):
     [
         "  bob:\n    fingerprint: {0}\n    address: h:1  # kept\n",
         "    'bob':  # kept\n        fingerprint:\n        - {0}\n",
-        "  bobby:\n    address: h:3\n    fingerprint: {1}\n  bob:  # kept\n    address:\n      h:1\n    fingerprint: {0}",
+        "  bobby:\n    address: h:3\n    fingerprint: {1}\n  bob: # kept\n    address:\n     h:1\n    fingerprint: {0}",
     ],
 )
 def test_a_new_address_changes_one_peer_and_nothing_else(fresh, layout):

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from duet_client import api
+from duet_client import api, arrow_values
 from duet_client.dates import days_of_texts
 from duet_client.errors import BadInputError
 from duet_client.kinds import Kind, checked_text, names_days, to_float
@@ -200,6 +200,8 @@ def _converted(kind: Kind, column: Any) -> Rows:
     """NumPy's numbers and dates go in bulk, as do timestamps, Decimals and most texts. The rest goes one by one."""
     is_list = isinstance(column, list | tuple | range)
     may_be_text = is_list or column.dtype.kind in ("O", "U", "T")
+    if (integers := arrow_values.integers_of(kind, column)) is not None:
+        return Packed.of_array(integers)
     if kind.format == "date" and may_be_text and (days := days_of_texts(column)) is not None:
         return Packed.of_array(days)
     if kind.is_timestamp and (microseconds := microseconds_of_column(column, kind.is_zoned)) is not None:

@@ -10,6 +10,7 @@ import grpc
 
 from duet_client import jobs, programs, resources
 from duet_client.connection import Connection, PathLike, Tls
+from duet_client.frames import Frames, frame_maker
 from duet_client.steps import Call, Pause, Session, Steps, T, Work
 
 P = ParamSpec("P")
@@ -53,11 +54,18 @@ class Client:
 
     `address` is the path of the daemon's socket, or HOST:PORT with `tls`. Without it, the client takes DUET_SERVER and
     the DUET_TLS_ variables, or else the package's socket. A call that is safe to repeat waits up to `patience` seconds
-    for a daemon that does not answer.
+    for a daemon that does not answer. A query's views come back as the `frames` of pandas, Polars or Arrow.
     """
 
-    def __init__(self, address: PathLike | None = None, *, tls: Tls | None = None, patience: float = 10) -> None:
-        self.session = Session(patience)
+    def __init__(
+        self,
+        address: PathLike | None = None,
+        *,
+        tls: Tls | None = None,
+        patience: float = 10,
+        frames: Frames = "pandas",
+    ) -> None:
+        self.session = Session(patience, frame_maker(frames))
         self._connection = Connection(address, tls, grpc)
         self._connection.open()
 
@@ -125,8 +133,15 @@ class Client:
 class AsyncClient:
     """As Client, with every operation a coroutine. Cancelling one leaves its job running. For one event loop."""
 
-    def __init__(self, address: PathLike | None = None, *, tls: Tls | None = None, patience: float = 10) -> None:
-        self.session = Session(patience)
+    def __init__(
+        self,
+        address: PathLike | None = None,
+        *,
+        tls: Tls | None = None,
+        patience: float = 10,
+        frames: Frames = "pandas",
+    ) -> None:
+        self.session = Session(patience, frame_maker(frames))
         self._connection = Connection(address, tls, grpc.aio)
 
     async def close(self) -> None:

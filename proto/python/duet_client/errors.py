@@ -1,5 +1,7 @@
 """One exception for each of Duet's error codes."""
 
+import contextlib
+from collections.abc import Iterator
 from typing import ClassVar
 
 
@@ -120,3 +122,12 @@ class InternalError(DuetError, code="INTERNAL"):
 
 class UnreachableError(DuetError, code="UNREACHABLE"):
     """The daemon did not answer. A job that it had taken may still run: the same call rejoins it."""
+
+
+@contextlib.contextmanager
+def naming(what: str) -> Iterator[None]:
+    """Puts that before the message of a BadInputError."""
+    try:
+        yield
+    except BadInputError as error:
+        raise BadInputError(f"{what} {error}") from None

@@ -1,12 +1,13 @@
 """This side's half of a job or an offer, as the API's messages."""
 
+import functools
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, TypeVar
 
-from duet_client import api, arguments, arrays, tables
+from duet_client import api, arguments, arrays, arrow_inputs, tables
 from duet_client.arguments import Seconds
 from duet_client.arrays import TEXTS_PER_PIECE, Packed, Rows
-from duet_client.errors import BadInputError
+from duet_client.errors import BadInputError, naming
 from duet_client.kinds import Kind
 from duet_client.libraries import is_from, needed_conversion
 from duet_client.missing import Missing, Nulls
@@ -74,7 +75,9 @@ class Half:
 
     def _add_inputs(self, inputs: "Inputs") -> Steps[None]:
         self._resolve_names()
-        given = tables.gather(self._program, self.spec.party, inputs)
+        gather = functools.partial(tables.gather, self._program, self.spec.party, inputs)
+        may_read = any(map(arrow_inputs.is_table, inputs if isinstance(inputs, list | tuple) else [inputs]))
+        given: list[Given] = (yield Work(gather)) if may_read else gather()
 
         def add_all() -> None:
             for each in given:
@@ -82,10 +85,8 @@ class Half:
                     each.value = each.value.compute()
             tables.require_equal_indexes(self._program, given)
             for each in given:
-                try:
+                with naming(f"input {each.name}"):
                     self._add(each)
-                except BadInputError as error:
-                    raise BadInputError(f"input {each.name} {error}") from None
 
         values = [each.value for each in given if arrays.is_array(each.value)]
         if any(is_from("dask", value) for value in values) or sum(map(len, values)) > _MOST_ROWS_IN_LINE:
@@ -139,7 +140,8 @@ class Half:
         if any(port == other and not (is_open and is_shared) for other, is_open in self._given):
             raise BadInputError("is given twice")
         self._given.append((port, is_shared and is_array))
-        missing = Missing.of(self._program, self.spec.party, port, self._nulls, port in self._as_written)
+        means_nan = port in self._as_written or input.is_from_arrow
+        missing = Missing.of(self._program, self.spec.party, port, self._nulls, means_nan)
         if kind.is_text:
             self.spec.nulls.extend(f"{name}={word}" for word in missing.words)
         if is_shared and (is_array or len(given) > 1 or given[0].is_array):

@@ -20,7 +20,6 @@ from duet_client.programs import ProgramLike
 from duet_client.progress import progress_bar
 from duet_client.results import LEFT_OUT, Job, State, decode_pieces, rearranged_outputs, state_of
 from duet_client.steps import Backoff, Call, CallTimedOut, Session, Steps, Work, ask, repeatable
-from duet_client.views import frame_of
 
 if TYPE_CHECKING:
     from duet_client.query_tables import Tables
@@ -47,8 +46,8 @@ def run(
 ) -> Steps[Job]:
     """Submits this side's half of a job, waits, and returns it with its outputs, or raises its error.
 
-    A .sql file takes `tables` in place of `inputs`: a frame or a dict of columns under each table's name. Its outputs
-    are its views, as frames.
+    A .sql file takes `tables` in place of `inputs`: a frame, a Parquet file or a dict of columns under each table's
+    name. Its outputs are its views, as frames.
 
     `job` is the id that the peer submits too; leave it out to call the peer's standing offer, which fails at once if
     there is none. Interrupting the call leaves the job running, and the same call rejoins it. `progress` is True or
@@ -232,7 +231,8 @@ def _read_outputs(session: Session, message: api.Job) -> Steps[Job]:
 
     def decode() -> Job:
         if any(each[0].HasField("view") for each in pieces.values()):
-            return Job.of(message, {name: frame_of([piece.view for piece in each]) for name, each in pieces.items()})
+            views = {name: session.make_frame([piece.view for piece in each]) for name, each in pieces.items()}
+            return Job.of(message, views)
         kinds = {name: Kind.of(each[0].type, each[0].format) for name, each in pieces.items()}
         return Job.of(message, {name: decode_pieces(each) for name, each in sorted(pieces.items())}, kinds)
 

@@ -91,7 +91,7 @@ class Missing:
         gaps = np.array(column.isna())
         if column.dtype.kind == "f":  # Arrow has NaN beside its null.
             gaps[~gaps] = self.gaps(kind, np.asarray(column[~gaps]))
-        if kind.is_text or column.dtype.kind not in "OU":
+        if kind.is_text or column.dtype.kind not in "OU" or column.dtype.type is Decimal:
             return gaps
         if kind.is_float:  # Its texts can be wrong, so they keep their rows.
             gaps |= self._gaps_in_list(kind, column.tolist())

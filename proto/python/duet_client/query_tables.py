@@ -7,9 +7,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from duet_client import api, arrays
+from duet_client import api, arrays, arrow_inputs, arrow_values
 from duet_client.arrays import TEXTS_PER_PIECE, Packed, Rows
-from duet_client.errors import BadInputError
+from duet_client.errors import BadInputError, naming
 from duet_client.kinds import Kind
 from duet_client.libraries import is_from, needed_conversion
 from duet_client.missing import Missing, Nulls, words_of
@@ -20,7 +20,7 @@ from duet_client.totals import refuse_totals
 if TYPE_CHECKING:
     import pandas as pd
 
-    Tables = Mapping[str, Mapping[str, object] | pd.DataFrame]
+    Tables = Mapping[str, Mapping[str, object] | pd.DataFrame | arrow_inputs.Table]
 
 
 @dataclass(frozen=True, repr=False)
@@ -97,29 +97,30 @@ class TableEncoder:
 
     def _encode(self, table: api.Relation, given: Any) -> EncodedTable:
         name = _full_name(table)
-        try:
+        with naming(f"table {name}"):
+            given, from_arrow = _without_arrow(table, given)
             labels = _labels_of(table, given)
             if is_from("dask", given):
                 given = given[list(labels.values())].compute()
-            values = {column: given[label] for column, label in labels.items()}
             rows = _rows_of(given)
-        except BadInputError as error:
-            raise BadInputError(f"table {name} {error}") from None
         columns: dict[str, Rows] = {}
         for column in (column for column in table.columns if column.is_needed):
-            try:
-                columns[column.name] = self._encode_column(table, column, values[column.name], given)
-            except BadInputError as error:
-                raise BadInputError(f"column {name}.{column.name} {error}") from None
+            with naming(f"column {name}.{column.name}"):
+                label = labels[column.name]
+                columns[column.name] = self._encode_column(table, column, given[label], given, label in from_arrow)
         return EncodedTable(name, rows, columns)
 
-    def _encode_column(self, table: api.Relation, column: api.Relation.Column, values: Any, given: Any) -> Rows:
+    def _encode_column(
+        self, table: api.Relation, column: api.Relation.Column, values: Any, given: Any, is_from_arrow: bool
+    ) -> Rows:
         names = _names_of(table, column.name)
         is_as_written = not set(names).isdisjoint(self._as_written)
         words = words_of(self._nulls, names.__contains__)
         is_uuid = column.sql_type == "uuid"
+        if is_uuid and not any(words) and (uuids := arrow_values.uuids_of(values)):
+            return Packed(uuids[0], 16, Kind.of(column.type).is_signed, uuids[1])
         kind = Kind.of("text") if is_uuid else Kind.of(column.type, column.format)
-        missing = Missing(is_allowed=True, can_be_declared=True, words=words, means_nan=is_as_written)
+        missing = Missing(is_allowed=True, can_be_declared=True, words=words, means_nan=is_as_written or is_from_arrow)
         rows = arrays.encode(kind, _with_uuids_as_text(values) if is_uuid else values, missing=missing)
         if kind.is_text:
             self._spec.nulls.extend(f"{names[-1]}={word}" for word in words)
@@ -141,6 +142,20 @@ def _quoted(name: str) -> str:
 def _names_of(table: api.Relation, column: str) -> tuple[str, ...]:
     """The longest is the last."""
     return column, f"{table.name}.{column}", f"{_full_name(table)}.{_quoted(column)}"
+
+
+def _without_arrow(table: api.Relation, given: Any) -> tuple[Any, set[Any]]:
+    """With the labels of the columns that were Arrow's. Arrow has a null, so its NaN is a value."""
+    if arrow_inputs.is_table(given):
+        needed = {column.name.lower() for column in table.columns if column.is_needed}
+        frame = arrow_inputs.frame_of(
+            given, lambda label: label.lower().removesuffix(".1") in needed or label.lower() in needed
+        )
+        return frame, set(frame.columns)
+    if not isinstance(given, Mapping):
+        return given, set()
+    columns = {label: arrow_inputs.series_of(each) for label, each in given.items() if arrow_inputs.is_column(each)}
+    return {**given, **columns}, set(columns)
 
 
 def _labels_of(table: api.Relation, given: Any) -> dict[str, Any]:
@@ -181,6 +196,8 @@ def _rows_of(given: Any) -> int:
     return len(next(iter(given.values())))
 
 
-def _with_uuids_as_text(values: Any) -> list[Any]:
+def _with_uuids_as_text(values: Any) -> Any:
     """The daemon reads a UUID from its text."""
+    if is_series(values) and values.dtype.type is str:
+        return values
     return [str(each) if isinstance(each, uuid.UUID) else each for each in values]

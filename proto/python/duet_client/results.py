@@ -4,7 +4,7 @@ import datetime
 import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, cast
+from typing import Any, Literal, cast
 
 import numpy as np
 
@@ -13,9 +13,6 @@ from duet_client.arrays import Packed
 from duet_client.errors import BadInputError, DuetError, RefusedError
 from duet_client.kinds import Kind
 from duet_client.shares import Share
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 State = Literal["WAITING", "QUEUED", "RUNNING", "SUCCEEDED", "FAILED", "CANCELLED"]
 # The outputs of a job from a call that does not read them.
@@ -36,7 +33,7 @@ class Job:
     message: api.Job = field(repr=False)  # The API's own, without the outputs.
     # The outputs that are not row for row this party's inputs.
     rearranged: frozenset[str] = field(default=frozenset(), repr=False)
-    kinds: Mapping[str, Kind] = field(default_factory=dict, repr=False)  # Of the outputs.
+    kinds: Mapping[str, Kind] = field(default_factory=dict, repr=False)  # Of the outputs, other than views.
 
     @staticmethod
     def of(
@@ -83,18 +80,18 @@ class Job:
     def stats(self) -> api.JobStats:
         return self.message.stats
 
-    def frame(self, *names: str, index: Any = None) -> "pd.DataFrame":
-        """Those outputs as columns, or else all that are arrays. Pass the inputs' index to line the two up.
+    def frame(self, *names: str, index: Any = None) -> Any:
+        """Those outputs as the columns of a pandas frame, or else all that are arrays.
 
-        For a query, it is the view of that name, or else the only one.
+        Pass the inputs' index to line the two up. For a query, it is the view of that name, or else the only one.
         """
-        import pandas as pd
-
         self._require_outputs()
-        if views := [name for name, value in self.outputs.items() if isinstance(value, pd.DataFrame)]:
+        if views := [name for name in self.outputs if name not in self.kinds]:
             if len(names or views) > 1 or index is not None:
                 raise BadInputError(f"a view is a frame with its own rows; name one of {views}, and give no index")
-            return cast(pd.DataFrame, self[(names or views)[0]])
+            return self[(names or views)[0]]
+        import pandas as pd
+
         names = names or tuple(name for name, value in self.outputs.items() if isinstance(value, np.ndarray))
         if index is not None and (moved := [name for name in names if name in self.rearranged]):
             raise BadInputError(

@@ -1,7 +1,7 @@
 """Every operation is written once, as a generator of steps, which a blocking or an asyncio client carries out."""
 
 import time
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -53,6 +53,7 @@ class Session:
     """What a client's operations share."""
 
     patience: float
+    make_frame: Callable[[Sequence[api.Table]], Any]  # Of a view, from its pieces.
     programs: "dict[Source, api.Program]" = field(default_factory=dict)
 
 

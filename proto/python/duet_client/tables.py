@@ -5,14 +5,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from duet_client import api
-from duet_client.errors import BadInputError
+from duet_client import api, arrow_inputs
+from duet_client.errors import BadInputError, naming
 from duet_client.libraries import is_from, needed_conversion
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    Table = Mapping[str, object] | pd.DataFrame
+    Table = Mapping[str, object] | pd.DataFrame | arrow_inputs.Table
     Inputs = Table | Sequence[Table]
 
 # How the daemon describes an operator between arrays whose lengths have different names.
@@ -25,6 +25,7 @@ class Given:
     port: api.Port
     value: Any
     frame: Any  # The pandas DataFrame that it is a column of, or None.
+    is_from_arrow: bool = False  # Arrow has a null, so its NaN is a value.
 
 
 def require_party(program: api.Program, party: str) -> None:
@@ -79,7 +80,13 @@ def ports_of_columns(program: api.Program, party: str, columns: Iterable[object]
 def gather(program: api.Program, party: str, inputs: "Inputs") -> list[Given]:
     """A frame's other columns are left out, and any other name must be an input's."""
     given: list[Given] = []
+    table: Any
     for table in inputs if isinstance(inputs, list | tuple) else [inputs]:
+        if is_from_arrow := arrow_inputs.is_table(table):
+            with naming("the table of inputs"):
+                table = arrow_inputs.frame_of(
+                    table, lambda name: find_port(program, party, name.removesuffix(".1")) is not None
+                )
         if conversion := needed_conversion(table):
             raise BadInputError(f"the table of inputs {conversion}")
         if not hasattr(table, "items") or getattr(table, "ndim", 2) != 2:
@@ -88,15 +95,22 @@ def gather(program: api.Program, party: str, inputs: "Inputs") -> list[Given]:
             )
         items = list(table.items())
         if isinstance(table, Mapping):
-            given += [Given(str(name), require_port(program, party, str(name)), value, None) for name, value in items]
+            given += [_named(str(name), require_port(program, party, str(name)), value) for name, value in items]
             continue
         ports, frame = ports_of_columns(program, party, (name for name, _ in items)), table
         given += [
-            Given(str(name), ports[str(name)], value, frame if is_from("pandas", frame) else None)
+            Given(str(name), ports[str(name)], value, frame if is_from("pandas", frame) else None, is_from_arrow)
             for name, value in items
             if str(name) in ports
         ]
     return given
+
+
+def _named(name: str, port: api.Port, value: object) -> Given:
+    if not arrow_inputs.is_column(value):
+        return Given(name, port, value, None)
+    with naming(f"input {name}"):
+        return Given(name, port, arrow_inputs.series_of(value), None, is_from_arrow=True)
 
 
 def is_series(value: Any) -> bool:

@@ -1,4 +1,4 @@
-"""A query's views as frames. A column's dtype follows from its SQL type, and never from its values."""
+"""A query's views as pandas frames. A column's dtype follows from its SQL type, and never from its values."""
 
 import dataclasses
 import itertools
@@ -16,7 +16,7 @@ from duet_client.kinds import Kind
 if TYPE_CHECKING:
     import pandas as pd
 
-_INTEGERS = {"smallint": np.int16, "integer": np.int32, "bigint": np.int64}
+INTEGERS = {"smallint": np.int16, "integer": np.int32, "bigint": np.int64}
 _NOT_A_TIME = np.iinfo(np.int64).min
 
 
@@ -32,20 +32,20 @@ def _column_of(parts: Sequence[api.TableColumn], sizes: Sequence[int]) -> Any:
     import pandas as pd
 
     head, kind = parts[0], Kind.of(parts[0].type, parts[0].format)
-    is_null = np.concatenate([_nulls_of(part.valid, rows) for part, rows in zip(parts, sizes, strict=True)])
+    is_null = nulls_of(parts, sizes)
     if kind.is_text:
         return pd.array(_objects(itertools.chain.from_iterable(part.texts[:] for part in parts), is_null), "string")
-    packed = Packed(b"".join(part.packed.data for part in parts), kind.size, kind.is_signed)
-    if head.sql_type in _INTEGERS:
-        return pd.arrays.IntegerArray(_words(packed).astype(_INTEGERS[head.sql_type]), is_null)
+    packed = packed_of(kind, parts)
+    if head.sql_type in INTEGERS:
+        return pd.arrays.IntegerArray(words_of(packed).astype(INTEGERS[head.sql_type]), is_null)
     if kind.type == "bool":
         return pd.arrays.BooleanArray(arrays.decode(kind, packed), is_null)
     if kind.is_float:
         return pd.arrays.FloatingArray(arrays.decode(kind, packed), is_null)
     if head.sql_type == "interval":
-        return np.where(is_null, _NOT_A_TIME, _words(packed)).view("timedelta64[us]")
+        return np.where(is_null, _NOT_A_TIME, words_of(packed)).view("timedelta64[us]")
     if kind.is_timestamp:
-        moments = pd.DatetimeIndex(np.where(is_null, _NOT_A_TIME, _words(packed)).view("datetime64[us]"))
+        moments = pd.DatetimeIndex(np.where(is_null, _NOT_A_TIME, words_of(packed)).view("datetime64[us]"))
         return (moments.tz_localize("UTC") if kind.is_zoned else moments).array
     return pd.Series(_objects(_values_of(head.sql_type, kind, packed), is_null), dtype=object)
 
@@ -59,11 +59,19 @@ def _values_of(sql_type: str, kind: Kind, packed: Packed) -> Iterable[object]:
     return map(kind.from_integer, packed.integers()) if int in set(map(type, days)) else list(days)
 
 
-def _words(packed: Packed) -> NDArray[np.int64]:
+def words_of(packed: Packed) -> NDArray[np.int64]:
     return packed.words().astype(np.int64) if packed.size <= 8 else np.array(packed.integers(), np.int64)
 
 
-def _nulls_of(valid: bytes, rows: int) -> NDArray[np.bool_]:
+def packed_of(kind: Kind, parts: Sequence[api.TableColumn]) -> Packed:
+    return Packed(b"".join(part.packed.data for part in parts), kind.size, kind.is_signed)
+
+
+def nulls_of(parts: Sequence[api.TableColumn], sizes: Sequence[int]) -> NDArray[np.bool_]:
+    return np.concatenate([_nulls_in(part.valid, rows) for part, rows in zip(parts, sizes, strict=True)])
+
+
+def _nulls_in(valid: bytes, rows: int) -> NDArray[np.bool_]:
     if not valid:
         return np.zeros(rows, bool)
     return np.asarray(np.unpackbits(np.frombuffer(valid, np.uint8), count=rows, bitorder="little") == 0)
