@@ -3,6 +3,11 @@ find_package(rapidcheck CONFIG REQUIRED)
 find_package(benchmark CONFIG REQUIRED)
 include(GoogleTest)
 
+set(most_seconds 600)
+if(CMAKE_CROSSCOMPILING)
+  set(most_seconds 7200)  # The emulator is tens of times slower.
+endif()
+
 # Tests include by path from the root, and spend their time in the libraries, so they are not worth optimising.
 # Those that match ALONE run with no other test beside them.
 function(duet_tests name)
@@ -11,7 +16,7 @@ function(duet_tests name)
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR})
   target_compile_options(${name} PRIVATE -O0 -U_FORTIFY_SOURCE)
   target_link_libraries(${name} PRIVATE ${arg_USES} GTest::gmock_main Threads::Threads)
-  set(options DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
+  set(options DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT ${most_seconds})
   if(arg_ALONE)
     gtest_discover_tests(${name} TEST_FILTER ${arg_ALONE} ${options} RUN_SERIAL ON)
     set(options TEST_FILTER -${arg_ALONE} ${options})

@@ -15,7 +15,6 @@ inline constexpr int kAesRounds = 10;
 // Round `round`, from 1 to 10.
 inline Vector AesRound(int round, Vector state, Vector key) {
 #if defined(__aarch64__)
-  // AESE adds its key first, and the compiler moves each round's key into the next one.
   const Native substituted = vaeseq_u8(Raw(state), Native{});
   return Wrap(round < kAesRounds ? vaesmcq_u8(substituted) : substituted) ^ key;
 #elif defined(__VAES__)
@@ -25,6 +24,21 @@ inline Vector AesRound(int round, Vector state, Vector key) {
   return Wrap(round < kAesRounds ? _mm_aesenc_si128(Raw(state), Raw(key)) : _mm_aesenclast_si128(Raw(state), Raw(key)));
 #endif
 }
+
+// An encryption is a start and ten steps, each with the keys of the round before and of its own. ARM's instruction adds
+// a key before the S-box, so between the steps its state lacks the last key.
+#ifdef __aarch64__
+inline Vector AesStart(Vector input, Vector /*key*/) { return input; }
+inline Vector AesStep(int round, Vector state, Vector key_before, Vector key) {
+  const Native substituted = vaeseq_u8(Raw(state), Raw(key_before));
+  return round < kAesRounds ? Wrap(vaesmcq_u8(substituted)) : Wrap(substituted) ^ key;
+}
+#else
+inline Vector AesStart(Vector input, Vector key) { return input ^ key; }
+inline Vector AesStep(int round, Vector state, Vector /*key_before*/, Vector key) {
+  return AesRound(round, state, key);
+}
+#endif
 
 inline Vector ShuffleBytes(Vector v, Block order) {
 #ifdef __aarch64__
@@ -71,10 +85,10 @@ class KeySchedule {
   template <std::size_t kCount>
   [[gnu::always_inline]] std::array<Vector, kCount> Encrypt(std::array<Vector, kCount> states,
                                                             const auto& meanwhile) const {
-    for (Vector& state : states) state ^= keys_[0];
+    for (Vector& state : states) state = AesStart(state, keys_[0]);
 #pragma GCC unroll 10
     for (int round = 1; round <= kAesRounds; ++round) {
-      for (Vector& state : states) state = AesRound(round, state, keys_[round]);
+      for (Vector& state : states) state = AesStep(round, state, keys_[round - 1], keys_[round]);
       meanwhile(round);
     }
     return states;
@@ -102,10 +116,11 @@ class KeyGroup {
 
   [[gnu::always_inline]] Vectors Encrypt(Vector input) const {
     Vectors states;
-    for (std::size_t i = 0; i < kInFlight; ++i) states[i] = input ^ keys_[0][i];
+    for (std::size_t i = 0; i < kInFlight; ++i) states[i] = AesStart(input, keys_[0][i]);
 #pragma GCC unroll 10
     for (int round = 1; round <= kAesRounds; ++round) {
-      for (std::size_t i = 0; i < kInFlight; ++i) states[i] = AesRound(round, states[i], keys_[round][i]);
+      for (std::size_t i = 0; i < kInFlight; ++i)
+        states[i] = AesStep(round, states[i], keys_[round - 1][i], keys_[round][i]);
     }
     return states;
   }

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <deque>
+#include <utility>
 
 #include "engine/relational/totals.h"
 
@@ -172,7 +173,8 @@ class AggregateLowerer {
     if (groups.distinct.empty()) return groups;
     const auto [keys, ends] = groups.distinct[0];
     const std::uint32_t bits = builder_[lowerer_.UncheckedBitsOf(groups, Ascending(keys))].type.width;
-    if (builder_[ends.value()].owner == Owner::kJoint || bits >= std::bit_width(groups.rows / kFewestRowsForARun))
+    if (builder_[ends.value()].owner == Owner::kJoint ||
+        std::cmp_greater_equal(bits, std::bit_width(groups.rows / kFewestRowsForARun)))
       return groups;
     std::erase(groups.conditions, *ends);
     groups = lowerer_.Compacted(groups, *ends, std::uint64_t{1} << bits).first;
