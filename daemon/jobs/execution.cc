@@ -124,21 +124,28 @@ bool Execution::Start() {
   });
 }
 
-void Execution::Begin(Lane& lane) {
+void Execution::Occupy(Lane& lane) {
+  const Lock lock(mutex_);
+  lane_ = &lane;
+  if (stop_reason_) lane.InterruptAfterCheck();
+}
+
+void Execution::LeaveLane() {
+  const Lock lock(mutex_);
+  lane_ = nullptr;
+}
+
+void Execution::Begin() {
   room_ = store_.SecureRoomFor(result_bytes_);
   Lock lock(mutex_);
   changed_.wait(lock, [&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) { return recorded_ || stop_reason_; });
   if (stop_reason_) throw Error(*stop_reason_);
-  lane_ = &lane;
 }
 
 void Execution::Run(const JobMeans& means) {
   Lane& lane = means.lane;
-  Begin(lane);
-  const ScopeExit leave_lane([&] {
-    const Lock lock(mutex_);
-    lane_ = nullptr;
-  });
+  const ScopeExit leave_lane([&] { LeaveLane(); });
+  Begin();
   const std::shared_ptr<const Values> inputs = inputs_ ? inputs_ : submission_->AllInputs();
   Values values = choice_.protocol->Run(choice_.plan, *inputs,
                                         {.party = submission_->party,
@@ -202,6 +209,7 @@ Outcome Execution::CompleteQuery(Values values, const JobStats& stats) {
 }
 
 void Execution::Fail(const Error& cause) {
+  LeaveLane();
   const ScopeExit leave([&] { owner_.Leave(); });
   if (finished_) return;
   room_.reset();

@@ -64,6 +64,7 @@ class Execution final : public Work, private Observer, public std::enable_shared
   const wire::JobOrder& order() const override { return order_; }
   void NoteQueueReason(QueueReason reason) override;
   bool Start() override;
+  void Occupy(Lane& lane) override;
   void Run(const JobMeans& means) override;
   void Fail(const Error& cause) override;
 
@@ -73,8 +74,9 @@ class Execution final : public Work, private Observer, public std::enable_shared
   void Releasing() override;
   bool StoppedHere() override;
 
-  // Secures room for the result, waits until RUNNING is on the disk, and makes the lane the one that Stop interrupts.
-  void Begin(Lane& lane);
+  // Secures room for the result, and waits until RUNNING is on the disk.
+  void Begin();
+  void LeaveLane();
   JobStats TakeStats(const JobMeans& means) const;
   // The outcome of a job that has run to its end. The second is for a query, and does not throw.
   Outcome Complete(Values values, const JobStats& stats);

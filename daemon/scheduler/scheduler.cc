@@ -163,6 +163,7 @@ void Scheduler::RunJob(Lane& lane, const AcceptedTask& task, Work& work, PoolRes
     const Lock lock(mutex_);
     running_jobs_.erase(key);
   };
+  work.Occupy(lane);
   try {
     // The leader orders no more blocks than it has cores for.
     job.prefetch = std::make_shared<PrefetchQueue>(ShortfallOf(work.cost().demands, reservation), environment_.memory,

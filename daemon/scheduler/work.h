@@ -40,6 +40,8 @@ class Work {
 
   // Returns false if the job has ended meanwhile. After true, either Run returns or Fail is called.
   virtual bool Start() = 0;
+  // From now until Run ends or Fail is called, stopping the job interrupts this lane.
+  virtual void Occupy(Lane& lane) = 0;
   // Runs the job through to both sides' end of task.
   virtual void Run(const JobMeans& means) = 0;
   virtual void Fail(const Error& cause) = 0;

@@ -74,6 +74,7 @@ class TakingWork final : public Work {
   double size() const override { return 1; }
   void NoteQueueReason(QueueReason /*reason*/) override {}
   const wire::JobOrder& order() const override { return order_; }
+  void Occupy(Lane& /*lane*/) override {}
   bool Start() override { return !started_.exchange(true); }
   void Fail(const Error& /*cause*/) override { failed_ = true; }
 
