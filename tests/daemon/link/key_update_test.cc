@@ -19,6 +19,8 @@ class RecordCounts {
       if (type == SSL3_RT_INNER_CONTENT_TYPE && first == SSL3_RT_APPLICATION_DATA) ++so_far.back();
       if (type == SSL3_RT_HANDSHAKE && first == SSL3_MT_KEY_UPDATE) so_far.push_back(0);
     });
+    // From 3.2 on, OpenSSL reports only records under keys that came after the callback.
+    SSL_key_update(ssl, SSL_KEY_UPDATE_NOT_REQUESTED);
   }
 
   std::vector<std::uint64_t> by_key = {0};
@@ -52,7 +54,7 @@ TEST(TlsKeys, ChangeWithinTheLimitInBothDirectionsAndLoseNoByte) {
   }));
   for (const std::size_t side : {0, 1}) {
     EXPECT_TRUE(received.at(side) == AsText(AsBytes(data.at(1 - side)).first(kSize)));
-    EXPECT_THAT(counts.at(side).by_key, testing::ElementsAre(kRecordsPerKey, 3));
+    EXPECT_THAT(counts.at(side).by_key, testing::ElementsAre(0, kRecordsPerKey, 3));
     EXPECT_EQ(ends.at(side)->Exporter(), exporter);
   }
 }
