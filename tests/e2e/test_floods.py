@@ -210,6 +210,7 @@ def test_a_flood_of_half_open_connections(api, port):
 def test_a_flood_of_a_clients_connections(api):
     Credential("flooder", api.authority).save(api.daemon.folder / "flooder")
     context = ssl.create_default_context(cadata=api.authority.pem.decode())
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT  # The tests' certificates have few extensions.
     context.load_cert_chain(api.daemon.folder / "flooder.crt", api.daemon.folder / "flooder.key")
     with contextlib.ExitStack() as stack:
         connections = [
