@@ -157,7 +157,7 @@ def test_what_cannot_be_read_is_named(pair, tmp_path):
         ("integer", tmp_path / "folder.parquet", "is a folder"),
         ("integer", tmp_path / "t.parquet", "lacks the column 'x'"),
         ("integer", spent, "a reader that gave no rows"),
-        ("integer", pl.Series([1]), "could not be read"),
+        ("integer", pl.Series([1]), "is of type Series, and not a table"),
         ("integer", {"x": pa.table({"x": [1]})}, "is a whole table"),
         ("integer", pa.table([[1], [2]], names=["x", "x"]), "two columns that could be 'x'"),
         ("integer", pa.table({"x": [Decimal("1.0"), Decimal("1.5")]}), "at index 1 is not a whole number"),

@@ -95,7 +95,7 @@ def _read(table: Any, chosen: Callable[[Sequence[str]], list[str]]) -> Any:
             return parquet.read(chosen(parquet.schema_arrow.names))
     if is_from("polars", table) and hasattr(table, "collect"):
         table = table.select(chosen(table.collect_schema().names())).collect()
-    if not is_column(table):
+    if not is_column(table) or (is_from("polars", table) and not hasattr(table, "columns")):
         raise BadInputError(f"is of type {type(table).__name__}, and not a table")
     whole = pa.table(table)
     if isinstance(table, pa.RecordBatchReader) and whole.num_rows == 0:

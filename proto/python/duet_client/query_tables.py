@@ -163,7 +163,10 @@ def _labels_of(table: api.Relation, given: Any) -> dict[str, Any]:
     if conversion := needed_conversion(given):
         raise BadInputError(conversion)
     if not isinstance(given, Mapping) and not (hasattr(given, "columns") and getattr(given, "ndim", 0) == 2):
-        raise BadInputError(f"is of type {type(given).__name__}, and not a DataFrame or a dict of columns")
+        raise BadInputError(
+            f"is of type {type(given).__name__}, and not a DataFrame or a dict of columns, nor an Arrow table, a "
+            "DuckDB relation or a Parquet file"
+        )
     labels = list(given if isinstance(given, Mapping) else given.columns)
     found: dict[str, Any] = {}
     for name in (column.name for column in table.columns if column.is_needed):

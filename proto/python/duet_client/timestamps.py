@@ -20,7 +20,9 @@ _MICROSECOND = datetime.timedelta(microseconds=1)
 _TIME = r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6}0*)?)?(?:Z|[-+]\d\d(?::?[0-5]\d)?)?)?"
 _TEXT = re.compile(_TIME, re.ASCII)
 _LINES = re.compile(rf"(?:{_TIME}\n)*+", re.ASCII)
-_TOO_FINE = "has a part of a microsecond, which a timestamp does not hold; round it first, as with .dt.floor('us')"
+_TOO_FINE = (
+    "has a part of a microsecond, which a timestamp does not hold; round it first, as with pandas' .dt.floor('us')"
+)
 
 
 def microseconds_of(moment: datetime.date | np.datetime64, is_zoned: bool) -> int:
@@ -86,10 +88,12 @@ def moment_of(microseconds: int, is_zoned: bool) -> datetime.datetime | np.datet
 
 def _require_zone(has_zone: bool, is_zoned: bool) -> None:
     if is_zoned and not has_zone:
-        raise BadInputError("has no time zone, and a timestamptz needs one; give it one, as with .dt.tz_localize(zone)")
+        raise BadInputError(
+            "has no time zone, and a timestamptz needs one; give it one, as with pandas' .dt.tz_localize(zone)"
+        )
     if has_zone and not is_zoned:
         raise BadInputError(
-            "has a time zone, and a timestamp has none; use the format timestamptz, or drop the zone, as with "
+            "has a time zone, and a timestamp has none; declare it timestamptz, or drop the zone, as with pandas' "
             ".dt.tz_localize(None)"
         )
 
