@@ -198,10 +198,8 @@ class Half:
             self._port_in("nulls", name)
 
     def _port_in(self, option: str, name: str) -> api.Port:
-        try:
+        with naming(f"{option}:"):
             return tables.require_port(self._program, self.spec.party, name)
-        except BadInputError as error:
-            raise BadInputError(f"{option}: {error}") from None
 
 
 def _labelled(message: Any, share: Share) -> Any:

@@ -13,7 +13,7 @@ from typing import Any
 from duet_client import api, arrays
 from duet_client.arrays import Packed
 from duet_client.connection import read_file
-from duet_client.errors import BadInputError, DuetError
+from duet_client.errors import BadInputError, DuetError, naming
 from duet_client.kinds import Kind
 from duet_client.missing import Missing
 from duet_client.tables import is_series
@@ -69,14 +69,12 @@ def share(value: object, type: str, format: str = "", *, as_written: bool = Fals
     if kind.width == 0 or not (kind.type == "bool" or kind.type[0] in "ui"):
         raise BadInputError(f"shares are of bool and integers, and not of {type}")
     is_array = arrays.is_array(value)
-    try:
+    with naming("the value"):
         if not is_array and Missing().covers(kind, value):
             raise BadInputError("is missing")
         rows = arrays.encode(kind, value) if is_array else Packed.of_integers([kind.to_integer(value)])
         if is_series(value) and not as_written:
             refuse_totals(value, kind, rows)
-    except BadInputError as error:
-        raise BadInputError(f"the value {error}") from None
     assert isinstance(rows, Packed)
     if (index := arrays.first_misfit(kind, rows)) is not None:
         raise BadInputError(f"the value {f'at index {index} ' if is_array else ''}does not fit {kind}")
@@ -135,10 +133,8 @@ def load_shares(path: str | os.PathLike[str]) -> dict[str, Share]:
         raise BadInputError(f"{path} is not a file of shares: it is not JSON{place}") from None
     if not isinstance(members, dict):
         raise BadInputError(f"{path} is not a file of shares, which is one JSON object")
-    try:
+    with naming(f"{path}:"):
         return {name: _read_share(name, member) for name, member in members.items()}
-    except BadInputError as error:
-        raise BadInputError(f"{path}: {error}") from None
 
 
 def _require_shares(*values: object) -> None:

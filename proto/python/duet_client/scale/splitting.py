@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from duet_client import api, arguments, arrays
 from duet_client.arrays import Packed, Rows
-from duet_client.errors import BadInputError
+from duet_client.errors import BadInputError, naming
 from duet_client.kinds import Kind
 from duet_client.missing import Missing
 from duet_client.scale.attempts import Daemon
@@ -105,14 +105,12 @@ class Split:
 
 def checked_column(frame: pd.DataFrame, name: str, column: Column, start: int = 0) -> Rows:
     kind = column.kind
-    try:
+    with naming(f"input {name}"):
         values = arrays.encode(kind, frame[name], start, column.missing)
         if (index := arrays.first_misfit(kind, values)) is not None:
             raise BadInputError(f"at index {start + index} does not fit {kind}")
         if not column.as_written:
             refuse_totals(frame, kind, values, start)
-    except BadInputError as error:
-        raise BadInputError(f"input {name} {error}") from None
     return values
 
 
